@@ -1,0 +1,1 @@
+//! GPU tracing over Level Zero, behind the C ABI of `libpti_view.so`.
