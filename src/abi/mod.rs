@@ -1,0 +1,74 @@
+//! The C types of the public headers, under their C names. `cargo xtask headers` turns them into
+//! `include/pti`.
+//!
+//! C can put any number in an enum, so whatever it supplies is typed `raw_<enum>` here and
+//! converted with `TryFrom`. The headers show the enum itself.
+
+#![allow(non_camel_case_types, non_upper_case_globals)]
+
+/// Declares a C enum with its names and its conversion from a raw value.
+macro_rules! c_enum {
+    (
+        $(#[$attribute:meta])*
+        pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $value:literal,)* }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($(#[$doc])* $variant = $value,)* }
+
+        impl $name {
+            /// The enumerator's name in C.
+            pub fn name(self) -> &'static std::ffi::CStr {
+                match self {
+                    $(Self::$variant => const { $crate::abi::c_str(concat!(stringify!($variant), "\0")) },)*
+                }
+            }
+        }
+
+        impl TryFrom<u32> for $name {
+            type Error = ();
+
+            /// A `*_FORCE_UINT32` enumerator only sets the enum's size, so it is refused too.
+            fn try_from(raw: u32) -> Result<Self, ()> {
+                match raw {
+                    $($value if !stringify!($variant).ends_with("_FORCE_UINT32") => Ok(Self::$variant),)*
+                    _ => Err(()),
+                }
+            }
+        }
+    };
+}
+
+pub mod api_tables;
+mod pti;
+mod version;
+mod view;
+
+#[rustfmt::skip]
+mod generated {
+    pub mod level_zero_ids;
+    pub mod sycl_ids;
+    pub mod tables;
+}
+
+pub use generated::{level_zero_ids::*, sycl_ids::*};
+pub use pti::*;
+pub use version::*;
+pub use view::*;
+
+pub type raw_pti_result = u32;
+pub type raw_pti_view_kind = u32;
+pub type raw_pti_view_synchronization_type = u32;
+pub type raw_pti_view_memory_type = u32;
+pub type raw_pti_view_memcpy_type = u32;
+pub type raw_pti_view_external_kind = u32;
+pub type raw_pti_view_overhead_kind = u32;
+pub type raw_pti_api_group_id = u32;
+pub type raw_pti_api_class = u32;
+
+const fn c_str(terminated: &'static str) -> &'static std::ffi::CStr {
+    match std::ffi::CStr::from_bytes_with_nul(terminated.as_bytes()) {
+        Ok(text) => text,
+        Err(_) => panic!("the text must end in its only NUL"),
+    }
+}
