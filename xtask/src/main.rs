@@ -1,13 +1,87 @@
 //! The project's commands.
 
 mod api_ids;
+mod demo;
+mod headers;
+mod level_zero_header;
 
-use std::{fs, path::Path};
+use anyhow::{Context, Result};
+use std::{
+    env,
+    path::Path,
+    process::{Command, ExitCode},
+};
+use workbench::process::{cargo, run};
 
-fn main() -> anyhow::Result<()> {
-    let abi = Path::new(env!("CARGO_MANIFEST_DIR")).join("../src/abi");
-    for (name, text) in api_ids::generate(&abi)? {
-        fs::write(abi.join("generated").join(name), text)?;
-    }
-    Ok(())
+const USAGE: &str = "\
+usage: cargo xtask COMMAND
+
+  demo [SAMPLE [ARGS]]   build a sample and run it under this library
+  test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
+  headers [--check]      write include/pti and the API id tables, or check that they are current
+  bindings               write level_zero_sys/src/generated from the Level Zero headers
+  level-zero-header DIR  write DIR/level_zero/ze_api.h from level_zero_sys";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["demo", ref rest @ ..] => demo::run(rest).map(ExitCode::from),
+        ["test"] => test(false).map(success),
+        ["test", "--all"] => test(true).map(success),
+        ["headers"] => headers::write().map(success),
+        ["headers", "--check"] => headers::check().map(success),
+        ["bindings"] => bindings().map(success),
+        ["level-zero-header", folder] => level_zero_header::write(Path::new(folder)).map(success),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(ExitCode::SUCCESS)
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            Ok(ExitCode::from(2))
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn success(_: ()) -> ExitCode {
+    ExitCode::SUCCESS
+}
+
+fn test(all: bool) -> Result<()> {
+    step("Formatting", component("fmt", "rustfmt")?.args(["--all", "--check"]))?;
+    let everything = ["--workspace", "--all-targets", "--all-features"];
+    step("Lints", component("clippy", "clippy")?.args(everything).args(["--", "-D", "warnings"]))?;
+    eprintln!("== Headers");
+    headers::check()?;
+    let suites: &[&str] = if all { &["--features", "all-suites"] } else { &[] };
+    step("Tests", cargo().args(["test", "--workspace", "--no-fail-fast"]).args(suites))
+}
+
+fn step(title: &str, command: &mut Command) -> Result<()> {
+    eprintln!("== {title}");
+    run(command)
+}
+
+/// A Cargo subcommand that a minimal toolchain lacks.
+fn component(subcommand: &str, component: &str) -> Result<Command> {
+    workbench::process::stdout_of(cargo().args([subcommand, "--version"]))
+        .with_context(|| format!("{component} is needed: `rustup component add {component}`"))?;
+    let mut command = cargo();
+    command.arg(subcommand);
+    Ok(command)
+}
+
+fn bindings() -> Result<()> {
+    let include = workbench::packages::level_zero_headers()?;
+    let output = workbench::root().join("level_zero_sys/src/generated");
+    run(cargo().args(["run", "--package", "level_zero_generator", "--"]).args([&include, &output]))
+        .context(
+            "the generator needs libclang; on Debian and Ubuntu it comes with `libclang-dev`",
+        )?;
+    // `cargo fmt` does not follow `include!`.
+    run(Command::new("rustfmt").args(["--edition", "2024"]).arg(output.join("types.rs")))
 }

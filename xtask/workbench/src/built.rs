@@ -1,0 +1,58 @@
+//! What this workspace builds for running. Each is brought up to date once per process.
+
+use crate::process::{cargo, run};
+use crate::{output_dir, target_dir};
+use anyhow::{Result, anyhow};
+use std::{env, io::ErrorKind, os::unix::fs::symlink, path::PathBuf, sync::OnceLock};
+
+type Once = OnceLock<Result<PathBuf>>;
+
+/// A folder that holds our library as `libpti_view.so` and under its SONAME.
+pub fn library_dir() -> Result<PathBuf> {
+    static FOLDER: Once = Once::new();
+    once(&FOLDER, || {
+        let library = package("pti-rs")?.join("libpti_view.so");
+        let folder = output_dir(&format!("lib-{}", profile()))?;
+        for name in ["libpti_view.so", "libpti_view.so.1"] {
+            // Relative, so that the checkout can be moved.
+            let relative = PathBuf::from("../..").join(library.strip_prefix(target_dir())?);
+            match symlink(relative, folder.join(name)) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Ok(folder)
+    })
+}
+
+/// The software device's `libsoft_device.so`.
+pub fn soft_device() -> Result<PathBuf> {
+    static DRIVER: Once = Once::new();
+    once(&DRIVER, || Ok(package("soft_device")?.join("libsoft_device.so")))
+}
+
+/// An include folder with a `level_zero/ze_api.h` generated from `level_zero_sys`.
+pub fn level_zero_header_dir() -> Result<PathBuf> {
+    static FOLDER: Once = Once::new();
+    once(&FOLDER, || {
+        let folder = output_dir("include")?;
+        run(cargo().args(["xtask", "level-zero-header"]).arg(&folder))?;
+        Ok(folder)
+    })
+}
+
+/// Builds a package of the workspace, and returns the folder that its files are in.
+pub fn package(name: &str) -> Result<PathBuf> {
+    let profile = profile();
+    run(cargo().args(["build", "--package", name, "--profile", &profile]))?;
+    Ok(target_dir().join(if profile == "dev" { "debug" } else { &profile }))
+}
+
+/// `WORKBENCH_PROFILE=dev` trades speed for quicker builds and debug assertions.
+fn profile() -> String {
+    env::var("WORKBENCH_PROFILE").unwrap_or("release".into())
+}
+
+fn once(cell: &Once, make: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+    cell.get_or_init(make).as_ref().cloned().map_err(|error| anyhow!("{error:#}"))
+}

@@ -1,0 +1,104 @@
+//! Compiles C, C++ and SPIR-V assembly.
+
+use crate::process::stdout_of;
+use crate::{Pti, built, output_dir, packages, root};
+use anyhow::Result;
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    process::{self, Command},
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+/// A C11 or C++17 program, built with every warning an error. It sees `include/`.
+#[derive(Clone, Default)]
+pub struct Program {
+    name: String,
+    sources: Vec<PathBuf>,
+    flags: Vec<OsString>,
+    compiler: Option<PathBuf>,
+    pti: Option<Pti>,
+    links_loader: bool,
+}
+
+impl Program {
+    /// The result is `target/workbench/bin/<name>`, so different programs need different names.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    /// A file, absolute or relative to the checkout. One `.cpp` file makes the program C++.
+    pub fn source(mut self, file: impl AsRef<Path>) -> Self {
+        self.sources.push(root().join(file));
+        self
+    }
+
+    /// One more argument for the compiler. Folders given with `-I` are searched before ours.
+    pub fn flag(mut self, flag: impl Into<OsString>) -> Self {
+        self.flags.push(flag.into());
+        self
+    }
+
+    /// In place of the machine's `cc` or `c++`.
+    pub fn compiler(self, compiler: impl Into<PathBuf>) -> Self {
+        Self { compiler: Some(compiler.into()), ..self }
+    }
+
+    /// Links our library. The SONAME is Intel's too, so a [`crate::Setup`] can run it on either.
+    pub fn link_pti(self) -> Self {
+        self.link_against(Pti::Ours)
+    }
+
+    pub fn link_against(self, pti: Pti) -> Self {
+        Self { pti: Some(pti), ..self }
+    }
+
+    /// Links the Level Zero loader, and offers `<level_zero/ze_api.h>`.
+    pub fn link_loader(self) -> Self {
+        Self { links_loader: true, ..self }
+    }
+
+    pub fn build(&self) -> Result<PathBuf> {
+        let is_cxx = self.sources.iter().any(|file| file.extension().is_some_and(|e| e == "cpp"));
+        let (compiler, standard) = if is_cxx { ("c++", "-std=c++17") } else { ("cc", "-std=c11") };
+        let mut command = Command::new(self.compiler.as_deref().unwrap_or(Path::new(compiler)));
+        command.args([standard, "-Wall", "-Wextra", "-Werror", "-O1", "-g", "-pthread"]);
+        command.args(&self.sources).args(&self.flags).arg("-I").arg(root().join("include"));
+        if let Some(pti) = &self.pti {
+            for folder in pti.library_dirs()?.iter().take(1) {
+                command.arg(folder.join("libpti_view.so.1"));
+            }
+        }
+        if self.links_loader {
+            command.arg("-I").arg(built::level_zero_header_dir()?);
+            command.arg(packages::loader(packages::DEFAULT_LOADER)?.join("libze_loader.so.1"));
+        }
+        // Fetched libraries need a newer C++ runtime than the machine's; they bring it at run time.
+        command.arg("-Wl,--allow-shlib-undefined");
+        publish(&self.name, |draft| stdout_of(command.arg("-o").arg(draft)).map(drop))
+    }
+}
+
+/// Assembles and validates a SPIR-V module, as `target/workbench/bin/<name>`.
+pub fn assemble_spirv(source: impl AsRef<Path>, name: &str) -> Result<PathBuf> {
+    let tools = packages::spirv_tools()?;
+    publish(name, |draft| {
+        let mut assemble = Command::new(tools.join("spirv-as"));
+        assemble.args(["--target-env", "spv1.2"]).arg(root().join(source));
+        stdout_of(assemble.arg("-o").arg(draft))?;
+        stdout_of(Command::new(tools.join("spirv-val")).arg(draft)).map(drop)
+    })
+}
+
+/// Writes beside the result and renames, because another test may be running the old file.
+fn publish(name: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    static DRAFTS: AtomicUsize = AtomicUsize::new(0);
+    let folder = output_dir("bin")?;
+    let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
+    let draft = folder.join(format!("{name}.{}.{number}.draft", process::id()));
+    write(&draft)?;
+    let result = folder.join(name);
+    fs::rename(draft, &result)?;
+    Ok(result)
+}

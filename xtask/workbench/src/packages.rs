@@ -1,0 +1,70 @@
+//! Everything that is downloaded, with its pinned version. Each function fetches on first use.
+
+use crate::fetch::{conda, debian, pypi};
+use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+pub const DEFAULT_LOADER: &str = "1.33.1";
+
+/// The loader versions on offer, oldest first. The first is Debian's, the others conda-forge's.
+pub const LOADERS: &[&str] = &[
+    "1.8.12",
+    "1.9.9",
+    "1.21.2",
+    "1.22.0",
+    "1.24.3",
+    "1.26.3",
+    "1.28.4",
+    "1.29.0",
+    DEFAULT_LOADER,
+];
+
+const DEBIAN_LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
+
+/// The folder of the Level Zero loader and its layers.
+pub fn loader(version: &str) -> Result<PathBuf> {
+    let name = format!("level-zero-{version}");
+    match LOADERS.iter().position(|known| *known == version) {
+        Some(0) => {
+            Ok(debian::alone(&name, "bookworm", &format!("libze1={version}*"))?
+                .join(DEBIAN_LIBRARIES))
+        }
+        Some(_) => Ok(conda::prefix(&name, &[&format!("level-zero=={version}")])?.join("lib")),
+        None => bail!("there is no loader {version}; choose one of {}", LOADERS.join(", ")),
+    }
+}
+
+/// The prefix of Intel's OpenCL runtime for CPUs, which runs the software device's kernels.
+pub fn opencl() -> Result<PathBuf> {
+    conda::prefix("opencl-2025.3.2", &["intel-opencl-rt==2025.3.2"])
+}
+
+/// The folder of `spirv-as` and `spirv-val`.
+pub fn spirv_tools() -> Result<PathBuf> {
+    Ok(conda::prefix("spirv-tools-2026.4", &["spirv-tools==2026.4"])?.join("bin"))
+}
+
+/// The folder of Intel's `libpti_view.so.1`, release 1.2.0.
+pub fn intel_pti() -> Result<PathBuf> {
+    Ok(pypi::unpacked_wheel("intel-pti-1.2.0", "intel-pti==1.2.0")?
+        .join("intel_pti-1.2.0.data/data/lib"))
+}
+
+/// The folder of `libxptifw.so`, without which Intel's library does nothing.
+pub fn xpti() -> Result<PathBuf> {
+    Ok(conda::prefix("xpti-2025.3.2", &["intel-cmplr-lib-rt==2025.3.2"])?.join("lib"))
+}
+
+/// The folder of Intel's GPU driver, its compiler and the C library that they were built for.
+/// Debian forky keeps no old versions, so CI must not depend on this.
+pub fn intel_gpu_driver() -> Result<PathBuf> {
+    let packages = ["libze-intel-gpu1=26.27.*", "libigc2=2.40.*", "libigdfcl2=2.40.*"];
+    let tree = debian::with_dependencies("intel-gpu-26.27", "forky", &packages)?;
+    Ok(tree.join(DEBIAN_LIBRARIES))
+}
+
+/// The include folder of the real Level Zero headers. From forky too.
+pub fn level_zero_headers() -> Result<PathBuf> {
+    Ok(debian::alone("level-zero-headers-1.32.0", "forky", "libze-dev=1.32.0*")?
+        .join("usr/include"))
+}
