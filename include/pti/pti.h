@@ -13,47 +13,29 @@
 #define PTI_STATIC_ASSERT(cond, msg) _Static_assert(cond, msg)
 #endif
 
-/**
- * Bytes in a device's UUID.
- */
+// Bytes in a device's UUID.
 #define PTI_MAX_DEVICE_UUID_SIZE 16
 
-/**
- * What a call came to. `ptiResultTypeToString` gives its name.
- */
+// What a call came to. `ptiResultTypeToString` gives its name.
 typedef enum {
   PTI_SUCCESS = 0,
-  /**
-   * The buffer has no further record. Not a failure.
-   */
+  // The buffer has no further record. Not a failure.
   PTI_STATUS_END_OF_BUFFER = 1,
   PTI_ERROR_NOT_IMPLEMENTED = 2,
   PTI_ERROR_BAD_ARGUMENT = 3,
-  /**
-   * `ptiViewSetCallbacks` has to come first.
-   */
+  // `ptiViewSetCallbacks` has to come first.
   PTI_ERROR_NO_CALLBACKS_SET = 4,
-  /**
-   * The calling thread has no external id of that kind to pop.
-   */
+  // The calling thread has no external id of that kind to pop.
   PTI_ERROR_EXTERNAL_ID_QUEUE_EMPTY = 5,
   PTI_ERROR_BAD_TIMESTAMP = 6,
-  /**
-   * No function of that API group has this id.
-   */
+  // No function of that API group has this id.
   PTI_ERROR_BAD_API_ID = 7,
   PTI_ERROR_NO_GPU_VIEWS_ENABLED = 8,
-  /**
-   * The Level Zero loader or driver is missing, or failed to start.
-   */
+  // The Level Zero loader or driver is missing, or failed to start.
   PTI_ERROR_DRIVER = 50,
-  /**
-   * The loader's tracing layer is not available.
-   */
+  // The loader's tracing layer is not available.
   PTI_ERROR_TRACING_NOT_INITIALIZED = 51,
-  /**
-   * Tracing cannot be switched on in a program that is already running.
-   */
+  // Tracing cannot be switched on in a program that is already running.
   PTI_ERROR_L0_LOCAL_PROFILING_NOT_SUPPORTED = 52,
   PTI_ERROR_METRICS_ENABLE_FAILED = 98,
   PTI_ERROR_METRICS_RUNTIME_ENABLE_UNSUPPORTED = 99,
@@ -86,39 +68,25 @@ typedef enum {
   PTI_RESULT_FORCE_UINT32 = 2147483647,
 } pti_result;
 
-/**
- * A device; on Level Zero, a `ze_device_handle_t`.
- */
+// A device; on Level Zero, a `ze_device_handle_t`.
 typedef void *pti_device_handle_t;
 
-/**
- * A context; on Level Zero, a `ze_context_handle_t`.
- */
+// A context; on Level Zero, a `ze_context_handle_t`.
 typedef void *pti_backend_ctx_t;
 
-/**
- * A queue; on Level Zero, a command queue or an immediate command list.
- */
+// A queue; on Level Zero, a command queue or an immediate command list.
 typedef void *pti_backend_queue_t;
 
-/**
- * An event; on Level Zero, a `ze_event_handle_t`.
- */
+// An event; on Level Zero, a `ze_event_handle_t`.
 typedef void *pti_backend_evt_t;
 
-/**
- * A command list; on Level Zero, a `ze_command_list_handle_t`.
- */
+// A command list; on Level Zero, a `ze_command_list_handle_t`.
 typedef void *pti_backend_command_list_t;
 
-/**
- * A kernel; on Level Zero, a `ze_kernel_handle_t`.
- */
+// A kernel; on Level Zero, a `ze_kernel_handle_t`.
 typedef void *pti_backend_kernel_t;
 
-/**
- * A module; on Level Zero, a `ze_module_handle_t`.
- */
+// A module; on Level Zero, a `ze_module_handle_t`.
 typedef void *pti_backend_module_t;
 
 #ifdef __cplusplus

@@ -4,9 +4,7 @@
 #ifndef PTI_RS_PTI_DRIVER_LEVELZERO_API_IDS_H
 #define PTI_RS_PTI_DRIVER_LEVELZERO_API_IDS_H
 
-/**
- * The `_api_id` of each Level Zero function.
- */
+// The `_api_id` of each Level Zero function.
 typedef enum _pti_api_id_driver_levelzero {
   reserved_driver_levelzero_id = 0,
   zeInit_id = 1,

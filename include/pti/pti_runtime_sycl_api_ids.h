@@ -4,9 +4,7 @@
 #ifndef PTI_RS_PTI_RUNTIME_SYCL_API_IDS_H
 #define PTI_RS_PTI_RUNTIME_SYCL_API_IDS_H
 
-/**
- * The `_api_id` of each SYCL runtime function.
- */
+// The `_api_id` of each SYCL runtime function.
 typedef enum _pti_api_id_runtime_sycl {
   reserved_runtime_sycl_id = 0,
   urContextCreate_id = 1,

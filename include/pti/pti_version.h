@@ -19,9 +19,7 @@
 
 #define PTI_VERSION_PATCH 0
 
-/**
- * A version of the PTI ABI.
- */
+// A version of the PTI ABI.
 typedef struct pti_version {
   uint32_t _major;
   uint32_t _minor;

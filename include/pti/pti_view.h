@@ -11,75 +11,43 @@
 #include "pti/pti_export.h"
 #include "pti/pti_runtime_sycl_api_ids.h"
 
-/**
- * Bytes in the text of a PCI address, with its terminator.
- */
+// Bytes in the text of a PCI address, with its terminator.
 #define PTI_MAX_PCI_ADDRESS_SIZE 16
 
-/**
- * The SYCL queue id of an operation that no SYCL queue submitted.
- */
+// The SYCL queue id of an operation that no SYCL queue submitted.
 #define PTI_INVALID_QUEUE_ID 18446744073709551614ull
 
-/**
- * A family of records, enabled and disabled as a whole. Each names the struct it is read as.
- */
+// A family of records, enabled and disabled as a whole. Each names the struct it is read as.
 typedef enum _pti_view_kind {
   PTI_VIEW_INVALID = 0,
-  /**
-   * `pti_view_record_kernel_v2`
-   */
+  // `pti_view_record_kernel_v2`
   PTI_VIEW_DEVICE_GPU_KERNEL = 1,
-  /**
-   * Cannot be enabled.
-   */
+  // Cannot be enabled.
   PTI_VIEW_DEVICE_CPU_KERNEL = 2,
-  /**
-   * `pti_view_record_api`, for Level Zero calls
-   */
+  // `pti_view_record_api`, for Level Zero calls
   PTI_VIEW_DRIVER_API = 3,
-  /**
-   * Cannot be enabled.
-   */
+  // Cannot be enabled.
   PTI_VIEW_RESERVED = 4,
-  /**
-   * `pti_view_record_overhead`
-   */
+  // `pti_view_record_overhead`
   PTI_VIEW_COLLECTION_OVERHEAD = 5,
-  /**
-   * `pti_view_record_api`, for SYCL runtime calls
-   */
+  // `pti_view_record_api`, for SYCL runtime calls
   PTI_VIEW_RUNTIME_API = 6,
-  /**
-   * `pti_view_record_external_correlation`
-   */
+  // `pti_view_record_external_correlation`
   PTI_VIEW_EXTERNAL_CORRELATION = 7,
-  /**
-   * `pti_view_record_memory_copy_v2`
-   */
+  // `pti_view_record_memory_copy_v2`
   PTI_VIEW_DEVICE_GPU_MEM_COPY = 8,
-  /**
-   * `pti_view_record_memory_fill_v2`
-   */
+  // `pti_view_record_memory_fill_v2`
   PTI_VIEW_DEVICE_GPU_MEM_FILL = 9,
-  /**
-   * `pti_view_record_memory_copy_p2p_v2`
-   */
+  // `pti_view_record_memory_copy_p2p_v2`
   PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P = 10,
-  /**
-   * `pti_view_record_synchronization`
-   */
+  // `pti_view_record_synchronization`
   PTI_VIEW_DEVICE_SYNCHRONIZATION = 11,
-  /**
-   * `pti_view_record_comms`
-   */
+  // `pti_view_record_comms`
   PTI_VIEW_COMMUNICATION = 12,
   PTI_VIEW_KIND_FORCE_UINT32 = 2147483647,
 } pti_view_kind;
 
-/**
- * Who waited for what: a barrier on the device, or the host for some object.
- */
+// Who waited for what: a barrier on the device, or the host for some object.
 typedef enum _pti_view_synchronization_type {
   PTI_VIEW_SYNCHRONIZATION_TYPE_UNKNOWN = 0,
   PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_EXECUTION = 1,
@@ -92,29 +60,19 @@ typedef enum _pti_view_synchronization_type {
   PTI_VIEW_SYNCHRONIZATION_TYPE_FORCE_UINT32 = 2147483647,
 } pti_view_synchronization_type;
 
-/**
- * Where an allocation lives.
- */
+// Where an allocation lives.
 typedef enum _pti_view_memory_type {
-  /**
-   * Host memory that the driver did not allocate.
-   */
+  // Host memory that the driver did not allocate.
   PTI_VIEW_MEMORY_TYPE_MEMORY = 0,
-  /**
-   * Host memory that the driver allocated or imported.
-   */
+  // Host memory that the driver allocated or imported.
   PTI_VIEW_MEMORY_TYPE_HOST = 1,
   PTI_VIEW_MEMORY_TYPE_DEVICE = 2,
-  /**
-   * Memory that migrates between host and device.
-   */
+  // Memory that migrates between host and device.
   PTI_VIEW_MEMORY_TYPE_SHARED = 3,
   PTI_VIEW_MEMORY_TYPE_FORCE_UINT32 = 2147483647,
 } pti_view_memory_type;
 
-/**
- * The direction of a copy: four times the source's `pti_view_memory_type` plus the destination's.
- */
+// The direction of a copy: four times the source's `pti_view_memory_type` plus the destination's.
 typedef enum _pti_view_memcpy_type {
   PTI_VIEW_MEMCPY_TYPE_M2M = 0,
   PTI_VIEW_MEMCPY_TYPE_M2H = 1,
@@ -135,9 +93,7 @@ typedef enum _pti_view_memcpy_type {
   PTI_VIEW_MEMCPY_TYPE_FORCE_UINT32 = 2147483647,
 } pti_view_memcpy_type;
 
-/**
- * Picks one of a thread's independent stacks of external ids.
- */
+// Picks one of a thread's independent stacks of external ids.
 typedef enum _pti_view_external_kind {
   PTI_VIEW_EXTERNAL_KIND_INVALID = 0,
   PTI_VIEW_EXTERNAL_KIND_UNKNOWN = 1,
@@ -148,9 +104,7 @@ typedef enum _pti_view_external_kind {
   PTI_VIEW_EXTERNAL_KIND_FORCE_UINT32 = 2147483647,
 } pti_view_external_kind;
 
-/**
- * What the tracer spent its own time on.
- */
+// What the tracer spent its own time on.
 typedef enum _pti_view_overhead_kind {
   PTI_VIEW_OVERHEAD_KIND_INVALID = 0,
   PTI_VIEW_OVERHEAD_KIND_UNKNOWN = 1,
@@ -161,71 +115,47 @@ typedef enum _pti_view_overhead_kind {
   PTI_VIEW_OVERHEAD_KIND_FORCE_UINT32 = 2147483647,
 } pti_view_overhead_kind;
 
-/**
- * The API that a function id belongs to.
- */
+// The API that a function id belongs to.
 typedef enum _pti_api_group_id {
   PTI_API_GROUP_RESERVED = 0,
-  /**
-   * Ids are `pti_api_id_driver_levelzero` values.
-   */
+  // Ids are `pti_api_id_driver_levelzero` values.
   PTI_API_GROUP_LEVELZERO = 1,
   PTI_API_GROUP_OPENCL = 2,
-  /**
-   * Ids are `pti_api_id_runtime_sycl` values.
-   */
+  // Ids are `pti_api_id_runtime_sycl` values.
   PTI_API_GROUP_SYCL = 3,
   PTI_API_GROUP_HYBRID_SYCL_LEVELZERO = 4,
   PTI_API_GROUP_HYBRID_SYCL_OPENCL = 5,
-  /**
-   * In a filter: every group.
-   */
+  // In a filter: every group.
   PTI_API_GROUP_ALL = 2147483647,
 } pti_api_group_id;
 
-/**
- * A set of functions that a filter switches together.
- */
+// A set of functions that a filter switches together.
 typedef enum _pti_api_class {
   PTI_API_CLASS_RESERVED = 0,
-  /**
-   * Calls that put kernels, copies and fills on a device.
-   */
+  // Calls that put kernels, copies and fills on a device.
   PTI_API_CLASS_GPU_OPERATION_CORE = 1,
-  /**
-   * Calls in which the host waits for a device.
-   */
+  // Calls in which the host waits for a device.
   PTI_API_CLASS_HOST_OPERATION_SYNCHRONIZATION = 2,
   PTI_API_CLASS_ALL = 2147483647,
 } pti_api_class;
 
-/**
- * Gives the library an empty buffer: at least 192 bytes, aligned to 8.
- */
+// Gives the library an empty buffer: at least 192 bytes, aligned to 8.
 typedef void (*pti_fptr_buffer_requested)(uint8_t **buffer_ptr, size_t *buffer_size_in_bytes);
 
-/**
- * Takes a buffer back. Its first `used_bytes` hold records; there may be none.
- */
+// Takes a buffer back. Its first `used_bytes` hold records; there may be none.
 typedef void (*pti_fptr_buffer_completed)(uint8_t *buffer,
                                           size_t buffer_size_in_bytes,
                                           size_t used_bytes);
 
-/**
- * The start of every record. Its kind says which struct to cast to.
- */
+// The start of every record. Its kind says which struct to cast to.
 typedef struct pti_view_record_base {
   pti_view_kind _view_kind;
 } pti_view_record_base;
 
-/**
- * Reads the program's own clock, in nanoseconds.
- */
+// Reads the program's own clock, in nanoseconds.
 typedef uint64_t (*pti_fptr_get_timestamp)(void);
 
-/**
- * One run of a kernel, as read before ABI 1.0: a prefix of `pti_view_record_kernel_v2`.
- */
+// One run of a kernel, as read before ABI 1.0: a prefix of `pti_view_record_kernel_v2`.
 typedef struct pti_view_record_kernel {
   pti_view_record_base _view_kind;
   pti_backend_queue_t _queue_handle;
@@ -249,117 +179,71 @@ typedef struct pti_view_record_kernel {
   uint32_t _sycl_invocation_id;
 } pti_view_record_kernel;
 
-/**
- * One run of a kernel. Times are nanoseconds on the clock of `ptiViewGetTimestamp`.
- */
+// One run of a kernel. Times are nanoseconds on the clock of `ptiViewGetTimestamp`.
 typedef struct pti_view_record_kernel_v2 {
   pti_view_record_base _view_kind;
-  /**
-   * The queue or immediate list that ran it.
-   */
+  // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
   pti_backend_ctx_t _context_handle;
-  /**
-   * Owned by the library; stays valid after the buffer is freed.
-   */
+  // Owned by the library; stays valid after the buffer is freed.
   const char *_name;
-  /**
-   * Empty, never null, if unknown.
-   */
+  // Empty, never null, if unknown.
   const char *_source_file_name;
   uint64_t _source_line_number;
-  /**
-   * Unique to the append; repeated runs of a command list share it.
-   */
+  // Unique to the append; repeated runs of a command list share it.
   uint64_t _kernel_id;
-  /**
-   * Shared by all records that stem from the same call.
-   */
+  // Shared by all records that stem from the same call.
   uint32_t _correlation_id;
-  /**
-   * The system's id of the thread that made the call.
-   */
+  // The system's id of the thread that made the call.
   uint32_t _thread_id;
-  /**
-   * `domain:bus:device.function`, in hexadecimal.
-   */
+  // `domain:bus:device.function`, in hexadecimal.
   char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
   uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
-  /**
-   * When it was added to a command list.
-   */
+  // When it was added to a command list.
   uint64_t _append_timestamp;
   uint64_t _start_timestamp;
   uint64_t _end_timestamp;
-  /**
-   * When its list was handed to the device.
-   */
+  // When its list was handed to the device.
   uint64_t _submit_timestamp;
-  /**
-   * When SYCL began the task; 0 without SYCL.
-   */
+  // When SYCL began the task; 0 without SYCL.
   uint64_t _sycl_task_begin_timestamp;
-  /**
-   * When SYCL began to enqueue the kernel; 0 without SYCL.
-   */
+  // When SYCL began to enqueue the kernel; 0 without SYCL.
   uint64_t _sycl_enqk_begin_timestamp;
   uint64_t _sycl_node_id;
-  /**
-   * `PTI_INVALID_QUEUE_ID` without SYCL.
-   */
+  // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
   uint32_t _sycl_invocation_id;
   pti_device_handle_t _device_handle;
-  /**
-   * The queue group of the engine that ran it.
-   */
+  // The queue group of the engine that ran it.
   uint32_t _engine_ordinal;
-  /**
-   * The engine's place in its group.
-   */
+  // The engine's place in its group.
   uint32_t _engine_index;
 } pti_view_record_kernel_v2;
 
-/**
- * A barrier on the device, or a wait by the host. Handles that do not apply are null.
- */
+// A barrier on the device, or a wait by the host. Handles that do not apply are null.
 typedef struct pti_view_record_synchronization {
   pti_view_record_base _view_kind;
   pti_view_synchronization_type _synch_type;
   pti_backend_ctx_t _context_handle;
-  /**
-   * The queue or immediate list that ran it.
-   */
+  // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
   pti_backend_evt_t _event_handle;
   uint64_t _start_timestamp;
   uint64_t _end_timestamp;
-  /**
-   * The system's id of the thread that made the call.
-   */
+  // The system's id of the thread that made the call.
   uint32_t _thread_id;
-  /**
-   * Shared by all records that stem from the same call.
-   */
+  // Shared by all records that stem from the same call.
   uint32_t _correlation_id;
-  /**
-   * How many events a barrier waited for.
-   */
+  // How many events a barrier waited for.
   uint32_t _number_wait_events;
-  /**
-   * The call's own result, such as a `ze_result_t`.
-   */
+  // The call's own result, such as a `ze_result_t`.
   uint32_t _return_code;
-  /**
-   * `ptiViewGetApiIdName` gives the function's name.
-   */
+  // `ptiViewGetApiIdName` gives the function's name.
   uint32_t _api_id;
   pti_api_group_id _api_group;
 } pti_view_record_synchronization;
 
-/**
- * One copy, as read before ABI 1.0: a prefix of `pti_view_record_memory_copy_v2`.
- */
+// One copy, as read before ABI 1.0: a prefix of `pti_view_record_memory_copy_v2`.
 typedef struct pti_view_record_memory_copy {
   pti_view_record_base _view_kind;
   pti_view_memcpy_type _memcpy_type;
@@ -381,69 +265,43 @@ typedef struct pti_view_record_memory_copy {
   uint64_t _sycl_queue_id;
 } pti_view_record_memory_copy;
 
-/**
- * One copy, other than between peer devices.
- */
+// One copy, other than between peer devices.
 typedef struct pti_view_record_memory_copy_v2 {
   pti_view_record_base _view_kind;
   pti_view_memcpy_type _memcpy_type;
   pti_view_memory_type _mem_src;
   pti_view_memory_type _mem_dst;
-  /**
-   * The queue or immediate list that ran it.
-   */
+  // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
   pti_backend_ctx_t _context_handle;
-  /**
-   * Owned by the library; stays valid after the buffer is freed.
-   */
+  // Owned by the library; stays valid after the buffer is freed.
   const char *_name;
-  /**
-   * `domain:bus:device.function`, in hexadecimal.
-   */
+  // `domain:bus:device.function`, in hexadecimal.
   char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
   uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
-  /**
-   * Unique to the append; repeated runs of a command list share it.
-   */
+  // Unique to the append; repeated runs of a command list share it.
   uint64_t _mem_op_id;
-  /**
-   * Shared by all records that stem from the same call.
-   */
+  // Shared by all records that stem from the same call.
   uint32_t _correlation_id;
-  /**
-   * The system's id of the thread that made the call.
-   */
+  // The system's id of the thread that made the call.
   uint32_t _thread_id;
-  /**
-   * When it was added to a command list.
-   */
+  // When it was added to a command list.
   uint64_t _append_timestamp;
   uint64_t _start_timestamp;
   uint64_t _end_timestamp;
-  /**
-   * When its list was handed to the device.
-   */
+  // When its list was handed to the device.
   uint64_t _submit_timestamp;
   uint64_t _bytes;
-  /**
-   * `PTI_INVALID_QUEUE_ID` without SYCL.
-   */
+  // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
   pti_device_handle_t _device_handle;
-  /**
-   * The queue group of the engine that ran it.
-   */
+  // The queue group of the engine that ran it.
   uint32_t _engine_ordinal;
-  /**
-   * The engine's place in its group.
-   */
+  // The engine's place in its group.
   uint32_t _engine_index;
 } pti_view_record_memory_copy_v2;
 
-/**
- * One peer copy, as read before ABI 1.0: a prefix of `pti_view_record_memory_copy_p2p_v2`.
- */
+// One peer copy, as read before ABI 1.0: a prefix of `pti_view_record_memory_copy_p2p_v2`.
 typedef struct pti_view_record_memory_copy_p2p {
   pti_view_record_base _view_kind;
   pti_view_memcpy_type _memcpy_type;
@@ -467,69 +325,45 @@ typedef struct pti_view_record_memory_copy_p2p {
   uint64_t _sycl_queue_id;
 } pti_view_record_memory_copy_p2p;
 
-/**
- * One copy between two devices that can reach each other's memory.
- */
+// One copy between two devices that can reach each other's memory.
 typedef struct pti_view_record_memory_copy_p2p_v2 {
   pti_view_record_base _view_kind;
   pti_view_memcpy_type _memcpy_type;
   pti_view_memory_type _mem_src;
   pti_view_memory_type _mem_dst;
-  /**
-   * The queue or immediate list that ran it.
-   */
+  // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
   pti_backend_ctx_t _context_handle;
-  /**
-   * Owned by the library; stays valid after the buffer is freed.
-   */
+  // Owned by the library; stays valid after the buffer is freed.
   const char *_name;
   char _src_pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
   char _dst_pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
   uint8_t _src_uuid[PTI_MAX_DEVICE_UUID_SIZE];
   uint8_t _dst_uuid[PTI_MAX_DEVICE_UUID_SIZE];
-  /**
-   * Unique to the append; repeated runs of a command list share it.
-   */
+  // Unique to the append; repeated runs of a command list share it.
   uint64_t _mem_op_id;
-  /**
-   * Shared by all records that stem from the same call.
-   */
+  // Shared by all records that stem from the same call.
   uint32_t _correlation_id;
-  /**
-   * The system's id of the thread that made the call.
-   */
+  // The system's id of the thread that made the call.
   uint32_t _thread_id;
-  /**
-   * When it was added to a command list.
-   */
+  // When it was added to a command list.
   uint64_t _append_timestamp;
   uint64_t _start_timestamp;
   uint64_t _end_timestamp;
-  /**
-   * When its list was handed to the device.
-   */
+  // When its list was handed to the device.
   uint64_t _submit_timestamp;
   uint64_t _bytes;
-  /**
-   * `PTI_INVALID_QUEUE_ID` without SYCL.
-   */
+  // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
   pti_device_handle_t _src_device_handle;
   pti_device_handle_t _dst_device_handle;
-  /**
-   * The queue group of the engine that ran it.
-   */
+  // The queue group of the engine that ran it.
   uint32_t _engine_ordinal;
-  /**
-   * The engine's place in its group.
-   */
+  // The engine's place in its group.
   uint32_t _engine_index;
 } pti_view_record_memory_copy_p2p_v2;
 
-/**
- * One fill, as read before ABI 1.0: a prefix of `pti_view_record_memory_fill_v2`.
- */
+// One fill, as read before ABI 1.0: a prefix of `pti_view_record_memory_fill_v2`.
 typedef struct pti_view_record_memory_fill {
   pti_view_record_base _view_kind;
   pti_view_memory_type _mem_type;
@@ -550,149 +384,95 @@ typedef struct pti_view_record_memory_fill {
   uint64_t _sycl_queue_id;
 } pti_view_record_memory_fill;
 
-/**
- * One fill of memory with a pattern.
- */
+// One fill of memory with a pattern.
 typedef struct pti_view_record_memory_fill_v2 {
   pti_view_record_base _view_kind;
-  /**
-   * The destination's type.
-   */
+  // The destination's type.
   pti_view_memory_type _mem_type;
-  /**
-   * The queue or immediate list that ran it.
-   */
+  // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
   pti_backend_ctx_t _context_handle;
-  /**
-   * Owned by the library; stays valid after the buffer is freed.
-   */
+  // Owned by the library; stays valid after the buffer is freed.
   const char *_name;
-  /**
-   * `domain:bus:device.function`, in hexadecimal.
-   */
+  // `domain:bus:device.function`, in hexadecimal.
   char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
   uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
-  /**
-   * Unique to the append; repeated runs of a command list share it.
-   */
+  // Unique to the append; repeated runs of a command list share it.
   uint64_t _mem_op_id;
-  /**
-   * Shared by all records that stem from the same call.
-   */
+  // Shared by all records that stem from the same call.
   uint32_t _correlation_id;
-  /**
-   * The system's id of the thread that made the call.
-   */
+  // The system's id of the thread that made the call.
   uint32_t _thread_id;
-  /**
-   * When it was added to a command list.
-   */
+  // When it was added to a command list.
   uint64_t _append_timestamp;
   uint64_t _start_timestamp;
   uint64_t _end_timestamp;
-  /**
-   * When its list was handed to the device.
-   */
+  // When its list was handed to the device.
   uint64_t _submit_timestamp;
   uint64_t _bytes;
-  /**
-   * The first eight bytes of the pattern.
-   */
+  // The first eight bytes of the pattern.
   uint64_t _value_for_set;
-  /**
-   * `PTI_INVALID_QUEUE_ID` without SYCL.
-   */
+  // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
   pti_device_handle_t _device_handle;
-  /**
-   * The queue group of the engine that ran it.
-   */
+  // The queue group of the engine that ran it.
   uint32_t _engine_ordinal;
-  /**
-   * The engine's place in its group.
-   */
+  // The engine's place in its group.
   uint32_t _engine_index;
 } pti_view_record_memory_fill_v2;
 
-/**
- * Ties one of the program's own ids to the API record that follows.
- */
+// Ties one of the program's own ids to the API record that follows.
 typedef struct pti_view_record_external_correlation {
   pti_view_record_base _view_kind;
-  /**
-   * Shared by all records that stem from the same call.
-   */
+  // Shared by all records that stem from the same call.
   uint32_t _correlation_id;
-  /**
-   * The top of the thread's stack of this kind.
-   */
+  // The top of the thread's stack of this kind.
   uint64_t _external_id;
   pti_view_external_kind _external_kind;
 } pti_view_record_external_correlation;
 
-/**
- * Time that the tracer itself took.
- */
+// Time that the tracer itself took.
 typedef struct pti_view_record_overhead {
   pti_view_record_base _view_kind;
   uint64_t _overhead_start_timestamp_ns;
   uint64_t _overhead_end_timestamp_ns;
   uint32_t _overhead_thread_id;
-  /**
-   * `ptiViewGetApiIdName` gives the function's name.
-   */
+  // `ptiViewGetApiIdName` gives the function's name.
   uint32_t _api_id;
   uint64_t _overhead_count;
   uint64_t _overhead_duration_ns;
   pti_view_overhead_kind _overhead_kind;
 } pti_view_record_overhead;
 
-/**
- * One call of a driver or runtime function.
- */
+// One call of a driver or runtime function.
 typedef struct pti_view_record_api {
   pti_view_record_base _view_kind;
   uint64_t _start_timestamp;
   uint64_t _end_timestamp;
   pti_api_group_id _api_group;
-  /**
-   * `ptiViewGetApiIdName` gives the function's name.
-   */
+  // `ptiViewGetApiIdName` gives the function's name.
   uint32_t _api_id;
   uint32_t _process_id;
-  /**
-   * The system's id of the thread that made the call.
-   */
+  // The system's id of the thread that made the call.
   uint32_t _thread_id;
-  /**
-   * Shared by all records that stem from the same call.
-   */
+  // Shared by all records that stem from the same call.
   uint32_t _correlation_id;
-  /**
-   * The call's own result, such as a `ze_result_t`.
-   */
+  // The call's own result, such as a `ze_result_t`.
   uint32_t _return_code;
 } pti_view_record_api;
 
-/**
- * One collective operation of oneCCL.
- */
+// One collective operation of oneCCL.
 typedef struct pti_view_record_comms {
   pti_view_record_base _view_kind;
   uint64_t _start_timestamp;
   uint64_t _end_timestamp;
   uint32_t _process_id;
-  /**
-   * The system's id of the thread that made the call.
-   */
+  // The system's id of the thread that made the call.
   uint32_t _thread_id;
   uint64_t _send_size;
   uint64_t _recv_size;
   uint64_t _communicator_id;
-  /**
-   * Owned by the library; stays valid after the buffer is freed.
-   */
+  // Owned by the library; stays valid after the buffer is freed.
   const char *_name;
 } pti_view_record_comms;
 
