@@ -1,0 +1,228 @@
+//! Runs a closure in a child process.
+//!
+//! The child is the test binary, started again for the same test. It passes through the test
+//! function from the top, takes the outcomes of the earlier cases from the parent's files, runs the
+//! closure whose turn it is, and exits. So a test may hold many cases, in loops too, and the code
+//! around them must do the same on each pass.
+
+mod probe;
+mod process;
+
+pub use probe::Probe;
+pub use process::{End, Outcome, run};
+
+use crate::Difference;
+use std::cell::Cell;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs, thread};
+use workbench::{Driver, Loader, Setup};
+
+/// The number of the case that a child is to run.
+const TURN: &str = "PTI_TEST_TURN";
+/// The folder of the test's outcomes.
+const FOLDER: &str = "PTI_TEST_FOLDER";
+/// Names a folder with our library built for AddressSanitizer, for all cases to use.
+pub const SANITIZED_LIBRARY: &str = "PTI_TEST_SANITIZED_LIBRARY";
+/// Parts the test runner's own output from the case's.
+const STDOUT_MARK: &str = "--- the case starts ---\n";
+
+/// A case that takes this long has hung. Nearly all take a fraction of a second.
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// How long to watch a hang that is expected.
+const EXPECTED_HANG: Duration = Duration::from_secs(2);
+
+type Preparation = Box<dyn Fn(&mut Command)>;
+
+/// The conditions under which a closure runs.
+pub struct Case {
+    setup: Setup,
+    variables: Vec<(OsString, OsString)>,
+    preparations: Vec<Preparation>,
+    timeout: Duration,
+    may_log: bool,
+}
+
+/// The software device with empty kernels that last 5 µs, behind the newest loader.
+pub fn case() -> Case {
+    let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
+    Case { setup, variables: vec![], preparations: vec![], timeout: TIMEOUT, may_log: false }
+        .env(soft_device_control::settings::KERNEL_NS, "5000")
+}
+
+/// [`Case::compare`] under the default conditions.
+pub fn compare(body: impl Fn(&Probe)) {
+    case().compare(body);
+}
+
+/// [`Case::ours`] under the default conditions.
+pub fn ours(body: impl Fn(&Probe)) -> Outcome {
+    case().ours(body)
+}
+
+impl Case {
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((name.into(), value.as_ref().into()));
+        self
+    }
+
+    pub fn driver(mut self, driver: Driver) -> Self {
+        self.setup.driver = driver;
+        self
+    }
+
+    pub fn loader(mut self, loader: Loader) -> Self {
+        self.setup.loader = loader;
+        self
+    }
+
+    /// Changes the child's command. It runs in the parent alone, so it may build things.
+    pub fn prepare(mut self, change: impl Fn(&mut Command) + 'static) -> Self {
+        self.preparations.push(Box::new(change));
+        self
+    }
+
+    pub fn timeout(self, seconds: u64) -> Self {
+        Self { timeout: Duration::from_secs(seconds), ..self }
+    }
+
+    /// Allows output on stderr, which otherwise fails a run on our library.
+    pub fn may_log(self) -> Self {
+        Self { may_log: true, ..self }
+    }
+
+    /// Sets `PTILOG_LEVEL`.
+    pub fn log(self, level: &str) -> Self {
+        self.env("PTILOG_LEVEL", level).may_log()
+    }
+
+    /// Runs `body` on our library. It must finish, and nothing may be printed.
+    pub fn ours(&self, body: impl Fn(&Probe)) -> Outcome {
+        let outcome = self.launch(true, self.timeout, &body);
+        if is_parent() {
+            assert!(outcome.end == End::Success, "on our library, {}{outcome}", self.describe());
+            assert_eq!(outcome.stdout, "", "our library printed to stdout");
+            assert!(self.may_log || outcome.stderr.is_empty(), "it logged unasked: {outcome}");
+        }
+        outcome
+    }
+
+    /// Runs `body` on Intel's library. It must finish.
+    pub fn intel(&self, body: impl Fn(&Probe)) -> Outcome {
+        let outcome = self.launch(false, self.timeout, &body);
+        let passed = !is_parent() || outcome.end == End::Success;
+        assert!(passed, "on Intel's library, {}{outcome}", self.describe());
+        outcome
+    }
+
+    /// Runs `body` on both libraries. It must finish on both, with the same notes.
+    pub fn compare(&self, body: impl Fn(&Probe)) {
+        let (intel, ours) = (self.intel(&body).notes, self.ours(&body).notes);
+        let same = intel.iter().zip(&ours).take_while(|(intel, ours)| intel == ours).count();
+        let show = |notes: &[String]| {
+            notes[same..].iter().take(8).fold(String::new(), |all, note| all + "  " + note + "\n")
+        };
+        assert!(
+            intel == ours,
+            "{}the libraries differ after {same} equal notes\nIntel's ({}):\n{}ours ({}):\n{}",
+            self.describe(),
+            intel.len(),
+            show(&intel),
+            ours.len(),
+            show(&ours),
+        );
+    }
+
+    /// Runs `body` on both libraries. It must finish on ours, and crash or hang on Intel's.
+    pub fn fatal_to_intel(&self, difference: Difference, end: End, body: impl Fn(&Probe)) {
+        let timeout = if end == End::Hang { EXPECTED_HANG } else { self.timeout };
+        let outcome = self.launch(false, timeout, &body);
+        let as_documented = !is_parent() || outcome.end == end;
+        assert!(as_documented, "{difference:?}: expected {end:?} on Intel's library, {outcome}");
+        self.ours(body);
+    }
+
+    fn describe(&self) -> String {
+        format!("with {:?}, {:?} and {:?}:\n", self.setup.driver, self.setup.loader, self.variables)
+    }
+
+    fn launch(&self, is_ours: bool, timeout: Duration, body: &dyn Fn(&Probe)) -> Outcome {
+        let (turn, folder) = TEST.with(|test| (test.next_turn(), test.folder.clone()));
+        let stem = folder.join(turn.to_string());
+        match env::var(TURN) {
+            Ok(wanted) if wanted == turn.to_string() => {
+                print!("{STDOUT_MARK}");
+                body(&Probe::new(is_ours, &stem.with_extension("notes")));
+                std::process::exit(0)
+            }
+            Ok(_) => Outcome::read(&stem, End::Success),
+            Err(_) => {
+                let mut command = self.command(is_ours);
+                command.env(TURN, turn.to_string()).env(FOLDER, folder);
+                let mut outcome = process::run_into(&mut command, timeout, &stem);
+                let stdout = outcome.stdout.split_once(STDOUT_MARK).map(|parts| parts.1.to_owned());
+                assert!(stdout.is_some() || outcome.end == End::Hang, "no case ran: {outcome}");
+                outcome.stdout = stdout.unwrap_or_default();
+                outcome
+            }
+        }
+    }
+
+    fn command(&self, is_ours: bool) -> Command {
+        let sanitized = env::var_os(SANITIZED_LIBRARY).filter(|_| is_ours);
+        let pti = match &sanitized {
+            Some(folder) => workbench::Pti::In(folder.into()),
+            None if is_ours => workbench::Pti::Ours,
+            None => workbench::Pti::Intel,
+        };
+        let binary = env::current_exe().expect("the test binary has a path");
+        let mut command = Setup { pti, ..self.setup.clone() }.command(binary).expect("set-up");
+        let test = thread::current().name().expect("a case starts on its test's thread").to_owned();
+        command.args([&test, "--exact", "--include-ignored", "--nocapture"]);
+        command.env_remove("PTILOG_LEVEL").envs(self.variables.iter().cloned());
+        if let Some(folder) = sanitized {
+            command.env("LD_PRELOAD", PathBuf::from(folder).join("libasan.so"));
+        }
+        for prepare in &self.preparations {
+            prepare(&mut command);
+        }
+        command
+    }
+}
+
+fn is_parent() -> bool {
+    env::var_os(TURN).is_none()
+}
+
+/// The state of the test that runs on this thread.
+struct Test {
+    turns: Cell<u32>,
+    folder: PathBuf,
+}
+
+thread_local!(static TEST: Test = Test::new());
+
+impl Test {
+    fn new() -> Self {
+        let folder = env::var_os(FOLDER).map_or_else(
+            || workbench::output_dir(&format!("cases/{}", crate::host::thread_id())),
+            |folder| Ok(folder.into()),
+        );
+        Self { turns: Cell::new(0), folder: folder.expect("the target folder is writable") }
+    }
+
+    fn next_turn(&self) -> u32 {
+        self.turns.replace(self.turns.get() + 1)
+    }
+}
+
+impl Drop for Test {
+    fn drop(&mut self) {
+        if is_parent() {
+            // Leftovers are harmless: the files are rewritten before they are read.
+            let _ = fs::remove_dir_all(&self.folder);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What a case's closure is given.
+
+use crate::client::{Pti, Records, code, view};
+use crate::truth::{self, Timing};
+use crate::{Difference, host, normalise};
+use soft_device_control::Control;
+use std::fmt::Debug;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// The library under test, which it dereferences to and opens at first use; the software device;
+/// and the notes that are compared between the libraries.
+pub struct Probe {
+    is_ours: bool,
+    notes: File,
+    library: OnceLock<Pti>,
+    device: OnceLock<Control>,
+}
+
+impl std::ops::Deref for Probe {
+    type Target = Pti;
+
+    fn deref(&self) -> &Pti {
+        self.library.get_or_init(|| {
+            let library = Pti::open("libpti_view.so.1");
+            assert_eq!(library.is_ours(), self.is_ours, "the wrong library was found");
+            library
+        })
+    }
+}
+
+impl Probe {
+    pub(super) fn new(is_ours: bool, notes: &Path) -> Self {
+        let notes = File::options().append(true).open(notes).expect("the parent made the file");
+        Self { is_ours, notes, library: OnceLock::new(), device: OnceLock::new() }
+    }
+
+    pub fn device(&self) -> Control {
+        *self.device.get_or_init(Control::open)
+    }
+
+    /// Notes a value, which must be the same under both libraries.
+    pub fn note(&self, label: &str, value: impl Debug) {
+        self.write(format!("{label}: {value:?}"));
+    }
+
+    /// Notes the normalised records.
+    pub fn note_records(&self, records: &Records) {
+        self.note("records", "");
+        normalise::lines(**self, records).into_iter().for_each(|line| self.write(line));
+    }
+
+    fn write(&self, line: String) {
+        (&self.notes).write_all((line + "\n").as_bytes()).expect("the notes are writable");
+    }
+
+    /// Traces `program` and notes its records, of which there must be some.
+    pub fn observe(&self, views: &[u32], program: impl FnOnce()) -> Records {
+        let records = self.trace(views, program);
+        assert!(!records.0.is_empty(), "there are no records to compare");
+        self.note_records(&records);
+        records
+    }
+
+    /// The value to expect where the libraries differ on purpose.
+    pub fn either<T: PartialEq + Debug>(&self, difference: Difference, ours: T, intel: T) -> T {
+        assert_ne!(ours, intel, "{difference:?} is no difference");
+        if self.is_ours { ours } else { intel }
+    }
+
+    /// Starts to trace operations on the clock of the ground truth, and to log that truth.
+    pub fn begin(&self) {
+        assert_eq!(self.set_clock(Some(host::raw_clock)), code::SUCCESS);
+        self.device().take_ground_truth();
+        self.device().log_ground_truth(true);
+        self.start(view::OPERATIONS);
+    }
+
+    /// Flushes. Since the last check, the device must have run `count` operations, and each must
+    /// have one record with its own times.
+    #[track_caller]
+    pub fn verify(&self, count: usize) -> Records {
+        self.verify_timing(count, Timing::Exact)
+    }
+
+    #[track_caller]
+    pub fn verify_timing(&self, count: usize, timing: Timing) -> Records {
+        let records = self.take();
+        assert_eq!(self.losses(), [], "records were lost, by (reason, count)");
+        let operations = truth::operations(self.device().take_ground_truth());
+        assert_eq!(operations.len(), count, "the device ran {operations:#?}");
+        truth::check(&records, &operations, timing);
+        records
+    }
+}

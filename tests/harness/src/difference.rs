@@ -1,0 +1,51 @@
+//! The deliberate differences from Intel's library.
+
+macro_rules! differences {
+    ($($name:ident),* $(,)?) => {
+        /// Each is a row of `docs/compatibility.md`, which says what it means.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Difference { $($name),* }
+
+        impl Difference {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+    };
+}
+
+differences! {
+    // Start-up and failures
+    NoDriver,
+    NoLoader,
+    LateInit,
+    BadClockReading,
+    Diagnostics,
+    ForkedChild,
+    // Buffers
+    SharedBuffer,
+    DeviceRecordsComeLater,
+    RequestBeforeReturn,
+    FailedSetCallbacks,
+    NullBufferWithSize,
+    FlushInCallback,
+    WrongByteCount,
+    // What is recorded
+    FlushCollects,
+    DecidedAtAppend,
+    FenceWait,
+    ExecutedTwice,
+    ContextDestroyed,
+    WithParameters,
+    ImageCopies,
+    OldImageDestroyed,
+    OverheadCalls,
+    // Fields
+    RegionBytes,
+    FillValue,
+    DeviceOfUploadsAndFills,
+    PlainNames,
+    AppendTime,
+    // Effects on the program
+    ProgramTimestamps,
+    PoolFlags,
+    DisableFromAnyThread,
+}

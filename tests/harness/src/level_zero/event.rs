@@ -1,0 +1,158 @@
+//! Events of each kind, and their pools.
+
+use super::{FOREVER, Gpu, check, handle, register};
+use crate::{ze, ze_get, ze_ok};
+use level_zero_sys::*;
+use std::ptr::{null, null_mut};
+
+handle!(Event(ze_event_handle_t));
+handle!(EventPool(ze_event_pool_handle_t));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    Plain,
+    Timestamp,
+    MappedTimestamp,
+    /// Counter-based, from a pool, as SYCL's second adapter makes them.
+    CounterFromPool,
+    /// Counter-based, with no pool.
+    Counter,
+    CounterTimestamp,
+}
+
+impl EventKind {
+    pub const ALL: [Self; 6] = [
+        Self::Plain,
+        Self::Timestamp,
+        Self::MappedTimestamp,
+        Self::CounterFromPool,
+        Self::Counter,
+        Self::CounterTimestamp,
+    ];
+
+    /// Such an event needs an in-order list, and is never reset.
+    pub fn is_counter_based(self) -> bool {
+        matches!(self, Self::CounterFromPool | Self::Counter | Self::CounterTimestamp)
+    }
+
+    pub fn has_timestamps(self) -> bool {
+        matches!(self, Self::Timestamp | Self::MappedTimestamp | Self::CounterTimestamp)
+    }
+}
+
+impl Gpu {
+    /// A host-visible event, in a pool of its own if its kind has pools.
+    pub fn event(self, kind: EventKind) -> Event {
+        let timestamps = match kind {
+            EventKind::Counter => 0,
+            EventKind::CounterTimestamp => ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP,
+            _ => return self.event_pool(kind, 1).event(0),
+        };
+        let desc = ze_event_counter_based_desc_t {
+            stype: ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC,
+            flags: ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
+                | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE
+                | ZE_EVENT_COUNTER_BASED_FLAG_HOST_VISIBLE
+                | timestamps,
+            signal: ZE_EVENT_SCOPE_FLAG_HOST,
+            ..Default::default()
+        };
+        let event =
+            ze_get!(zeEventCounterBasedCreate(self.context.raw(), self.device.raw(), &desc));
+        Event(register("event", event))
+    }
+
+    /// An event for the host to signal, which holds back whatever waits on it.
+    pub fn gate(self) -> Event {
+        self.event(EventKind::Plain)
+    }
+
+    pub fn event_pool(self, kind: EventKind, count: u32) -> EventPool {
+        let counter_based = ze_event_pool_counter_based_exp_desc_t {
+            stype: ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC,
+            pNext: null(),
+            flags: ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_IMMEDIATE
+                | ZE_EVENT_POOL_COUNTER_BASED_EXP_FLAG_NON_IMMEDIATE,
+        };
+        let timestamps = match kind {
+            EventKind::MappedTimestamp => ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP,
+            _ if kind.has_timestamps() => ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP,
+            _ => 0,
+        };
+        let desc = ze_event_pool_desc_t {
+            stype: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+            pNext: if kind.is_counter_based() { (&raw const counter_based).cast() } else { null() },
+            flags: ZE_EVENT_POOL_FLAG_HOST_VISIBLE | timestamps,
+            count,
+        };
+        let pool = ze_get!(zeEventPoolCreate(self.context.raw(), &desc, 0, null_mut()));
+        EventPool(register("pool", pool))
+    }
+}
+
+impl EventPool {
+    pub fn event(self, index: u32) -> Event {
+        let desc = ze_event_desc_t {
+            stype: ZE_STRUCTURE_TYPE_EVENT_DESC,
+            index,
+            signal: ZE_EVENT_SCOPE_FLAG_HOST,
+            wait: ZE_EVENT_SCOPE_FLAG_HOST,
+            ..Default::default()
+        };
+        Event(register("event", ze_get!(zeEventCreate(self.raw(), &desc))))
+    }
+
+    pub fn flags(self) -> ze_event_pool_flags_t {
+        ze_get!(zeEventPoolGetFlags(self.raw()))
+    }
+
+    pub fn destroy(self) {
+        ze_ok!(zeEventPoolDestroy(self.raw()));
+    }
+}
+
+impl Event {
+    pub fn wait(self) {
+        check("zeEventHostSynchronize", self.wait_for(FOREVER));
+    }
+
+    pub fn wait_for(self, nanoseconds: u64) -> ze_result_t {
+        ze!(zeEventHostSynchronize(self.raw(), nanoseconds))
+    }
+
+    pub fn status(self) -> ze_result_t {
+        ze!(zeEventQueryStatus(self.raw()))
+    }
+
+    /// Waits by asking for the status again and again.
+    pub fn poll(self) {
+        poll("zeEventQueryStatus", || self.status());
+    }
+
+    pub fn signal(self) {
+        ze_ok!(zeEventHostSignal(self.raw()));
+    }
+
+    pub fn reset(self) {
+        ze_ok!(zeEventHostReset(self.raw()));
+    }
+
+    /// The global start and end, in ticks.
+    pub fn ticks(self) -> ze_kernel_timestamp_data_t {
+        let result: ze_kernel_timestamp_result_t = ze_get!(zeEventQueryKernelTimestamp(self.raw()));
+        result.global
+    }
+
+    pub fn destroy(self) {
+        ze_ok!(zeEventDestroy(self.raw()));
+    }
+}
+
+pub(super) fn poll(function: &str, status: impl Fn() -> ze_result_t) {
+    loop {
+        match status() {
+            ZE_RESULT_NOT_READY => std::thread::sleep(std::time::Duration::from_micros(50)),
+            result => return check(function, result),
+        }
+    }
+}

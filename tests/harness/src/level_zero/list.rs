@@ -1,0 +1,261 @@
+//! Command lists and what can be appended to them.
+
+use super::{Context, Event, ExecutableGraph, FOREVER, Gpu, Image, Kernel, Memory, register};
+use crate::{ze_get, ze_ok};
+use level_zero_sys::*;
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+
+/// A command list, with the events that the next append takes:
+/// `list.after(gate).signalling(done).launch(kernel)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct List {
+    pub handle: usize,
+    signal: Option<Event>,
+    wait: Option<Event>,
+}
+
+/// The calls that launch a kernel.
+#[derive(Clone, Copy, Debug)]
+pub enum Launch {
+    Plain,
+    WithParameters,
+    /// With this group size.
+    WithArguments([u32; 3]),
+    Cooperative,
+    /// With the group counts passed in this memory.
+    Indirect(Memory),
+}
+
+impl Gpu {
+    /// An in-order, asynchronous immediate list.
+    pub fn immediate_list(self) -> List {
+        self.immediate_list_with(ZE_COMMAND_QUEUE_FLAG_IN_ORDER, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS)
+    }
+
+    pub fn unordered_immediate_list(self) -> List {
+        self.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS)
+    }
+
+    pub fn immediate_list_with(
+        self,
+        flags: ze_command_queue_flags_t,
+        mode: ze_command_queue_mode_t,
+    ) -> List {
+        let (context, device) = (self.context.raw(), self.device.raw());
+        let desc = self.queue_desc(flags, mode);
+        List::new(ze_get!(zeCommandListCreateImmediate(context, device, &desc)))
+    }
+
+    /// An open regular list.
+    pub fn regular_list(self, flags: ze_command_list_flags_t) -> List {
+        self.create_list(flags, null())
+    }
+
+    /// An in-order regular list, filled by `append` and closed.
+    pub fn closed_list(self, append: impl FnOnce(List)) -> List {
+        self.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER).build(append)
+    }
+
+    /// An open regular list whose commands can be changed after it is closed.
+    pub fn mutable_list(self) -> List {
+        let stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC;
+        let desc = ze_mutable_command_list_exp_desc_t { stype, ..Default::default() };
+        self.create_list(0, (&raw const desc).cast())
+    }
+
+    fn create_list(self, flags: ze_command_list_flags_t, extension: *const c_void) -> List {
+        let desc = ze_command_list_desc_t {
+            stype: ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+            pNext: extension,
+            commandQueueGroupOrdinal: self.engine.ordinal,
+            flags,
+        };
+        List::new(ze_get!(zeCommandListCreate(self.context.raw(), self.device.raw(), &desc)))
+    }
+}
+
+/// Calls an append function, with the list before the arguments and its events after them.
+macro_rules! append {
+    ($list:ident.$function:ident($($argument:expr),*)) => {{
+        let signal = $list.signal.map_or(null_mut(), Event::raw);
+        let mut wait = $list.wait.map(Event::raw);
+        let count = u32::from(wait.is_some());
+        let waits = wait.as_mut().map_or(null_mut(), std::ptr::from_mut);
+        ze_ok!($function($list.raw(), $($argument,)* signal, count, waits))
+    }};
+}
+
+impl List {
+    fn new(handle: ze_command_list_handle_t) -> Self {
+        Self { handle: register("list", handle), signal: None, wait: None }
+    }
+
+    pub fn raw(self) -> ze_command_list_handle_t {
+        self.handle as _
+    }
+
+    pub fn signalling(self, event: impl Into<Option<Event>>) -> Self {
+        Self { signal: event.into(), ..self }
+    }
+
+    pub fn after(self, event: impl Into<Option<Event>>) -> Self {
+        Self { wait: event.into(), ..self }
+    }
+
+    /// Lets `append` fill this regular list, and closes it.
+    pub fn build(self, append: impl FnOnce(List)) -> Self {
+        append(self);
+        self.close();
+        self
+    }
+
+    pub fn close(self) {
+        ze_ok!(zeCommandListClose(self.raw()));
+    }
+
+    pub fn reset(self) {
+        ze_ok!(zeCommandListReset(self.raw()));
+    }
+
+    pub fn wait(self) {
+        ze_ok!(zeCommandListHostSynchronize(self.raw(), FOREVER));
+    }
+
+    pub fn destroy(self) {
+        ze_ok!(zeCommandListDestroy(self.raw()));
+    }
+
+    pub fn launch(self, kernel: Kernel) {
+        self.launch_by(Launch::Plain, kernel, [1, 1, 1]);
+    }
+
+    pub fn launch_by(self, call: Launch, kernel: Kernel, groups: [u32; 3]) {
+        let [x, y, z] = groups;
+        let count = ze_group_count_t { groupCountX: x, groupCountY: y, groupCountZ: z };
+        let kernel = kernel.raw();
+        match call {
+            Launch::Plain => append!(self.zeCommandListAppendLaunchKernel(kernel, &count)),
+            Launch::WithParameters => {
+                append!(self.zeCommandListAppendLaunchKernelWithParameters(kernel, &count, null()))
+            }
+            Launch::WithArguments([x, y, z]) => {
+                let size = ze_group_size_t { groupSizeX: x, groupSizeY: y, groupSizeZ: z };
+                append!(self.zeCommandListAppendLaunchKernelWithArguments(
+                    kernel,
+                    count,
+                    size,
+                    null_mut(),
+                    null()
+                ))
+            }
+            Launch::Cooperative => {
+                append!(self.zeCommandListAppendLaunchCooperativeKernel(kernel, &count))
+            }
+            Launch::Indirect(memory) => {
+                memory.write(groups.map(u32::to_ne_bytes).as_flattened());
+                append!(self.zeCommandListAppendLaunchKernelIndirect(kernel, memory.raw().cast()))
+            }
+        }
+    }
+
+    /// Copies all of `from`.
+    pub fn copy(self, to: Memory, from: Memory) {
+        append!(self.zeCommandListAppendMemoryCopy(to.raw(), from.raw(), from.size));
+    }
+
+    pub fn copy_with_parameters(self, to: Memory, from: Memory) {
+        let (to, size, from) = (to.raw(), from.size, from.raw());
+        append!(self.zeCommandListAppendMemoryCopyWithParameters(to, from, size, null()));
+    }
+
+    pub fn copy_from_context(self, to: Memory, context: Context, from: Memory) {
+        let (to, size, from) = (to.raw(), from.size, from.raw());
+        append!(self.zeCommandListAppendMemoryCopyFromContext(to, context.raw(), from, size));
+    }
+
+    /// Copies a box of bytes between two arrays whose rows are `pitch` bytes apart.
+    pub fn copy_region(self, to: Memory, from: Memory, size: [u32; 3], pitch: u32) {
+        let [width, height, depth] = size;
+        let region = &ze_copy_region_t { width, height, depth, ..Default::default() };
+        let (to, from, slice) = (to.raw(), from.raw(), pitch * height);
+        append!(self.zeCommandListAppendMemoryCopyRegion(
+            to, region, pitch, slice, from, region, pitch, slice
+        ));
+    }
+
+    /// Fills all of `to`.
+    pub fn fill(self, to: Memory, pattern: &[u8]) {
+        let (length, pattern) = (pattern.len(), pattern.as_ptr().cast());
+        append!(self.zeCommandListAppendMemoryFill(to.raw(), pattern, length, to.size));
+    }
+
+    pub fn fill_with_parameters(self, to: Memory, pattern: &[u8]) {
+        let (length, pattern, size, to) = (pattern.len(), pattern.as_ptr().cast(), to.size, to.raw());
+        append!(self.zeCommandListAppendMemoryFillWithParameters(to, pattern, length, size, null()));
+    }
+
+    pub fn copy_image(self, to: Image, from: Image) {
+        append!(self.zeCommandListAppendImageCopy(to.raw(), from.raw()));
+    }
+
+    pub fn copy_image_region(self, to: Image, from: Image, size: [u32; 2]) {
+        let region = &image_region(size);
+        append!(self.zeCommandListAppendImageCopyRegion(to.raw(), from.raw(), region, region));
+    }
+
+    pub fn read_image(self, to: Memory, from: Image, size: [u32; 2]) {
+        let region = &image_region(size);
+        append!(self.zeCommandListAppendImageCopyToMemory(to.raw(), from.raw(), region));
+    }
+
+    pub fn write_image(self, to: Image, from: Memory, size: [u32; 2]) {
+        let region = &image_region(size);
+        append!(self.zeCommandListAppendImageCopyFromMemory(to.raw(), from.raw(), region));
+    }
+
+    pub fn barrier(self) {
+        append!(self.zeCommandListAppendBarrier());
+    }
+
+    pub fn memory_barrier(self, memory: Memory) {
+        let mut start = memory.raw().cast_const();
+        append!(self.zeCommandListAppendMemoryRangesBarrier(1, &memory.size, &mut start));
+    }
+
+    pub fn signal_event(self, event: Event) {
+        ze_ok!(zeCommandListAppendSignalEvent(self.raw(), event.raw()));
+    }
+
+    pub fn wait_on_event(self, event: Event) {
+        ze_ok!(zeCommandListAppendWaitOnEvents(self.raw(), 1, &mut event.raw()));
+    }
+
+    pub fn reset_event(self, event: Event) {
+        ze_ok!(zeCommandListAppendEventReset(self.raw(), event.raw()));
+    }
+
+    /// Has the device write the event's `ze_kernel_timestamp_result_t`.
+    pub fn query_timestamps(self, to: Memory, event: Event) {
+        let events = &mut event.raw();
+        append!(self.zeCommandListAppendQueryKernelTimestamps(1, events, to.raw(), null()));
+    }
+
+    /// Runs a regular list through this immediate one.
+    pub fn execute(self, list: List) {
+        append!(self.zeCommandListImmediateAppendCommandListsExp(1, &mut list.raw()));
+    }
+
+    pub fn execute_with_parameters(self, list: List) {
+        let lists = &mut list.raw();
+        append!(self.zeCommandListImmediateAppendCommandListsWithParameters(1, lists, null()));
+    }
+
+    pub fn replay(self, graph: ExecutableGraph) {
+        append!(self.zeCommandListAppendGraphExt(graph.raw(), null()));
+    }
+}
+
+fn image_region([width, height]: [u32; 2]) -> ze_image_region_t {
+    ze_image_region_t { width, height, depth: 1, ..Default::default() }
+}

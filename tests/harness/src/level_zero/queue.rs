@@ -1,0 +1,86 @@
+//! Queues and fences.
+
+use super::{FOREVER, Gpu, List, event::poll, handle, register};
+use crate::{ze, ze_get, ze_ok};
+use level_zero_sys::*;
+use std::ptr::null_mut;
+
+handle!(Queue(ze_command_queue_handle_t));
+handle!(Fence(ze_fence_handle_t));
+
+impl Gpu {
+    pub fn queue(self) -> Queue {
+        let desc = self.queue_desc(0, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+        let queue = ze_get!(zeCommandQueueCreate(self.context.raw(), self.device.raw(), &desc));
+        Queue(register("queue", queue))
+    }
+
+    pub(super) fn queue_desc(
+        self,
+        flags: ze_command_queue_flags_t,
+        mode: ze_command_queue_mode_t,
+    ) -> ze_command_queue_desc_t {
+        ze_command_queue_desc_t {
+            stype: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+            ordinal: self.engine.ordinal,
+            index: self.engine.index,
+            flags,
+            mode,
+            ..Default::default()
+        }
+    }
+}
+
+impl Queue {
+    pub fn execute(self, lists: &[List]) {
+        self.submit(lists, null_mut());
+    }
+
+    pub fn execute_with_fence(self, lists: &[List], fence: Fence) {
+        self.submit(lists, fence.raw());
+    }
+
+    fn submit(self, lists: &[List], fence: ze_fence_handle_t) {
+        let mut lists: Vec<_> = lists.iter().map(|list| list.raw()).collect();
+        let count = lists.len() as u32;
+        ze_ok!(zeCommandQueueExecuteCommandLists(self.raw(), count, lists.as_mut_ptr(), fence));
+    }
+
+    /// Executes a list and waits for it.
+    pub fn run(self, list: List) {
+        self.execute(&[list]);
+        self.wait();
+    }
+
+    pub fn wait(self) {
+        ze_ok!(zeCommandQueueSynchronize(self.raw(), FOREVER));
+    }
+
+    pub fn fence(self) -> Fence {
+        let desc = ze_fence_desc_t { stype: ZE_STRUCTURE_TYPE_FENCE_DESC, ..Default::default() };
+        Fence(register("fence", ze_get!(zeFenceCreate(self.raw(), &desc))))
+    }
+
+    pub fn destroy(self) {
+        ze_ok!(zeCommandQueueDestroy(self.raw()));
+    }
+}
+
+impl Fence {
+    pub fn wait(self) {
+        ze_ok!(zeFenceHostSynchronize(self.raw(), FOREVER));
+    }
+
+    /// Waits by asking for the status again and again.
+    pub fn poll(self) {
+        poll("zeFenceQueryStatus", || ze!(zeFenceQueryStatus(self.raw())));
+    }
+
+    pub fn reset(self) {
+        ze_ok!(zeFenceReset(self.raw()));
+    }
+
+    pub fn destroy(self) {
+        ze_ok!(zeFenceDestroy(self.raw()));
+    }
+}

@@ -1,0 +1,114 @@
+//! Holds records against what the software device says it ran.
+
+use crate::client::{Operation, Records, view};
+use soft_device_control::{CommandKind, Executed, settings};
+use std::collections::BTreeMap;
+
+/// Two ticks of the slowest clock of any profile, 12 MHz.
+const TICK_ERROR_NS: u64 = 167;
+/// The library reads the device's clock again at this age, so drift acts for no longer.
+const DRIFT_WINDOW_NS: u64 = 5_000_000;
+/// The drift of any profile, unless the case sets one.
+const DEFAULT_DRIFT_PPM: u64 = 50;
+/// The error of pairing the client's clock with the raw one.
+const PAIRING_ERROR_NS: u64 = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    /// Start and end are each within [`error_bound`] of the truth.
+    Exact,
+    /// The record covers the true interval. This is the promise when the program overwrites its own
+    /// timestamp event before the host could read it.
+    Enclosing,
+}
+
+/// How far a time may be from the truth, in nanoseconds.
+pub fn error_bound() -> u64 {
+    let drift = std::env::var(settings::CLOCK_DRIFT_PPM)
+        .map_or(DEFAULT_DRIFT_PPM, |ppm| ppm.parse::<i64>().expect("a number").unsigned_abs());
+    TICK_ERROR_NS + DRIFT_WINDOW_NS * drift / 1_000_000 + PAIRING_ERROR_NS
+}
+
+/// The commands that give an [`Operation`].
+pub fn operations(mut commands: Vec<Executed>) -> Vec<Executed> {
+    commands.retain(|command| identity_of_command(command).is_some());
+    commands
+}
+
+/// What an operation is, and where it ran.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
+    Kernel { queue: usize, name: &'static str },
+    Copy { queue: usize, bytes: u64 },
+    Fill { queue: usize, bytes: u64 },
+}
+
+fn identity_of_command(command: &Executed) -> Option<Identity> {
+    let Executed { queue, name, bytes, .. } = *command;
+    match command.kind {
+        CommandKind::Kernel => Some(Identity::Kernel { queue, name }),
+        CommandKind::Fill => Some(Identity::Fill { queue, bytes }),
+        CommandKind::Copy | CommandKind::CopyRegion | CommandKind::ImageCopy => {
+            Some(Identity::Copy { queue, bytes })
+        }
+        _ => None,
+    }
+}
+
+fn identity_of_record(record: &Operation) -> Identity {
+    let Operation { queue, name, bytes, .. } = *record;
+    match record.kind {
+        view::KERNEL => Identity::Kernel { queue, name },
+        view::FILL => Identity::Fill { queue, bytes },
+        _ => Identity::Copy { queue, bytes },
+    }
+}
+
+/// Each command must have exactly one record, with the right times.
+#[track_caller]
+pub fn check(records: &Records, commands: &[Executed], timing: Timing) {
+    check_each(records, commands, |_| timing);
+}
+
+/// The same, with a promise for each command.
+#[track_caller]
+pub fn check_each(records: &Records, commands: &[Executed], timing: impl Fn(&Executed) -> Timing) {
+    let mut groups = BTreeMap::<Identity, (Vec<&Operation>, Vec<&Executed>)>::new();
+    for record in records.operations() {
+        groups.entry(identity_of_record(record)).or_default().0.push(record);
+    }
+    for command in commands {
+        let identity = identity_of_command(command).expect("the command is an operation");
+        groups.entry(identity).or_default().1.push(command);
+    }
+    let bound = error_bound() as i64;
+    for (identity, (mut records, mut commands)) in groups {
+        assert_eq!(records.len(), commands.len(), "records and executions of {identity:x?}");
+        records.sort_by_key(|record| record.start);
+        commands.sort_by_key(|command| command.start_ns);
+        for (record, command) in records.into_iter().zip(commands) {
+            let times = [record.append, record.submit, record.start, record.end];
+            assert!(times.is_sorted() && record.append > 0, "times out of order: {record:?}");
+            let late_start = record.start.wrapping_sub(command.start_ns) as i64;
+            let late_end = record.end.wrapping_sub(command.end_ns) as i64;
+            let is_right = match timing(command) {
+                Timing::Exact => late_start.abs() <= bound && late_end.abs() <= bound,
+                Timing::Enclosing => late_start <= bound && late_end >= -bound,
+            };
+            assert!(
+                is_right && record.end > record.start,
+                "start off by {late_start} ns, end by {late_end} ns, bound {bound}:\n{record:?}\n{command:?}"
+            );
+        }
+    }
+}
+
+/// The operations must not overlap, as on one in-order list.
+#[track_caller]
+pub fn check_in_order(records: &Records) {
+    let mut operations = records.operations();
+    operations.sort_by_key(|operation| (operation.submit, operation.append));
+    for pair in operations.windows(2) {
+        assert!(pair[0].end <= pair[1].start, "overlap on an in-order list: {pair:#?}");
+    }
+}
