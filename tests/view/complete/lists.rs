@@ -1,0 +1,258 @@
+//! Regular lists, however they are run.
+
+use super::on_each_profile;
+use harness::prelude::*;
+use std::ptr::null;
+
+const VISITABLE: u32 = ZE_COMMAND_LIST_FLAG_IN_ORDER | ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING;
+
+/// Three operations, which leave sevens in the memory that is returned.
+fn three_operations(gpu: Gpu, list: List) -> Memory {
+    let (device, host) = (gpu.device_memory(64), gpu.host_memory(64));
+    host.write(&[0; 64]);
+    list.launch(gpu.kernel("Square"));
+    list.fill(device, &[7]);
+    list.barrier();
+    list.copy(host, device);
+    list.close();
+    host
+}
+
+#[test]
+fn executed_many_times_with_and_without_waits() {
+    for flags in [0, ZE_COMMAND_LIST_FLAG_IN_ORDER] {
+        on_each_profile(|p| {
+            let gpu = Gpu::open();
+            p.begin();
+            let (queue, list) = (gpu.queue(), gpu.regular_list(flags));
+            let result = three_operations(gpu, list);
+            (0..20).for_each(|_| queue.run(list));
+            p.verify(60);
+            (0..20).for_each(|_| queue.execute(&[list]));
+            queue.wait();
+            p.verify(60);
+            p.device().pause();
+            queue.execute(&[list]);
+            queue.execute(&[list, list]);
+            p.device().resume();
+            queue.wait();
+            p.verify(9);
+            assert_eq!(result.read(), [7; 64]);
+        });
+    }
+}
+
+#[test]
+fn executed_on_several_queues_and_through_an_immediate_list() {
+    on_each_profile(|p| {
+        let gpu = Gpu::open();
+        p.begin();
+        let (immediate, list, done) = (gpu.immediate_list(), gpu.regular_list(0), gpu.gate());
+        three_operations(gpu, list);
+        for queue in [gpu.queue(), gpu.queue()] {
+            queue.execute(&[list]);
+            assert!(p.device().wait_idle());
+        }
+        p.device().pause();
+        immediate.execute(list);
+        immediate.execute_with_parameters(list);
+        immediate.signalling(done).execute(list);
+        p.device().resume();
+        done.wait();
+        p.verify(15);
+    });
+}
+
+#[test]
+fn executed_twice_while_it_waits_for_the_host() {
+    on_each_profile(|p| {
+        let gpu = Gpu::open();
+        let (queue, gate, kernel) = (gpu.queue(), gpu.gate(), gpu.kernel("Square"));
+        p.begin();
+        let list = gpu.closed_list(|list| list.after(gate).launch(kernel));
+        queue.execute(&[list]);
+        queue.execute(&[list]);
+        gate.signal();
+        queue.wait();
+        p.verify(2);
+    });
+}
+
+#[test]
+fn executed_twice_on_a_copy_engine() {
+    on_each_profile(|p| {
+        let gpu = Gpu::open().on_copy_engine();
+        let (queue, gate, memory) = (gpu.queue(), gpu.gate(), gpu.device_memory(64));
+        p.begin();
+        let list = gpu.closed_list(|list| list.after(gate).fill(memory, &[1]));
+        gate.signal();
+        (0..10).for_each(|_| queue.execute(&[list]));
+        queue.wait();
+        p.verify(10);
+
+        // A copy engine cannot save the times, and the host must not wait for ever.
+        gate.reset();
+        queue.execute(&[list]);
+        queue.execute(&[list]);
+        gate.signal();
+        queue.wait();
+        let recorded = p.take().operations().len() as u64;
+        assert_eq!(p.losses(), [(loss::OVERWRITTEN, 2 - recorded)]);
+    });
+}
+
+#[test]
+fn a_list_that_resets_its_own_events() {
+    for kind in [EventKind::Plain, EventKind::Timestamp] {
+        on_each_profile(|p| {
+            let gpu = Gpu::open();
+            let (queue, event, kernel) = (gpu.queue(), gpu.event(kind), gpu.kernel("Square"));
+            p.begin();
+            let list = gpu.regular_list(0).build(|list| {
+                list.signalling(event).launch(kernel);
+                list.after(event).launch(kernel);
+                list.barrier();
+                list.reset_event(event);
+            });
+            (0..3).for_each(|_| queue.execute(&[list]));
+            queue.wait();
+            assert_eq!(event.status(), ZE_RESULT_NOT_READY);
+            p.verify_timing(6, if kind.has_timestamps() { Timing::Enclosing } else { Timing::Exact });
+        });
+    }
+}
+
+#[test]
+fn a_list_from_one_profile_runs_between_and_in_the_next() {
+    on_each_profile(|p| {
+        let gpu = Gpu::open();
+        p.begin();
+        let (queue, list) = (gpu.queue(), gpu.regular_list(0));
+        let result = three_operations(gpu, list);
+        p.disable_all(view::OPERATIONS);
+        queue.run(list);
+        assert_eq!((result.read(), p.take().0), (vec![7; 64], vec![]));
+        p.begin();
+        queue.run(list);
+        p.verify(3);
+    });
+}
+
+#[test]
+fn a_synchronous_immediate_list() {
+    on_each_profile(|p| {
+        let gpu = Gpu::open();
+        let (list, event) = (gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), gpu.gate());
+        p.begin();
+        list.signalling(event).launch(gpu.kernel("Square"));
+        assert_eq!(event.status(), ZE_RESULT_SUCCESS);
+        p.verify(1);
+    });
+}
+
+#[test]
+fn a_mutable_list_reports_its_updates() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (queue, first, second) = (gpu.queue(), gpu.kernel("First"), gpu.kernel("Second"));
+        let (old_event, new_event) = (gpu.gate(), gpu.gate());
+        p.begin();
+        p.enable_launch_geometry(1);
+        let list = gpu.mutable_list();
+        let desc = ze_mutable_command_id_exp_desc_t {
+            stype: ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC,
+            pNext: null(),
+            flags: ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT
+                | ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT
+                | ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION,
+        };
+        let mut kernels = [first.raw(), second.raw()];
+        let (raw, kernels) = (list.raw(), kernels.as_mut_ptr());
+        let mut id = ze_get!(zeCommandListGetNextCommandIdWithKernelsExp(raw, &desc, 2, kernels));
+        list.build(|list| list.signalling(old_event).launch(first));
+        queue.run(list);
+        assert_eq!(p.verify(1).names(), ["First"]);
+
+        old_event.reset();
+        let count = ze_mutable_group_count_exp_desc_t {
+            stype: ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC,
+            pNext: null(),
+            commandId: id,
+            pGroupCount: &ze_group_count_t { groupCountX: 4, groupCountY: 3, groupCountZ: 2 },
+        };
+        let updates = ze_mutable_commands_exp_desc_t {
+            stype: ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC,
+            pNext: (&raw const count).cast(),
+            flags: 0,
+        };
+        ze_ok!(zeCommandListUpdateMutableCommandKernelsExp(raw, 1, &mut id, &mut second.raw()));
+        ze_ok!(zeCommandListUpdateMutableCommandsExp(raw, &updates));
+        ze_ok!(zeCommandListUpdateMutableCommandSignalEventExp(raw, id, new_event.raw()));
+        list.close();
+        queue.run(list);
+        assert_eq!([old_event.status(), new_event.status()], [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]);
+        let records = p.verify(1);
+        assert_eq!((records.names()[0], records.geometries()[0].group_count), ("Second", [4, 3, 2]));
+    });
+}
+
+#[test]
+fn a_visitable_list_built_before_tracing() {
+    on_each_profile(|p| {
+        let gpu = Gpu::open();
+        let (queue, list, done) = (gpu.queue(), gpu.regular_list(VISITABLE), gpu.gate());
+        list.signalling(done).launch(gpu.kernel("First"));
+        let result = three_operations(gpu, list);
+        p.begin();
+        queue.run(list);
+        assert_eq!((done.status(), result.read()), (ZE_RESULT_SUCCESS, vec![7; 64]));
+        done.reset();
+        let immediate = gpu.immediate_list();
+        immediate.execute(list);
+        immediate.wait();
+        p.verify(8);
+
+        list.reset();
+        queue.run(list.build(|list| list.launch(gpu.kernel("Rebuilt"))));
+        assert_eq!(p.verify(1).names(), ["Rebuilt"]);
+    });
+}
+
+#[test]
+fn a_list_begun_before_tracing_is_whole_or_counted() {
+    for (flags, recorded, lost) in [(VISITABLE, 2, 0), (0, 1, 1)] {
+        ours(|p| {
+            let gpu = Gpu::open();
+            let (list, kernel) = (gpu.regular_list(flags), gpu.kernel("Square"));
+            list.launch(kernel);
+            p.begin();
+            gpu.queue().run(list.build(|list| list.launch(kernel)));
+            assert_eq!((p.take().operations().len(), p.lost(loss::ALL)), (recorded, lost));
+        });
+    }
+}
+
+#[test]
+fn any_other_old_list_is_a_loss_with_a_remedy_that_works() {
+    let program = |p: &Probe| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (queue, list) = (gpu.queue(), gpu.regular_list(0));
+        let result = three_operations(gpu, list);
+        p.begin();
+        queue.run(list);
+        queue.run(list);
+        assert_eq!(result.read(), [7; 64]);
+    };
+    ours(|p| {
+        program(p);
+        assert!(p.take().0.is_empty());
+        assert_eq!(p.losses(), [(loss::BUILT_BEFORE_TRACING, 2)]);
+        let explanation = p.value_name("ptixLossReasonToString", loss::BUILT_BEFORE_TRACING);
+        assert!(explanation.contains("PTI_COLLECTION_MODE=0"), "{explanation}");
+    });
+    case().env("PTI_COLLECTION_MODE", "0").ours(|p| {
+        program(p);
+        p.verify(6);
+    });
+}

@@ -1,0 +1,17 @@
+//! Nothing missing: whatever the program does, each finished operation has one record, with the
+//! times that the device says it ran.
+
+mod events;
+mod graphs;
+mod lists;
+mod teardown;
+mod waits;
+
+use harness::prelude::*;
+
+/// Runs a case on each profile of the device that has every feature.
+fn on_each_profile(body: impl Fn(&Probe)) {
+    for profile in ["bmg", "pvc", "traps"] {
+        case().env(settings::PROFILE, profile).ours(&body);
+    }
+}

@@ -1,0 +1,51 @@
+//! Random programs, whose records must equal the device's ground truth.
+//!
+//! `MODEL_SEED` and `MODEL_STEPS` choose the first seed and the steps of each run.
+
+mod program;
+
+use harness::Case;
+use harness::prelude::*;
+use program::Program;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
+}
+
+/// Runs a random program under these conditions. Runs differ by their `number`.
+pub fn run(case: Case, number: u64) {
+    let (seed, steps) = (setting("MODEL_SEED", 1) + number, setting("MODEL_STEPS", 3000));
+    case.timeout(60 + steps / 200).ours(|p| {
+        p.note("seed", seed);
+        let mut program = Program::new(p, seed);
+        (0..steps).for_each(|_| program.step());
+        assert!(program.check() as u64 > steps / 10, "the program did too little");
+    });
+}
+
+fn run_on_each_profile(engine: &str, first_number: u64) {
+    for (number, profile) in (first_number..).zip(["bmg", "pvc", "traps", "old"]) {
+        run(case().env(settings::PROFILE, profile).env(settings::ENGINE, engine), number);
+    }
+}
+
+#[test]
+fn work_runs_alongside_the_program() {
+    run_on_each_profile("thread", 0);
+}
+
+#[test]
+fn work_runs_only_at_a_wait() {
+    run_on_each_profile("on_sync", 10);
+}
+
+#[test]
+fn work_runs_at_once() {
+    run_on_each_profile("on_append", 20);
+}
+
+#[test]
+fn in_the_other_collection_modes() {
+    run(case().env("PTI_COLLECTION_MODE", "0"), 30);
+    run(case().env("PTI_COLLECTION_MODE", "1"), 31);
+}

@@ -1,0 +1,216 @@
+//! `fork`, `exit`, `dlclose` and C++ exceptions.
+
+use super::checked_work;
+use harness::prelude::*;
+use std::sync::LazyLock;
+use std::thread;
+use std::time::Duration;
+use workbench::{Driver, Program, Setup};
+
+const VIEWS: &[u32] = &[view::KERNEL, view::DRIVER_API, view::SYNCHRONIZATION];
+
+/// Runs `child` in a forked process, which must then exit with 0.
+fn in_forked_child(child: impl FnOnce()) {
+    // SAFETY: the child makes only the calls under test, and never returns from here.
+    unsafe {
+        let id = libc::fork();
+        if id == 0 {
+            // A child that hangs must not outlive the case, whose thread is its parent.
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(child));
+            libc::_exit(i32::from(result.is_err()));
+        }
+        let mut status = -1;
+        assert_eq!((libc::waitpid(id, &mut status, 0), status), (id, 0));
+    }
+}
+
+/// Starts threads that launch and wait until the process ends.
+fn keep_busy(gpu: Gpu) {
+    for _ in 0..2 {
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Busy"));
+        thread::spawn(move || {
+            loop {
+                (0..10).for_each(|_| list.launch(kernel));
+                list.wait();
+            }
+        });
+    }
+}
+
+#[test]
+fn a_flush_in_a_forked_child_returns() {
+    case().fatal_to_intel(Difference::ForkedChild, End::Hang, |p| {
+        let gpu = Gpu::open();
+        p.start(VIEWS);
+        checked_work(gpu);
+        in_forked_child(|| assert_eq!(p.flush(), code::SUCCESS));
+        assert_eq!(p.take().operations().len(), 2);
+    });
+}
+
+#[test]
+fn fork_at_any_moment() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        buffers::only_count();
+        buffers::offer(Offer::Bytes(1000));
+        p.start(VIEWS);
+        let (list, kernel, pti) = (gpu.immediate_list(), gpu.kernel("Square"), **p);
+        // The loader's look-ups take a lock, which a fork must not find held.
+        // SAFETY: these are the header's signatures.
+        let (flush, enable, disable) = unsafe {
+            type Switch = extern "C" fn(u32) -> u32;
+            let flush = pti.export::<extern "C" fn() -> u32>("ptiFlushAllViews");
+            (flush, pti.export::<Switch>("ptiViewEnable"), pti.export::<Switch>("ptiViewDisable"))
+        };
+        let launches = thread::scope(|scope| {
+            let forker = scope.spawn(|| {
+                gpu.device.properties();
+                for _ in 0..200 {
+                    in_forked_child(|| {
+                        ze_ok!(zeDriverGetApiVersion(gpu.driver(), &mut 0));
+                        assert_ne!(enable(view::KERNEL), code::SUCCESS);
+                        disable(view::KERNEL);
+                        assert_eq!(flush(), code::SUCCESS);
+                    });
+                }
+            });
+            let mut launches = 0;
+            while !forker.is_finished() {
+                list.launch(kernel);
+                list.wait();
+                enable(view::COPY);
+                disable(view::COPY);
+                flush();
+                launches += 1;
+            }
+            launches
+        });
+        assert_eq!((buffers::count(view::KERNEL), p.losses()), (launches, vec![]));
+    });
+}
+
+#[test]
+fn a_child_forked_before_the_start_can_trace() {
+    ours(|p| {
+        assert_eq!(p.string("ptiVersionString"), "1.2.0");
+        in_forked_child(|| {
+            p.begin();
+            checked_work(Gpu::open());
+            p.verify(4);
+        });
+    });
+}
+
+#[test]
+fn dlclose_with_work_in_flight_and_threads_still_calling() {
+    ours(|_| {
+        extern "C" fn allocate(buffer: *mut *mut u8, size: *mut usize) {
+            // SAFETY: the library passes two valid outputs.
+            unsafe { (*buffer, *size) = (libc::malloc(4096).cast(), 4096) };
+        }
+        extern "C" fn discard(buffer: *mut u8, _: usize, _: usize) {
+            // SAFETY: the buffer came from `malloc`.
+            unsafe { libc::free(buffer.cast()) };
+        }
+        type SetCallbacks = extern "C" fn(harness::client::RequestBuffer, harness::client::CompleteBuffer) -> u32;
+        let gpu = Gpu::open();
+        for _ in 0..5 {
+            // SAFETY: these are the header's signatures, and nothing calls them after the close.
+            let library = unsafe {
+                let library = libloading::Library::new("libpti_view.so.1").unwrap();
+                assert_eq!(library.get::<SetCallbacks>(b"ptiViewSetCallbacks").unwrap()(allocate, discard), 0);
+                let enable = library.get::<extern "C" fn(u32) -> u32>(b"ptiViewEnable").unwrap();
+                assert!(VIEWS.iter().all(|&kind| enable(kind) == code::SUCCESS));
+                library
+            };
+            let (list, gate) = (gpu.immediate_list(), gpu.gate());
+            list.after(gate).launch(gpu.kernel("InFlight"));
+            thread::scope(|scope| {
+                scope.spawn(|| (0..10).for_each(|_| checked_work(gpu.on_device(1))));
+                library.close().unwrap();
+            });
+            gate.signal();
+            list.wait();
+        }
+    });
+}
+
+#[test]
+fn exit_with_work_in_flight_and_threads_still_calling() {
+    for delay in 0..10 {
+        ours(|p| {
+            let gpu = Gpu::open();
+            buffers::only_count();
+            buffers::offer(Offer::Bytes(1000));
+            // Handlers run in reverse, so this one follows the library's. It ends the process before
+            // the loader's destructor, which no thread of any program survives calling into.
+            extern "C" fn finish() {
+                thread::sleep(Duration::from_millis(20));
+                // SAFETY: it has no preconditions.
+                unsafe { libc::_exit(0) }
+            }
+            // SAFETY: the handler is a plain function.
+            unsafe { libc::atexit(finish) };
+            p.start(VIEWS);
+            gpu.on_device(1).immediate_list().after(gpu.gate()).launch(gpu.on_device(1).kernel("Never"));
+            keep_busy(gpu);
+            thread::sleep(Duration::from_millis(delay));
+        });
+    }
+}
+
+#[test]
+fn exit_from_inside_the_completion_callback() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        buffers::on_delivery(|| std::process::exit(0));
+        p.start(VIEWS);
+        checked_work(gpu);
+        p.flush();
+        unreachable!("the flush delivers a buffer");
+    });
+}
+
+/// Runs a scenario of the C++ client, and gives what it printed.
+fn cxx_client(scenario: &str) -> String {
+    static CLIENT: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
+        let program = Program::new("cxx_client").source("tests/view/programs/cxx_client.cpp");
+        program.link_pti().link_loader().build().unwrap()
+    });
+    let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
+    let outcome = harness::run(setup.command(&*CLIENT).unwrap().arg(scenario), Duration::from_secs(60));
+    assert!(outcome.end == End::Success && outcome.stderr.is_empty(), "{scenario}: {outcome}");
+    outcome.stdout
+}
+
+#[test]
+fn a_request_callback_throws() {
+    assert_eq!(cxx_client("request-throws"), "records: 10, lost: 10\n");
+}
+
+#[test]
+fn a_completion_callback_throws() {
+    assert_eq!(cxx_client("completion-throws"), "records: 1010, lost: 0\n");
+}
+
+#[test]
+fn a_clock_callback_throws() {
+    assert_eq!(cxx_client("clock-throws"), "records: 20, lost: 0\n");
+}
+
+#[test]
+fn a_static_destructor_flushes() {
+    assert_eq!(cxx_client("flush-in-destructor"), "records: 10, lost: 0\n");
+}
+
+#[test]
+fn a_thread_local_destructor_calls_the_driver() {
+    assert_eq!(cxx_client("thread-local-destructor"), "records: 20, lost: 0\n");
+}
+
+#[test]
+fn main_returns_with_work_in_flight_and_after_a_fork() {
+    assert_eq!(cxx_client("return-in-flight"), "");
+}
