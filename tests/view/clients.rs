@@ -65,7 +65,8 @@ fn kineto_links_each_operation_to_its_operator() {
     case().env(settings::ENGINE, "on_sync").compare(|p| {
         assert_eq!(p.local_available(), code::SUCCESS);
         let gpu = Gpu::open_with_init_drivers();
-        let (list, forward, backward) = (gpu.immediate_list(), gpu.kernel("Forward"), gpu.kernel("Backward"));
+        let (list, forward, backward) =
+            (gpu.immediate_list(), gpu.kernel("Forward"), gpu.kernel("Backward"));
         let (host, device) = (Memory::unregistered(64), gpu.device_memory(64));
         for _ in 0..3 {
             let linked = kineto_profile(p, || {
@@ -92,8 +93,9 @@ fn kineto_keeps_the_link_when_another_thread_collects() {
                 // Overhead records would fill a second buffer, and the order of buffers is chance.
                 p.disable_all(&[view::OVERHEAD]);
                 std::thread::scope(|scope| {
-                    let launcher =
-                        scope.spawn(|| (1..=3000).for_each(|id| operator(p, id, || list.launch(kernel))));
+                    let launcher = scope.spawn(|| {
+                        (1..=3000).for_each(|id| operator(p, id, || list.launch(kernel)))
+                    });
                     for _ in (0..3000).take_while(|_| !launcher.is_finished()) {
                         gpu.device.wait();
                     }

@@ -8,7 +8,8 @@ fn each_difference_has_a_row_that_names_the_test_which_shows_it() {
     let page = fs::read_to_string(workbench::root().join("docs/compatibility.md")).unwrap();
     let mut documented = Vec::new();
     for row in page.lines().filter(|line| line.starts_with("| `")) {
-        let cells: Vec<_> = row.trim_matches('|').split('|').map(|cell| cell.trim_matches([' ', '`'])).collect();
+        let cells: Vec<_> =
+            row.trim_matches('|').split('|').map(|cell| cell.trim_matches([' ', '`'])).collect();
         let [name, _, _, test] = cells[..] else { panic!("a row has four cells: {row}") };
         let (module, function) = test.rsplit_once("::").expect("a test has a path");
         let file = format!("tests/view/{}.rs", module.replace("::", "/"));

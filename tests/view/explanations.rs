@@ -56,7 +56,8 @@ fn launch_geometry_is_off_until_asked_for_and_joins_by_kernel_id() {
         let launches = || {
             kernel.set_group_size([8, 4, 2]);
             list.launch_by(Launch::Plain, kernel, [5, 6, 7]);
-            let regular = gpu.closed_list(|list| list.launch_by(Launch::Cooperative, kernel, [2, 1, 1]));
+            let regular =
+                gpu.closed_list(|list| list.launch_by(Launch::Cooperative, kernel, [2, 1, 1]));
             list.launch_by(Launch::WithArguments([16, 1, 1]), kernel, [3, 1, 1]);
             kernel.set_group_size([1, 1, 1]);
             list.execute(regular);
@@ -74,7 +75,10 @@ fn launch_geometry_is_off_until_asked_for_and_joins_by_kernel_id() {
             assert_eq!((geometry.kernel_id, geometry.local_memory), (kernel.id, 0));
             shapes.push([geometry.group_count, geometry.group_size]);
         }
-        assert_eq!(shapes, [[[5, 6, 7], [8, 4, 2]], [[3, 1, 1], [16, 1, 1]], [[2, 1, 1], [8, 4, 2]]]);
+        assert_eq!(
+            shapes,
+            [[[5, 6, 7], [8, 4, 2]], [[3, 1, 1], [16, 1, 1]], [[2, 1, 1], [8, 4, 2]]]
+        );
 
         assert_eq!(p.enable_launch_geometry(0), code::SUCCESS);
         assert!(launches().geometries().is_empty());
@@ -83,7 +87,8 @@ fn launch_geometry_is_off_until_asked_for_and_joins_by_kernel_id() {
 
 #[test]
 fn the_log_names_a_refused_driver_call_on_stderr() {
-    for (level, is_logged) in [("trace", true), ("warn", true), ("critical", false), ("off", false)] {
+    for (level, is_logged) in [("trace", true), ("warn", true), ("critical", false), ("off", false)]
+    {
         let outcome = case().log(level).ours(|p| {
             let gpu = Gpu::open();
             p.begin();
@@ -92,7 +97,11 @@ fn the_log_names_a_refused_driver_call_on_stderr() {
             gpu.device.wait();
             assert_eq!((p.take().0, p.losses()), (vec![], vec![(loss::DRIVER_ERROR, 1)]));
         });
-        assert_eq!(outcome.stderr.contains("zeEventPoolCreate failed"), is_logged, "{level}: {outcome}");
+        assert_eq!(
+            outcome.stderr.contains("zeEventPoolCreate failed"),
+            is_logged,
+            "{level}: {outcome}"
+        );
     }
 }
 

@@ -78,7 +78,8 @@ fn kernels_of_one_tick_still_have_a_duration_and_an_order() {
 #[test]
 fn after_hours_of_idle_time() {
     let preload = |command: &mut std::process::Command| {
-        let shim = workbench::Program::new("skip_time.so").source("tests/view/programs/skip_time.c");
+        let shim =
+            workbench::Program::new("skip_time.so").source("tests/view/programs/skip_time.c");
         command.env("LD_PRELOAD", shim.flag("-shared").flag("-fPIC").build().unwrap());
     };
     for widths in WIDTHS {
@@ -120,7 +121,8 @@ fn a_wait_before_the_kernel_is_not_part_of_it() {
         p.begin();
         for kind in EventKind::ALL {
             gpu.immediate_list().after(gate).signalling(gpu.event(kind)).launch(kernel);
-            let list = gpu.closed_list(|l| l.after(gate).signalling(gpu.event(kind)).launch(kernel));
+            let list =
+                gpu.closed_list(|l| l.after(gate).signalling(gpu.event(kind)).launch(kernel));
             gpu.queue().execute(&[list]);
         }
         sleep(Duration::from_millis(20));

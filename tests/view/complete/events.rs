@@ -89,7 +89,8 @@ fn destroyed_with_no_wait() {
 fn destroyed_with_its_pool_straight_after_the_wait() {
     on_each_profile(|p| {
         let gpu = Gpu::open();
-        let (kernel, lists) = (gpu.kernel("Square"), [gpu.immediate_list(), gpu.unordered_immediate_list()]);
+        let (kernel, lists) =
+            (gpu.kernel("Square"), [gpu.immediate_list(), gpu.unordered_immediate_list()]);
         p.begin();
         for round in 0..200 {
             let pool = gpu.event_pool([EventKind::Plain, EventKind::Timestamp][round % 2], 1);
@@ -157,7 +158,8 @@ fn the_program_still_reads_the_kernels_own_timestamps() {
 fn the_device_can_still_query_the_programs_timestamps() {
     on_each_profile(|p| {
         let gpu = Gpu::open();
-        let (list, event, result) = (gpu.immediate_list(), gpu.event(EventKind::Timestamp), gpu.host_memory(32));
+        let (list, event, result) =
+            (gpu.immediate_list(), gpu.event(EventKind::Timestamp), gpu.host_memory(32));
         p.begin();
         list.signalling(event).launch(gpu.kernel("Square"));
         list.after(event).query_timestamps(result, event);

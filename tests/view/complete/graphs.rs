@@ -83,7 +83,8 @@ fn tracing_starts_and_stops_inside_a_capture() {
 fn a_second_list_joins_the_capture() {
     on_each_profile(|p| {
         let gpu = Gpu::open();
-        let (main, side, fork, join) = (gpu.immediate_list(), gpu.immediate_list(), gpu.gate(), gpu.gate());
+        let (main, side, fork, join) =
+            (gpu.immediate_list(), gpu.immediate_list(), gpu.gate(), gpu.gate());
         let [first, branch, last] = ["First", "Branch", "Last"].map(|name| gpu.kernel(name));
         p.begin();
         let graph = main.capture(|| {

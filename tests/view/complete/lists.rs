@@ -117,7 +117,10 @@ fn a_list_that_resets_its_own_events() {
             (0..3).for_each(|_| queue.execute(&[list]));
             queue.wait();
             assert_eq!(event.status(), ZE_RESULT_NOT_READY);
-            p.verify_timing(6, if kind.has_timestamps() { Timing::Enclosing } else { Timing::Exact });
+            p.verify_timing(
+                6,
+                if kind.has_timestamps() { Timing::Enclosing } else { Timing::Exact },
+            );
         });
     }
 }
@@ -142,7 +145,8 @@ fn a_list_from_one_profile_runs_between_and_in_the_next() {
 fn a_synchronous_immediate_list() {
     on_each_profile(|p| {
         let gpu = Gpu::open();
-        let (list, event) = (gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), gpu.gate());
+        let (list, event) =
+            (gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), gpu.gate());
         p.begin();
         list.signalling(event).launch(gpu.kernel("Square"));
         assert_eq!(event.status(), ZE_RESULT_SUCCESS);
@@ -190,9 +194,15 @@ fn a_mutable_list_reports_its_updates() {
         ze_ok!(zeCommandListUpdateMutableCommandSignalEventExp(raw, id, new_event.raw()));
         list.close();
         queue.run(list);
-        assert_eq!([old_event.status(), new_event.status()], [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]);
+        assert_eq!(
+            [old_event.status(), new_event.status()],
+            [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]
+        );
         let records = p.verify(1);
-        assert_eq!((records.names()[0], records.geometries()[0].group_count), ("Second", [4, 3, 2]));
+        assert_eq!(
+            (records.names()[0], records.geometries()[0].group_count),
+            ("Second", [4, 3, 2])
+        );
     });
 }
 

@@ -22,7 +22,8 @@ fn a_list_a_queue_or_a_context_is_destroyed() {
         p.begin();
         for end in endings {
             let gpu = first.in_new_context();
-            let (immediate, queue, kernel) = (gpu.immediate_list(), gpu.queue(), gpu.kernel("Square"));
+            let (immediate, queue, kernel) =
+                (gpu.immediate_list(), gpu.queue(), gpu.kernel("Square"));
             let regular = gpu.closed_list(|list| list.launch(kernel));
             immediate.launch(kernel);
             queue.execute(&[regular]);
@@ -72,7 +73,10 @@ fn the_appending_thread_exits() {
         gate.signal();
         list.wait();
         let records = p.verify(50);
-        assert_eq!(Vec::from_iter(records.operations().iter().map(|kernel| kernel.thread)), threads);
+        assert_eq!(
+            Vec::from_iter(records.operations().iter().map(|kernel| kernel.thread)),
+            threads
+        );
         assert_eq!(records.calls().len(), 52);
     });
 }

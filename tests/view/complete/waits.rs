@@ -15,7 +15,8 @@ fn every_wait_on_an_immediate_list() {
     ];
     on_each_profile(|p| {
         let gpu = Gpu::open();
-        let (list, kernel, memory) = (gpu.immediate_list(), gpu.kernel("Square"), gpu.host_memory(8));
+        let (list, kernel, memory) =
+            (gpu.immediate_list(), gpu.kernel("Square"), gpu.host_memory(8));
         p.begin();
         for wait in waits {
             let event = gpu.gate();
@@ -167,7 +168,8 @@ fn a_first_init_after_the_enable_does_not_stop_tracing() {
     for profile in ["bmg", "pvc", "traps"] {
         for sysman in ["", "0"] {
             let case = case().env(settings::PROFILE, profile);
-            let case = if sysman.is_empty() { case } else { case.env("PTI_SYSMAN_ZESINIT", sysman) };
+            let case =
+                if sysman.is_empty() { case } else { case.env("PTI_SYSMAN_ZESINIT", sysman) };
             case.ours(|p| {
                 p.begin();
                 launch(Gpu::open());

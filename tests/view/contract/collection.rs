@@ -200,7 +200,8 @@ fn a_disable_from_any_thread_ends_the_interception() {
 fn a_replayed_graph_gives_its_operations_each_time() {
     compare(|p| {
         let gpu = Gpu::open();
-        let (list, kernel, memory) = (gpu.immediate_list(), gpu.kernel("Square"), gpu.device_memory(64));
+        let (list, kernel, memory) =
+            (gpu.immediate_list(), gpu.kernel("Square"), gpu.device_memory(64));
         let records = p.observe(VIEWS, || {
             let graph = list.capture(|| {
                 list.launch(kernel);

@@ -19,7 +19,10 @@ fn kernels_name_their_device_and_engine() {
         let first = Gpu::open();
         for gpu in [first, first.on_device(1), first.on_sub_device(1), first.in_new_context()] {
             let kernel = only_operation(p, gpu, |list| list.launch(gpu.kernel("Square")));
-            assert_eq!((kernel.device.handle, kernel.device.uuid), (gpu.device.0, gpu.device.uuid()));
+            assert_eq!(
+                (kernel.device.handle, kernel.device.uuid),
+                (gpu.device.0, gpu.device.uuid())
+            );
             assert_eq!((kernel.context, kernel.thread), (gpu.context.0, host::thread_id()));
         }
         let (copier, memory) = (first.on_copy_engine().on_engine_index(1), first.device_memory(8));

@@ -70,7 +70,8 @@ fn a_variable_overrides_the_driver_filter() {
 #[test]
 fn odd_clock_intervals_do_no_harm() {
     for value in ["0", "1000", "-5", "soon", "99999999999999999999"] {
-        let case = case().env("PTI_CONV_CLOCK_SYNC_TIME_NS", value).env("PTI_DEVICE_SYNC_DELTA", value);
+        let case =
+            case().env("PTI_CONV_CLOCK_SYNC_TIME_NS", value).env("PTI_DEVICE_SYNC_DELTA", value);
         case.compare(|p| {
             let gpu = Gpu::open();
             let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));

@@ -1,16 +1,23 @@
 //! Which calls give which records.
 
 use harness::prelude::*;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
-const EVERYTHING: &[u32] =
-    &[view::KERNEL, view::COPY, view::FILL, view::PEER_COPY, view::SYNCHRONIZATION, view::DRIVER_API];
+const EVERYTHING: &[u32] = &[
+    view::KERNEL,
+    view::COPY,
+    view::FILL,
+    view::PEER_COPY,
+    view::SYNCHRONIZATION,
+    view::DRIVER_API,
+];
 
 #[test]
 fn every_launch_call_gives_a_kernel() {
     compare(|p| {
         let gpu = Gpu::open();
-        let (list, kernel, counts) = (gpu.immediate_list(), gpu.kernel("Square"), gpu.host_memory(12));
+        let (list, kernel, counts) =
+            (gpu.immediate_list(), gpu.kernel("Square"), gpu.host_memory(12));
         let records = p.observe(EVERYTHING, || {
             for call in [
                 Launch::Plain,
@@ -33,7 +40,8 @@ fn copies_fills_and_barriers_on_each_kind_of_list() {
         compare(|p| {
             let records = p.observe(EVERYTHING, || {
                 let gpu = if copy_only { Gpu::open().on_copy_engine() } else { Gpu::open() };
-                let (host, device, done) = (gpu.host_memory(256), gpu.device_memory(256), gpu.gate());
+                let (host, device, done) =
+                    (gpu.host_memory(256), gpu.device_memory(256), gpu.gate());
                 let append = |list: List| {
                     list.copy(device, host);
                     list.copy_from_context(device, gpu.context, host.first(100));
@@ -128,8 +136,14 @@ fn a_failed_append_gives_only_its_call() {
             p.device().fail("zeCommandListAppendLaunchKernel", When::Nth(1), error);
             let count = ze_group_count_t { groupCountX: 1, groupCountY: 1, groupCountZ: 1 };
             let (raw, none) = (list.raw(), null_mut());
-            let result =
-                ze!(zeCommandListAppendLaunchKernel(raw, kernel.raw(), &count, none, 0, null_mut()));
+            let result = ze!(zeCommandListAppendLaunchKernel(
+                raw,
+                kernel.raw(),
+                &count,
+                none,
+                0,
+                null_mut()
+            ));
             assert_eq!(result, error);
             list.launch(kernel);
             list.wait();
@@ -199,7 +213,8 @@ const NEEDS_ARGUMENTS: [&str; 2] = ["Append", "ExecuteCommandLists"];
 fn the_with_parameters_calls_give_operations() {
     compare(|p| {
         let gpu = Gpu::open();
-        let (list, memory, kernel) = (gpu.immediate_list(), gpu.device_memory(64), gpu.kernel("Square"));
+        let (list, memory, kernel) =
+            (gpu.immediate_list(), gpu.device_memory(64), gpu.kernel("Square"));
         let records = p.trace(view::OPERATIONS, || {
             list.copy_with_parameters(memory, Memory::unregistered(32));
             list.fill_with_parameters(memory, &[1]);
@@ -250,7 +265,7 @@ fn a_call_with_no_result_code_reports_whether_it_gave_a_handle() {
     compare(|p| {
         let gpu = Gpu::open();
         p.observe(&[view::DRIVER_API], || {
-            p.note("null", ze!(zeDriverGetDefaultContext(gpu.driver())).cast_const() == null());
+            p.note("null", ze!(zeDriverGetDefaultContext(gpu.driver())).is_null());
         });
     });
 }

@@ -129,7 +129,8 @@ fn survive(p: &Probe, function: &str, when: When, is_also_the_programs: bool) {
 #[test]
 fn each_driver_call_of_the_library_fails_in_turn() {
     let (untraced, mut traced) = (count_calls(false), count_calls(true));
-    let of_program = |name: &str| untraced.iter().find(|call| call.0 == name).map_or(0, |call| call.1);
+    let of_program =
+        |name: &str| untraced.iter().find(|call| call.0 == name).map_or(0, |call| call.1);
     traced.retain(|(name, count)| *count > of_program(name));
     assert!(traced.len() > 20, "the library made only {traced:?}");
     let mut failures = Vec::new();

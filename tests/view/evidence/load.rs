@@ -21,7 +21,8 @@ fn eight_threads_make_ten_million_records() {
                     scope.spawn(move || {
                         for _ in 0..ROUNDS {
                             (0..LAUNCHES).for_each(|_| list.launch(kernel));
-                            (0..QUERIES).for_each(|_| ze_ok!(zeDriverGetApiVersion(gpu.driver(), &mut 0)));
+                            (0..QUERIES)
+                                .for_each(|_| ze_ok!(zeDriverGetApiVersion(gpu.driver(), &mut 0)));
                             list.wait();
                         }
                     });

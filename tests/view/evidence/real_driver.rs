@@ -44,7 +44,9 @@ fn append_operations(gpu: Gpu, list: List, can_launch: bool) -> u64 {
         return 3;
     }
     let kernel = gpu.kernel("Square");
-    for call in [Launch::Plain, Launch::WithArguments([1; 3]), Launch::Indirect(gpu.host_memory(12))] {
+    for call in
+        [Launch::Plain, Launch::WithArguments([1; 3]), Launch::Indirect(gpu.host_memory(12))]
+    {
         list.launch_by(call, kernel, [1; 3]);
     }
     6

@@ -13,7 +13,8 @@ fn a_slow_consumer_loses_nothing() {
     ours(|p| {
         let gpu = Gpu::open();
         buffers::on_delivery(|| std::thread::sleep(Duration::from_millis(10)));
-        let records = p.trace(&[view::DRIVER_API], || (0..50_000).for_each(|_| _ = gpu.device.properties()));
+        let records =
+            p.trace(&[view::DRIVER_API], || (0..50_000).for_each(|_| _ = gpu.device.properties()));
         assert_eq!((records.calls().len(), p.losses()), (50_000, vec![]));
         assert!(records.calls().is_sorted_by_key(|call| call.start));
     });
@@ -61,7 +62,8 @@ fn with_no_usable_buffer_every_record_is_counted() {
 
 #[test]
 fn a_callback_may_call_the_library_and_the_driver() {
-    let installers: [fn(Box<dyn Fn() + Send + Sync>); 2] = [buffers::on_request, buffers::on_delivery];
+    type Hook = Box<dyn Fn() + Send + Sync>;
+    let installers: [fn(Hook); 2] = [buffers::on_request, buffers::on_delivery];
     for install in installers {
         ours(|p| {
             let (gpu, pti) = (Gpu::open(), **p);

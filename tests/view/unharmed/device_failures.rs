@@ -15,8 +15,14 @@ fn the_device_is_lost_with_work_in_flight() {
         list.launch(kernel);
         queue.execute(&[regular]);
         p.device().lose_device();
-        assert_eq!(ze!(zeCommandListHostSynchronize(list.raw(), FOREVER)), ZE_RESULT_ERROR_DEVICE_LOST);
-        assert_eq!(ze!(zeCommandQueueSynchronize(queue.raw(), FOREVER)), ZE_RESULT_ERROR_DEVICE_LOST);
+        assert_eq!(
+            ze!(zeCommandListHostSynchronize(list.raw(), FOREVER)),
+            ZE_RESULT_ERROR_DEVICE_LOST
+        );
+        assert_eq!(
+            ze!(zeCommandQueueSynchronize(queue.raw(), FOREVER)),
+            ZE_RESULT_ERROR_DEVICE_LOST
+        );
         p.disable_all(view::OPERATIONS);
         list.destroy();
         queue.destroy();
@@ -35,7 +41,8 @@ fn an_event_that_never_fires_blocks_nothing() {
             for kind in EventKind::ALL {
                 gpu.immediate_list().after(never).signalling(gpu.event(kind)).launch(kernel);
             }
-            let (queue, list) = (gpu.queue(), gpu.closed_list(|list| list.after(never).launch(kernel)));
+            let (queue, list) =
+                (gpu.queue(), gpu.closed_list(|list| list.after(never).launch(kernel)));
             queue.execute(&[list]);
             queue.execute(&[list]);
             // The driver blocks for five seconds in a status query of an unfinished timestamp event.

@@ -57,7 +57,8 @@ fn another_tracer_misses_nothing_and_neither_do_we() {
 fn a_second_copy_of_the_library() {
     let copy_library = |command: &mut std::process::Command| {
         let copy = workbench::output_dir("second-copy").unwrap().join("libpti_view.so");
-        std::fs::copy(workbench::built::library_dir().unwrap().join("libpti_view.so"), &copy).unwrap();
+        std::fs::copy(workbench::built::library_dir().unwrap().join("libpti_view.so"), &copy)
+            .unwrap();
         command.env("SECOND_COPY", copy);
     };
     case().prepare(copy_library).ours(|p| {

@@ -114,13 +114,17 @@ fn dlclose_with_work_in_flight_and_threads_still_calling() {
             // SAFETY: the buffer came from `malloc`.
             unsafe { libc::free(buffer.cast()) };
         }
-        type SetCallbacks = extern "C" fn(harness::client::RequestBuffer, harness::client::CompleteBuffer) -> u32;
+        type SetCallbacks =
+            extern "C" fn(harness::client::RequestBuffer, harness::client::CompleteBuffer) -> u32;
         let gpu = Gpu::open();
         for _ in 0..5 {
             // SAFETY: these are the header's signatures, and nothing calls them after the close.
             let library = unsafe {
                 let library = libloading::Library::new("libpti_view.so.1").unwrap();
-                assert_eq!(library.get::<SetCallbacks>(b"ptiViewSetCallbacks").unwrap()(allocate, discard), 0);
+                assert_eq!(
+                    library.get::<SetCallbacks>(b"ptiViewSetCallbacks").unwrap()(allocate, discard),
+                    0
+                );
                 let enable = library.get::<extern "C" fn(u32) -> u32>(b"ptiViewEnable").unwrap();
                 assert!(VIEWS.iter().all(|&kind| enable(kind) == code::SUCCESS));
                 library
@@ -154,7 +158,10 @@ fn exit_with_work_in_flight_and_threads_still_calling() {
             // SAFETY: the handler is a plain function.
             unsafe { libc::atexit(finish) };
             p.start(VIEWS);
-            gpu.on_device(1).immediate_list().after(gpu.gate()).launch(gpu.on_device(1).kernel("Never"));
+            gpu.on_device(1)
+                .immediate_list()
+                .after(gpu.gate())
+                .launch(gpu.on_device(1).kernel("Never"));
             keep_busy(gpu);
             thread::sleep(Duration::from_millis(delay));
         });
@@ -180,7 +187,8 @@ fn cxx_client(scenario: &str) -> String {
         program.link_pti().link_loader().build().unwrap()
     });
     let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
-    let outcome = harness::run(setup.command(&*CLIENT).unwrap().arg(scenario), Duration::from_secs(60));
+    let outcome =
+        harness::run(setup.command(&*CLIENT).unwrap().arg(scenario), Duration::from_secs(60));
     assert!(outcome.end == End::Success && outcome.stderr.is_empty(), "{scenario}: {outcome}");
     outcome.stdout
 }

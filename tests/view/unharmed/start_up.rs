@@ -168,7 +168,8 @@ fn threads_race_to_start_and_to_stop() {
             (0..4).for_each(|_| _ = scope.spawn(churn));
             // The loader's own first initialisation is not safe against other calls.
             p.local_available();
-            (0..2).for_each(|_| _ = scope.spawn(|| (0..30).for_each(|_| checked_work(Gpu::open()))));
+            (0..2)
+                .for_each(|_| _ = scope.spawn(|| (0..30).for_each(|_| checked_work(Gpu::open()))));
         });
         p.device().wait_idle();
         p.take();

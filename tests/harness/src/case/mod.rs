@@ -14,6 +14,7 @@ pub use process::{End, Outcome, run};
 use crate::Difference;
 use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -154,8 +155,9 @@ impl Case {
         match env::var(TURN) {
             Ok(wanted) if wanted == turn.to_string() => {
                 print!("{STDOUT_MARK}");
-                body(&Probe::new(is_ours, &stem.with_extension("notes")));
-                std::process::exit(0)
+                let probe = Probe::new(is_ours, &stem.with_extension("notes"));
+                let result = catch_unwind(AssertUnwindSafe(|| body(&probe)));
+                std::process::exit(if result.is_ok() { 0 } else { 101 })
             }
             Ok(_) => Outcome::read(&stem, End::Success),
             Err(_) => {

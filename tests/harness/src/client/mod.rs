@@ -82,8 +82,8 @@ macro_rules! exports {
             #[doc = concat!("`", stringify!($export), "`.")]
             #[allow(clippy::not_unsafe_ptr_arg_deref)]
             pub fn $method(self, $($parameter: $type),*) -> $result {
-                // SAFETY: the signature is the header's.
                 let function: extern "C" fn($($type),*) -> $result =
+                    // SAFETY: the signature is the header's.
                     unsafe { self.export(stringify!($export)) };
                 function($($parameter),*)
             }

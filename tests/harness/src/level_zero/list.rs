@@ -191,8 +191,15 @@ impl List {
     }
 
     pub fn fill_with_parameters(self, to: Memory, pattern: &[u8]) {
-        let (length, pattern, size, to) = (pattern.len(), pattern.as_ptr().cast(), to.size, to.raw());
-        append!(self.zeCommandListAppendMemoryFillWithParameters(to, pattern, length, size, null()));
+        let (length, pattern, size, to) =
+            (pattern.len(), pattern.as_ptr().cast(), to.size, to.raw());
+        append!(self.zeCommandListAppendMemoryFillWithParameters(
+            to,
+            pattern,
+            length,
+            size,
+            null()
+        ));
     }
 
     pub fn copy_image(self, to: Image, from: Image) {

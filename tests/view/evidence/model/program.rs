@@ -188,7 +188,9 @@ impl<'a> Program<'a> {
         let first = self.index(3);
         let (to, from) = (self.memory[first].first(size), self.memory[(first + 1) % 3].first(size));
         match self.random.u8(..8) {
-            0..4 if can_launch => list.launch(self.kernels[self.random.usize(..self.kernels.len())]),
+            0..4 if can_launch => {
+                list.launch(self.kernels[self.random.usize(..self.kernels.len())])
+            }
             4 => list.barrier(),
             5 => list.fill(to, &[1]),
             _ => list.copy(to, from),
@@ -201,7 +203,8 @@ impl<'a> Program<'a> {
         let wait = self.slots.get(wait).filter(|slot| slot.is_used && wait != signal);
         let list = lane.list.after(wait.map(|slot| slot.event));
         let signal = self.slots.get_mut(signal).and_then(|slot| {
-            let is_free = if slot.kind.is_counter_based() { lane.is_in_order } else { !slot.is_used };
+            let is_free =
+                if slot.kind.is_counter_based() { lane.is_in_order } else { !slot.is_used };
             slot.is_used |= is_free;
             is_free.then_some(slot.event)
         });
