@@ -4,7 +4,7 @@
 /// The loader's variable that names the driver's file.
 pub const DRIVER_PATH: &str = "ZE_ENABLE_ALT_DRIVERS";
 
-/// `opencl` (default): run SPIR-V on an OpenCL CPU runtime, opened at the first launch.
+/// `opencl` (default): run SPIR-V on an OpenCL CPU runtime, opened for the first kernel.
 /// `empty`: kernels do nothing, and a module need not be SPIR-V.
 pub const KERNELS: &str = "SOFT_DEVICE_KERNELS";
 
@@ -16,7 +16,7 @@ pub const ENGINE: &str = "SOFT_DEVICE_ENGINE";
 /// - `bmg` (default): 64-bit clocks at 19.2 MHz, every feature.
 /// - `pvc`: a 36-bit clock with 32-bit kernel timestamps at 12.5 MHz, just before a wrap; two tiles.
 /// - `old`: 36 and 32 bits at 12 MHz; API 1.9; no counter-based events, graphs, visiting or mutable lists.
-/// - `traps`: `bmg` with the surprises of Intel's driver 26.27.
+/// - `traps`, `traps_pvc`, `traps_dg2`: what Intel's driver 26.27 answers on those three products.
 pub const PROFILE: &str = "SOFT_DEVICE_PROFILE";
 
 /// The least time that a kernel takes, in nanoseconds. Every timed command lasts at least a tick.

@@ -1,0 +1,135 @@
+//! The settings, read once from the environment, and the hardware profiles.
+
+use crate::failure::misuse;
+use level_zero_sys::*;
+use soft_device_control::settings;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Engine {
+    Thread,
+    OnSync,
+    OnAppend,
+}
+
+#[derive(Clone, Copy)]
+pub struct Profile {
+    pub device_id: u32,
+    pub ip_version: u32,
+    pub tiles: u32,
+    pub api_version: ze_api_version_t,
+    pub clock_hz: u64,
+    pub clock_bits: u32,
+    pub kernel_clock_bits: u32,
+    pub drift_ppm: i64,
+    pub wrap_after_us: Option<u64>,
+    /// The longest fill pattern of the copy engine.
+    pub copy_fill_bytes: usize,
+    /// Answer as release 26.27 of Intel's driver does, not as the specification says.
+    pub traps: bool,
+    /// An in-order immediate list turns a pool event that it signals into a counter-based one.
+    pub converts_events: bool,
+}
+
+const BMG: Profile = Profile {
+    device_id: 0xe20b,
+    ip_version: 0x0500_4000,
+    tiles: 0,
+    api_version: ZE_API_VERSION_CURRENT,
+    clock_hz: 19_200_000,
+    clock_bits: 64,
+    kernel_clock_bits: 64,
+    drift_ppm: 20,
+    wrap_after_us: None,
+    copy_fill_bytes: 1,
+    traps: false,
+    converts_events: false,
+};
+
+const PVC: Profile = Profile {
+    device_id: 0x0bd5,
+    ip_version: 0x030f_0007,
+    tiles: 2,
+    clock_hz: 12_500_000,
+    clock_bits: 36,
+    kernel_clock_bits: 32,
+    drift_ppm: -35,
+    wrap_after_us: Some(20_000),
+    ..BMG
+};
+
+const DG2: Profile = Profile {
+    device_id: 0x56a0,
+    ip_version: 0x030d_c008,
+    clock_bits: 36,
+    kernel_clock_bits: 32,
+    copy_fill_bytes: 16,
+    ..BMG
+};
+
+const PROFILES: [(&str, Profile); 6] = [
+    ("bmg", BMG),
+    ("pvc", PVC),
+    ("old", Profile { api_version: ZE_API_VERSION_1_9, clock_hz: 12_000_000, ..DG2 }),
+    ("traps", Profile { traps: true, converts_events: true, ..BMG }),
+    ("traps_pvc", Profile { traps: true, converts_events: true, ..PVC }),
+    ("traps_dg2", Profile { traps: true, ..DG2 }),
+];
+
+impl Profile {
+    /// Whether there are counter-based events, graphs, visiting and mutable lists.
+    pub fn is_recent(&self) -> bool {
+        self.api_version == ZE_API_VERSION_CURRENT
+    }
+}
+
+pub struct Config {
+    pub runs_kernels: bool,
+    pub engine: Engine,
+    pub profile: Profile,
+}
+
+pub static CONFIG: LazyLock<Config> = LazyLock::new(|| {
+    let engines =
+        [("thread", Engine::Thread), ("on_sync", Engine::OnSync), ("on_append", Engine::OnAppend)];
+    Config {
+        runs_kernels: choice(settings::KERNELS, &[("opencl", true), ("empty", false)]),
+        engine: choice(settings::ENGINE, &engines),
+        profile: with_clock_overrides(choice(settings::PROFILE, &PROFILES)),
+    }
+});
+
+fn with_clock_overrides(profile: Profile) -> Profile {
+    let bits = number(settings::CLOCK_BITS);
+    let kernel_bits = number(settings::KERNEL_CLOCK_BITS).or(bits);
+    let profile = Profile {
+        clock_bits: bits.unwrap_or(profile.clock_bits),
+        kernel_clock_bits: kernel_bits.unwrap_or(profile.kernel_clock_bits),
+        clock_hz: number(settings::CLOCK_HZ).unwrap_or(profile.clock_hz),
+        drift_ppm: number(settings::CLOCK_DRIFT_PPM).unwrap_or(profile.drift_ppm),
+        wrap_after_us: number(settings::CLOCK_WRAP_AFTER_US).or(profile.wrap_after_us),
+        ..profile
+    };
+    if [profile.clock_bits, profile.kernel_clock_bits].iter().any(|bits| !(1..=64).contains(bits))
+        || !(1..=10_000_000_000).contains(&profile.clock_hz)
+        || profile.drift_ppm.abs() >= 1_000_000
+    {
+        misuse("a clock needs 1 to 64 bits, 1 Hz to 10 GHz and a drift below a million ppm");
+    }
+    profile
+}
+
+/// The first option is the default.
+pub fn choice<T: Copy>(variable: &str, options: &[(&str, T)]) -> T {
+    let Ok(value) = std::env::var(variable) else { return options[0].1 };
+    options.iter().find(|(name, _)| *name == value).map(|option| option.1).unwrap_or_else(|| {
+        let names: Vec<_> = options.iter().map(|option| option.0).collect();
+        misuse(format!("{variable}={value} is none of {}", names.join(", ")))
+    })
+}
+
+pub fn number<T: FromStr>(variable: &str) -> Option<T> {
+    let value = std::env::var(variable).ok()?;
+    Some(value.parse().unwrap_or_else(|_| misuse(format!("{variable}={value} is no valid number"))))
+}

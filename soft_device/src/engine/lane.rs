@@ -1,0 +1,210 @@
+//! The commands of one queue or immediate list, which start in order.
+
+use super::{Command, KERNEL_NS, Operation, Times, is_halted, mark_ready, truth, wait};
+use crate::clock::{Clock, host_ns};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::time::Duration;
+
+/// Sleeping is too coarse for times below this.
+const SPIN_NS: u64 = 100_000;
+
+#[repr(align(128))]
+pub struct Lane {
+    pub handle: usize,
+    pub device: usize,
+    clock: &'static Clock,
+    packets: u32,
+    inbox: Mutex<VecDeque<Command>>,
+    submitted: AtomicU64,
+    /// Held by the thread that executes.
+    runner: Mutex<Runner>,
+    completed: AtomicU64,
+    /// The earliest position that a sleeping thread waits for.
+    wanted: AtomicU64,
+    /// It is among the ready lanes.
+    pub(super) listed: AtomicBool,
+    /// Its next command waits for an event, whose signal will make it ready.
+    pub(super) blocked: AtomicBool,
+}
+
+#[derive(Default)]
+struct Runner {
+    /// Swapped with the inbox when empty, so that neither allocates once it has grown.
+    commands: VecDeque<Command>,
+    idle_ns: u64,
+    last_end_ns: Option<u64>,
+    /// When the open `Operation::Begin`s ran.
+    begun_ns: Vec<u64>,
+}
+
+/// A position in a lane.
+pub struct Ticket {
+    pub lane: Arc<Lane>,
+    pub(super) position: u64,
+}
+
+impl Ticket {
+    pub fn is_reached(&self) -> bool {
+        self.lane.completed() >= self.position
+    }
+}
+
+impl Lane {
+    pub fn open(handle: usize, device: usize, clock: &'static Clock, packets: u32) -> Arc<Self> {
+        let lane = Arc::new(Self {
+            handle,
+            device,
+            clock,
+            packets,
+            inbox: Mutex::default(),
+            submitted: 0.into(),
+            runner: Mutex::default(),
+            completed: 0.into(),
+            wanted: u64::MAX.into(),
+            listed: false.into(),
+            blocked: false.into(),
+        });
+        super::register(&lane);
+        lane
+    }
+
+    /// Finishes what can finish, and drops the rest.
+    pub fn close(self: &Arc<Self>) {
+        let end = self.ticket();
+        self.advance(|_| true);
+        super::settle(|| end.is_reached());
+        let mut runner = self.runner.lock();
+        runner.commands.append(&mut self.inbox.lock());
+        runner.commands.drain(..).for_each(|command| command.abandon());
+        self.completed.store(end.position, SeqCst);
+        super::unregister(self);
+    }
+
+    /// The end of all that has been submitted.
+    pub fn ticket(self: &Arc<Self>) -> Ticket {
+        Ticket { lane: self.clone(), position: self.submitted.load(Acquire) }
+    }
+
+    pub(super) fn completed(&self) -> u64 {
+        self.completed.load(SeqCst)
+    }
+
+    pub(super) fn ring_at(&self, position: u64) {
+        self.wanted.fetch_min(position, SeqCst);
+    }
+
+    pub fn submit(self: &Arc<Self>, command: Command) {
+        let mut inbox = self.inbox.lock();
+        let before = inbox.len();
+        self.enqueue(&mut inbox, command);
+        let submitted = self.submitted.load(Relaxed) + (inbox.len() - before) as u64;
+        self.submitted.store(submitted, Release);
+        drop(inbox);
+        super::submitted(self);
+    }
+
+    fn enqueue(self: &Arc<Self>, inbox: &mut VecDeque<Command>, mut command: Command) {
+        if let Operation::Lists(lists) = &mut command.operation {
+            let (lists, waits) = (std::mem::take(lists), std::mem::take(&mut command.waits));
+            self.enqueue(inbox, Command { waits, ..Command::internal(Operation::Begin) });
+            for nested in lists.iter().flat_map(|list| list.iter()) {
+                self.enqueue(inbox, nested.clone());
+            }
+            command.operation = Operation::End;
+        }
+        command.arm(self);
+        inbox.push_back(command);
+    }
+
+    /// Runs commands until there is none, one has to wait, or `may_run` refuses one.
+    pub(super) fn advance(self: &Arc<Self>, mut may_run: impl FnMut(&Command) -> bool) {
+        let mut runner = self.runner.lock();
+        loop {
+            if runner.commands.is_empty() {
+                std::mem::swap(&mut runner.commands, &mut self.inbox.lock());
+            }
+            let Some(next) = runner.commands.front_mut() else { return };
+            if is_halted() || !may_run(next) {
+                return mark_ready(self);
+            }
+            let Some(command) = runner.commands.pop_front_if(|next| next.pass_waits(self)) else {
+                return;
+            };
+            let count = self.run(&mut runner, command);
+            let completed = self.completed.fetch_add(count, SeqCst) + count;
+            if completed >= self.wanted.load(SeqCst) {
+                self.wanted.store(u64::MAX, SeqCst);
+                wait::ring();
+            }
+        }
+    }
+
+    /// Where nothing orders them, the next command overtakes this one. Tells how many ran.
+    fn run(self: &Arc<Self>, runner: &mut Runner, command: Command) -> u64 {
+        let start_ns = self.start(runner, &command);
+        let can_be_overtaken = command.may_overlap() && command.operation.is_work();
+        let overtaker = runner
+            .commands
+            .pop_front_if(|next| can_be_overtaken && next.may_overlap() && next.pass_waits(self));
+        if let Some(overtaker) = &overtaker {
+            let start_ns = self.start(runner, overtaker);
+            self.finish(runner, overtaker, start_ns);
+        }
+        self.finish(runner, &command, start_ns);
+        1 + u64::from(overtaker.is_some())
+    }
+
+    /// Gives the start time, if anything will ask for it.
+    fn start(&self, runner: &mut Runner, command: &Command) -> Option<u64> {
+        let timed = command.signal.as_ref().is_some_and(|signal| signal.timed)
+            || truth::is_on()
+            || least_ns(command) > 0;
+        let start_ns = match command.operation {
+            Operation::Begin => {
+                runner.begun_ns.push(host_ns());
+                None
+            }
+            Operation::End => runner.begun_ns.pop().filter(|_| timed),
+            _ => timed.then(host_ns),
+        };
+        command.operation.perform(self.clock);
+        start_ns
+    }
+
+    fn finish(&self, runner: &mut Runner, command: &Command, start_ns: Option<u64>) {
+        let times = start_ns.map(|start_ns| {
+            let end_ns = wait_until(start_ns + least_ns(command).max(self.clock.tick_ns));
+            runner.idle_ns += runner.last_end_ns.map_or(0, |last| start_ns.saturating_sub(last));
+            runner.last_end_ns = Some(end_ns);
+            // The context clock is behind from the start, so that it never equals the global one.
+            let idle_ns = runner.idle_ns + 2 * self.clock.tick_ns;
+            Times { clock: self.clock, start_ns, end_ns, idle_ns, packets: self.packets }
+        });
+        if let Some(times) = &times {
+            truth::log(self, command, times);
+        }
+        command.operation.completions().iter().for_each(|completion| completion.release());
+        if let Some(signal) = &command.signal {
+            signal.completion.signal(signal.counted, times.filter(|_| signal.timed));
+        }
+    }
+}
+
+fn least_ns(command: &Command) -> u64 {
+    if command.operation.launches().is_empty() { 0 } else { KERNEL_NS.load(Relaxed) }
+}
+
+/// Gives the time at which it returns.
+fn wait_until(deadline_ns: u64) -> u64 {
+    loop {
+        let now = host_ns();
+        match deadline_ns.saturating_sub(now) {
+            0 => return now,
+            left if left > SPIN_NS => std::thread::sleep(Duration::from_nanos(left - SPIN_NS)),
+            _ => {}
+        }
+    }
+}

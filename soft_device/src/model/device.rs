@@ -1,0 +1,57 @@
+//! The driver, its two devices and their tiles.
+
+use super::Ref;
+use crate::clock::Clock;
+use crate::config::CONFIG;
+use crate::engine::Lane;
+use crate::failure::{Outcome, valid};
+use std::sync::{Arc, LazyLock};
+
+const DEVICES: u32 = 2;
+/// The queue groups. The first computes and copies; the second only copies.
+pub const GROUPS: u32 = 2;
+pub const COPY_GROUP: u32 = 1;
+pub const QUEUES_PER_GROUP: u32 = 4;
+pub const MAX_GROUP_SIZE: u32 = 1024;
+pub const MAX_ALLOCATION: u64 = 4 << 30;
+
+pub struct Driver {
+    pub devices: Vec<Ref<Device>>,
+}
+
+pub static DRIVER: LazyLock<Ref<Driver>> =
+    LazyLock::new(|| Ref::create(Driver { devices: (0..DEVICES).map(Device::create).collect() }));
+
+pub struct Context;
+
+pub struct Device {
+    /// That of the root device, in a tile too.
+    pub index: u32,
+    pub tile: Option<u32>,
+    pub tiles: Vec<Ref<Device>>,
+    pub clock: &'static Clock,
+}
+
+impl Device {
+    fn create(index: u32) -> Ref<Self> {
+        let clock = &*Box::leak(Box::new(Clock::new(index)));
+        let tile = |tile| Ref::create(Self { index, tile: Some(tile), tiles: Vec::new(), clock });
+        let tiles = (0..CONFIG.profile.tiles).map(tile).collect();
+        Ref::create(Self { index, tile: None, tiles, clock })
+    }
+
+    /// How many timestamp packets a command leaves.
+    pub fn packets(&self) -> u32 {
+        self.tiles.len().max(1) as u32
+    }
+}
+
+impl Ref<Device> {
+    pub fn open_lane(self, handle: usize) -> Arc<Lane> {
+        Lane::open(handle, self.address(), self.clock, self.packets())
+    }
+}
+
+pub fn check_engine(ordinal: u32, index: u32) -> Outcome {
+    valid(ordinal < GROUPS && index < QUEUES_PER_GROUP)
+}

@@ -1,0 +1,165 @@
+//! Command lists, and where an append goes: to a lane, into a regular list, or into a capture.
+
+use super::*;
+use crate::config::CONFIG;
+use crate::engine::{self, Command, Lane, Operation, Ticket};
+use crate::failure::{Outcome, misuse, require, valid};
+use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+pub struct List {
+    pub context: Ref<Context>,
+    pub device: Ref<Device>,
+    pub ordinal: u32,
+    pub flags: ze_command_list_flags_t,
+    pub mutable: bool,
+    pub immediate: Option<Submitter>,
+    state: Mutex<ListState>,
+}
+
+#[derive(Default)]
+pub struct ListState {
+    pub commands: Arc<Vec<Command>>,
+    pub closed: bool,
+    pub kept: Vec<Kept>,
+    /// In the order of their ids, which count from 1.
+    pub mutables: Vec<Mutable>,
+    pub capture: Option<Ref<Graph>>,
+    /// The latest execution on each lane.
+    executions: Vec<Ticket>,
+}
+
+/// A launch that has a command id.
+pub struct Mutable {
+    pub flags: ze_mutable_command_exp_flags_t,
+    /// The kernels that it may be switched to.
+    pub alternatives: Vec<Ref<Kernel>>,
+    /// Its index among the commands and its kernel, once it has been appended.
+    pub launch: Option<(usize, Ref<Kernel>)>,
+}
+
+impl List {
+    pub fn regular(
+        context: Ref<Context>,
+        device: Ref<Device>,
+        desc: &ze_command_list_desc_t,
+        mutable: bool,
+    ) -> Self {
+        let (ordinal, flags) = (desc.commandQueueGroupOrdinal, desc.flags);
+        Self { context, device, ordinal, flags, mutable, immediate: None, state: Mutex::default() }
+    }
+
+    pub fn immediate(context: Ref<Context>, device: Ref<Device>, submitter: Submitter) -> Self {
+        let in_order = submitter.flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER != 0;
+        Self {
+            context,
+            device,
+            ordinal: submitter.ordinal,
+            flags: if in_order { ZE_COMMAND_LIST_FLAG_IN_ORDER } else { 0 },
+            mutable: false,
+            immediate: Some(submitter),
+            state: Mutex::default(),
+        }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, ListState> {
+        self.state.lock()
+    }
+
+    pub fn submitter(&self) -> Outcome<&Submitter> {
+        self.immediate.as_ref().ok_or(ZE_RESULT_ERROR_INVALID_ARGUMENT)
+    }
+
+    pub fn target(&self) -> Target {
+        let in_order = self.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0;
+        Target { context: self.context, in_order, immediate: self.immediate.is_some() }
+    }
+
+    pub fn is_visitable(&self) -> bool {
+        self.flags & ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING != 0
+    }
+
+    /// Aborts if the device is still executing this regular list.
+    pub fn check_idle(&self, what_happens: &str) {
+        let executions = std::mem::take(&mut self.state().executions);
+        if !engine::has_let_go(|| executions.iter().all(Ticket::is_reached)) {
+            misuse(format!("a list is {what_happens} while the device still executes it"));
+        }
+    }
+
+    /// The operation that executes closed regular lists.
+    pub fn execution(lists: &[Ref<Self>]) -> Outcome<Operation> {
+        let commands = |list: &Ref<Self>| {
+            let state = list.state();
+            valid(list.immediate.is_none() && state.closed).map(|()| state.commands.clone())
+        };
+        Ok(Operation::Lists(lists.iter().map(commands).collect::<Outcome<SmallVec<_>>>()?))
+    }
+
+    pub fn note_execution(&self, lane: &Arc<Lane>) {
+        let executions = &mut self.state().executions;
+        executions.retain(|earlier| !Arc::ptr_eq(&earlier.lane, lane) && !earlier.is_reached());
+        executions.push(lane.ticket());
+    }
+
+    fn check_engine_can_run(&self, operation: &Operation) -> Outcome {
+        match operation {
+            _ if self.ordinal != COPY_GROUP => Ok(()),
+            Operation::Launch(_) | Operation::Launches { .. } | Operation::QueryTimestamps(_) => {
+                misuse("Intel's driver aborts on a kernel or a timestamp query in a copy-only list")
+            }
+            Operation::Fill { pattern, .. } => require(
+                pattern.len() <= CONFIG.profile.copy_fill_bytes,
+                ZE_RESULT_ERROR_INVALID_SIZE,
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Ref<List> {
+    /// `replay` is asked for only if the call is kept for visitors.
+    pub fn append(self, mut call: Call, replay: impl FnOnce() -> Option<Replay>) -> Outcome {
+        let target = self.target();
+        self.check_engine_can_run(&call.operation)?;
+        call.kernels.iter().for_each(|kernel| kernel.check_original());
+        if CONFIG.runs_kernels || self.mutable {
+            call.snapshot_kernels();
+        }
+        let keep = |call| Kept::new(call, replay(), self.address(), target.in_order);
+        let mut state = self.state();
+        if let Some(submitter) = &self.immediate {
+            engine::alive()?;
+            if let Some(graph) = Graph::capturing(self, &mut state, &call.waits)? {
+                graph.record(self, keep(call));
+                return Ok(());
+            }
+            drop(state);
+            return submitter.submit(call.bind(target, self.address())?);
+        }
+        if state.closed {
+            misuse("a command is appended to a closed list");
+        }
+        let kept = self.is_visitable().then(|| keep(call.clone()));
+        let kernel = call.kernels.first().copied();
+        let command = call.bind(target, self.address())?;
+        let index = state.commands.len();
+        if let (Some(kernel), Some(mutable)) = (kernel, state.mutables.last_mut()) {
+            mutable.launch.get_or_insert((index, kernel));
+        }
+        Arc::make_mut(&mut state.commands).push(command);
+        state.kept.extend(kept);
+        Ok(())
+    }
+}
+
+impl ListState {
+    /// Keeps the memory of the commands, so that refilling a list allocates nothing.
+    pub fn reset(&mut self) {
+        Arc::make_mut(&mut self.commands).clear();
+        self.kept.clear();
+        self.mutables.clear();
+        self.closed = false;
+    }
+}
