@@ -107,3 +107,21 @@ fn diagnostics_stay_off_stdout() {
     ours(drop_a_record);
     assert!(case().intel(drop_a_record).stdout.contains("PTI"), "{:?}", Difference::Diagnostics);
 }
+
+#[test]
+fn image_copies_in_the_full_mode() {
+    case().env(MODE, "0").compare(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (list, memory) = (gpu.immediate_list(), gpu.host_memory(4096));
+        let [from, to] = [(); 2].map(|()| gpu.image(ZE_IMAGE_FORMAT_LAYOUT_32, 16, 8));
+        let records = p.trace(view::OPERATIONS, || {
+            list.copy_image(to, from);
+            list.copy_image_region(to, from, [16, 8]);
+            list.read_image(memory, to, [16, 8]);
+            list.write_image(from, memory, [16, 8]);
+            list.wait();
+        });
+        p.note_records(&records);
+    });
+}

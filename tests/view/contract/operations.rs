@@ -170,44 +170,60 @@ fn other_appends_give_only_their_calls() {
     });
 }
 
-/// The device fails each call before it looks at the arguments, so all of them can be zero.
+/// Zero; a new object, for the handles that a tracer looks into; or the address of zeros.
+fn blank<T>(gpu: Gpu) -> T {
+    let word = match std::any::type_name::<T>() {
+        name if name == std::any::type_name::<ze_event_handle_t>() => gpu.gate().0,
+        name if name == std::any::type_name::<ze_command_list_handle_t>() => {
+            gpu.regular_list(0).handle
+        }
+        name if name == std::any::type_name::<ze_command_queue_handle_t>() => gpu.queue().0,
+        name if name.starts_with('*') => Memory::unregistered(4096).raw() as usize,
+        _ => 0,
+    };
+    // SAFETY: Level Zero's parameters are integers, pointers and plain structures of up to 64 bytes.
+    unsafe { std::mem::transmute_copy(&[word; 8]) }
+}
+
+/// The device fails each call before it looks at the arguments, so they can be blank.
 #[test]
+#[allow(non_snake_case, unused_variables)]
 fn every_call_that_the_loader_traces_gives_a_record() {
     macro_rules! call_each {
         ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty, $params:ty, $register:ident;)*) => {
-            [$((stringify!($name), (|| {
-                // SAFETY: the parameters are integers, pointers and plain structures.
-                unsafe { loader().$name($(std::mem::zeroed::<$type>()),*) };
-            }) as fn())),*]
+            [$((stringify!($name), (|p, gpu| {
+                $(let $parameter = blank::<$type>(gpu);)*
+                p.device().fail(stringify!($name), When::Always, ZE_RESULT_ERROR_NOT_AVAILABLE);
+                ze!($name($($parameter),*));
+                p.device().clear_failures();
+            }) as fn(&Probe, Gpu))),*]
         };
     }
-    // The loader answers these itself, and reads their arguments.
-    let answered_by_loader = ["zeInit", "zeInitDrivers", "zeDriverGet"];
+    // The loader or a tracer reads the arguments of these before the driver can refuse them.
+    let need_arguments = ["zeInit", "zeDriverGet"];
+    let families = ["zeInitDrivers", "zer", "zeCommandListAppend", "zeCommandQueueExecute"];
     compare(|p| {
-        Gpu::open();
+        let gpu = Gpu::open();
         p.start(&[view::DRIVER_API]);
         let mut recorded = 0;
         for (name, call) in for_each_traced_call!(call_each) {
-            if answered_by_loader.contains(&name) || name.starts_with("zer") {
+            if need_arguments.contains(&name) || families.iter().any(|f| name.starts_with(f)) {
                 continue;
             }
             p.note("calling", name);
-            if crate::contract::operations::NEEDS_ARGUMENTS.iter().any(|part| name.contains(part)) {
-                continue;
-            }
-            p.device().fail(name, When::Always, ZE_RESULT_ERROR_NOT_AVAILABLE);
-            call();
-            p.device().clear_failures();
+            call(p, gpu);
             let records = p.take();
-            recorded += records.calls().len();
+            recorded += usize::from(
+                records
+                    .calls()
+                    .last()
+                    .is_some_and(|call| p.api_name(call.group, call.api) == Ok(name)),
+            );
             p.note_records(&records);
         }
         assert!(recorded > 150, "only {recorded} calls were recorded");
     });
 }
-
-/// Calls whose arguments Intel's library reads before the driver does. Other tests make them.
-const NEEDS_ARGUMENTS: [&str; 2] = ["Append", "ExecuteCommandLists"];
 
 #[test]
 fn the_with_parameters_calls_give_operations() {

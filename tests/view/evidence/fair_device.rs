@@ -14,7 +14,7 @@ fn same_answers(script: impl Fn(&Probe, Gpu)) {
     let pairs = real.notes.iter().zip(&soft.notes);
     let differences: Vec<_> = pairs.filter(|(real, soft)| real != soft).collect();
     assert!(differences.is_empty(), "Intel's driver, then the software device: {differences:#?}");
-    assert_eq!(real.notes.len(), soft.notes.len());
+    assert!(!real.notes.is_empty() && real.notes.len() == soft.notes.len());
 }
 
 /// Notes the result of a call under its name and a detail.
