@@ -1,3 +1,30 @@
 //! GPU tracing over Level Zero, behind the C ABI of `libpti_view.so`.
+//!
+//! A module uses only those in the groups below it. `docs/architecture.md` follows a record through.
+
+#![deny(unsafe_code)]
+
+mod capi;
+
+mod runtime;
+
+mod hooks;
+
+mod gpu;
+
+mod pipeline;
+
+mod client;
+mod driver;
+
+mod correlation;
+mod error;
+mod filter;
+mod logging;
+mod loss;
+mod names;
+mod settings;
+mod timeline;
 
 pub mod abi;
+mod os;

@@ -93,6 +93,7 @@ typedef void *pti_backend_module_t;
 extern "C" {
 #endif // __cplusplus
 
+// The name of a result code, or `INVALID`. The string is static.
 PTI_EXPORT const char *ptiResultTypeToString(pti_result result_value);
 
 #ifdef __cplusplus

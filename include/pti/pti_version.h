@@ -30,8 +30,11 @@ typedef struct pti_version {
 extern "C" {
 #endif // __cplusplus
 
+// The version of Intel's ABI that this library implements, as text. The string is static.
 PTI_EXPORT const char *ptiVersionString(void);
 
+// The version of Intel's ABI that this library implements. From 1.0, device records have their
+// `_v2` layouts.
 PTI_EXPORT pti_version ptiVersion(void);
 
 #ifdef __cplusplus

@@ -480,61 +480,104 @@ typedef struct pti_view_record_comms {
 extern "C" {
 #endif // __cplusplus
 
+// Sets where records go, and starts Level Zero. One buffer is requested before this returns.
+//
+// The callbacks may be called from any thread, but never two at once. A buffer must have at least
+// 192 bytes and should be aligned to 8; each comes back exactly once, perhaps empty.
+//
+// # Safety
+// Both functions must stay callable while a view is enabled and until the last flush.
 PTI_EXPORT
 pti_result ptiViewSetCallbacks(pti_fptr_buffer_requested fptr_bufferRequested,
                                pti_fptr_buffer_completed fptr_bufferCompleted);
 
+// Starts recording one kind of record, for all threads. Callbacks must have been set.
 PTI_EXPORT pti_result ptiViewEnable(pti_view_kind view_kind);
 
+// Stops recording one kind, however often it was enabled. Operations that were submitted while
+// it was on are still reported, by the first flush after they finish.
 PTI_EXPORT pti_result ptiViewDisable(pti_view_kind view_kind);
 
+// Succeeds if tracing can start after the program has created its lists and queues.
 PTI_EXPORT pti_result ptiViewGPULocalAvailable(void);
 
+// Delivers all records so far, those of finished operations included, and returns the last
+// buffer. It does not wait for the device. Inside a buffer callback it does nothing.
 PTI_EXPORT pti_result ptiFlushAllViews(void);
 
+// Steps through a buffer: start with `*record` null, and stop at `PTI_STATUS_END_OF_BUFFER`.
+// A record that does not lie wholly within `valid_bytes` is never given.
+//
+// # Safety
+// `buffer` must be null or readable for `valid_bytes`, and `record` null or writable.
 PTI_EXPORT
 pti_result ptiViewGetNextRecord(uint8_t *buffer,
                                 size_t valid_bytes,
                                 pti_view_record_base **record);
 
+// Makes an id current on this thread. While the external correlation view is on, each API
+// record is preceded by one record for each kind that has a current id.
 PTI_EXPORT
 pti_result ptiViewPushExternalCorrelationId(pti_view_external_kind external_kind,
                                             uint64_t external_id);
 
+// Takes back this thread's current id of that kind.
+//
+// # Safety
+// `p_external_id` must be null or writable.
 PTI_EXPORT
 pti_result ptiViewPopExternalCorrelationId(pti_view_external_kind external_kind,
                                            uint64_t *p_external_id);
 
+// A label for an overhead kind, or `INVALID`. The string is static.
 PTI_EXPORT const char *ptiViewOverheadKindToString(pti_view_overhead_kind type);
 
+// A label for a memory type, or `INVALID`. The string is static.
 PTI_EXPORT const char *ptiViewMemoryTypeToString(pti_view_memory_type type);
 
+// A label for a copy's direction, such as `H2D`, or `INVALID`. The string is static.
 PTI_EXPORT const char *ptiViewMemcpyTypeToString(pti_view_memcpy_type type);
 
+// The time now, in nanoseconds on the clock that records use: real time unless another was set.
 PTI_EXPORT uint64_t ptiViewGetTimestamp(void);
 
+// Sets the clock of later records. It must count nanoseconds.
+//
+// # Safety
+// The function must stay callable from any thread.
 PTI_EXPORT pti_result ptiViewSetTimestampCallback(pti_fptr_get_timestamp fptr_timestampRequested);
 
+// The function name for a record's `_api_group` and `_api_id`. The string is static.
+//
+// # Safety
+// `name` must be null or writable.
 PTI_EXPORT
 pti_result ptiViewGetApiIdName(pti_api_group_id type,
                                uint32_t unique_id,
                                const char **name);
 
+// Switches the records of one Level Zero function. Enabling the driver view switches all on, and
+// the first filter call after that first switches all off.
 PTI_EXPORT
 pti_result ptiViewEnableDriverApi(uint32_t enable,
                                   pti_api_group_id api_group_id,
                                   uint32_t api_id);
 
+// Switches the records of one SYCL runtime function, as `ptiViewEnableDriverApi` does.
 PTI_EXPORT
 pti_result ptiViewEnableRuntimeApi(uint32_t enable,
                                    pti_api_group_id api_group_id,
                                    uint32_t api_id);
 
+// Switches the records of a class of Level Zero functions, as `ptiViewEnableDriverApi` does.
+// `PTI_API_CLASS_ALL` switches all on, whatever `enable` is.
 PTI_EXPORT
 pti_result ptiViewEnableDriverApiClass(uint32_t enable,
                                        pti_api_class api_class,
                                        pti_api_group_id group);
 
+// Switches the records of a class of SYCL runtime functions, as `ptiViewEnableDriverApi` does.
+// The runtime has one class, `PTI_API_CLASS_GPU_OPERATION_CORE`.
 PTI_EXPORT
 pti_result ptiViewEnableRuntimeApiClass(uint32_t enable,
                                         pti_api_class api_class,

@@ -34,6 +34,21 @@ pub struct ze_visit_ext_desc_t {
     pub afterDefaultOpClb: ze_visit_hook_t,
 }
 
+impl Default for ze_visit_ext_desc_t {
+    /// A visit that does nothing.
+    fn default() -> Self {
+        Self {
+            stype: ZEX_STRUCTURE_TYPE_VISIT_EXT_DESC,
+            pNext: std::ptr::null(),
+            userData: std::ptr::null_mut(),
+            reappendTargetCmdList: std::ptr::null_mut(),
+            beforeDefaultOpClb: None,
+            defaultOp: ZE_VISIT_EXT_DEFAULT_OP_IGNORE,
+            afterDefaultOpClb: None,
+        }
+    }
+}
+
 #[repr(C)]
 pub struct ze_concrete_visitor_ext_desc_t {
     pub stype: ze_structure_type_t,

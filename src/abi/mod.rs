@@ -41,6 +41,7 @@ macro_rules! c_enum {
 
 pub mod api_tables;
 mod pti;
+mod ptix;
 mod version;
 mod view;
 
@@ -53,6 +54,7 @@ mod generated {
 
 pub use generated::{level_zero_ids::*, sycl_ids::*};
 pub use pti::*;
+pub use ptix::*;
 pub use version::*;
 pub use view::*;
 
@@ -65,6 +67,7 @@ pub type raw_pti_view_external_kind = u32;
 pub type raw_pti_view_overhead_kind = u32;
 pub type raw_pti_api_group_id = u32;
 pub type raw_pti_api_class = u32;
+pub type raw_ptix_loss_reason = u32;
 
 const fn c_str(terminated: &'static str) -> &'static std::ffi::CStr {
     match std::ffi::CStr::from_bytes_with_nul(terminated.as_bytes()) {

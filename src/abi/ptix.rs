@@ -1,0 +1,52 @@
+//! The types of `ptix.h`: what this library adds to Intel's API.
+
+use super::pti_view_record_base;
+
+c_enum! {
+    /// Why records were lost. `ptixLossReasonToString` gives the remedy for each.
+    #[repr(C)]
+    pub enum ptix_loss_reason {
+        /// The sum of all reasons.
+        PTIX_LOSS_ALL = 0,
+        /// The request callback gave no buffer, or one too small for the record.
+        PTIX_LOSS_NO_BUFFER = 1,
+        /// Records waiting behind a slow buffer callback reached their memory budget.
+        PTIX_LOSS_BACKLOG = 2,
+        /// A driver call that is needed to time an operation failed.
+        PTIX_LOSS_DRIVER_ERROR = 3,
+        /// A list or graph that was built while tracing was off ran. If the number of its
+        /// operations is unknown, each execution counts once.
+        PTIX_LOSS_BUILT_BEFORE_TRACING = 4,
+        /// An operation's times were overwritten before they could be read.
+        PTIX_LOSS_OVERWRITTEN = 5,
+        /// An operation had not finished when its list or context was destroyed.
+        PTIX_LOSS_NEVER_FINISHED = 6,
+        /// Too many operations were in flight on one device.
+        PTIX_LOSS_TOO_MANY_IN_FLIGHT = 7,
+        /// Level Zero offers no way to time the operation.
+        PTIX_LOSS_UNSUPPORTED_OPERATION = 8,
+        /// A fault in this library.
+        PTIX_LOSS_INTERNAL_ERROR = 9,
+        PTIX_LOSS_FORCE_UINT32 = 0x7fffffff,
+    }
+}
+
+/// The `_view_kind` of a `ptix_view_record_launch_geometry`.
+pub const PTIX_VIEW_LAUNCH_GEOMETRY: u32 = 0x10001;
+
+/// How a kernel was launched. It comes directly before the kernel's record, and only after
+/// `ptixViewEnableLaunchGeometry`. Zero means unknown.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ptix_view_record_launch_geometry {
+    /// Holds `PTIX_VIEW_LAUNCH_GEOMETRY`.
+    pub _view_kind: pti_view_record_base,
+    /// Shared local memory of one group.
+    pub _local_memory_bytes: u32,
+    /// The `_kernel_id` of the kernel's record.
+    pub _kernel_id: u64,
+    /// Groups in x, y and z. Unknown for an indirect launch.
+    pub _group_count: [u32; 3],
+    /// Work-items of one group in x, y and z. Unknown if it was set before geometry was traced.
+    pub _group_size: [u32; 3],
+}

@@ -1,0 +1,35 @@
+//! The exports, a file for each header. Each checks its arguments, converts them and makes one call.
+
+#![allow(unsafe_code, non_snake_case)]
+
+mod pti;
+mod ptix;
+mod version;
+mod view;
+
+use crate::abi::pti_result;
+use crate::error::{Error, Result};
+use crate::logging;
+use crate::os::per_thread;
+use std::cell::RefCell;
+use std::ffi::CString;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+per_thread!(static LAST_ERROR: RefCell<CString>);
+
+/// Keeps a panic from reaching C, and a failure's explanation for `ptixGetLastError`.
+#[inline]
+fn guard(body: impl FnOnce() -> Result<()>) -> pti_result {
+    logging::start();
+    match catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Error::Panicked)) {
+        Ok(()) => pti_result::PTI_SUCCESS,
+        Err(error) => fail(&error),
+    }
+}
+
+#[cold]
+fn fail(error: &Error) -> pti_result {
+    log::error!("{error}");
+    LAST_ERROR.with(|last| last.replace(CString::new(error.to_string()).unwrap_or_default()));
+    error.code()
+}

@@ -1,0 +1,126 @@
+//! A buffer of the client's, and the C records that may be written into it.
+
+use crate::abi::pti_view_kind::*;
+use crate::abi::*;
+use crate::error::{Error, Result};
+use std::mem::MaybeUninit;
+
+/// A buffer of this size holds any one record.
+pub const LARGEST_RECORD: usize = size_of::<pti_view_record_memory_copy_p2p_v2>();
+
+/// # Safety
+/// The type must be valid when all zero, and begin with a `pti_view_record_base`.
+pub unsafe trait Record {}
+
+macro_rules! records {
+    ($($type:ty: $($kind:expr),+;)*) => {
+        $(
+            // SAFETY: a C struct of integers and pointers that begins with its kind.
+            unsafe impl Record for $type {}
+            const _: () = assert!(size_of::<$type>() <= LARGEST_RECORD);
+        )*
+
+        #[inline]
+        fn record_size(kind: u32) -> Option<usize> {
+            $($(if kind == $kind as u32 {
+                return Some(size_of::<$type>());
+            })+)*
+            None
+        }
+    };
+}
+
+records! {
+    pti_view_record_api: PTI_VIEW_DRIVER_API, PTI_VIEW_RUNTIME_API;
+    pti_view_record_kernel_v2: PTI_VIEW_DEVICE_GPU_KERNEL;
+    pti_view_record_external_correlation: PTI_VIEW_EXTERNAL_CORRELATION;
+    pti_view_record_memory_copy_v2: PTI_VIEW_DEVICE_GPU_MEM_COPY;
+    pti_view_record_memory_fill_v2: PTI_VIEW_DEVICE_GPU_MEM_FILL;
+    pti_view_record_memory_copy_p2p_v2: PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P;
+    pti_view_record_synchronization: PTI_VIEW_DEVICE_SYNCHRONIZATION;
+    pti_view_record_overhead: PTI_VIEW_COLLECTION_OVERHEAD;
+    pti_view_record_comms: PTI_VIEW_COMMUNICATION;
+    ptix_view_record_launch_geometry: PTIX_VIEW_LAUNCH_GEOMETRY;
+}
+
+pub struct Buffer {
+    start: *mut u8,
+    size: usize,
+    used: usize,
+}
+
+// SAFETY: the memory is ours alone until the buffer is handed back.
+unsafe impl Send for Buffer {}
+
+impl Buffer {
+    /// # Safety
+    /// `start` must be null, or writable for `size` bytes while the buffer lives.
+    pub(super) unsafe fn new(start: *mut u8, size: usize) -> Self {
+        Self { start, size, used: 0 }
+    }
+
+    pub(super) fn into_parts(self) -> (*mut u8, usize, usize) {
+        (self.start, self.size, self.used)
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.start.is_null()
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    #[inline]
+    pub fn room(&self) -> usize {
+        if self.is_null() { 0 } else { self.size - self.used }
+    }
+
+    /// Appends a record if it fits. Whatever `fill` leaves out, padding too, is zero.
+    #[inline]
+    pub fn write<R: Record>(&mut self, kind: u32, fill: impl FnOnce(&mut R)) -> bool {
+        if self.room() < size_of::<R>() {
+            return false;
+        }
+        let mut record = MaybeUninit::<R>::zeroed();
+        // SAFETY: see `Record`; the room was checked, and a byte copy needs no alignment.
+        unsafe {
+            record.as_mut_ptr().cast::<u32>().write(kind);
+            fill(record.assume_init_mut());
+            self.start
+                .add(self.used)
+                .copy_from_nonoverlapping(record.as_ptr().cast(), size_of::<R>());
+        }
+        self.used += size_of::<R>();
+        true
+    }
+}
+
+/// The offset of the record after the one at `current`, or of the first. `None` at the end.
+///
+/// # Safety
+/// `buffer` must be readable for `valid` bytes.
+#[inline]
+pub unsafe fn next_record(
+    buffer: *const u8,
+    valid: usize,
+    current: Option<usize>,
+) -> Result<Option<usize>> {
+    const KIND: usize = size_of::<pti_view_record_base>();
+    let holds = |offset: usize, bytes| offset.checked_add(bytes).is_some_and(|end| end <= valid);
+    let size_at = |offset| {
+        holds(offset, KIND)
+            // SAFETY: the kind lies within the valid bytes.
+            .then(|| record_size(unsafe { buffer.add(offset).cast::<u32>().read_unaligned() }))
+    };
+    let next = match current.filter(|_| valid > 0) {
+        None => 0,
+        Some(current) => {
+            let size =
+                size_at(current).ok_or(Error::BadArgument("the record lies outside the buffer"))?;
+            current + size.ok_or(Error::BadArgument("the record has an unknown kind"))?
+        }
+    };
+    // A record of an unknown kind is given, and refused only when the caller steps past it.
+    Ok(size_at(next).is_some_and(|size| holds(next, size.unwrap_or(KIND))).then_some(next))
+}

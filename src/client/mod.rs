@@ -1,0 +1,106 @@
+//! The client's side: its callbacks, and the buffers that it lends us.
+
+#![allow(unsafe_code)]
+
+mod buffer;
+
+pub use buffer::{Buffer, LARGEST_RECORD, Record, next_record};
+
+use crate::os;
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering::*};
+
+type Request = unsafe extern "C" fn(*mut *mut u8, *mut usize);
+type Complete = unsafe extern "C" fn(*mut u8, usize, usize);
+type Timestamp = unsafe extern "C" fn() -> u64;
+
+unsafe extern "C" {
+    fn pti_guard_request(callback: Request, buffer: &mut *mut u8, size: &mut usize) -> bool;
+    fn pti_guard_complete(callback: Complete, buffer: *mut u8, size: usize, used: usize) -> bool;
+    fn pti_guard_timestamp(callback: Timestamp, time: &mut u64) -> bool;
+}
+
+thread_local!(static INSIDE_CALLBACK: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread is running one of these callbacks, and so may hold the drain's lock.
+pub fn is_inside_callback() -> bool {
+    INSIDE_CALLBACK.get()
+}
+
+/// Whether the callback returned rather than threw.
+fn call(name: &str, guarded: impl FnOnce() -> bool) -> bool {
+    let outer = INSIDE_CALLBACK.replace(true);
+    let returned = guarded();
+    INSIDE_CALLBACK.set(outer);
+    if !returned {
+        log::warn!("the {name} callback threw an exception");
+    }
+    returned
+}
+
+#[derive(Clone, Copy)]
+pub struct Callbacks {
+    request: Request,
+    complete: Complete,
+}
+
+impl Callbacks {
+    /// # Safety
+    /// Both must stay callable from any thread, and `request` must give null or writable memory.
+    pub unsafe fn new(request: Request, complete: Complete) -> Self {
+        Self { request, complete }
+    }
+
+    /// A null or failed request gives a buffer with no room.
+    pub fn request(self) -> Buffer {
+        let (mut start, mut size) = (ptr::null_mut(), 0);
+        // SAFETY: promised to `new`.
+        if !call("buffer request", || unsafe {
+            pti_guard_request(self.request, &mut start, &mut size)
+        }) {
+            (start, size) = (ptr::null_mut(), 0);
+        }
+        // SAFETY: promised to `new`.
+        unsafe { Buffer::new(start, size) }
+    }
+
+    pub fn complete(self, buffer: Buffer) {
+        let (start, size, used) = buffer.into_parts();
+        // SAFETY: promised to `new`.
+        call("buffer completion", || unsafe {
+            pti_guard_complete(self.complete, start, size, used)
+        });
+    }
+}
+
+/// The clock on which the client wants its times.
+#[derive(Clone, Copy)]
+pub struct Clock(Option<Timestamp>);
+
+static CLOCK: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+
+impl Clock {
+    /// # Safety
+    /// The function must stay callable from any thread.
+    pub unsafe fn new(function: Timestamp) -> Self {
+        Self(Some(function))
+    }
+
+    pub fn current() -> Self {
+        // SAFETY: `install` stores only such functions, and null is `None`.
+        Self(unsafe { std::mem::transmute::<*mut (), Option<Timestamp>>(CLOCK.load(Acquire)) })
+    }
+
+    pub fn install(self) {
+        CLOCK.store(self.0.map_or(ptr::null_mut(), |function| function as *mut ()), Release);
+    }
+
+    /// `None` if the client's function threw.
+    pub fn read(self) -> Option<u64> {
+        let Some(function) = self.0 else { return Some(os::wall_time()) };
+        let mut time = 0;
+        // SAFETY: promised to `new`.
+        call("timestamp", || unsafe { pti_guard_timestamp(function, &mut time) }).then_some(time)
+    }
+}

@@ -1,0 +1,154 @@
+//! Lists and graphs of our own, and the commands that we add to any list.
+
+use super::*;
+use level_zero_sys::*;
+use std::ptr;
+use std::time::Duration;
+
+/// A slice of events as the driver takes it. It only reads them.
+fn raw_events(events: &[EventHandle]) -> (u32, *mut ze_event_handle_t) {
+    let start = if events.is_empty() { ptr::null() } else { events.as_ptr() };
+    (events.len() as u32, start.cast_mut().cast())
+}
+
+impl Driver {
+    /// A regular list, or an asynchronous immediate one if the facts have an engine index.
+    pub fn create_list(&self, facts: ListFacts) -> Result<ListHandle> {
+        let (context, device) = (facts.context.raw(), facts.device.raw());
+        let in_order = |flag| if facts.in_order == Some(true) { flag } else { 0 };
+        let Some(index) = facts.index else {
+            let description = ze_command_list_desc_t {
+                stype: ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+                commandQueueGroupOrdinal: facts.ordinal,
+                flags: in_order(ZE_COMMAND_LIST_FLAG_IN_ORDER),
+                ..Default::default()
+            };
+            // SAFETY: the description and the output outlive the call.
+            return created(|out| unsafe {
+                call!(self, zeCommandListCreate(context, device, &description, out))
+            });
+        };
+        let description = ze_command_queue_desc_t {
+            stype: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+            ordinal: facts.ordinal,
+            index,
+            flags: in_order(ZE_COMMAND_QUEUE_FLAG_IN_ORDER),
+            mode: ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
+            ..Default::default()
+        };
+        // SAFETY: the description and the output outlive the call.
+        created(|out| unsafe {
+            call!(self, zeCommandListCreateImmediate(context, device, &description, out))
+        })
+    }
+
+    pub fn close_list(&self, list: ListHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeCommandListClose(list.raw())) }
+    }
+
+    pub fn destroy_list(&self, list: ListHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeCommandListDestroy(list.raw())) }
+    }
+
+    /// For immediate lists only.
+    pub fn wait_for_list(&self, list: ListHandle, limit: Duration) -> bool {
+        // SAFETY: see the module.
+        unsafe {
+            attempt!(self, zeCommandListHostSynchronize(list.raw(), limit.as_nanos() as u64))
+                == ZE_RESULT_SUCCESS
+        }
+    }
+
+    /// Holds back the list until `waits` are signalled or, if there are none, all before it is done.
+    pub fn append_barrier(
+        &self,
+        list: ListHandle,
+        signal: Option<EventHandle>,
+        waits: &[EventHandle],
+    ) -> Result<()> {
+        let (signal, (count, waits)) =
+            (signal.map_or(ptr::null_mut(), EventHandle::raw), raw_events(waits));
+        // SAFETY: the events outlive the call.
+        unsafe { call!(self, zeCommandListAppendBarrier(list.raw(), signal, count, waits)) }
+    }
+
+    pub fn append_signal(&self, list: ListHandle, event: EventHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeCommandListAppendSignalEvent(list.raw(), event.raw())) }
+    }
+
+    pub fn append_wait(&self, list: ListHandle, events: &[EventHandle]) -> Result<()> {
+        let (count, events) = raw_events(events);
+        // SAFETY: the events outlive the call.
+        unsafe { call!(self, zeCommandListAppendWaitOnEvents(list.raw(), count, events)) }
+    }
+
+    pub fn append_reset(&self, list: ListHandle, event: EventHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeCommandListAppendEventReset(list.raw(), event.raw())) }
+    }
+
+    /// This launches a kernel: on a copy-only list Intel's driver aborts the process.
+    pub fn append_tick_query(
+        &self,
+        list: ListHandle,
+        events: &[EventHandle],
+        buffer: &TickBuffer,
+    ) -> Result<()> {
+        let (count, events) = raw_events(&events[..buffer.count()]);
+        let (offsets, none) = (ptr::null(), ptr::null_mut());
+        // SAFETY: the buffer has room for `count` results.
+        unsafe {
+            call!(
+                self,
+                zeCommandListAppendQueryKernelTimestamps(
+                    list.raw(),
+                    count,
+                    events,
+                    buffer.start(),
+                    offsets,
+                    none,
+                    0,
+                    none.cast()
+                )
+            )
+        }
+    }
+
+    pub fn begin_capture(&self, list: ListHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeCommandListBeginGraphCaptureExt(list.raw(), ptr::null())) }
+    }
+
+    pub fn end_capture(&self, list: ListHandle) -> Result<GraphHandle> {
+        // SAFETY: the output outlives the call.
+        created(|out| unsafe {
+            call!(self, zeCommandListEndGraphCaptureExt(list.raw(), ptr::null(), out))
+        })
+    }
+
+    pub fn instantiate(&self, graph: GraphHandle) -> Result<ExecutableHandle> {
+        // SAFETY: the output outlives the call.
+        created(|out| unsafe { call!(self, zeGraphInstantiateExt(graph.raw(), ptr::null(), out)) })
+    }
+
+    /// The specification has a graph outlive its executables, so the result is alive.
+    pub fn source_of(&self, executable: ExecutableHandle) -> Result<GraphHandle> {
+        // SAFETY: the output outlives the call.
+        created(|out| unsafe {
+            call!(self, zeExecutableGraphGetSourceGraphExt(executable.raw(), out))
+        })
+    }
+
+    pub fn destroy_executable(&self, executable: ExecutableHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeExecutableGraphDestroyExt(executable.raw())) }
+    }
+
+    pub fn destroy_graph(&self, graph: GraphHandle) {
+        // SAFETY: see the module.
+        let _ = unsafe { call!(self, zeGraphDestroyExt(graph.raw())) };
+    }
+}

@@ -1,0 +1,115 @@
+//! What a device is, and what its clock shows.
+
+use super::*;
+use level_zero_sys::*;
+
+/// The unchanging facts about a device or sub-device.
+pub struct DeviceFacts {
+    pub handle: DeviceHandle,
+    pub uuid: [u8; 16],
+    /// `domain:bus:device.function`, ended by a zero.
+    pub pci_address: [std::ffi::c_char; 16],
+    pub ticks_per_second: u64,
+    /// How many low bits of a kernel timestamp count.
+    pub tick_bits: u32,
+    /// For each queue group, whether it runs kernels.
+    compute_groups: Vec<bool>,
+}
+
+impl DeviceFacts {
+    pub fn runs_kernels(&self, ordinal: u32) -> bool {
+        self.compute_groups.get(ordinal as usize) == Some(&true)
+    }
+}
+
+impl Driver {
+    pub fn device_facts(&self, device: DeviceHandle) -> Result<DeviceFacts> {
+        // Only this structure type gives the timer's frequency; the plain one rounds its period.
+        let mut properties = ze_device_properties_t {
+            stype: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
+            ..Default::default()
+        };
+        let mut pci = ze_pci_ext_properties_t {
+            stype: ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES,
+            ..Default::default()
+        };
+        // SAFETY: the outputs outlive the calls. Without PCI properties the address stays zero.
+        unsafe {
+            call!(self, zeDeviceGetProperties(device.raw(), &mut properties))?;
+            attempt!(self, zeDevicePciGetPropertiesExt(device.raw(), &mut pci));
+        }
+        let ze_pci_address_ext_t { domain, bus, device: slot, function } = pci.address;
+        let mut pci_address = [0; 16];
+        for (place, byte) in pci_address[..15]
+            .iter_mut()
+            .zip(format!("{domain:x}:{bus:x}:{slot:x}.{function:x}").bytes())
+        {
+            *place = byte as _;
+        }
+        Ok(DeviceFacts {
+            handle: device,
+            uuid: properties.uuid.id,
+            pci_address,
+            ticks_per_second: properties.timerResolution.max(1),
+            tick_bits: properties.kernelTimestampValidBits.clamp(8, 64),
+            compute_groups: self.compute_groups(device)?,
+        })
+    }
+
+    fn compute_groups(&self, device: DeviceHandle) -> Result<Vec<bool>> {
+        #[derive(Clone)]
+        #[repr(transparent)]
+        struct Group(ze_command_queue_group_properties_t);
+        impl Default for Group {
+            fn default() -> Self {
+                let stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
+                Self(ze_command_queue_group_properties_t { stype, ..Default::default() })
+            }
+        }
+        // SAFETY: `enumerate` passes a count and room for that many groups.
+        let groups = enumerate::<Group>(|count, out| unsafe {
+            call!(self, zeDeviceGetCommandQueueGroupProperties(device.raw(), count, out.cast()))
+        })?;
+        Ok(groups
+            .iter()
+            .map(|group| group.0.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0)
+            .collect())
+    }
+
+    /// The driver that lists the device or its parent; failing that, the first.
+    pub(super) fn driver_of(&self, device: DeviceHandle) -> DriverHandle {
+        let owns = |driver: &&DriverHandle| {
+            // SAFETY: `enumerate` passes a count and room for that many handles.
+            let roots = enumerate(|count, out| unsafe {
+                call!(self, zeDeviceGet(driver.raw(), count, out))
+            });
+            roots.into_iter().flatten().any(|root| {
+                let tiles = || {
+                    // SAFETY: as above.
+                    enumerate(|count, out| unsafe {
+                        call!(self, zeDeviceGetSubDevices(root, count, out))
+                    })
+                };
+                root == device.raw() || tiles().is_ok_and(|tiles| tiles.contains(&device.raw()))
+            })
+        };
+        *self.drivers[1..].iter().find(owns).unwrap_or(&self.drivers[0])
+    }
+
+    /// The time on [`os::now`]'s clock at which the device's counter showed the second value.
+    pub fn read_clocks(&self, device: DeviceHandle) -> Result<(u64, u64)> {
+        let (mut host, mut ticks) = (0, 0);
+        let before = os::now();
+        // SAFETY: the outputs outlive the call.
+        unsafe { call!(self, zeDeviceGetGlobalTimestamps(device.raw(), &mut host, &mut ticks)) }?;
+        let after = os::now();
+        // The specification leaves the host clock open, so believe it only if it looks like ours.
+        Ok((if (before..=after).contains(&host) { host } else { before.midpoint(after) }, ticks))
+    }
+
+    pub fn can_access_peer(&self, from: DeviceHandle, to: DeviceHandle) -> bool {
+        // SAFETY: the output outlives the call.
+        output(|out| unsafe { call!(self, zeDeviceCanAccessPeer(from.raw(), to.raw(), out)) })
+            .is_ok_and(|can| can != 0)
+    }
+}

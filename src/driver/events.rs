@@ -1,0 +1,98 @@
+//! Event pools and events.
+
+use super::*;
+use level_zero_sys::*;
+use std::time::Duration;
+
+/// A command's start and end. Only the `global` pair can be placed on a timeline.
+pub type Ticks = ze_kernel_timestamp_result_t;
+
+impl Driver {
+    /// A pool of host-visible timestamp events, for one device or for all.
+    pub fn create_pool(
+        &self,
+        context: ContextHandle,
+        device: Option<DeviceHandle>,
+        count: u32,
+    ) -> Result<PoolHandle> {
+        let description = ze_event_pool_desc_t {
+            stype: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+            flags: ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP,
+            count,
+            ..Default::default()
+        };
+        let mut device = device.map(DeviceHandle::raw);
+        let (devices, list) =
+            device.as_mut().map_or((0, std::ptr::null_mut()), |device| (1, &raw mut *device));
+        // SAFETY: the description, the device list and the output outlive the call.
+        created(|out| unsafe {
+            call!(self, zeEventPoolCreate(context.raw(), &description, devices, list, out))
+        })
+    }
+
+    pub fn destroy_pool(&self, pool: PoolHandle) {
+        // SAFETY: see the module.
+        let _ = unsafe { call!(self, zeEventPoolDestroy(pool.raw())) };
+    }
+
+    pub fn create_event(&self, pool: PoolHandle, index: u32) -> Result<EventHandle> {
+        let description = ze_event_desc_t {
+            stype: ZE_STRUCTURE_TYPE_EVENT_DESC,
+            index,
+            signal: ZE_EVENT_SCOPE_FLAG_HOST,
+            ..Default::default()
+        };
+        // SAFETY: the description and the output outlive the call.
+        created(|out| unsafe { call!(self, zeEventCreate(pool.raw(), &description, out)) })
+    }
+
+    pub fn destroy_event(&self, event: EventHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeEventDestroy(event.raw())) }
+    }
+
+    #[inline]
+    pub fn reset_event(&self, event: EventHandle) -> Result<()> {
+        // SAFETY: see the module.
+        unsafe { call!(self, zeEventHostReset(event.raw())) }
+    }
+
+    /// Unlike `zeEventQueryStatus`, this keeps to its time limit on counter-based events too.
+    pub fn wait_for_event(&self, event: EventHandle, limit: Duration) -> bool {
+        // SAFETY: see the module.
+        unsafe {
+            attempt!(self, zeEventHostSynchronize(event.raw(), limit.as_nanos() as u64))
+                == ZE_RESULT_SUCCESS
+        }
+    }
+
+    /// `None` until the event is signalled. An event that may be counter-based must be known to
+    /// be complete, or the driver spins for seconds.
+    #[inline]
+    pub fn ticks(&self, event: EventHandle) -> Result<Option<Ticks>> {
+        let mut ticks = Ticks::default();
+        // SAFETY: the output outlives the call.
+        match unsafe { attempt!(self, zeEventQueryKernelTimestamp(event.raw(), &mut ticks)) } {
+            ZE_RESULT_NOT_READY => Ok(None),
+            result => check("zeEventQueryKernelTimestamp", result).map(|()| Some(ticks)),
+        }
+    }
+
+    /// `None` if the driver cannot say, and `Some(None)` for an event that has no pool.
+    pub fn pool_of(&self, event: EventHandle) -> Option<Option<PoolHandle>> {
+        // SAFETY: the output outlives the call.
+        optional(|out| unsafe { attempt!(self, zeEventGetEventPool(event.raw(), out)) })
+            .map(RawHandle::handle)
+    }
+
+    pub fn pool_flags(&self, pool: PoolHandle) -> Option<ze_event_pool_flags_t> {
+        // SAFETY: the output outlives the call.
+        optional(|out| unsafe { attempt!(self, zeEventPoolGetFlags(pool.raw(), out)) })
+    }
+
+    pub fn pool_context(&self, pool: PoolHandle) -> Option<ContextHandle> {
+        // SAFETY: the output outlives the call.
+        optional(|out| unsafe { attempt!(self, zeEventPoolGetContextHandle(pool.raw(), out)) })?
+            .handle()
+    }
+}

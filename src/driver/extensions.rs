@@ -1,0 +1,139 @@
+//! Recent functions, taken from the driver by name. A runtime with an older loader built in can
+//! shuffle the loader's own tables, so that a recent export arrives at another function.
+
+use super::*;
+use crate::abi::api_tables::level_zero_id;
+use level_zero_sys::*;
+use std::ffi::{CStr, c_void};
+
+type Query<T> = unsafe extern "C" fn(ze_command_list_handle_t, *mut T) -> ze_result_t;
+
+/// What Intel's driver 26.27 answers in place of `ZE_RESULT_QUERY_TRUE`.
+const EARLY_QUERY_TRUE: ze_result_t = 0x7fff_0000;
+
+pub struct Extensions {
+    driver: &'static Driver,
+    list_flags: Option<Query<ze_command_list_flags_t>>,
+    immediate_flags: Option<Query<ze_command_queue_flags_t>>,
+    is_mutable: Option<Query<ze_bool_t>>,
+    is_capturing: Option<unsafe extern "C" fn(ze_command_list_handle_t) -> ze_result_t>,
+    visit_list: Option<ze_pfnCommandListVisitExt_t>,
+    visit_graph: Option<ze_pfnGraphVisitExt_t>,
+}
+
+impl Extensions {
+    pub fn of(driver: &'static Driver, device: DeviceHandle) -> Self {
+        let owner = driver.driver_of(device);
+        // SAFETY: each field has the type of the function that it names.
+        unsafe {
+            Self {
+                driver,
+                list_flags: driver.by_name(owner, c"zeCommandListGetFlags"),
+                immediate_flags: driver.by_name(owner, c"zeCommandListImmediateGetFlags"),
+                is_mutable: driver.by_name(owner, c"zeCommandListIsMutableExp"),
+                is_capturing: driver
+                    .by_name(owner, c"zeCommandListIsGraphCaptureEnabledExp")
+                    .or_else(|| driver.by_name(owner, c"zeCommandListIsGraphCaptureEnabledExt")),
+                visit_list: driver.by_name(owner, c"zeCommandListVisitExt"),
+                visit_graph: driver.by_name(owner, c"zeGraphVisitExt"),
+            }
+        }
+    }
+
+    fn ask<T: Default>(&self, api: u32, query: Option<Query<T>>, list: ListHandle) -> Option<T> {
+        let (query, list) = (query?, self.driver.unwrapped(list));
+        // SAFETY: the output outlives the call.
+        optional(|out| self.driver.observed(api, || unsafe { query(list.raw(), out) }))
+    }
+
+    pub fn is_in_order(&self, list: ListHandle, immediate: bool) -> Option<bool> {
+        let (api, query, flag) = if immediate {
+            (
+                level_zero_id::zeCommandListImmediateGetFlags,
+                self.immediate_flags,
+                ZE_COMMAND_QUEUE_FLAG_IN_ORDER,
+            )
+        } else {
+            (level_zero_id::zeCommandListGetFlags, self.list_flags, ZE_COMMAND_LIST_FLAG_IN_ORDER)
+        };
+        self.ask(api, query, list).map(|flags| flags & flag != 0)
+    }
+
+    pub fn is_mutable(&self, list: ListHandle) -> bool {
+        self.ask(level_zero_id::zeCommandListIsMutableExp, self.is_mutable, list)
+            .is_some_and(|is| is != 0)
+    }
+
+    /// Takes the list as [`Driver::unwrapped`] gives it.
+    #[inline]
+    pub fn is_capturing(&self, list: ListHandle) -> bool {
+        self.is_capturing.is_some_and(|query| {
+            let api = level_zero_id::zeCommandListIsGraphCaptureEnabledExt;
+            matches!(
+                // SAFETY: see the module.
+                self.driver.observed(api, || unsafe { query(list.raw()) }),
+                ZE_RESULT_QUERY_TRUE | EARLY_QUERY_TRUE
+            )
+        })
+    }
+
+    pub fn can_visit_graphs(&self) -> bool {
+        self.visit_graph.is_some()
+    }
+
+    /// Only lists made with a flag, or under a debug setting, can be visited: so try an idle visit.
+    pub fn can_visit_list(&self, list: ListHandle) -> bool {
+        // SAFETY: the description has no callbacks.
+        unsafe { self.visit_list(list, &ze_visit_ext_desc_t::default()) }
+    }
+
+    /// Whether every command was visited. Most lists cannot be, so a refusal is not logged.
+    ///
+    /// # Safety
+    /// The description's callbacks and user data must fit together.
+    pub unsafe fn visit_list(&self, list: ListHandle, description: &ze_visit_ext_desc_t) -> bool {
+        let list = self.driver.unwrapped(list).raw();
+        // SAFETY: the caller's duty.
+        self.visit_list
+            .is_some_and(|visit| unsafe { visit(list, description) } == ZE_RESULT_SUCCESS)
+    }
+
+    /// # Safety
+    /// As for [`Self::visit_list`].
+    pub unsafe fn visit_graph(
+        &self,
+        graph: GraphHandle,
+        description: &ze_visit_ext_desc_t,
+    ) -> bool {
+        self.visit_graph.is_some_and(|visit| {
+            // SAFETY: the caller's duty.
+            check("zeGraphVisitExt", unsafe { visit(graph.raw(), description) }).is_ok()
+        })
+    }
+}
+
+impl Driver {
+    /// # Safety
+    /// `F` must be the function's pointer type.
+    unsafe fn by_name<F: Copy>(&self, driver: DriverHandle, name: &CStr) -> Option<F> {
+        // SAFETY: the name and the output outlive the call; the type is the caller's duty.
+        unsafe {
+            let address: *mut c_void = optional(|out| {
+                attempt!(
+                    self,
+                    zeDriverGetExtensionFunctionAddress(driver.raw(), name.as_ptr(), out)
+                )
+            })?;
+            (!address.is_null()).then(|| std::mem::transmute_copy(&address))
+        }
+    }
+
+    /// The driver's own handle, which differs where the loader wraps those of older drivers.
+    pub fn unwrapped(&self, list: ListHandle) -> ListHandle {
+        // SAFETY: the output outlives the call.
+        let inner = optional(|out| unsafe {
+            self.loader.zelLoaderTranslateHandle(ZEL_HANDLE_COMMAND_LIST, list.raw().cast(), out)
+        });
+        inner.and_then(|inner| inner.cast::<_ze_command_list_handle_t>().handle()).unwrap_or(list)
+    }
+}

@@ -1,0 +1,65 @@
+//! Level Zero handles as values that can be compared, hashed and sent between threads.
+
+use level_zero_sys::*;
+use std::num::NonZeroUsize;
+
+/// A raw handle type.
+pub trait RawHandle: Copy {
+    type Handle;
+
+    /// `None` for null.
+    fn handle(self) -> Option<Self::Handle>;
+}
+
+macro_rules! handles {
+    ($($name:ident($raw:ty),)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(transparent)]
+        pub struct $name(NonZeroUsize);
+
+        impl $name {
+            #[inline]
+            pub fn raw(self) -> $raw {
+                self.0.get() as $raw
+            }
+        }
+
+        impl RawHandle for $raw {
+            type Handle = $name;
+
+            #[inline]
+            fn handle(self) -> Option<$name> {
+                NonZeroUsize::new(self as usize).map($name)
+            }
+        }
+
+        impl From<$name> for usize {
+            #[inline]
+            fn from(handle: $name) -> usize {
+                handle.0.get()
+            }
+        }
+    )*};
+}
+
+handles! {
+    DriverHandle(ze_driver_handle_t),
+    DeviceHandle(ze_device_handle_t),
+    ContextHandle(ze_context_handle_t),
+    QueueHandle(ze_command_queue_handle_t),
+    ListHandle(ze_command_list_handle_t),
+    FenceHandle(ze_fence_handle_t),
+    PoolHandle(ze_event_pool_handle_t),
+    EventHandle(ze_event_handle_t),
+    KernelHandle(ze_kernel_handle_t),
+    ImageHandle(ze_image_handle_t),
+    GraphHandle(ze_graph_handle_t),
+    ExecutableHandle(ze_executable_graph_handle_t),
+}
+
+/// The handle that a call writes through its last argument.
+pub(super) fn created<R: RawHandle + Default>(
+    call: impl FnOnce(&mut R) -> super::Result<()>,
+) -> super::Result<R::Handle> {
+    super::output(call)?.handle().ok_or(super::DriverError)
+}

@@ -1,0 +1,85 @@
+//! What kind of memory an address is, and host memory that a device writes timestamps to.
+
+use super::*;
+use level_zero_sys::*;
+use std::ptr::NonNull;
+
+/// In the order of `pti_view_memory_type`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemoryKind {
+    Unknown,
+    Host,
+    Device,
+    Shared,
+}
+
+pub struct TickBuffer {
+    context: ContextHandle,
+    start: NonNull<Ticks>,
+    count: usize,
+}
+
+// SAFETY: the allocation belongs to this value alone.
+unsafe impl Send for TickBuffer {}
+
+impl TickBuffer {
+    pub(super) fn start(&self) -> *mut std::ffi::c_void {
+        self.start.as_ptr().cast()
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn get(&self, index: usize) -> Option<Ticks> {
+        // SAFETY: within the allocation, which was zeroed; volatile because the device wrote it.
+        (index < self.count).then(|| unsafe { self.start.add(index).read_volatile() })
+    }
+}
+
+impl Driver {
+    pub fn memory_at(
+        &self,
+        context: ContextHandle,
+        address: usize,
+    ) -> (MemoryKind, Option<DeviceHandle>) {
+        let stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES;
+        let mut properties = ze_memory_allocation_properties_t { stype, ..Default::default() };
+        let mut device: ze_device_handle_t = std::ptr::null_mut();
+        // SAFETY: the address is only looked up, and the outputs outlive the call.
+        unsafe {
+            attempt!(
+                self,
+                zeMemGetAllocProperties(context.raw(), address as _, &mut properties, &mut device)
+            )
+        };
+        match properties.type_ {
+            ZE_MEMORY_TYPE_HOST | ZE_MEMORY_TYPE_HOST_IMPORTED => (MemoryKind::Host, None),
+            ZE_MEMORY_TYPE_DEVICE => (MemoryKind::Device, device.handle()),
+            ZE_MEMORY_TYPE_SHARED => (MemoryKind::Shared, device.handle()),
+            _ => (MemoryKind::Unknown, None),
+        }
+    }
+
+    pub fn allocate_ticks(&self, context: ContextHandle, count: usize) -> Result<TickBuffer> {
+        let description = ze_host_mem_alloc_desc_t {
+            stype: ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
+            ..Default::default()
+        };
+        let bytes = count * size_of::<Ticks>();
+        // SAFETY: the description and the output outlive the call, which gives `count` entries.
+        unsafe {
+            let start = output(|out| {
+                call!(self, zeMemAllocHost(context.raw(), &description, bytes, 64, out))
+            })?;
+            let start = NonNull::new(start).ok_or(DriverError)?.cast::<Ticks>();
+            start.write_bytes(0, count);
+            Ok(TickBuffer { context, start, count })
+        }
+    }
+
+    pub fn free_ticks(&self, buffer: TickBuffer) {
+        // SAFETY: the buffer is consumed here.
+        let _ = unsafe { call!(self, zeMemFree(buffer.context.raw(), buffer.start())) };
+    }
+}

@@ -1,0 +1,65 @@
+//! Asking lists, queues and kernels about themselves.
+
+use super::*;
+use level_zero_sys::*;
+use std::ffi::{CStr, CString};
+
+/// How a list was created.
+#[derive(Clone, Copy)]
+pub struct ListFacts {
+    pub context: ContextHandle,
+    pub device: DeviceHandle,
+    pub ordinal: u32,
+    /// The engine index of an immediate list; `None` for a regular one.
+    pub index: Option<u32>,
+    /// `None` if unknown.
+    pub in_order: Option<bool>,
+}
+
+impl Driver {
+    /// Leaves the order unknown, since only [`Extensions`] can ask for it safely.
+    pub fn list_facts(&self, list: ListHandle) -> Result<ListFacts> {
+        let list = list.raw();
+        // SAFETY: the outputs outlive the calls.
+        unsafe {
+            let immediate = output(|out| call!(self, zeCommandListIsImmediate(list, out)))? != 0;
+            Ok(ListFacts {
+                context: created(|out| call!(self, zeCommandListGetContextHandle(list, out)))?,
+                device: created(|out| call!(self, zeCommandListGetDeviceHandle(list, out)))?,
+                ordinal: output(|out| call!(self, zeCommandListGetOrdinal(list, out)))?,
+                index: immediate
+                    .then(|| output(|out| call!(self, zeCommandListImmediateGetIndex(list, out))))
+                    .transpose()?,
+                in_order: None,
+            })
+        }
+    }
+
+    pub fn queue_index(&self, queue: QueueHandle) -> Option<u32> {
+        // SAFETY: the output outlives the call.
+        optional(|out| unsafe { attempt!(self, zeCommandQueueGetIndex(queue.raw(), out)) })
+    }
+
+    pub fn kernel_name(&self, kernel: KernelHandle) -> Result<CString> {
+        // SAFETY: the size outlives the call.
+        let mut size = output(|size| unsafe {
+            call!(self, zeKernelGetName(kernel.raw(), size, std::ptr::null_mut()))
+        })?;
+        let mut bytes = vec![0u8; size + 1];
+        // SAFETY: `bytes` has room for `size` of them.
+        unsafe {
+            call!(self, zeKernelGetName(kernel.raw(), &mut size, bytes.as_mut_ptr().cast()))
+        }?;
+        Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().into())
+    }
+
+    pub fn kernel_local_memory(&self, kernel: KernelHandle) -> Result<u32> {
+        let mut properties = ze_kernel_properties_t {
+            stype: ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES,
+            ..Default::default()
+        };
+        // SAFETY: the output outlives the call.
+        unsafe { call!(self, zeKernelGetProperties(kernel.raw(), &mut properties)) }?;
+        Ok(properties.localMemSize)
+    }
+}

@@ -1,0 +1,73 @@
+//! Why a call failed, as a result code and as a sentence that names the remedy.
+
+use crate::abi::pti_result::{self, *};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Bad argument: {0}.")]
+    BadArgument(&'static str),
+    #[error("{0} is not implemented.")]
+    NotImplemented(&'static str),
+    #[error("No buffer callbacks are set: call ptiViewSetCallbacks first.")]
+    NoCallbacks,
+    #[error("This thread has pushed no external correlation id of that kind.")]
+    NoExternalId,
+    #[error("{0} is no API id of that group: use one from the API id headers.")]
+    UnknownApiId(u32),
+    #[error(
+        "The Level Zero loader could not be opened ({0}): install it (package libze1 or \
+         level-zero) or add its folder to LD_LIBRARY_PATH."
+    )]
+    NoLoader(libloading::Error),
+    #[error(
+        "The Level Zero loader found no GPU driver (result {0:#x}): install Intel's (package \
+         libze-intel-gpu1 or intel-level-zero-gpu) and check that you may open /dev/dri/renderD*."
+    )]
+    NoDriver(u32),
+    #[error(
+        "The loader's tracing layer is not available (result {0:#x}): install \
+         libze_tracing_layer.so.1 beside the loader, and for a loader without run-time tracing \
+         start the program with ZE_ENABLE_TRACING_LAYER=1."
+    )]
+    NoTracingLayer(u32),
+    #[error(
+        "This loader or driver cannot start tracing in a running program: update them, or start \
+         the program with ZE_ENABLE_TRACING_LAYER=1 and call ptiViewSetCallbacks before it uses the GPU."
+    )]
+    NoLocalTracing,
+    #[error(
+        "The thread that delivers records could not be started ({0}): raise the limit on threads."
+    )]
+    NoThread(std::io::Error),
+    #[error(
+        "This process was forked after tracing had started, and Level Zero does not survive a \
+         fork: fork first, or exec in the child."
+    )]
+    Forked,
+    #[error(
+        "This function cannot be called from inside a buffer or timestamp callback: call it afterwards."
+    )]
+    InsideCallback,
+    #[error("An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.")]
+    Panicked,
+}
+
+impl Error {
+    pub fn code(&self) -> pti_result {
+        match self {
+            Self::BadArgument(_) => PTI_ERROR_BAD_ARGUMENT,
+            Self::NotImplemented(_) => PTI_ERROR_NOT_IMPLEMENTED,
+            Self::NoCallbacks => PTI_ERROR_NO_CALLBACKS_SET,
+            Self::NoExternalId => PTI_ERROR_EXTERNAL_ID_QUEUE_EMPTY,
+            Self::UnknownApiId(_) => PTI_ERROR_BAD_API_ID,
+            Self::NoLoader(_) | Self::NoDriver(_) => PTI_ERROR_DRIVER,
+            Self::NoTracingLayer(_) => PTI_ERROR_TRACING_NOT_INITIALIZED,
+            Self::NoLocalTracing => PTI_ERROR_L0_LOCAL_PROFILING_NOT_SUPPORTED,
+            Self::NoThread(_) | Self::Forked | Self::InsideCallback | Self::Panicked => {
+                PTI_ERROR_INTERNAL
+            }
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Timing an operation while the program appends it: the only moment when we may add commands.
+
+use super::describe::Request;
+use super::lane::Depth;
+use super::probe::{Pending, Probe};
+use super::program_event::{EventKind, Need, ProgramEvent, Signaller};
+use super::recording::{MutableCommand, Template};
+use super::stock::Shortage;
+use super::{Gpu, List};
+use crate::driver::{EventHandle, ListHandle};
+use crate::filter::Views;
+use crate::pipeline::event::{Operation, Origin, Work};
+use crate::{correlation, loss};
+use std::sync::Arc;
+
+/// The arguments that all appends of operations share.
+pub struct Command<'a> {
+    pub api: u32,
+    pub list: ListHandle,
+    pub signal: Option<EventHandle>,
+    pub waits: &'a [EventHandle],
+}
+
+/// An operation between the two hooks of its append.
+pub struct Append {
+    list: List,
+    handle: ListHandle,
+    work: Work,
+    id: u64,
+    probe: Probe,
+    program_event: Option<(Arc<ProgramEvent>, Need)>,
+    command_id: Option<u64>,
+}
+
+/// What the driver made of an append.
+#[derive(Clone, Copy)]
+pub struct Outcome {
+    pub accepted: bool,
+    /// The signal event that reached the driver. Another tracer may have replaced ours.
+    pub signal: Option<EventHandle>,
+}
+
+impl Gpu {
+    #[inline]
+    pub fn begin_append(&self, command: &Command, request: &Request) -> Option<Append> {
+        let Some(list) = self.list(command.list) else {
+            loss::count(loss::DRIVER_ERROR, request.views().is_on().into());
+            return None;
+        };
+        self.begin_append_to(list, command, request)
+    }
+
+    #[inline]
+    pub(super) fn begin_append_to(
+        &self,
+        list: List,
+        command: &Command,
+        request: &Request,
+    ) -> Option<Append> {
+        let id = correlation::next_operation_id();
+        let describe = || self.describe(list.site(), command.api, request);
+        let (work, mutable) = match &list {
+            List::Immediate(lane) => {
+                let work = (request.views().is_on() && !lane.is_capturing()).then(describe);
+                let Some(work) = work.filter(|work| work.view().is_on()) else {
+                    self.note_signal(&list, command.signal);
+                    return None;
+                };
+                (work, None)
+            }
+            List::Regular(recording) => (describe(), recording.replace_next_command(None)),
+        };
+        let command_id = mutable.and_then(|mutable| mutable.id);
+        let probe =
+            Probe { before: mutable.and_then(|mutable| mutable.before), ..Probe::default() };
+        let mut append =
+            Append { list, handle: command.list, work, id, probe, program_event: None, command_id };
+        match self.place_probe(&mut append, command, mutable) {
+            Ok(()) => Some(append),
+            Err(shortage) => {
+                append.give_up(shortage);
+                None
+            }
+        }
+    }
+
+    /// Decides between the two ways of timing: our event on the operation, or barriers around it.
+    #[inline]
+    fn place_probe(
+        &self,
+        append: &mut Append,
+        command: &Command,
+        mutable: Option<MutableCommand>,
+    ) -> Result<(), Shortage> {
+        if matches!(append.list, List::Regular(_)) && !self.prepares_lists() {
+            return Err(None);
+        }
+        let signal_may_change = mutable.is_some_and(|mutable| mutable.signal_may_change);
+        let mut keeps_event = false;
+        if let Some(signal) = command.signal {
+            let event = self.program_event(signal);
+            let kind = self.kind_of(&event, matches!(append.list, List::Immediate(_)));
+            keeps_event = signal_may_change || matches!(kind, EventKind::Timestamp { .. });
+            append.program_event = Some((event, need(kind, keeps_event, &append.list)));
+        }
+        if !keeps_event {
+            append.probe.own = Some(self.take_event(&append.list)?);
+        }
+        if keeps_event || signal_may_change {
+            append.probe.after = Some(self.take_event(&append.list)?);
+            if append.probe.before.is_none() {
+                append.probe.before =
+                    Some(self.append_marker(&append.list, command.list, command.waits)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends a barrier that signals an event of ours.
+    pub(super) fn append_marker(
+        &self,
+        list: &List,
+        handle: ListHandle,
+        waits: &[EventHandle],
+    ) -> Result<EventHandle, Shortage> {
+        let event = self.take_event(list)?;
+        if self.driver.append_barrier(handle, Some(event), waits).is_err() {
+            list.site().stock.give_back([event]);
+            return Err(Some(loss::DRIVER_ERROR));
+        }
+        if let List::Regular(recording) = list {
+            recording.keep(event);
+        }
+        Ok(event)
+    }
+
+    #[inline]
+    fn take_event(&self, list: &List) -> Result<EventHandle, Shortage> {
+        match list {
+            List::Regular(recording) => recording.take_event(),
+            // Nobody ever waits on some lanes, such as those for copies.
+            List::Immediate(lane) => lane.take_event(|| {
+                for other in self
+                    .lanes()
+                    .iter()
+                    .filter(|other| Arc::ptr_eq(&other.site.stock, &lane.site.stock))
+                {
+                    other.collect(Depth::Front);
+                    other.return_spare();
+                }
+            }),
+        }
+    }
+
+    /// A command that we do not time is about to signal the program's event.
+    pub fn before_signal(&self, list: ListHandle, event: Option<EventHandle>) {
+        if let Some(list) = event.and_then(|_| self.list(list)) {
+            self.note_signal(&list, event);
+        }
+    }
+
+    fn note_signal(&self, list: &List, event: Option<EventHandle>) {
+        if let (List::Immediate(lane), Some(event)) = (list, event) {
+            let signaller = Signaller::Lane(Arc::downgrade(lane), lane.next_ticket());
+            self.program_event(event).begin_turn(signaller, Need::Nothing);
+        }
+    }
+
+    /// The program appended work whose parts cannot be given events.
+    pub fn appended_untimeable(&self, list: ListHandle, views: Views) {
+        match self.list(list) {
+            Some(List::Regular(recording)) => recording.add_gap(views, loss::UNSUPPORTED_OPERATION),
+            _ => loss::count(loss::UNSUPPORTED_OPERATION, views.is_on().into()),
+        }
+    }
+}
+
+pub(super) fn need(kind: EventKind, keeps_event: bool, list: &List) -> Need {
+    // The host may not ask a counter-based event that belongs to a graph.
+    let in_graph = matches!(list, List::Regular(recording) if recording.is_graph);
+    match kind {
+        EventKind::Timestamp { host_visible: true, surely_ordinary }
+            if surely_ordinary || !in_graph =>
+        {
+            Need::ToRead
+        }
+        EventKind::Unknown if !keeps_event => Need::ToAnswer,
+        _ => Need::Nothing,
+    }
+}
+
+impl Append {
+    /// The event to give the driver in place of the program's.
+    #[inline]
+    pub fn signal(&self) -> Option<EventHandle> {
+        self.probe.own
+    }
+
+    #[inline]
+    pub fn finish(mut self, outcome: Outcome, origin: Origin) {
+        if !outcome.accepted {
+            return self.release();
+        }
+        let relay_waits = self.relay(outcome);
+        if let Some(after) = self.probe.after
+            && self.list.site().driver().append_barrier(self.handle, Some(after), &[]).is_err()
+        {
+            self.probe.after = None;
+            self.list.site().stock.give_back([after]);
+            if self.probe.own.is_none() {
+                return self.give_up(Some(loss::DRIVER_ERROR));
+            }
+        }
+        let Self { list, work, id, probe, program_event, command_id, .. } = self;
+        let operation = Operation { work, id, origin };
+        match list {
+            List::Immediate(lane) => lane.add(relay_waits || probe.after.is_some(), |ticket| {
+                let signaller = || Signaller::Lane(Arc::downgrade(&lane), ticket);
+                let claim =
+                    program_event.and_then(|(event, need)| event.begin_turn(signaller(), need));
+                Pending { operation, probe, claim, submitted: origin.appended }
+            }),
+            List::Regular(recording) => {
+                probe.own.into_iter().chain(probe.after).for_each(|event| recording.keep(event));
+                recording.add(Template { operation, probe, program_event, command_id });
+            }
+        }
+    }
+
+    /// Has the next command signal the program's event, if the operation signals ours instead.
+    /// Says whether that command may be waiting for ours.
+    #[inline]
+    fn relay(&self, outcome: Outcome) -> bool {
+        let (Some(own), Some((event, _))) = (self.probe.own, &self.program_event) else {
+            return false;
+        };
+        let (site, list, event) = (self.list.site(), self.handle, event.handle);
+        let driver = site.driver();
+        if site.is_in_order() && driver.append_signal(list, event).is_ok() {
+            return false;
+        }
+        // A regular list may run when we are no longer there to reset our event, and another
+        // tracer signals it only after this. Both get a barrier that waits for everything instead.
+        let waits = matches!(self.list, List::Immediate(_)) && outcome.signal == Some(own);
+        let own = [own];
+        if driver.append_barrier(list, Some(event), if waits { &own } else { &[] }).is_err() {
+            // The program would hang without its signal, so try the other way to give it.
+            if !site.is_in_order() && driver.append_barrier(list, None, &[]).is_err() {
+                let _ = driver.append_wait(list, &own);
+            }
+            let _ = driver.append_signal(list, event);
+            return true;
+        }
+        waits
+    }
+
+    /// The operation will run untimed.
+    #[cold]
+    fn give_up(self, shortage: Shortage) {
+        match &self.list {
+            List::Regular(recording) => {
+                recording.add_gap(self.work.view(), shortage.unwrap_or(loss::BUILT_BEFORE_TRACING))
+            }
+            List::Immediate(_) => shortage.into_iter().for_each(|reason| loss::count(reason, 1)),
+        }
+        self.release();
+    }
+
+    #[cold]
+    fn release(self) {
+        self.list.site().stock.give_back(self.probe.own.into_iter().chain(self.probe.after));
+        if let (List::Immediate(lane), Some(before)) = (&self.list, self.probe.before) {
+            lane.discard(before);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! A device's wrapping tick counter, mapped to our clock.
+
+use crate::driver::Ticks;
+use crate::timeline::Timeline;
+
+/// A counter of which only the low bits are known.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    mask: u64,
+    nanoseconds_per_tick: f64,
+}
+
+impl Counter {
+    pub fn new(ticks_per_second: u64, bits: u32) -> Self {
+        Self { mask: u64::MAX >> (64 - bits), nanoseconds_per_tick: 1e9 / ticks_per_second as f64 }
+    }
+
+    /// Ticks from one reading forward to another.
+    pub fn span(self, from: u64, to: u64) -> u64 {
+        to.wrapping_sub(from) & self.mask
+    }
+
+    pub fn is_in_order(self, earlier: u64, later: u64) -> bool {
+        self.span(earlier, later) <= self.mask / 2
+    }
+
+    /// The whole count with these low bits, from `slack` below `expected` upward.
+    fn unwrap(self, reading: u64, expected: i64, slack: u64) -> i64 {
+        let lowest = expected.wrapping_sub(slack as i64);
+        lowest.wrapping_add(self.span(lowest as u64, reading) as i64)
+    }
+
+    fn nanoseconds(self, ticks: i64) -> i64 {
+        (ticks as f64 * self.nanoseconds_per_tick) as i64
+    }
+}
+
+/// What is known about an operation's times without the device's help.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub submitted: u64,
+    /// The end of the operation before it, on an in-order list.
+    pub previous_end: u64,
+    /// When it was last seen to be unfinished.
+    pub unfinished_at: u64,
+    /// A time at which it had finished.
+    pub finished_by: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct DeviceClock {
+    counter: Counter,
+    /// The first comparison's reading, from which whole counts are measured.
+    origin: u64,
+    /// Our time and the whole count at the last comparison.
+    latest: Option<(u64, i64)>,
+    timeline: Timeline<16>,
+}
+
+impl DeviceClock {
+    pub fn new(counter: Counter) -> Self {
+        Self { counter, origin: 0, latest: None, timeline: Timeline::default() }
+    }
+
+    /// Notes that the counter showed `reading` at our time `host`.
+    pub fn compare(&mut self, host: u64, reading: u64) {
+        if self.latest.is_none() {
+            self.origin = reading;
+        }
+        let count = self.count(reading, host, self.counter.mask / 2).unwrap_or(0);
+        self.latest = Some((host, count));
+        self.timeline.add(self.counter.nanoseconds(count), host as i64);
+    }
+
+    fn count(&self, reading: u64, near: u64, slack: u64) -> Option<i64> {
+        let (host, count) = self.latest?;
+        let elapsed = near.wrapping_sub(host) as i64 as f64 / self.counter.nanoseconds_per_tick;
+        Some(self.counter.unwrap(
+            reading.wrapping_sub(self.origin),
+            count.wrapping_add(elapsed as i64),
+            slack,
+        ))
+    }
+
+    /// An operation's start and end on our clock.
+    #[inline]
+    pub fn place(&self, ticks: &Ticks, bounds: Bounds) -> (u64, u64) {
+        let Bounds { submitted, previous_end, unfinished_at, finished_by } = bounds;
+        let length = self.counter.span(ticks.global.kernelStart, ticks.global.kernelEnd) as i64;
+        // The end lies in the one wrap that begins shortly before it was last seen unfinished.
+        let end =
+            self.count(ticks.global.kernelEnd, submitted.max(unfinished_at), self.counter.mask / 8);
+        let on_host = |count| self.timeline.convert(self.counter.nanoseconds(count));
+        let (start, end) = match end {
+            Some(end) => (on_host(end.wrapping_sub(length)), on_host(end)),
+            None => (0, self.counter.nanoseconds(length)),
+        };
+        // Clock error moves the whole operation; real overlap only trims it, or it would add up.
+        let length =
+            (end.saturating_sub(start).max(0) as u64).min(finished_by.saturating_sub(submitted));
+        let start = (start.max(0) as u64).min(finished_by.saturating_sub(length)).max(submitted);
+        let trimmed = start.max(previous_end);
+        (trimmed, (start + length).max(trimmed + 1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: u64 = 1_000_000_000;
+    const HOUR: u64 = 3_600 * SECOND;
+
+    /// 12.5 MHz, 80 ppm fast, and 3 ms before a wrap at time zero.
+    fn reading(bits: u32, time: u64) -> u64 {
+        (((time + time / 12_500) / 80).wrapping_sub(37_500)) & (u64::MAX >> (64 - bits))
+    }
+
+    fn place(
+        bits: u32,
+        comparisons: &[u64],
+        (start, end): (u64, u64),
+        bounds: Bounds,
+    ) -> (u64, u64) {
+        let mut clock = DeviceClock::new(Counter::new(12_500_000, bits));
+        comparisons.iter().for_each(|&time| clock.compare(time, reading(bits, time)));
+        let mut ticks = Ticks::default();
+        (ticks.global.kernelStart, ticks.global.kernelEnd) =
+            (reading(bits, start), reading(bits, end));
+        clock.place(&ticks, bounds)
+    }
+
+    fn bounds(submitted: u64, finished_by: u64) -> Bounds {
+        Bounds { submitted, previous_end: 0, unfinished_at: 0, finished_by }
+    }
+
+    fn assert_near(placed: (u64, u64), truth: (u64, u64)) {
+        assert!(
+            placed.0.abs_diff(truth.0) <= 160 && placed.1.abs_diff(truth.1) <= 160,
+            "{placed:?} for {truth:?}"
+        );
+    }
+
+    #[test]
+    fn an_operation_across_a_wrap_is_read_hours_later() {
+        let truth = (2_000_000, 4_000_000);
+        for bits in [32, 36, 64] {
+            assert_near(place(bits, &[1_000, 5 * HOUR], truth, bounds(1_500_000, 5 * HOUR)), truth);
+        }
+    }
+
+    #[test]
+    fn an_operation_that_waited_many_wraps_is_placed_by_the_last_look() {
+        let truth = (3 * HOUR, 3 * HOUR + 50_000);
+        let bounds = Bounds { unfinished_at: 3 * HOUR - SECOND, ..bounds(2_000, 4 * HOUR) };
+        assert_near(place(32, &[1_000, 4 * HOUR], truth, bounds), truth);
+    }
+
+    #[test]
+    fn a_start_just_before_the_submission_is_moved_by_that_little() {
+        let (start, end) = place(32, &[1_000, SECOND], (99_000, 109_000), bounds(100_000, SECOND));
+        assert_eq!(start, 100_000);
+        assert!(end.abs_diff(110_000) <= 160);
+    }
+
+    #[test]
+    fn without_any_comparison_the_length_still_holds() {
+        assert_near(place(36, &[], (500_000, 600_000), bounds(7_000, SECOND)), (7_000, 107_000));
+    }
+}

@@ -1,0 +1,143 @@
+//! From the arguments of an append to the description that its record will carry.
+
+use super::Gpu;
+use super::site::Site;
+use crate::driver::{ContextHandle, ImageHandle, KernelHandle, MemoryKind};
+use crate::filter::Views;
+use crate::names::{self, Name};
+use crate::pipeline::event::{Geometry, Place, Work};
+
+/// What an append asks for.
+#[derive(Clone, Copy)]
+pub enum Request {
+    /// A count or size of `None` is not among the arguments.
+    Launch {
+        kernel: KernelHandle,
+        group_count: Option<[u32; 3]>,
+        group_size: Option<[u32; 3]>,
+    },
+    Copy {
+        source: Memory,
+        destination: Memory,
+        amount: Amount,
+    },
+    Fill {
+        destination: usize,
+        pattern: usize,
+        value: u64,
+        bytes: u64,
+    },
+    Barrier {
+        waits: u32,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Memory {
+    Address(usize),
+    InContext(usize, ContextHandle),
+    Image,
+}
+
+#[derive(Clone, Copy)]
+pub enum Amount {
+    Bytes(u64),
+    /// So many of the image's texels, or all.
+    Texels(ImageHandle, Option<u64>),
+}
+
+#[derive(Clone, Copy)]
+pub struct ImageSize {
+    pub texels: u64,
+    pub bytes_per_texel: u64,
+}
+
+impl Request {
+    /// The views that its record may belong to.
+    #[inline]
+    pub fn views(&self) -> Views {
+        match self {
+            Self::Launch { .. } => Views::KERNEL,
+            Self::Copy { .. } => Views::ANY_COPY,
+            Self::Fill { .. } => Views::FILL,
+            Self::Barrier { .. } => Views::SYNCHRONIZATION,
+        }
+    }
+}
+
+impl Gpu {
+    #[inline]
+    pub(super) fn describe(&self, site: &Site, api: u32, request: &Request) -> Work {
+        match *request {
+            Request::Launch { kernel, group_count, group_size } => {
+                self.describe_launch(kernel, group_count, group_size)
+            }
+            Request::Copy { source, destination, amount } => {
+                let (source, destination) =
+                    (self.locate(site, source), self.locate(site, destination));
+                let between_peers =
+                    source.device.zip(destination.device).is_some_and(|(from, to)| {
+                        from.handle != to.handle
+                            && self
+                                .device(from.handle)
+                                .is_some_and(|from| from.can_access(to.handle))
+                    });
+                Work::Copy { api, bytes: self.bytes(amount), source, destination, between_peers }
+            }
+            Request::Fill { destination, pattern, value, bytes } => {
+                let pattern = self.driver.memory_at(site.facts.context, pattern).0;
+                Work::Fill {
+                    api,
+                    bytes,
+                    value,
+                    pattern,
+                    destination: self.locate(site, Memory::Address(destination)),
+                }
+            }
+            Request::Barrier { waits } => Work::Barrier { api, waits },
+        }
+    }
+
+    #[inline]
+    fn describe_launch(
+        &self,
+        kernel: KernelHandle,
+        count: Option<[u32; 3]>,
+        size: Option<[u32; 3]>,
+    ) -> Work {
+        let geometry = Views::GEOMETRY.is_on().then(|| Geometry {
+            group_count: count.unwrap_or_default(),
+            group_size: size.or_else(|| self.group_sizes.get(kernel)).unwrap_or_default(),
+            local_memory: self.driver.kernel_local_memory(kernel).unwrap_or(0),
+        });
+        Work::Kernel { name: self.kernel_name(kernel), geometry }
+    }
+
+    #[inline]
+    pub(super) fn kernel_name(&self, kernel: KernelHandle) -> Name {
+        let learn = || Some(names::of_kernel(&self.driver.kernel_name(kernel).ok()?));
+        self.kernel_names.get_or_learn(kernel, learn).unwrap_or(c"<unknown kernel>")
+    }
+
+    fn locate(&self, site: &Site, memory: Memory) -> Place {
+        let (kind, device) = match memory {
+            Memory::Address(address) => self.driver.memory_at(site.facts.context, address),
+            Memory::InContext(address, context) => self.driver.memory_at(context, address),
+            Memory::Image => (MemoryKind::Device, Some(site.facts.device)),
+        };
+        Place {
+            kind,
+            device: device.and_then(|device| self.device(device)).map(|device| &device.facts),
+        }
+    }
+
+    /// Zero for an image whose creation was not seen: no call gives its size or format.
+    fn bytes(&self, amount: Amount) -> u64 {
+        match amount {
+            Amount::Bytes(bytes) => bytes,
+            Amount::Texels(image, texels) => self.images.get(image).map_or(0, |size| {
+                texels.unwrap_or(size.texels).saturating_mul(size.bytes_per_texel)
+            }),
+        }
+    }
+}

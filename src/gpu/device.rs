@@ -1,0 +1,64 @@
+//! A device that the program uses. Device handles last as long as the process, and so does this.
+
+use super::clock::{Counter, DeviceClock};
+use crate::driver::{self, DeviceFacts, DeviceHandle, Driver, Extensions};
+use crate::os;
+use crate::settings::SETTINGS;
+use parking_lot::{Mutex, RwLock};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub struct Device {
+    pub driver: &'static Driver,
+    pub facts: DeviceFacts,
+    pub extensions: Extensions,
+    pub counter: Counter,
+    clock: RwLock<DeviceClock>,
+    /// When the clocks should next be compared.
+    due: AtomicU64,
+    peers: Mutex<Vec<(DeviceHandle, bool)>>,
+}
+
+impl Device {
+    pub fn learn(driver: &'static Driver, handle: DeviceHandle) -> driver::Result<Self> {
+        let facts = driver.device_facts(handle)?;
+        let counter = Counter::new(facts.ticks_per_second, facts.tick_bits);
+        Ok(Self {
+            driver,
+            facts,
+            extensions: Extensions::of(driver, handle),
+            counter,
+            clock: RwLock::new(DeviceClock::new(counter)),
+            due: AtomicU64::new(0),
+            peers: Mutex::default(),
+        })
+    }
+
+    /// A copy of the clock, compared with ours no longer ago than the settings allow.
+    #[inline]
+    pub fn clock(&self, now: u64) -> DeviceClock {
+        if now >= self.due.load(Relaxed) {
+            self.compare_clocks();
+        }
+        *self.clock.read()
+    }
+
+    #[cold]
+    fn compare_clocks(&self) {
+        let mut clock = self.clock.write();
+        if os::now() >= self.due.load(Relaxed) {
+            if let Ok((host, reading)) = self.driver.read_clocks(self.facts.handle) {
+                clock.compare(host, reading);
+            }
+            self.due.store(os::now().saturating_add(SETTINGS.device_clock_age), Relaxed);
+        }
+    }
+
+    pub fn can_access(&self, peer: DeviceHandle) -> bool {
+        let mut peers = self.peers.lock();
+        peers.iter().find(|(known, _)| *known == peer).map(|(_, can)| *can).unwrap_or_else(|| {
+            let can = self.driver.can_access_peer(self.facts.handle, peer);
+            peers.push((peer, can));
+            can
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! A map from handles, in shards so that threads with their own objects rarely meet.
+
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::marker::PhantomData;
+
+const SHARD_BITS: u32 = 6;
+
+type Shard<V> = Mutex<FxHashMap<usize, V>>;
+
+pub struct HandleMap<K, V> {
+    shards: Box<[CachePadded<Shard<V>>; 1 << SHARD_BITS]>,
+    keys: PhantomData<K>,
+}
+
+impl<K, V> Default for HandleMap<K, V> {
+    fn default() -> Self {
+        Self {
+            shards: Box::new(std::array::from_fn(|_| CachePadded::default())),
+            keys: PhantomData,
+        }
+    }
+}
+
+impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
+    #[inline]
+    fn shard(&self, key: K) -> &Shard<V> {
+        &self.shards[key.into().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - SHARD_BITS)]
+    }
+
+    #[inline]
+    pub fn get(&self, key: K) -> Option<V> {
+        self.shard(key).lock().get(&key.into()).cloned()
+    }
+
+    /// `learn` runs with no lock held. Of two threads that learn at once, the first wins.
+    #[inline]
+    pub fn get_or_learn(&self, key: K, learn: impl FnOnce() -> Option<V>) -> Option<V> {
+        self.get(key).or_else(|| learn().map(|value| self.get_or_insert(key, || value)))
+    }
+
+    #[inline]
+    pub fn get_or_insert(&self, key: K, make: impl FnOnce() -> V) -> V {
+        self.shard(key).lock().entry(key.into()).or_insert_with(make).clone()
+    }
+
+    pub fn insert(&self, key: K, value: V) {
+        self.shard(key).lock().insert(key.into(), value);
+    }
+
+    pub fn remove(&self, key: K) -> Option<V> {
+        self.shard(key).lock().remove(&key.into())
+    }
+
+    pub fn values(&self) -> Vec<V> {
+        let mut values = Vec::new();
+        self.shards.iter().for_each(|shard| values.extend(shard.lock().values().cloned()));
+        values
+    }
+
+    pub fn remove_where(&self, chosen: impl Fn(&V) -> bool) -> Vec<V> {
+        let mut removed = Vec::new();
+        for shard in self.shards.iter() {
+            removed
+                .extend(shard.lock().extract_if(|_, value| chosen(value)).map(|(_, value)| value));
+        }
+        removed
+    }
+
+    pub fn clear(&self) {
+        self.shards.iter().for_each(|shard| *shard.lock() = FxHashMap::default());
+    }
+}

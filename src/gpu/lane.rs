@@ -1,0 +1,270 @@
+//! One immediate list or queue: the work that it has been given and that is not yet reported.
+
+use super::probe::{History, Pending, Reporter};
+use super::recording::Recording;
+use super::site::{PATIENCE, Site};
+use super::stock::Shortage;
+use crate::driver::{EventHandle, ListHandle};
+use crate::pipeline::event::Engine;
+use crate::{loss, os};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Events move between a lane and the shared stock this many at a time.
+const BATCH: usize = 32;
+const MOST_SPARE: usize = 8 * BATCH;
+
+/// How far a collection looks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Up to the first unfinished operation, so the cost follows the work done and not the backlog.
+    Front,
+    /// The same but only before this ticket, and then the last operation before it.
+    Before(u64),
+    /// Past unfinished operations too, where the list lets later ones finish first.
+    All,
+}
+
+pub struct Lane {
+    pub site: Site,
+    pub engine: Engine,
+    /// An immediate list's handle, and the same as the driver knows it. `None` for a queue.
+    list: Option<(ListHandle, ListHandle)>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// In order of ticket. An operation reported out of turn leaves a hole.
+    slots: VecDeque<Slot>,
+    next_ticket: u64,
+    runs: VecDeque<(Arc<Recording>, u64)>,
+    spare: VecDeque<EventHandle>,
+    /// Events of finished operations, kept until a later operation finishes: a command behind the
+    /// operation may still be waiting for one, and would wait for ever if it were reset.
+    cooling: Vec<Cooling>,
+    history: History,
+    closed: bool,
+}
+
+struct Slot {
+    ticket: u64,
+    pending: Option<Pending>,
+    followed: bool,
+}
+
+struct Cooling {
+    ticket: u64,
+    event: EventHandle,
+    /// A command of ours that refers to it follows the operation.
+    followed: bool,
+}
+
+impl Lane {
+    pub fn new(site: Site, handle: usize, list: Option<ListHandle>) -> Arc<Self> {
+        // A first comparison, so that the lane's operations lie between two.
+        site.device.clock(os::now());
+        let engine = Engine {
+            handle,
+            context: site.facts.context,
+            device: &site.device.facts,
+            ordinal: site.facts.ordinal,
+            index: site.facts.index.unwrap_or(0),
+        };
+        let list = list.map(|list| (list, site.driver().unwrapped(list)));
+        Arc::new(Self { site, engine, list, state: Mutex::default() })
+    }
+
+    /// Whether appends go into a graph. The capture may have begun by a call that is never traced.
+    #[inline]
+    pub fn is_capturing(&self) -> bool {
+        self.list.is_some_and(|(_, unwrapped)| self.site.device.extensions.is_capturing(unwrapped))
+    }
+
+    /// An event that is not signalled. `collect_others` is called before the stock has to grow.
+    #[inline]
+    pub fn take_event(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {
+        let spare = self.state.lock().spare.pop_front();
+        self.site.stock.reset(spare.map_or_else(|| self.restock(collect_others), Ok)?)
+    }
+
+    #[cold]
+    fn restock(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {
+        if self.site.stock.is_dry() {
+            self.collect(Depth::Front);
+            if self.state.lock().spare.is_empty() {
+                collect_others();
+            }
+        }
+        let mut state = self.state.lock();
+        if state.spare.is_empty() {
+            self.site.stock.supply(BATCH, &mut state.spare)?;
+        }
+        state.spare.pop_front().ok_or(None)
+    }
+
+    /// For an event of an operation that was never submitted, but that a barrier may refer to.
+    pub fn discard(&self, event: EventHandle) {
+        let mut state = self.state.lock();
+        let ticket = state.next_ticket;
+        state.cooling.push(Cooling { ticket, event, followed: true });
+    }
+
+    /// `pending` is given the ticket that follows its own.
+    #[inline]
+    pub fn add(&self, followed: bool, pending: impl FnOnce(u64) -> Pending) {
+        let mut state = self.state.lock();
+        let ticket = state.next_ticket;
+        state.next_ticket += 1;
+        state.slots.push_back(Slot { ticket, pending: Some(pending(ticket + 1)), followed });
+    }
+
+    pub fn next_ticket(&self) -> u64 {
+        self.state.lock().next_ticket
+    }
+
+    pub fn add_run(&self, recording: Arc<Recording>, run: u64) {
+        let mut state = self.state.lock();
+        while state.runs.pop_front_if(|(recording, run)| recording.is_past(*run)).is_some() {}
+        state.runs.push_back((recording, run));
+    }
+
+    /// Whether the device still has something of ours to finish.
+    pub fn is_busy(&self) -> bool {
+        !self.state.lock().slots.is_empty()
+    }
+
+    pub fn holds_events(&self) -> bool {
+        let state = self.state.lock();
+        !state.cooling.is_empty() || !state.spare.is_empty()
+    }
+
+    /// Whether an operation has been waiting since before that time.
+    pub fn has_work_from(&self, time: u64) -> bool {
+        let state = self.state.lock();
+        state
+            .slots
+            .iter()
+            .find_map(|slot| slot.pending.as_ref())
+            .is_some_and(|first| first.submitted <= time)
+    }
+
+    /// Reports finished operations. They are published under the lock, so a flush misses none.
+    pub fn collect(&self, depth: Depth) {
+        let state = &mut *self.state.lock();
+        if !state.slots.is_empty() {
+            self.collect_operations(state, depth);
+        }
+        while let Some((recording, run)) = state.runs.front()
+            && recording.collect_through(*run)
+        {
+            state.runs.pop_front();
+        }
+    }
+
+    fn collect_operations(&self, state: &mut State, depth: Depth) {
+        let State { slots, cooling, history, spare, .. } = state;
+        let (device, in_order) = (self.site.device, self.site.is_in_order());
+        let began = (depth == Depth::All).then(os::now);
+        let (mut reporter, mut newest_finished) = (Reporter::new(device, in_order), 0);
+        // Whether the slot is empty now.
+        let mut visit = |slot: &mut Slot| {
+            let Some(pending) = &slot.pending else { return true };
+            let Some(reading) =
+                pending.read(device.counter, |event| device.driver.ticks(event)).transpose()
+            else {
+                return false;
+            };
+            let events = pending.probe.events();
+            match (slot.pending.take(), reading) {
+                (Some(pending), Ok(ticks)) => {
+                    cooling.extend(events.map(|event| Cooling {
+                        ticket: slot.ticket,
+                        event,
+                        followed: slot.followed,
+                    }));
+                    newest_finished = slot.ticket;
+                    reporter.report(pending, ticks, self.engine, history);
+                }
+                (pending, _) => self.abandon(pending, loss::DRIVER_ERROR),
+            }
+            true
+        };
+        let limit = if let Depth::Before(ticket) = depth { ticket } else { u64::MAX };
+        while slots.front_mut().is_some_and(|slot| slot.ticket < limit && visit(slot)) {
+            slots.pop_front();
+        }
+        match depth {
+            Depth::All if !in_order => slots.retain_mut(|slot| !visit(slot)),
+            Depth::Before(limit) if !in_order => {
+                if let index @ 2.. = slots.partition_point(|slot| slot.ticket < limit) {
+                    visit(&mut slots[index - 1]);
+                }
+            }
+            _ => {}
+        }
+        history.unfinished_at = began.unwrap_or(history.unfinished_at);
+        spare.extend(
+            cooling
+                .extract_if(.., |cooling| cooling.ticket < newest_finished)
+                .map(|cooled| cooled.event),
+        );
+        if spare.len() > MOST_SPARE {
+            self.site.stock.give_back(spare.drain(MOST_SPARE - BATCH..));
+        }
+    }
+
+    fn abandon(&self, pending: Option<Pending>, reason: loss::Reason) {
+        if let Some(pending) = pending {
+            self.site.stock.abandon(pending.probe.events().count());
+            pending.lose(reason);
+        }
+    }
+
+    pub fn return_spare(&self) {
+        self.site.stock.give_back(self.state.lock().spare.drain(..));
+    }
+
+    /// Returns every event that no command refers to, waiting at most `limit` for commands of ours
+    /// that follow finished operations.
+    pub fn return_events(&self, limit: Duration) {
+        let state = &mut *self.state.lock();
+        let idle = !state.closed
+            && state.slots.is_empty()
+            && state.cooling.iter().any(|cooling| cooling.followed)
+            && !self.is_capturing()
+            && self.list.is_some_and(|(list, _)| self.site.driver().wait_for_list(list, limit));
+        let cooled = state
+            .cooling
+            .extract_if(.., |cooling| idle || !cooling.followed)
+            .map(|cooled| cooled.event);
+        self.site.stock.give_back(cooled.chain(state.spare.drain(..)));
+    }
+
+    /// The program's events may be gone, so operations fall back on the barriers around them.
+    pub fn give_up_claims(&self) {
+        let state = self.state.lock();
+        state
+            .slots
+            .iter()
+            .filter_map(|slot| slot.pending.as_ref()?.claim.as_ref())
+            .for_each(|claim| claim.give_up());
+    }
+
+    /// Call after a collection, while the list still exists.
+    pub fn prepare_to_close(&self) {
+        self.return_events(PATIENCE);
+        self.state.lock().closed = true;
+    }
+
+    /// Our events outlive the list, so work that finished while it was being destroyed counts too.
+    pub fn close(&self) {
+        self.collect(Depth::All);
+        self.return_events(Duration::ZERO);
+        let mut state = self.state.lock();
+        self.site.stock.abandon(state.cooling.drain(..).count());
+        state.slots.drain(..).for_each(|slot| self.abandon(slot.pending, loss::NEVER_FINISHED));
+    }
+}

@@ -1,0 +1,189 @@
+//! Work on the devices: timing each operation, following it, and reporting it once it is done.
+//!
+//! Locks are taken in this order: lane, recording, program event, device clock, stock. No two lanes
+//! are locked at once, and the client is never called under any of them.
+
+mod append;
+mod clock;
+mod collect;
+mod describe;
+mod device;
+mod handle_map;
+mod handover;
+mod lane;
+mod lifetime;
+mod mutation;
+mod probe;
+mod program_event;
+mod recording;
+mod runs;
+mod site;
+mod stock;
+mod submit;
+mod twin;
+
+pub use append::{Append, Command, Outcome};
+pub use collect::Awaited;
+pub use describe::{Amount, ImageSize, Memory, Request};
+pub use lifetime::Closing;
+pub use program_event::EventKind;
+pub use submit::Submission;
+pub use twin::{Original, Twin};
+
+use crate::driver::*;
+use crate::names::Name;
+use device::Device;
+use handle_map::HandleMap;
+use lane::{Depth, Lane};
+use parking_lot::Mutex;
+use program_event::ProgramEvent;
+use recording::Recording;
+use site::Site;
+use std::sync::{Arc, Weak};
+use stock::Stock;
+
+/// All that is known about the program's objects, learnt at their creation or on first sight.
+pub struct Gpu {
+    pub driver: &'static Driver,
+    devices: HandleMap<DeviceHandle, &'static Device>,
+    stocks: Mutex<Vec<Arc<Stock>>>,
+    freeing: Mutex<()>,
+    lists: HandleMap<ListHandle, List>,
+    /// `None` where no twin can be made.
+    list_twins: HandleMap<ListHandle, Option<Twin>>,
+    graph_twins: HandleMap<ExecutableHandle, Option<Twin>>,
+    /// The list on which each graph was captured.
+    captures: HandleMap<GraphHandle, ListFacts>,
+    queues: HandleMap<QueueHandle, Arc<Lane>>,
+    /// The context and engine index that each was created with.
+    created_queues: HandleMap<QueueHandle, (ContextHandle, u32)>,
+    fence_lanes: HandleMap<FenceHandle, Weak<Lane>>,
+    fence_queues: HandleMap<FenceHandle, QueueHandle>,
+    pools: HandleMap<PoolHandle, EventKind>,
+    events: HandleMap<EventHandle, Arc<ProgramEvent>>,
+    kernel_names: HandleMap<KernelHandle, Name>,
+    group_sizes: HandleMap<KernelHandle, [u32; 3]>,
+    images: HandleMap<ImageHandle, ImageSize>,
+}
+
+#[derive(Clone)]
+enum List {
+    Immediate(Arc<Lane>),
+    Regular(Arc<Recording>),
+}
+
+impl List {
+    fn new(handle: ListHandle, site: Site) -> Self {
+        match site.facts.index {
+            Some(_) => Self::Immediate(Lane::new(site, handle.into(), Some(handle))),
+            None => Self::Regular(Recording::new(site, false)),
+        }
+    }
+
+    #[inline]
+    fn site(&self) -> &Site {
+        match self {
+            Self::Immediate(lane) => &lane.site,
+            Self::Regular(recording) => &recording.site,
+        }
+    }
+
+    fn collect(&self, depth: Depth) {
+        match self {
+            Self::Immediate(lane) => lane.collect(depth),
+            Self::Regular(recording) => recording.collect(depth),
+        }
+    }
+
+    fn into_lane(self) -> Option<Arc<Lane>> {
+        if let Self::Immediate(lane) = self { Some(lane) } else { None }
+    }
+}
+
+impl Gpu {
+    pub fn new(driver: &'static Driver) -> Self {
+        Self {
+            driver,
+            devices: HandleMap::default(),
+            stocks: Mutex::default(),
+            freeing: Mutex::default(),
+            lists: HandleMap::default(),
+            list_twins: HandleMap::default(),
+            graph_twins: HandleMap::default(),
+            captures: HandleMap::default(),
+            queues: HandleMap::default(),
+            created_queues: HandleMap::default(),
+            fence_lanes: HandleMap::default(),
+            fence_queues: HandleMap::default(),
+            pools: HandleMap::default(),
+            events: HandleMap::default(),
+            kernel_names: HandleMap::default(),
+            group_sizes: HandleMap::default(),
+            images: HandleMap::default(),
+        }
+    }
+
+    fn device(&self, handle: DeviceHandle) -> Option<&'static Device> {
+        self.devices.get_or_learn(handle, || {
+            Some(Box::leak(Box::new(Device::learn(self.driver, handle).ok()?)))
+        })
+    }
+
+    fn site(&self, facts: ListFacts) -> Option<Site> {
+        let device = self.device(facts.device)?;
+        let mut stocks = self.stocks.lock();
+        let fits = |stock: &&Arc<Stock>| {
+            stock.context == facts.context && std::ptr::eq(stock.device, device)
+        };
+        let stock = stocks.iter().find(fits).cloned().unwrap_or_else(|| {
+            let stock = Arc::new(Stock::new(facts.context, device));
+            stocks.push(stock.clone());
+            stock
+        });
+        Some(Site { facts, device, stock })
+    }
+
+    fn introspect(&self, list: ListHandle) -> Option<Site> {
+        let mut site = self.site(self.driver.list_facts(list).ok()?)?;
+        site.facts.in_order = site.device.extensions.is_in_order(list, site.facts.index.is_some());
+        Some(site)
+    }
+
+    #[inline]
+    fn list(&self, handle: ListHandle) -> Option<List> {
+        self.lists.get_or_learn(handle, || Some(List::new(handle, self.introspect(handle)?)))
+    }
+
+    /// The immediate lists. Queues have no operations of their own.
+    fn lanes(&self) -> Vec<Arc<Lane>> {
+        self.lists.values().into_iter().filter_map(List::into_lane).collect()
+    }
+
+    fn recordings(&self) -> impl Iterator<Item = Arc<Recording>> {
+        let regular =
+            |list| if let List::Regular(recording) = list { Some(recording) } else { None };
+        self.lists
+            .values()
+            .into_iter()
+            .filter_map(regular)
+            .chain(self.twins().map(|twin| twin.recording))
+    }
+
+    #[inline]
+    fn program_event(&self, handle: EventHandle) -> Arc<ProgramEvent> {
+        self.events.get_or_insert(handle, || ProgramEvent::new(self.driver, handle, None))
+    }
+
+    #[inline]
+    fn kind_of(&self, event: &ProgramEvent, about_to_signal: bool) -> EventKind {
+        event.kind(about_to_signal, || {
+            let pool = self.driver.pool_of(event.handle).flatten();
+            pool.and_then(|pool| self.kind_of_pool(pool)).unwrap_or(EventKind::Unknown)
+        })
+    }
+
+    fn kind_of_pool(&self, pool: PoolHandle) -> Option<EventKind> {
+        self.pools
+            .get_or_learn(pool, || Some(EventKind::of_pool(self.driver.pool_flags(pool)?, false)))
+    }
+}

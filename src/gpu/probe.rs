@@ -1,0 +1,134 @@
+//! How one operation is timed, and how its times become an event for the pipeline.
+
+use super::clock::{Bounds, Counter, DeviceClock};
+use super::device::Device;
+use super::program_event::Claim;
+use crate::driver::{self, EventHandle, Ticks};
+use crate::pipeline::event::{DeviceEvent, Engine, Operation};
+use crate::pipeline::publish;
+use crate::{loss, os};
+
+/// Our events on and around an operation.
+#[derive(Clone, Copy, Default)]
+pub struct Probe {
+    /// Signalled by the operation itself.
+    pub own: Option<EventHandle>,
+    /// Signalled by barriers on either side, when the operation must keep the program's event.
+    pub before: Option<EventHandle>,
+    pub after: Option<EventHandle>,
+}
+
+impl Probe {
+    #[inline]
+    pub fn events(self) -> impl Iterator<Item = EventHandle> {
+        [self.own, self.before, self.after].into_iter().flatten()
+    }
+}
+
+/// An operation that was submitted and is not yet reported.
+pub struct Pending {
+    pub operation: Operation,
+    pub probe: Probe,
+    pub claim: Option<Claim>,
+    pub submitted: u64,
+}
+
+impl Pending {
+    /// `None` while unfinished. `source` gives the times of one of our events.
+    #[inline]
+    pub fn read(
+        &self,
+        counter: Counter,
+        source: impl Fn(EventHandle) -> driver::Result<Option<Ticks>>,
+    ) -> driver::Result<Option<Ticks>> {
+        let (before, after) = match self.probe {
+            Probe { own: Some(own), .. } => return source(own),
+            Probe { before: Some(before), after: Some(after), .. } => (before, after),
+            _ => return Err(driver::DriverError),
+        };
+        let Some(before) = source(before)? else { return Ok(None) };
+        let (opened, closed) =
+            (before.global.kernelEnd, source(after)?.map(|after| after.global.kernelEnd));
+        // The program may have reset or reused its event unseen, but then the times lie outside.
+        let is_inside = |tick| match closed {
+            Some(closed) => counter.span(opened, tick) <= counter.span(opened, closed),
+            None => counter.is_in_order(opened, tick),
+        };
+        let exact = self.claim.as_ref().and_then(Claim::ticks);
+        let exact = exact.filter(|ticks| {
+            is_inside(ticks.global.kernelStart) && is_inside(ticks.global.kernelEnd)
+        });
+        Ok(exact.or_else(|| {
+            let mut enclosing = Ticks::default();
+            (enclosing.global.kernelStart, enclosing.global.kernelEnd) = (opened, closed?);
+            Some(enclosing)
+        }))
+    }
+
+    pub fn lose(self, reason: loss::Reason) {
+        loss::count(reason, 1);
+        self.forget();
+    }
+
+    pub fn forget(self) {
+        if let Some(claim) = self.claim {
+            claim.settle(None);
+        }
+    }
+}
+
+/// What one list's earlier operations say about its later ones.
+#[derive(Default)]
+pub struct History {
+    /// Kept for in-order lists only.
+    pub previous_end: u64,
+    /// When all that is still pending was last seen to be unfinished.
+    pub unfinished_at: u64,
+}
+
+/// Publishes the operations of one pass over a list, reading the clocks as rarely as it can.
+pub struct Reporter {
+    device: &'static Device,
+    in_order: bool,
+    clock: Option<(DeviceClock, u64)>,
+}
+
+impl Reporter {
+    #[inline]
+    pub fn new(device: &'static Device, in_order: bool) -> Self {
+        Self { device, in_order, clock: None }
+    }
+
+    #[inline]
+    pub fn report(
+        &mut self,
+        pending: Pending,
+        ticks: Ticks,
+        engine: Engine,
+        history: &mut History,
+    ) {
+        let Pending { operation, claim, submitted, .. } = pending;
+        let History { previous_end, unfinished_at } = *history;
+        let place = |(clock, now): &(DeviceClock, u64)| {
+            clock
+                .place(&ticks, Bounds { submitted, previous_end, unfinished_at, finished_by: *now })
+        };
+        // An operation that reaches the time last read may have finished since.
+        let placed = self
+            .clock
+            .as_ref()
+            .map(|clock| (place(clock), clock.1))
+            .filter(|((_, end), now)| end < now);
+        let (start, end) = placed.map(|(times, _)| times).unwrap_or_else(|| {
+            let now = os::now();
+            place(self.clock.insert((self.device.clock(now), now)))
+        });
+        if self.in_order {
+            history.previous_end = end;
+        }
+        if let Some(claim) = claim {
+            claim.settle(Some(ticks));
+        }
+        publish::device(DeviceEvent { operation, engine, submitted, start, end });
+    }
+}

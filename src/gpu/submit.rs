@@ -1,0 +1,191 @@
+//! Regular lists and graphs on their way to a queue or immediate list.
+
+use super::lane::Lane;
+use super::program_event::{Need, Signaller};
+use super::recording::{Prepared, Recording};
+use super::twin::{Copier, Twin};
+use super::{Gpu, List};
+use crate::driver::{
+    EventHandle, ExecutableHandle, FenceHandle, ListFacts, ListHandle, QueueHandle,
+};
+use crate::filter::Views;
+use crate::loss;
+use crate::pipeline::event::Origin;
+use std::sync::Arc;
+
+/// A submission between its two hooks.
+#[derive(Default)]
+pub struct Submission {
+    lane: Option<Arc<Lane>>,
+    runs: Vec<(Arc<Recording>, Prepared)>,
+    twins: Vec<Twin>,
+    /// Executions that cannot be timed at all.
+    lost: Vec<loss::Reason>,
+    /// What to submit in place of the program's lists, if anything.
+    pub lists: Vec<ListHandle>,
+    /// What to replay in place of the program's graph.
+    pub graph: Option<ExecutableHandle>,
+}
+
+impl Gpu {
+    pub fn begin_execution(
+        &self,
+        queue: QueueHandle,
+        lists: &[ListHandle],
+        fence: Option<FenceHandle>,
+        copy: Copier,
+    ) -> Submission {
+        let lane = lists.first().and_then(|&first| self.queue_lane(queue, first));
+        if let (Some(lane), Some(fence)) = (&lane, fence) {
+            self.fence_lanes.insert(fence, Arc::downgrade(lane));
+        }
+        self.submit_lists(lane, lists, copy)
+    }
+
+    pub fn begin_lists(
+        &self,
+        on: ListHandle,
+        lists: &[ListHandle],
+        signal: Option<EventHandle>,
+        copy: Copier,
+    ) -> Submission {
+        match self.running_lane(on, signal) {
+            Ok(lane) => self.submit_lists(Some(lane), lists, copy),
+            Err(submission) => submission,
+        }
+    }
+
+    pub fn begin_replay(
+        &self,
+        on: ListHandle,
+        graph: ExecutableHandle,
+        signal: Option<EventHandle>,
+        origin: Origin,
+        copy: Copier,
+    ) -> Submission {
+        let lane = match self.running_lane(on, signal) {
+            Ok(lane) if Views::DEVICE.is_on() => lane,
+            Ok(_) => return Submission::default(),
+            Err(submission) => return submission,
+        };
+        let mut submission = Submission::default();
+        let twin = self.twin_of_graph(graph, lane.site.facts, copy);
+        submission.graph =
+            submission.add_twin(twin, &lane, Some((origin, on))).and_then(|twin| twin.executable);
+        Submission { lane: Some(lane), ..submission }
+    }
+
+    /// The lane of an immediate list that runs what it is given, or else how the submission ends.
+    fn running_lane(
+        &self,
+        list: ListHandle,
+        signal: Option<EventHandle>,
+    ) -> Result<Arc<Lane>, Submission> {
+        let lost = match self.list(list) {
+            Some(List::Immediate(lane)) if !lane.is_capturing() => {
+                if let Some(signal) = signal {
+                    self.program_event(signal)
+                        .begin_turn(Signaller::Runs(Arc::downgrade(&lane)), Need::Nothing);
+                }
+                return Ok(lane);
+            }
+            Some(List::Immediate(_)) => vec![loss::UNSUPPORTED_OPERATION],
+            Some(List::Regular(recording)) => {
+                recording.add_gap(Views::DEVICE, loss::UNSUPPORTED_OPERATION);
+                vec![]
+            }
+            None => vec![loss::DRIVER_ERROR],
+        };
+        Err(Submission { lost, ..Submission::default() })
+    }
+
+    fn submit_lists(
+        &self,
+        lane: Option<Arc<Lane>>,
+        lists: &[ListHandle],
+        copy: Copier,
+    ) -> Submission {
+        let mut submission = Submission::default();
+        for &original in lists {
+            let mut list = original;
+            match (self.lists.get(original), &lane) {
+                (Some(List::Regular(recording)), Some(lane)) => {
+                    submission.add(recording, lane, None);
+                }
+                (None, Some(lane)) if Views::DEVICE.is_on() => {
+                    let twin = self.twin_of_list(original, copy);
+                    list = submission.add_twin(twin, lane, None).map_or(original, |twin| twin.list);
+                }
+                (Some(_), _) => submission.lost.push(loss::DRIVER_ERROR),
+                (None, _) => submission.lost.push(loss::BUILT_BEFORE_TRACING),
+            }
+            submission.lists.push(list);
+        }
+        if submission.lists == lists {
+            submission.lists.clear();
+        }
+        Submission { lane, ..submission }
+    }
+
+    /// A queue has no getter for its context or device, but they are those of any list that it runs.
+    fn queue_lane(&self, queue: QueueHandle, list: ListHandle) -> Option<Arc<Lane>> {
+        self.queues.get_or_learn(queue, || {
+            let site = self
+                .lists
+                .get(list)
+                .map(|list| list.site().clone())
+                .or_else(|| self.introspect(list))?;
+            let created = self.created_queues.get(queue);
+            let index = created.map(|(_, index)| index).or_else(|| self.driver.queue_index(queue));
+            Some(Lane::new(
+                self.site(ListFacts { index, in_order: None, ..site.facts })?,
+                queue.into(),
+                None,
+            ))
+        })
+    }
+}
+
+impl Submission {
+    fn add(
+        &mut self,
+        recording: Arc<Recording>,
+        lane: &Lane,
+        replay: Option<(Origin, ListHandle)>,
+    ) -> &Prepared {
+        let prepared = recording.prepare(lane, replay);
+        self.lists.extend(prepared.handover);
+        &self.runs.push_mut((recording, prepared)).1
+    }
+
+    /// Gives the twin back if it is to run. It never runs unfollowed, as it could then not be freed.
+    fn add_twin(
+        &mut self,
+        twin: Option<Twin>,
+        lane: &Lane,
+        replay: Option<(Origin, ListHandle)>,
+    ) -> Option<&Twin> {
+        let Some(twin) = twin else {
+            self.lost.push(loss::BUILT_BEFORE_TRACING);
+            return None;
+        };
+        let prepared = self.add(twin.recording.clone(), lane, replay);
+        if !prepared.is_followed() {
+            twin.recording.refused(prepared);
+            return None;
+        }
+        Some(self.twins.push_mut(twin))
+    }
+
+    pub fn finish(self, accepted: bool) {
+        let Self { lane, runs, lost, .. } = self;
+        if !accepted {
+            return runs.iter().rev().for_each(|(recording, prepared)| recording.refused(prepared));
+        }
+        lost.into_iter().for_each(|reason| loss::count(reason, Views::DEVICE.is_on().into()));
+        if let Some(lane) = lane {
+            runs.into_iter()
+                .for_each(|(recording, prepared)| recording.submitted(&lane, &prepared));
+        }
+    }
+}

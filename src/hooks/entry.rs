@@ -1,0 +1,155 @@
+//! The two functions that the loader calls around each traced call.
+
+use super::arguments::{Returned, Traced};
+use super::switch;
+use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
+use crate::driver::{self, Callback};
+use crate::filter::{DRIVER_CALLS, Views};
+use crate::gpu::{Append, Closing, Gpu, Submission};
+use crate::os::{self, per_thread};
+use crate::pipeline::event::{Call, Origin};
+use crate::pipeline::publish;
+use crate::settings::SETTINGS;
+use crate::{correlation, loss};
+use level_zero_sys::ZE_RESULT_SUCCESS;
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// What a call means for GPU work. Calls that mean nothing only yield their API record.
+pub trait Hook: 'static {
+    type Arguments: Traced;
+
+    /// The views, beside the driver's, for which the call's times and id are needed.
+    const TIMED_FOR: Views = Views::NONE;
+
+    fn before(_: &Self::Arguments, _: &mut Scope) -> Option<()> {
+        None
+    }
+
+    /// Comes before the call's API record.
+    fn after(_: &Self::Arguments, _: &mut Scope) -> Option<()> {
+        None
+    }
+
+    /// Comes after it, so that an operation cannot be reported ahead of the call that appended it.
+    fn last(_: &Self::Arguments, _: &mut Scope) -> Option<()> {
+        None
+    }
+}
+
+/// One call in progress.
+pub struct Scope<'a> {
+    pub gpu: &'static Gpu,
+    pub call: &'a mut Call,
+    pub carried: &'a mut Carried,
+}
+
+impl Scope<'_> {
+    #[inline]
+    pub fn succeeded(&self) -> bool {
+        self.call.result == ZE_RESULT_SUCCESS
+    }
+
+    /// For work that starts before the call's own start time is read.
+    pub fn origin_now(&self) -> Origin {
+        Origin { appended: os::now(), ..Origin::from(&*self.call) }
+    }
+}
+
+/// What `before` leaves for the later steps.
+#[derive(Default)]
+pub struct Carried {
+    pub append: Option<Append>,
+    pub submission: Option<Submission>,
+    pub closing: Option<Closing>,
+}
+
+/// The loader traces no call made inside another, so a thread has at most one in progress.
+#[derive(Default)]
+struct Thread {
+    gpu: Cell<Option<&'static Gpu>>,
+    recorded: Cell<bool>,
+    call: RefCell<(Call, Carried)>,
+}
+
+per_thread!(static THREAD: Thread);
+
+pub fn callbacks<H: Hook>() -> (Callback, Callback) {
+    (Callback(prologue::<H> as *const ()), Callback(epilogue::<H> as *const ()))
+}
+
+#[inline]
+fn is_recorded(api: u32) -> bool {
+    Views::DRIVER_API.is_on()
+        && SETTINGS.force_driver_api.unwrap_or_else(|| DRIVER_CALLS.passes(api))
+}
+
+#[inline(always)]
+fn guarded(work: impl FnOnce()) {
+    if catch_unwind(AssertUnwindSafe(work)).is_err() {
+        loss::count(loss::INTERNAL_ERROR, 1);
+    }
+}
+
+/// `mine` is the loader's slot for this call and tracer. Two of our tracers overlap for a moment
+/// when one replaces the other, and only the first to see a call takes it.
+extern "C" fn prologue<H: Hook>(
+    arguments: &H::Arguments,
+    _: <H::Arguments as Traced>::Result,
+    _: *mut c_void,
+    mine: &mut usize,
+) {
+    *mine = 0;
+    let Some(gpu) = switch::listener().filter(|_| !driver::is_muted()) else { return };
+    guarded(|| {
+        THREAD.with(|thread| {
+            if thread.gpu.replace(Some(gpu)).is_some() {
+                return;
+            }
+            *mine = 1;
+            let api = H::Arguments::API;
+            let recorded = is_recorded(api);
+            thread.recorded.set(recorded);
+            let (call, carried) = &mut *thread.call.borrow_mut();
+            *call = Call { api, ..Call::default() };
+            let timed = recorded || H::TIMED_FOR == Views::ANY || H::TIMED_FOR.is_on();
+            if timed {
+                (call.correlation, call.thread) =
+                    (correlation::next_call_id(), correlation::thread_id());
+            }
+            H::before(arguments, &mut Scope { gpu, call, carried });
+            if timed {
+                call.start = os::now();
+            }
+        })
+    });
+}
+
+extern "C" fn epilogue<H: Hook>(
+    arguments: &H::Arguments,
+    result: <H::Arguments as Traced>::Result,
+    _: *mut c_void,
+    mine: &mut usize,
+) {
+    if *mine == 0 {
+        return;
+    }
+    guarded(|| {
+        THREAD.with(|thread| {
+            let Some(gpu) = thread.gpu.take() else { return };
+            let (call, carried) = &mut *thread.call.borrow_mut();
+            let recorded = thread.recorded.get() && Views::DRIVER_API.is_on();
+            call.result = result.code();
+            if recorded || (H::TIMED_FOR == Views::SYNCHRONIZATION && call.start != 0) {
+                call.end = os::now();
+            }
+            H::after(arguments, &mut Scope { gpu, call, carried });
+            if recorded {
+                publish::api(PTI_VIEW_DRIVER_API, *call);
+            }
+            H::last(arguments, &mut Scope { gpu, call, carried });
+        });
+        publish::keep_pace();
+    });
+}

@@ -1,0 +1,14 @@
+//! The Level Zero hooks: from the loader's callbacks to API records and to [`crate::gpu`].
+
+#![allow(unsafe_code)]
+
+mod arguments;
+mod copier;
+mod descriptors;
+mod entry;
+mod operations;
+mod switch;
+mod table;
+
+pub use switch::{Switch, deafen};
+pub use table::Coverage;

@@ -1,0 +1,179 @@
+//! The appends that yield a kernel, copy, fill or barrier record, and what each asks for.
+
+use super::arguments::{self, Argument, Traced};
+use super::entry::{Hook, Scope};
+use crate::driver::EventHandle;
+use crate::filter::Views;
+use crate::gpu::{Amount, Append, Command, Memory, Outcome, Request};
+use level_zero_sys::*;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+pub trait Operation: Traced<Result = ze_result_t> + 'static {
+    fn list(&self) -> &Argument<ze_command_list_handle_t>;
+    fn signal(&self) -> &Argument<ze_event_handle_t>;
+    fn waits(&self) -> &[EventHandle];
+    /// `None` for arguments that the driver will refuse.
+    fn request(&self) -> Option<Request>;
+
+    /// Has `begin` prepare the timing, and puts its event among the arguments.
+    #[inline]
+    fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<Append>) -> Option<Append> {
+        let (list, signal) = (self.list().handle()?, self.signal().handle());
+        let append = begin(
+            &Command { api: Self::API, list, signal, waits: self.waits() },
+            &self.request()?,
+        )?;
+        if let Some(ours) = append.signal() {
+            self.signal().set(ours.raw());
+        }
+        Some(append)
+    }
+
+    #[inline]
+    fn outcome(&self, result: ze_result_t) -> Outcome {
+        Outcome { accepted: result == ZE_RESULT_SUCCESS, signal: self.signal().handle() }
+    }
+}
+
+pub struct OperationHook<A>(PhantomData<A>);
+
+impl<A: Operation> Hook for OperationHook<A> {
+    type Arguments = A;
+    const TIMED_FOR: Views = Views::ANY;
+
+    #[inline]
+    fn before(arguments: &A, scope: &mut Scope) -> Option<()> {
+        scope.carried.append =
+            arguments.begin(|command, request| scope.gpu.begin_append(command, request));
+        None
+    }
+
+    #[inline]
+    fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
+        scope
+            .carried
+            .append
+            .take()?
+            .finish(arguments.outcome(scope.call.result), (&*scope.call).into());
+        None
+    }
+}
+
+/// Something done for each operation, such as registering its hook.
+pub trait ForEachOperation {
+    fn visit<A: Operation>(&mut self);
+}
+
+macro_rules! operations {
+    ($a:ident; $($($name:ident)|+ => $request:expr,)*) => {
+        $($(impl Operation for arguments::$name {
+            fn list(&self) -> &Argument<ze_command_list_handle_t> {
+                &self.hCommandList
+            }
+
+            fn signal(&self) -> &Argument<ze_event_handle_t> {
+                &self.hSignalEvent
+            }
+
+            #[inline]
+            fn waits(&self) -> &[EventHandle] {
+                self.phWaitEvents.handles(self.numWaitEvents.get())
+            }
+
+            #[inline]
+            fn request(&self) -> Option<Request> {
+                let $a = self;
+                Some($request)
+            }
+        })+)*
+
+        pub fn for_each_operation(action: &mut impl ForEachOperation) {
+            $($(action.visit::<arguments::$name>();)+)*
+        }
+    };
+}
+
+operations! { a;
+    zeCommandListAppendLaunchKernel | zeCommandListAppendLaunchCooperativeKernel =>
+        launch(&a.hKernel, a.pLaunchFuncArgs.pointee(), None)?,
+    zeCommandListAppendLaunchKernelWithParameters => launch(&a.hKernel, a.pGroupCounts.pointee(), None)?,
+    zeCommandListAppendLaunchKernelWithArguments => launch(&a.hKernel, Some(a.groupCounts.get()), Some(a.groupSizes.get()))?,
+    zeCommandListAppendLaunchKernelIndirect => launch(&a.hKernel, None, None)?,
+    zeCommandListAppendMemoryCopy | zeCommandListAppendMemoryCopyWithParameters =>
+        copy(at(a.srcptr.get()), at(a.dstptr.get()), Amount::Bytes(a.size.get() as u64)),
+    zeCommandListAppendMemoryCopyFromContext => {
+        let source = Memory::InContext(a.srcptr.get().addr(), a.hContextSrc.handle()?);
+        copy(source, at(a.dstptr.get()), Amount::Bytes(a.size.get() as u64))
+    },
+    zeCommandListAppendMemoryCopyRegion => {
+        let region = a.srcRegion.pointee()?;
+        copy(at(a.srcptr.get()), at(a.dstptr.get()), Amount::Bytes(volume(region.width.into(), region.height, region.depth)))
+    },
+    zeCommandListAppendImageCopy => copy(Memory::Image, Memory::Image, texels(&a.hSrcImage, None)?),
+    zeCommandListAppendImageCopyRegion => copy(Memory::Image, Memory::Image, texels(&a.hSrcImage, a.pSrcRegion.pointee())?),
+    zeCommandListAppendImageCopyToMemory | zeCommandListAppendImageCopyToMemoryExt =>
+        copy(Memory::Image, at(a.dstptr.get()), texels(&a.hSrcImage, a.pSrcRegion.pointee())?),
+    zeCommandListAppendImageCopyFromMemory | zeCommandListAppendImageCopyFromMemoryExt =>
+        copy(at(a.srcptr.get()), Memory::Image, texels(&a.hDstImage, a.pDstRegion.pointee())?),
+    zeCommandListAppendMemoryFill | zeCommandListAppendMemoryFillWithParameters =>
+        fill(&a.ptr, &a.pattern, a.pattern_size.get(), a.size.get())?,
+    zeCommandListAppendBarrier | zeCommandListAppendMemoryRangesBarrier => Request::Barrier { waits: a.numWaitEvents.get() },
+}
+
+#[inline]
+fn launch(
+    kernel: &Argument<ze_kernel_handle_t>,
+    count: Option<ze_group_count_t>,
+    size: Option<ze_group_size_t>,
+) -> Option<Request> {
+    Some(Request::Launch {
+        kernel: kernel.handle()?,
+        group_count: count.map(|count| [count.groupCountX, count.groupCountY, count.groupCountZ]),
+        group_size: size.map(|size| [size.groupSizeX, size.groupSizeY, size.groupSizeZ]),
+    })
+}
+
+fn copy(source: Memory, destination: Memory, amount: Amount) -> Request {
+    Request::Copy { source, destination, amount }
+}
+
+fn at(address: *const c_void) -> Memory {
+    Memory::Address(address.addr())
+}
+
+/// A height or depth of zero means that there is no such dimension.
+pub fn volume(width: u64, height: u32, depth: u32) -> u64 {
+    width.saturating_mul(u64::from(height.max(1)) * u64::from(depth.max(1)))
+}
+
+fn texels(
+    image: &Argument<ze_image_handle_t>,
+    region: Option<ze_image_region_t>,
+) -> Option<Amount> {
+    Some(Amount::Texels(
+        image.handle()?,
+        region.map(|region| volume(region.width.into(), region.height, region.depth)),
+    ))
+}
+
+fn fill(
+    destination: &Argument<*mut c_void>,
+    pattern: &Argument<*const c_void>,
+    pattern_size: usize,
+    size: usize,
+) -> Option<Request> {
+    let pattern = std::ptr::NonNull::new(pattern.get().cast_mut())?;
+    let mut value = [0u8; 8];
+    // SAFETY: the driver reads the same bytes on the host, during this call.
+    unsafe {
+        value.as_mut_ptr().copy_from_nonoverlapping(pattern.as_ptr().cast(), pattern_size.min(8))
+    };
+    let (destination, pattern) = (destination.get().addr(), pattern.addr().get());
+    Some(Request::Fill {
+        destination,
+        pattern,
+        value: u64::from_le_bytes(value),
+        bytes: size as u64,
+    })
+}

@@ -1,0 +1,60 @@
+//! Counts of the records that could not be delivered, by reason.
+
+use crate::abi::ptix_loss_reason;
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub use crate::abi::ptix_loss_reason::{
+    PTIX_LOSS_BACKLOG as BACKLOG, PTIX_LOSS_BUILT_BEFORE_TRACING as BUILT_BEFORE_TRACING,
+    PTIX_LOSS_DRIVER_ERROR as DRIVER_ERROR, PTIX_LOSS_INTERNAL_ERROR as INTERNAL_ERROR,
+    PTIX_LOSS_NEVER_FINISHED as NEVER_FINISHED, PTIX_LOSS_NO_BUFFER as NO_BUFFER,
+    PTIX_LOSS_OVERWRITTEN as OVERWRITTEN, PTIX_LOSS_TOO_MANY_IN_FLIGHT as TOO_MANY_IN_FLIGHT,
+    PTIX_LOSS_UNSUPPORTED_OPERATION as UNSUPPORTED_OPERATION,
+};
+
+pub type Reason = ptix_loss_reason;
+
+const REASONS: usize = INTERNAL_ERROR as usize + 1;
+static COUNTS: [AtomicU64; REASONS] = [const { AtomicU64::new(0) }; REASONS];
+
+#[cold]
+pub fn count(reason: Reason, records: usize) {
+    if records > 0 && COUNTS[reason as usize].fetch_add(records as u64, Relaxed) == 0 {
+        log::warn!("records are being lost. {}", explain(reason).to_string_lossy());
+    }
+}
+
+pub fn total(reason: Reason) -> u64 {
+    match reason {
+        Reason::PTIX_LOSS_ALL => COUNTS.iter().map(|count| count.load(Relaxed)).sum(),
+        one => COUNTS[one as usize].load(Relaxed),
+    }
+}
+
+pub fn explain(reason: Reason) -> &'static CStr {
+    match reason {
+        Reason::PTIX_LOSS_ALL | Reason::PTIX_LOSS_FORCE_UINT32 => c"Records were lost: ask for each reason's count.",
+        NO_BUFFER => c"The request callback gave no usable buffer: return at least 192 bytes each time.",
+        BACKLOG => c"256 MiB of records were waiting for a buffer callback: make the callbacks return sooner.",
+        DRIVER_ERROR => c"A driver call needed for timing failed: PTILOG_LEVEL=warn shows which.",
+        BUILT_BEFORE_TRACING => {
+            c"A command list or graph that was built while tracing was off ran: enable the view before \
+              building it, or set PTI_COLLECTION_MODE=0 and call ptiViewSetCallbacks before building it."
+        }
+        OVERWRITTEN => {
+            c"An operation's times were overwritten before they could be read: wait for a list on a \
+              copy-only queue before running it again."
+        }
+        NEVER_FINISHED => {
+            c"A list or context was destroyed while its operations were unfinished: wait for them first."
+        }
+        TOO_MANY_IN_FLIGHT => {
+            c"Over a million operations were unfinished or held in regular lists on one device: wait more often."
+        }
+        UNSUPPORTED_OPERATION => {
+            c"Level Zero cannot time the parts of a multiple-kernel launch, or of a list or graph nested in \
+              another: submit them one by one."
+        }
+        INTERNAL_ERROR => c"An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.",
+    }
+}

@@ -1,0 +1,45 @@
+//! Strings for records. Each is stored once and never freed, because clients keep the pointers.
+
+use crate::os;
+use parking_lot::Mutex;
+use std::collections::BTreeSet;
+use std::ffi::{CStr, CString};
+
+pub type Name = &'static CStr;
+
+pub fn intern(text: &CStr) -> Name {
+    static NAMES: Mutex<BTreeSet<Name>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock();
+    names.get(text).copied().unwrap_or_else(|| {
+        let name = &*Box::leak(Box::<CStr>::from(text));
+        names.insert(name);
+        name
+    })
+}
+
+/// A kernel's name as its author wrote it. SYCL names a kernel by the type information of a class.
+pub fn of_kernel(symbol: &CStr) -> Name {
+    // Without this test `f` would be read as the type `float`.
+    let demangled = symbol.to_bytes().starts_with(b"_Z").then(|| os::demangle(symbol)).flatten();
+    let name = demangled.as_deref().unwrap_or(symbol).to_bytes();
+    let name = name.strip_prefix(b"typeinfo name for ").unwrap_or(name);
+    intern(&CString::new(name).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernel_names_are_demangled_only_if_mangled() {
+        assert_eq!(of_kernel(c"_ZTSN2ns4GemmIfEE"), c"ns::Gemm<float>");
+        assert_eq!(of_kernel(c"_Z3fooPfi"), c"foo(float*, int)");
+        assert_eq!(of_kernel(c"f"), c"f");
+        assert_eq!(of_kernel(c"_Z\xff"), c"_Z\xff");
+    }
+
+    #[test]
+    fn equal_names_share_their_memory() {
+        assert_eq!(intern(&CString::from(c"twice")).as_ptr(), intern(c"twice").as_ptr());
+    }
+}

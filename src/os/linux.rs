@@ -1,0 +1,141 @@
+use once_cell::race::OnceBox;
+use std::cell::Cell;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::thread::{self, LocalKey, Thread};
+use std::{io, mem, ptr};
+
+/// Nanoseconds on the clock of all our own measurements, which is also the driver's host clock.
+#[inline]
+pub fn now() -> u64 {
+    read_clock(libc::CLOCK_MONOTONIC_RAW)
+}
+
+pub fn wall_time() -> u64 {
+    read_clock(libc::CLOCK_REALTIME)
+}
+
+#[inline]
+fn read_clock(clock: libc::clockid_t) -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// A system call: keep the result.
+pub fn thread_id() -> u32 {
+    // SAFETY: takes no arguments. glibc has a wrapper only from 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}
+
+/// Takes no lock, so it also works in a forked child.
+pub fn write_to_stderr(text: &str) {
+    // SAFETY: the bytes are readable.
+    unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
+}
+
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the library is never unmapped.
+    unsafe { libc::atexit(handler) };
+}
+
+pub fn in_forked_child(handler: extern "C" fn()) {
+    // SAFETY: the library is never unmapped.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+/// Starts a thread that never receives the program's signals.
+pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
+    // SAFETY: both sets are plain data, and the caller's mask is put back.
+    unsafe {
+        let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let spawned = thread::Builder::new().name(name.into()).spawn(work);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+        Ok(spawned?.thread().clone())
+    }
+}
+
+/// Uses the C++ runtime's demangler, since clients match names against its exact spelling.
+pub fn demangle(symbol: &CStr) -> Option<CString> {
+    unsafe extern "C" {
+        fn __cxa_demangle(
+            name: *const c_char,
+            out: *mut c_char,
+            size: *mut usize,
+            status: *mut c_int,
+        ) -> *mut c_char;
+    }
+    // SAFETY: the result is null, or a C string from `malloc` that is ours to free.
+    unsafe {
+        let text = __cxa_demangle(symbol.as_ptr(), ptr::null_mut(), ptr::null_mut(), &mut 0);
+        let name = (!text.is_null()).then(|| CStr::from_ptr(text).to_owned());
+        libc::free(text.cast());
+        name
+    }
+}
+
+/// A value for each thread that, unlike `thread_local!`, is still there when the program calls us
+/// from its own thread-local or static destructors.
+pub struct PerThread<T: 'static> {
+    pointer: &'static LocalKey<Cell<*const c_void>>,
+    key: OnceBox<Option<libc::pthread_key_t>>,
+    make: fn() -> T,
+}
+
+struct Owned<T> {
+    value: T,
+    pointer: &'static LocalKey<Cell<*const c_void>>,
+}
+
+macro_rules! per_thread {
+    (static $name:ident: $type:ty) => {
+        static $name: $crate::os::PerThread<$type> = {
+    thread_local!(static POINTER: std::cell::Cell<*const std::ffi::c_void> =
+                const { std::cell::Cell::new(std::ptr::null()) });
+            $crate::os::PerThread::new(&POINTER, <$type>::default)
+        };
+    };
+}
+pub(crate) use per_thread;
+
+impl<T> PerThread<T> {
+    /// For `per_thread!`, which gives each value a pointer of its own.
+    pub const fn new(pointer: &'static LocalKey<Cell<*const c_void>>, make: fn() -> T) -> Self {
+        Self { pointer, key: OnceBox::new(), make }
+    }
+
+    #[inline(always)]
+    pub fn with<R>(&self, use_value: impl FnOnce(&T) -> R) -> R {
+        let mut owned = self.pointer.get();
+        if owned.is_null() {
+            owned = self.create();
+        }
+        // SAFETY: only `destroy` frees it, on this thread, and that clears the pointer first.
+        use_value(unsafe { &(*owned.cast::<Owned<T>>()).value })
+    }
+
+    #[cold]
+    fn create(&self) -> *const c_void {
+        let owned = Box::into_raw(Box::new(Owned { value: (self.make)(), pointer: self.pointer }));
+        self.pointer.set(owned.cast());
+        let key = self.key.get_or_init(|| {
+            let mut key = 0;
+            // SAFETY: `key` is writable.
+            let made = unsafe { libc::pthread_key_create(&mut key, Some(Self::destroy)) } == 0;
+            Box::new(made.then_some(key))
+        });
+        if let Some(key) = *key {
+            // SAFETY: the key is never deleted.
+            unsafe { libc::pthread_setspecific(key, owned.cast()) };
+        }
+        owned.cast()
+    }
+
+    unsafe extern "C" fn destroy(owned: *mut c_void) {
+        // SAFETY: `create` stored this box, and the system hands it back once.
+        let owned = unsafe { Box::from_raw(owned.cast::<Owned<T>>()) };
+        owned.pointer.set(ptr::null());
+    }
+}

@@ -1,0 +1,8 @@
+//! Everything that depends on the operating system.
+
+#![allow(unsafe_code)]
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+pub use linux::*;

@@ -1,0 +1,265 @@
+//! Events as the C records that clients read.
+
+use super::client_time::ClientTime;
+use super::event::*;
+use super::outbox::Outbox;
+use crate::abi::api_tables::level_zero_id;
+use crate::abi::pti_api_group_id::*;
+use crate::abi::pti_view_kind::*;
+use crate::abi::pti_view_synchronization_type::*;
+use crate::abi::*;
+use crate::driver::MemoryKind;
+use crate::filter::DRIVER_CALLS;
+use crate::names::{self, Name};
+use rustc_hash::FxHashMap;
+use std::ffi::{CString, c_void};
+
+pub struct Encoder {
+    pub outbox: Outbox,
+    pub time: ClientTime,
+    process: u32,
+    transfer_names: FxHashMap<(u32, u32, bool), Name>,
+}
+
+fn pointer(handle: impl Into<usize>) -> *mut c_void {
+    handle.into() as *mut c_void
+}
+
+fn pointer_or_null(handle: Option<impl Into<usize>>) -> *mut c_void {
+    handle.map_or(std::ptr::null_mut(), pointer)
+}
+
+/// The value in `pti_view_memcpy_type`.
+fn direction(source: MemoryKind, destination: MemoryKind) -> u32 {
+    4 * source as u32 + destination as u32
+}
+
+/// Sets the fields that the records of kernels, copies and fills share by name.
+macro_rules! set_shared_fields {
+    ($record:ident, $event:ident, $times:ident) => {
+        $record._queue_handle = pointer($event.engine.handle);
+        $record._context_handle = pointer($event.engine.context);
+        $record._engine_ordinal = $event.engine.ordinal;
+        $record._engine_index = $event.engine.index;
+        $record._correlation_id = $event.operation.origin.correlation;
+        $record._thread_id = $event.operation.origin.thread;
+        $record._sycl_queue_id = PTI_INVALID_QUEUE_ID;
+        [
+            $record._append_timestamp,
+            $record._submit_timestamp,
+            $record._start_timestamp,
+            $record._end_timestamp,
+        ] = $times;
+    };
+}
+
+macro_rules! set_device {
+    ($record:ident, $device:expr) => {
+        let device = $device;
+        $record._device_handle = pointer(device.handle);
+        $record._pci_address = device.pci_address;
+        $record._device_uuid = device.uuid;
+    };
+}
+
+impl Encoder {
+    pub fn new() -> Self {
+        Self {
+            outbox: Outbox::default(),
+            time: ClientTime::default(),
+            process: std::process::id(),
+            transfer_names: FxHashMap::default(),
+        }
+    }
+
+    pub fn host(&mut self, event: &HostEvent) {
+        match *event {
+            HostEvent::External { kind, id, correlation, following } => {
+                type External = pti_view_record_external_correlation;
+                let externals = (following as usize + 1) * size_of::<External>();
+                self.outbox.keep_together(externals + size_of::<pti_view_record_api>());
+                self.outbox.write(PTI_VIEW_EXTERNAL_CORRELATION as u32, |record: &mut External| {
+                    record._correlation_id = correlation;
+                    record._external_id = id;
+                    record._external_kind = kind;
+                });
+            }
+            HostEvent::Api { view, call } => {
+                self.outbox.write(view as u32, |record: &mut pti_view_record_api| {
+                    [record._start_timestamp, record._end_timestamp] =
+                        self.time.convert([call.start, call.end]);
+                    let group = if view == PTI_VIEW_RUNTIME_API {
+                        PTI_API_GROUP_SYCL
+                    } else {
+                        PTI_API_GROUP_LEVELZERO
+                    };
+                    record._api_group = group as u32;
+                    record._api_id = call.api;
+                    record._process_id = self.process;
+                    record._thread_id = call.thread;
+                    record._correlation_id = call.correlation;
+                    record._return_code = call.result;
+                })
+            }
+            HostEvent::Wait { call, target } => self.synchronization(&call, &target, 0),
+            HostEvent::Overhead { api, thread, start, end } => {
+                let [start, end] = self.time.convert([start, end]);
+                self.outbox.write(
+                    PTI_VIEW_COLLECTION_OVERHEAD as u32,
+                    |record: &mut pti_view_record_overhead| {
+                        record._overhead_start_timestamp_ns = start;
+                        record._overhead_end_timestamp_ns = end;
+                        record._overhead_duration_ns = end - start;
+                        record._overhead_thread_id = thread;
+                        record._api_id = api;
+                        record._overhead_count = 1;
+                        record._overhead_kind =
+                            pti_view_overhead_kind::PTI_VIEW_OVERHEAD_KIND_TIME as u32;
+                    },
+                );
+            }
+        }
+    }
+
+    pub fn device(&mut self, event: &DeviceEvent) {
+        let Operation { work, id, origin } = event.operation;
+        let times = self.time.convert([origin.appended, event.submitted, event.start, event.end]);
+        let own_device = event.engine.device;
+        match work {
+            Work::Kernel { name, geometry } => {
+                if let Some(geometry) = geometry {
+                    self.geometry(id, geometry);
+                }
+                self.outbox.write(
+                    PTI_VIEW_DEVICE_GPU_KERNEL as u32,
+                    |record: &mut pti_view_record_kernel_v2| {
+                        set_shared_fields!(record, event, times);
+                        set_device!(record, own_device);
+                        record._kernel_id = id;
+                        record._name = name.as_ptr();
+                        record._source_file_name = c"".as_ptr();
+                    },
+                );
+            }
+            Work::Copy { api, bytes, source, destination, between_peers } => {
+                let direction = direction(source.kind, destination.kind);
+                let name = self.transfer_name(api, direction, between_peers);
+                macro_rules! set_copy_fields {
+                    ($record:ident) => {
+                        set_shared_fields!($record, event, times);
+                        ($record._mem_op_id, $record._name, $record._bytes) =
+                            (id, name.as_ptr(), bytes);
+                        $record._memcpy_type = direction;
+                        ($record._mem_src, $record._mem_dst) =
+                            (source.kind as u32, destination.kind as u32);
+                    };
+                }
+                if let (true, Some(from), Some(to)) =
+                    (between_peers, source.device, destination.device)
+                {
+                    let kind = PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P as u32;
+                    return self.outbox.write(
+                        kind,
+                        |record: &mut pti_view_record_memory_copy_p2p_v2| {
+                            set_copy_fields!(record);
+                            (record._src_device_handle, record._dst_device_handle) =
+                                (pointer(from.handle), pointer(to.handle));
+                            (record._src_pci_address, record._dst_pci_address) =
+                                (from.pci_address, to.pci_address);
+                            (record._src_uuid, record._dst_uuid) = (from.uuid, to.uuid);
+                        },
+                    );
+                }
+                self.outbox.write(
+                    PTI_VIEW_DEVICE_GPU_MEM_COPY as u32,
+                    |record: &mut pti_view_record_memory_copy_v2| {
+                        set_copy_fields!(record);
+                        set_device!(
+                            record,
+                            source.device.or(destination.device).unwrap_or(own_device)
+                        );
+                    },
+                );
+            }
+            Work::Fill { api, bytes, value, pattern, destination } => {
+                let name = self.transfer_name(api, direction(pattern, destination.kind), false);
+                self.outbox.write(
+                    PTI_VIEW_DEVICE_GPU_MEM_FILL as u32,
+                    |record: &mut pti_view_record_memory_fill_v2| {
+                        set_shared_fields!(record, event, times);
+                        set_device!(record, destination.device.unwrap_or(own_device));
+                        (record._mem_op_id, record._name, record._bytes) =
+                            (id, name.as_ptr(), bytes);
+                        record._mem_type = destination.kind as u32;
+                        record._value_for_set = value;
+                    },
+                );
+            }
+            Work::Barrier { api, waits } => {
+                let kind = match api {
+                    level_zero_id::zeCommandListAppendBarrier => {
+                        PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_EXECUTION
+                    }
+                    _ => PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_MEMORY,
+                };
+                let Origin { correlation, thread, .. } = origin;
+                let call = Call {
+                    api,
+                    correlation,
+                    thread,
+                    result: 0,
+                    start: event.start,
+                    end: event.end,
+                };
+                let (context, queue) = (Some(event.engine.context), event.engine.handle);
+                self.synchronization(
+                    &call,
+                    &WaitTarget { kind, context, queue, event: None },
+                    waits,
+                );
+            }
+        }
+    }
+
+    fn geometry(&mut self, kernel_id: u64, geometry: Geometry) {
+        type Record = ptix_view_record_launch_geometry;
+        self.outbox.keep_together(size_of::<Record>() + size_of::<pti_view_record_kernel_v2>());
+        self.outbox.write(PTIX_VIEW_LAUNCH_GEOMETRY, |record: &mut Record| {
+            record._kernel_id = kernel_id;
+            record._group_count = geometry.group_count;
+            record._group_size = geometry.group_size;
+            record._local_memory_bytes = geometry.local_memory;
+        });
+    }
+
+    fn synchronization(&mut self, call: &Call, target: &WaitTarget, waits: u32) {
+        self.outbox.write(
+            PTI_VIEW_DEVICE_SYNCHRONIZATION as u32,
+            |record: &mut pti_view_record_synchronization| {
+                [record._start_timestamp, record._end_timestamp] =
+                    self.time.convert([call.start, call.end]);
+                record._synch_type = target.kind as u32;
+                record._context_handle = pointer_or_null(target.context);
+                record._queue_handle = pointer(target.queue);
+                record._event_handle = pointer_or_null(target.event);
+                record._thread_id = call.thread;
+                record._correlation_id = call.correlation;
+                record._number_wait_events = waits;
+                record._return_code = call.result;
+                record._api_id = call.api;
+                record._api_group = PTI_API_GROUP_LEVELZERO as u32;
+            },
+        );
+    }
+
+    /// Such as `zeCommandListAppendMemoryCopy(D2D - P2P)`.
+    fn transfer_name(&mut self, api: u32, direction: u32, between_peers: bool) -> Name {
+        self.transfer_names.entry((api, direction, between_peers)).or_insert_with(|| {
+            let call = DRIVER_CALLS.api(api).map_or(c"", |api| api.name).to_string_lossy();
+            let [from, to] =
+                [direction / 4, direction % 4].map(|kind| ['M', 'H', 'D', 'S'][kind as usize]);
+            let peers = if between_peers { " - P2P" } else { "" };
+            names::intern(&CString::new(format!("{call}({from}2{to}{peers})")).unwrap_or_default())
+        })
+    }
+}

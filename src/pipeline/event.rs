@@ -1,0 +1,128 @@
+//! What travels through the rings. Times are on our own clock; the drain converts them.
+
+use crate::abi::{pti_view_kind, pti_view_synchronization_type};
+use crate::driver::{ContextHandle, DeviceFacts, EventHandle, MemoryKind};
+use crate::filter::Views;
+use crate::names::Name;
+
+/// One call of the program's.
+#[derive(Clone, Copy, Default)]
+pub struct Call {
+    pub api: u32,
+    pub correlation: u32,
+    pub thread: u32,
+    pub result: u32,
+    pub start: u64,
+    pub end: u64,
+}
+
+/// Something that happened on the host.
+#[derive(Clone, Copy)]
+pub enum HostEvent {
+    /// `following` more of these come before the call that they belong to.
+    External {
+        kind: u32,
+        id: u64,
+        correlation: u32,
+        following: u32,
+    },
+    Api {
+        view: pti_view_kind,
+        call: Call,
+    },
+    Wait {
+        call: Call,
+        target: WaitTarget,
+    },
+    Overhead {
+        api: u32,
+        thread: u32,
+        start: u64,
+        end: u64,
+    },
+}
+
+const _: () = assert!(size_of::<HostEvent>() <= 64);
+
+#[derive(Clone, Copy)]
+pub struct WaitTarget {
+    pub kind: pti_view_synchronization_type,
+    pub context: Option<ContextHandle>,
+    /// Zero for none.
+    pub queue: usize,
+    pub event: Option<EventHandle>,
+}
+
+/// An operation that has finished on a device.
+#[derive(Clone, Copy)]
+pub struct DeviceEvent {
+    pub operation: Operation,
+    pub engine: Engine,
+    pub submitted: u64,
+    pub start: u64,
+    pub end: u64,
+}
+
+/// The queue or immediate list that ran an operation.
+#[derive(Clone, Copy)]
+pub struct Engine {
+    pub handle: usize,
+    pub context: ContextHandle,
+    pub device: &'static DeviceFacts,
+    pub ordinal: u32,
+    pub index: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Operation {
+    pub work: Work,
+    pub id: u64,
+    pub origin: Origin,
+}
+
+/// The call that appended an operation.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub correlation: u32,
+    pub thread: u32,
+    pub appended: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Kernel { name: Name, geometry: Option<Geometry> },
+    Copy { api: u32, bytes: u64, source: Place, destination: Place, between_peers: bool },
+    Fill { api: u32, bytes: u64, value: u64, pattern: MemoryKind, destination: Place },
+    Barrier { api: u32, waits: u32 },
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub kind: MemoryKind,
+    pub device: Option<&'static DeviceFacts>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Geometry {
+    pub group_count: [u32; 3],
+    pub group_size: [u32; 3],
+    pub local_memory: u32,
+}
+
+impl Work {
+    pub fn view(&self) -> Views {
+        match self {
+            Self::Kernel { .. } => Views::KERNEL,
+            Self::Copy { between_peers: true, .. } => Views::PEER_COPY,
+            Self::Copy { .. } => Views::COPY,
+            Self::Fill { .. } => Views::FILL,
+            Self::Barrier { .. } => Views::SYNCHRONIZATION,
+        }
+    }
+}
+
+impl From<&Call> for Origin {
+    fn from(call: &Call) -> Self {
+        Self { correlation: call.correlation, thread: call.thread, appended: call.start }
+    }
+}

@@ -1,0 +1,10 @@
+//! From an event on any thread to a record in the client's buffer.
+
+mod client_time;
+pub mod drain;
+mod encode;
+pub mod event;
+mod outbox;
+pub mod publish;
+mod ring;
+pub mod worker;

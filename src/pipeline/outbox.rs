@@ -1,0 +1,91 @@
+//! The one buffer that is being filled, and its exchange with the client.
+
+use crate::client::{Buffer, Callbacks, LARGEST_RECORD, Record};
+use crate::error::{Error, Result};
+use crate::loss;
+
+#[derive(Default)]
+pub struct Outbox {
+    callbacks: Option<Callbacks>,
+    buffer: Option<Buffer>,
+}
+
+impl Outbox {
+    /// Takes a buffer at once: PyTorch skips its flush unless we hold one.
+    pub fn set_callbacks(&mut self, callbacks: Callbacks) -> Result<()> {
+        let buffer = callbacks.request();
+        if buffer.room() < LARGEST_RECORD {
+            callbacks.complete(buffer);
+            return Err(Error::BadArgument(
+                "the request callback must give a buffer of at least 192 bytes",
+            ));
+        }
+        self.callbacks = Some(callbacks);
+        self.replace(Some(buffer));
+        Ok(())
+    }
+
+    pub fn holds_buffer(&self) -> bool {
+        self.buffer.is_some()
+    }
+
+    pub fn hand_back(&mut self) {
+        self.replace(None);
+    }
+
+    /// Keeps the next `bytes` in one buffer if one can hold them, since PyTorch links records only
+    /// within a buffer.
+    #[inline]
+    pub fn keep_together(&mut self, bytes: usize) {
+        if self
+            .buffer
+            .as_ref()
+            .is_some_and(|buffer| buffer.room() < bytes && bytes <= buffer.size())
+        {
+            self.exchange();
+        }
+    }
+
+    #[inline]
+    pub fn write<R: Record>(&mut self, kind: u32, fill: impl FnOnce(&mut R)) {
+        if self.buffer.as_ref().is_none_or(|buffer| buffer.room() < size_of::<R>()) {
+            self.exchange();
+        }
+        if !self.buffer.as_mut().is_some_and(|buffer| buffer.write(kind, fill)) {
+            loss::count(loss::NO_BUFFER, 1);
+        }
+    }
+
+    /// Delivers a buffer that some record would not fit, rather than wait for that record.
+    pub fn deliver_if_full(&mut self) {
+        match &self.buffer {
+            Some(buffer) if buffer.size() < LARGEST_RECORD => self.hand_back(),
+            Some(buffer) if buffer.room() < LARGEST_RECORD => self.exchange(),
+            _ => {}
+        }
+    }
+
+    /// Asks for the next buffer first, so that the client never sees us without one. A client
+    /// that has only one refuses that, and is asked again.
+    #[cold]
+    fn exchange(&mut self) {
+        let had_one = self.holds_buffer();
+        let next = self.request();
+        self.replace(next);
+        if had_one && !self.holds_buffer() {
+            self.buffer = self.request();
+        }
+    }
+
+    fn request(&self) -> Option<Buffer> {
+        self.callbacks.map(Callbacks::request).filter(|buffer| !buffer.is_null())
+    }
+
+    fn replace(&mut self, next: Option<Buffer>) {
+        if let (Some(buffer), Some(callbacks)) =
+            (std::mem::replace(&mut self.buffer, next), self.callbacks)
+        {
+            callbacks.complete(buffer);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The writing side: any thread puts events into rings of its own.
+
+use super::event::{Call, DeviceEvent, HostEvent};
+use super::ring::{Backlog, Channel, Writer};
+use super::worker;
+use crate::abi::pti_view_kind;
+use crate::filter::Views;
+use crate::os::per_thread;
+use crate::{client, correlation};
+use std::cell::RefCell;
+use std::iter::once;
+use std::time::{Duration, Instant};
+
+static BACKLOG: Backlog = Backlog::new();
+pub(super) static HOST: Channel<HostEvent> = Channel::new(&BACKLOG);
+pub(super) static DEVICE: Channel<DeviceEvent> = Channel::new(&BACKLOG);
+
+/// Above this backlog, threads give the drain time to catch up.
+const COMFORTABLE_BACKLOG: usize = 2 << 20;
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
+struct Writers {
+    host: Writer<HostEvent>,
+    device: Writer<DeviceEvent>,
+    /// Half a ring was written since the thread last checked the backlog.
+    busy: bool,
+}
+
+impl Default for Writers {
+    fn default() -> Self {
+        Self { host: Writer::new(&HOST), device: Writer::new(&DEVICE), busy: false }
+    }
+}
+
+per_thread!(static WRITERS: RefCell<Writers>);
+
+#[inline]
+fn write(events: impl FnOnce(&mut Writers) -> bool) {
+    WRITERS.with(|writers| {
+        let writers = &mut *writers.borrow_mut();
+        if events(writers) {
+            writers.busy = true;
+            worker::wake();
+        }
+    });
+}
+
+#[inline]
+pub fn host(event: HostEvent) {
+    write(|writers| writers.host.write(1, once(event)));
+}
+
+#[inline]
+pub fn device(event: DeviceEvent) {
+    write(|writers| writers.device.write(1, once(event)));
+}
+
+/// An API call, in one group with the external ids that are current on this thread.
+#[inline]
+pub fn api(view: pti_view_kind, call: Call) {
+    let event = HostEvent::Api { view, call };
+    if !Views::EXTERNAL.is_on() {
+        return host(event);
+    }
+    correlation::with_external_ids(|ids| {
+        let count = ids.current().count();
+        let externals =
+            ids.current().zip((0..count as u32).rev()).map(|((kind, id), following)| {
+                HostEvent::External { kind, id, correlation: call.correlation, following }
+            });
+        write(|writers| writers.host.write(count + 1, externals.chain(once(event))));
+    });
+}
+
+pub fn overhead(api: u32, start: u64, end: u64) {
+    host(HostEvent::Overhead { api, thread: correlation::thread_id(), start, end });
+}
+
+/// Slows a thread that outruns the drain, so that memory stays flat. Call it with no lock held.
+#[inline]
+pub fn keep_pace() {
+    if BACKLOG.bytes() > COMFORTABLE_BACKLOG {
+        pause();
+    }
+}
+
+/// At most once for each half ring, and only until the drain is seen to be stuck: a stalled
+/// consumer costs memory, and then records, but never stops the program.
+#[cold]
+fn pause() {
+    let busy = WRITERS.with(|writers| std::mem::take(&mut writers.borrow_mut().busy));
+    if !busy || client::is_inside_callback() || worker::is_stalled() {
+        return;
+    }
+    let (began, progress) = (Instant::now(), worker::progress());
+    while BACKLOG.bytes() > COMFORTABLE_BACKLOG {
+        if began.elapsed() > LONGEST_PAUSE {
+            return worker::stalled_at(progress);
+        }
+        std::thread::sleep(Duration::from_micros(100));
+    }
+}

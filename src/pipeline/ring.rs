@@ -1,0 +1,192 @@
+//! Lock-free rings from each thread to the drain. A thread whose ring is full starts another,
+//! and the ones it leaves behind count as backlog until the drain has read them.
+
+use crate::loss;
+use crossbeam_queue::SegQueue;
+use rtrb::{Consumer, Producer, RingBuffer};
+use std::sync::atomic::{AtomicUsize, Ordering::*, fence};
+
+const RING_BYTES: usize = 256 << 10;
+/// Past this many bytes of backlog, events are dropped and counted.
+const BUDGET: usize = 256 << 20;
+
+/// Bytes in rings that no thread writes to any more.
+pub struct Backlog {
+    bytes: AtomicUsize,
+}
+
+impl Backlog {
+    pub const fn new() -> Self {
+        Self { bytes: AtomicUsize::new(0) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.load(Relaxed)
+    }
+}
+
+/// Where threads hand the reading ends of new rings to the drain.
+pub struct Channel<T> {
+    arrivals: SegQueue<Consumer<T>>,
+    backlog: &'static Backlog,
+}
+
+impl<T> Channel<T> {
+    pub const fn new(backlog: &'static Backlog) -> Self {
+        Self { arrivals: SegQueue::new(), backlog }
+    }
+}
+
+/// One thread's writing end.
+pub struct Writer<T: 'static> {
+    channel: &'static Channel<T>,
+    ring: Option<Producer<T>>,
+    since_alert: usize,
+}
+
+impl<T: Copy> Writer<T> {
+    const CAPACITY: usize = RING_BYTES / size_of::<T>();
+
+    pub const fn new(channel: &'static Channel<T>) -> Self {
+        Self { channel, ring: None, since_alert: 0 }
+    }
+
+    /// Commits `count` events so that the drain sees all or none. Never waits.
+    /// Returns true, once for each half ring, when the drain should be woken.
+    #[inline]
+    pub fn write(&mut self, count: usize, events: impl Iterator<Item = T>) -> bool {
+        match self.ring.as_mut().map(|ring| ring.write_chunk_uninit(count)) {
+            Some(Ok(chunk)) => drop(chunk.fill_from_iter(events)),
+            _ => self.write_to_new_ring(count, events),
+        }
+        self.since_alert += count;
+        let alert = self.since_alert >= Self::CAPACITY / 2;
+        if alert {
+            self.since_alert = 0;
+        }
+        alert
+    }
+
+    #[cold]
+    fn write_to_new_ring(&mut self, count: usize, events: impl Iterator<Item = T>) {
+        if self.channel.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
+            return loss::count(loss::BACKLOG, count);
+        }
+        self.leave_ring();
+        let (producer, consumer) = RingBuffer::new(Self::CAPACITY);
+        if let Ok(chunk) = self.ring.insert(producer).write_chunk_uninit(count) {
+            chunk.fill_from_iter(events);
+        }
+        self.channel.arrivals.push(consumer);
+    }
+}
+
+impl<T> Writer<T> {
+    fn leave_ring(&mut self) {
+        if self.ring.is_some() {
+            // Before the drain can see that the ring is left, and subtract it.
+            self.channel.backlog.bytes.fetch_add(RING_BYTES, Relaxed);
+            self.ring = None;
+        }
+    }
+}
+
+impl<T> Drop for Writer<T> {
+    fn drop(&mut self) {
+        self.leave_ring();
+    }
+}
+
+/// The drain's end of all rings of a channel, oldest first, which keeps each thread's order.
+pub struct Reader<T: 'static> {
+    channel: &'static Channel<T>,
+    rings: Vec<Ring<T>>,
+}
+
+struct Ring<T> {
+    consumer: Consumer<T>,
+    marked: usize,
+    left: bool,
+}
+
+impl<T> Reader<T> {
+    pub const fn new(channel: &'static Channel<T>) -> Self {
+        Self { channel, rings: Vec::new() }
+    }
+
+    /// Fixes what the next `read` covers, and returns the number of events.
+    pub fn mark(&mut self) -> usize {
+        while let Some(consumer) = self.channel.arrivals.pop() {
+            self.rings.push(Ring { consumer, marked: 0, left: false });
+        }
+        for ring in &mut self.rings {
+            ring.left = ring.consumer.is_abandoned();
+            fence(Acquire);
+            ring.marked = ring.consumer.slots();
+        }
+        self.rings.iter().map(|ring| ring.marked).sum()
+    }
+
+    /// Visits the marked events, but starts no further ring once `proceed` says no.
+    pub fn read(&mut self, proceed: impl Fn() -> bool, mut visit: impl FnMut(&T)) {
+        self.rings.retain_mut(|ring| {
+            if !proceed() {
+                return true;
+            }
+            if let Ok(chunk) = ring.consumer.read_chunk(std::mem::take(&mut ring.marked)) {
+                let (first, second) = chunk.as_slices();
+                for part in [first, second] {
+                    part.iter().for_each(&mut visit);
+                }
+                chunk.commit_all();
+            }
+            if ring.left {
+                self.channel.backlog.bytes.fetch_sub(RING_BYTES, Relaxed);
+            }
+            !ring.left
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::thread;
+
+    #[test]
+    fn groups_arrive_whole_and_in_each_threads_order() {
+        const THREADS: usize = 4;
+        const GROUPS: usize = 100_000;
+        static BACKLOG: Backlog = Backlog::new();
+        static CHANNEL: Channel<(usize, usize)> = Channel::new(&BACKLOG);
+        let write = |thread| {
+            let mut writer = Writer::new(&CHANNEL);
+            for group in 0..GROUPS {
+                writer.write(3, (0..3).map(|part| (thread, group * 3 + part)));
+            }
+        };
+        let writers: Vec<_> =
+            (0..THREADS).map(|thread| thread::spawn(move || write(thread))).collect();
+        let (mut reader, mut next) = (Reader::new(&CHANNEL), [0; THREADS]);
+        let mut sweep = || {
+            reader.mark();
+            reader.read(
+                || true,
+                |&(thread, number)| {
+                    assert_eq!(number, next[thread]);
+                    next[thread] += 1;
+                },
+            );
+            assert!(next.iter().all(|count| count % 3 == 0));
+        };
+        for writer in writers {
+            while !writer.is_finished() {
+                sweep();
+            }
+            writer.join().unwrap();
+        }
+        sweep();
+        assert_eq!(next, [GROUPS * 3; THREADS]);
+        assert_eq!(BACKLOG.bytes(), 0);
+    }
+}

@@ -1,0 +1,211 @@
+//! Owns everything: starts Level Zero, and keeps the hooks and the drain in step with the views.
+
+mod process;
+
+use crate::abi::pti_view_kind::{self, *};
+use crate::client::{Callbacks, Clock};
+use crate::driver::{self, Driver};
+use crate::error::{Error, Result};
+use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
+use crate::gpu::Gpu;
+use crate::hooks::{Coverage, Switch};
+use crate::os;
+use crate::pipeline::{drain, publish, worker};
+use crate::settings::{Mode, SETTINGS};
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use std::time::Duration;
+
+/// How often operations that nobody waits for are looked at, and how old they must be.
+const HOUSEKEEPING: Duration = Duration::from_millis(250);
+
+struct Runtime {
+    gpu: &'static Gpu,
+    mode: Mode,
+    can_start_late: bool,
+    /// Its lock also orders the changes of views.
+    switch: Mutex<Switch>,
+}
+
+/// Never dropped: other threads may be inside the hooks until the process ends.
+static RUNTIME: OnceCell<Runtime> = OnceCell::new();
+
+/// A start that fails leaves nothing behind, so the next call tries again.
+fn started() -> Result<&'static Runtime> {
+    process::check_not_forked()?;
+    RUNTIME.get_or_try_init(Runtime::start)
+}
+
+fn if_started() -> Result<Option<&'static Runtime>> {
+    process::check_not_forked().map(|()| RUNTIME.get())
+}
+
+impl Runtime {
+    fn start() -> Result<Self> {
+        let driver = Driver::start(SETTINGS.start_sysman, publish::overhead)?;
+        let mut housekeeping_due = 0;
+        worker::start(move || turn(&mut housekeeping_due)).map_err(Error::NoThread)?;
+        process::watch_exit();
+        let can_start_late =
+            driver.can_switch_layer() && driver.has_introspection().unwrap_or(false);
+        let mode = SETTINGS.mode.filter(|_| can_start_late).unwrap_or(if can_start_late {
+            Mode::Local
+        } else {
+            Mode::Full
+        });
+        log::info!("started in {mode:?} mode");
+        let gpu = Box::leak(Box::new(Gpu::new(Box::leak(Box::new(driver)))));
+        let runtime = Self { gpu, mode, can_start_late, switch: Mutex::new(Switch::new(gpu)) };
+        // Without the tracing layer, the first view that needs it reports that.
+        let _ = runtime.adjust(&mut runtime.switch.lock(), Views::NONE);
+        Ok(runtime)
+    }
+
+    /// Runs work that calls the driver from outside a hook, unless the loader is gone.
+    fn with_driver<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        (!process::is_exiting() || !self.gpu.driver.is_torn_down()).then(|| driver::muted(work))
+    }
+
+    /// Puts the hooks in the state that these views need.
+    fn adjust(&self, switch: &mut Switch, views: Views) -> Result<()> {
+        let adjust = || {
+            let tracing = views.meets(Views::HOOKED);
+            if !tracing && self.mode != Mode::Full {
+                self.gpu.set_active(false);
+                if switch.is_on() && self.gpu.let_go() && self.mode == Mode::Local {
+                    switch.turn_off();
+                }
+                if !switch.is_on() && self.mode == Mode::Local {
+                    return Ok(());
+                }
+            }
+            let every_call = tracing && views.meets(Views::DRIVER_API.and(Views::GEOMETRY));
+            switch.cover(if every_call { Coverage::EveryCall } else { Coverage::GpuWork })?;
+            self.gpu.set_active(tracing || self.mode == Mode::Full);
+            Ok(())
+        };
+        self.with_driver(adjust).unwrap_or(Ok(()))
+    }
+
+    fn enable(&self, views: Views) -> Result<()> {
+        let mut switch = self.switch.lock();
+        if views.meets(Views::HOOKED.and(Views::GEOMETRY)) {
+            let before = Views::enabled();
+            if !before.meets(Views::HOOKED) || (views == Views::GEOMETRY && !before.meets(views)) {
+                self.gpu.forget_group_sizes();
+            }
+            self.adjust(&mut switch, before.and(views))?;
+        }
+        views.switch(true);
+        worker::wake();
+        Ok(())
+    }
+
+    fn disable(&self, views: Views) {
+        let mut switch = self.switch.lock();
+        if views.is_on() {
+            if views.meets(Views::HOOKED) {
+                self.with_driver(|| self.gpu.collect_all());
+            }
+            views.switch(false);
+            // Hooks that cannot be narrowed still serve.
+            let _ = self.adjust(&mut switch, Views::enabled());
+        }
+    }
+
+    /// Says whether there is more to look after, once all views are off.
+    fn keep_house(&self, now: u64) -> bool {
+        let Some(mut switch) = self.switch.try_lock() else { return true };
+        if !switch.is_on() || process::is_exiting() {
+            return false;
+        }
+        self.with_driver(|| {
+            self.gpu.collect_older_than(now.saturating_sub(HOUSEKEEPING.as_nanos() as u64))
+        });
+        if !Views::HOOKED.is_on() {
+            let _ = self.adjust(&mut switch, Views::enabled());
+        }
+        self.gpu.has_pending_work()
+    }
+}
+
+/// One round of the background thread. Gives the pause before the next.
+fn turn(housekeeping_due: &mut u64) -> Option<Duration> {
+    let runtime = RUNTIME.get().filter(|_| !process::is_exiting())?;
+    let now = os::now();
+    let mut pause = Some(HOUSEKEEPING);
+    if now >= *housekeeping_due || !Views::HOOKED.is_on() {
+        *housekeeping_due = now + HOUSEKEEPING.as_nanos() as u64;
+        pause = pause.filter(|_| runtime.keep_house(now));
+    }
+    // With all views off the client expects no calls: late records wait for its next flush.
+    if Views::ANY.is_on() {
+        drain::sweep();
+        pause = Some(Duration::from_nanos(SETTINGS.sweep_period).min(HOUSEKEEPING));
+    }
+    pause
+}
+
+/// Waits for the background thread to leave the driver, which is about to be torn down.
+fn finish_housekeeping() {
+    if let Some(runtime) = RUNTIME.get() {
+        drop(runtime.switch.try_lock_for(Duration::from_secs(1)));
+    }
+}
+
+pub fn set_callbacks(callbacks: Callbacks) -> Result<()> {
+    started()?;
+    drain::set_callbacks(callbacks)
+}
+
+pub fn set_clock(clock: Clock) -> Result<()> {
+    if let Some(runtime) = if_started()? {
+        runtime.with_driver(|| runtime.gpu.collect_all());
+    }
+    drain::set_clock(clock)
+}
+
+pub fn check_can_start_late() -> Result<()> {
+    if started()?.can_start_late { Ok(()) } else { Err(Error::NoLocalTracing) }
+}
+
+pub fn enable(kind: pti_view_kind) -> Result<()> {
+    let runtime = started()?;
+    match kind {
+        _ if !drain::has_callbacks() => return Err(Error::NoCallbacks),
+        PTI_VIEW_DEVICE_CPU_KERNEL => return Err(Error::NotImplemented("Tracing CPU kernels")),
+        PTI_VIEW_RESERVED => return Err(Error::BadArgument("that view kind is reserved")),
+        // Clients set their filters after each enable, and count on starting from all calls.
+        PTI_VIEW_DRIVER_API => DRIVER_CALLS.pass_all(),
+        PTI_VIEW_RUNTIME_API if !Views::RUNTIME_API.is_on() => RUNTIME_CALLS.pass_all(),
+        _ => {}
+    }
+    runtime.enable(Views::of(kind))
+}
+
+pub fn disable(kind: pti_view_kind) -> Result<()> {
+    if let Some(runtime) = if_started()? {
+        runtime.disable(Views::of(kind));
+        drain::show_pending_records();
+    }
+    Ok(())
+}
+
+pub fn set_launch_geometry(on: bool) -> Result<()> {
+    let runtime = started()?;
+    if on {
+        return runtime.enable(Views::GEOMETRY);
+    }
+    runtime.disable(Views::GEOMETRY);
+    Ok(())
+}
+
+/// A forked child has nothing of its own to deliver.
+pub fn flush() {
+    if let Ok(Some(runtime)) = if_started()
+        && !crate::client::is_inside_callback()
+    {
+        runtime.with_driver(|| runtime.gpu.collect_all());
+        drain::flush();
+    }
+}

@@ -1,0 +1,101 @@
+//! The environment variables, read once.
+
+use once_cell::sync::Lazy;
+use std::ops::RangeInclusive;
+
+/// When the hooks are in place, from `PTI_COLLECTION_MODE`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    /// Always, and regular lists are always prepared for timing.
+    Full,
+    /// Always, so that every object's creation is seen.
+    Hybrid,
+    /// Only while a view needs them.
+    Local,
+}
+
+pub struct Settings {
+    pub mode: Option<Mode>,
+    /// Record all driver calls or none, whatever the filter says.
+    pub force_driver_api: Option<bool>,
+    pub start_sysman: bool,
+    /// Nanoseconds between sweeps, each of which compares our clock with the client's.
+    pub sweep_period: u64,
+    /// Nanoseconds for which one comparison with a device's clock is used.
+    pub device_clock_age: u64,
+}
+
+pub static SETTINGS: Lazy<Settings> = Lazy::new(|| Settings::read(|name| std::env::var(name).ok()));
+
+impl Settings {
+    fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
+        let text = |name| {
+            variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        let nanoseconds = |name, range: RangeInclusive<u64>, default| {
+            let Some(value) = text(name) else { return default };
+            value.parse().ok().filter(|number| range.contains(number)).unwrap_or_else(|| {
+                log::warn!(
+                    "{name}={value} is not a number of nanoseconds in {range:?}; using {default}"
+                );
+                default
+            })
+        };
+        Self {
+            mode: text("PTI_COLLECTION_MODE").map(|value| match value.as_str() {
+                "2" => Mode::Local,
+                "1" => Mode::Hybrid,
+                _ => Mode::Full,
+            }),
+            force_driver_api: text("PTI_VIEW_DRIVER_API").as_deref().map(switch),
+            start_sysman: text("PTI_SYSMAN_ZESINIT").as_deref().is_none_or(switch),
+            sweep_period: nanoseconds(
+                "PTI_CONV_CLOCK_SYNC_TIME_NS",
+                1_000..=1_000_000_000,
+                10_000_000,
+            ),
+            device_clock_age: nanoseconds("PTI_DEVICE_SYNC_DELTA", 1..=u64::MAX, 5_000_000),
+        }
+    }
+}
+
+fn switch(value: &str) -> bool {
+    value.parse::<i64>().map_or(!value.eq_ignore_ascii_case("off"), |number| number == 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(name: &str, value: &str) -> Settings {
+        Settings::read(|asked| (asked == name).then(|| value.into()))
+    }
+
+    #[test]
+    fn switches_take_words_and_numbers() {
+        for (value, on) in [
+            ("1", true),
+            ("ON", true),
+            ("yes", true),
+            ("OFF", false),
+            (" off ", false),
+            ("2", false),
+        ] {
+            assert_eq!(with("PTI_VIEW_DRIVER_API", value).force_driver_api, Some(on), "{value}");
+        }
+        assert_eq!(with("PTI_VIEW_DRIVER_API", "").force_driver_api, None);
+    }
+
+    #[test]
+    fn an_unknown_mode_is_full() {
+        assert_eq!(with("PTI_COLLECTION_MODE", "2 ").mode, Some(Mode::Local));
+        assert_eq!(with("PTI_COLLECTION_MODE", "7").mode, Some(Mode::Full));
+    }
+
+    #[test]
+    fn a_period_out_of_range_gives_the_default() {
+        assert_eq!(with("PTI_CONV_CLOCK_SYNC_TIME_NS", "2000").sweep_period, 2000);
+        assert_eq!(with("PTI_CONV_CLOCK_SYNC_TIME_NS", "5").sweep_period, 10_000_000);
+        assert_eq!(with("PTI_DEVICE_SYNC_DELTA", "soon").device_clock_age, 5_000_000);
+    }
+}
