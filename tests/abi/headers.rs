@@ -77,6 +77,12 @@ fn the_static_assertion_macro_asserts() -> Result<()> {
 }
 
 #[test]
+fn ptix_keeps_its_own_abi() -> Result<()> {
+    let facts = serde_json::from_str(include_str!("facts/ptix.json"))?;
+    ["ptix.c", "ptix.cpp"].into_iter().try_for_each(|file| check(file, "ptix.h", &facts))
+}
+
+#[test]
 fn a_wrong_fact_of_any_kind_is_noticed() {
     let changes = [
         ("/structs/1/size", json!(176)),
