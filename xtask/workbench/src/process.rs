@@ -58,3 +58,19 @@ fn not_started(command: &Command, error: io::Error) -> anyhow::Error {
         _ => anyhow!("cannot start {}: {error}", program.display()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_tool_is_named_with_its_package() -> Result<()> {
+        let mut compiler = Command::new("c++");
+        compiler.env("PATH", crate::output_dir("no-tools")?);
+        for error in [run(&mut compiler).unwrap_err(), stdout_of(&mut compiler).unwrap_err()] {
+            let expected = "`c++` is not installed; on Debian and Ubuntu it comes with `g++`";
+            assert_eq!(error.to_string(), expected);
+        }
+        Ok(())
+    }
+}
