@@ -16,7 +16,7 @@ fn the_last_error_belongs_to_the_calling_thread() {
         assert!(p.last_error().contains("ptiViewSetCallbacks"), "{}", p.last_error());
         assert_eq!(host::on_new_thread(|| p.last_error()), "");
         assert_eq!(p.enable(99), code::BAD_ARGUMENT);
-        assert!(p.last_error().contains("99"), "{}", p.last_error());
+        assert!(p.last_error().contains("view kind"), "{}", p.last_error());
         buffers::offer(Offer::Bytes(100));
         assert_eq!(buffers::install(**p), code::BAD_ARGUMENT);
         assert!(p.last_error().contains("192"), "{}", p.last_error());

@@ -44,6 +44,8 @@ differences! {
     DeviceOfUploadsAndFills,
     PlainNames,
     AppendTime,
+    GraphRecords,
+    ImageFields,
     // Effects on the program
     ProgramTimestamps,
     PoolFlags,

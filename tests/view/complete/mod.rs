@@ -11,7 +11,7 @@ use harness::prelude::*;
 
 /// Runs a case on each profile of the device that has every feature.
 fn on_each_profile(body: impl Fn(&Probe)) {
-    for profile in ["bmg", "pvc", "traps"] {
+    for profile in ["bmg", "pvc", "traps", "traps_dg2"] {
         case().env(settings::PROFILE, profile).ours(&body);
     }
 }

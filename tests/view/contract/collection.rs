@@ -167,16 +167,15 @@ fn destroying_the_context_keeps_its_records() {
 
 #[test]
 fn the_programs_event_keeps_the_kernels_timestamps() {
-    case().env(settings::GROUND_TRUTH, "1").env(settings::KERNEL_NS, "1000000").compare(|p| {
+    case().env(settings::KERNEL_NS, "200000000").compare(|p| {
         let gpu = Gpu::open();
         let (list, event) = (gpu.immediate_list(), gpu.event(EventKind::CounterTimestamp));
-        p.trace(&[view::KERNEL], || {
-            list.signalling(event).launch(gpu.kernel("Square"));
-            list.wait();
-        });
-        let kernel = harness::truth::operations(p.device().take_ground_truth())[0];
-        let is_on_the_kernel = kernel.signal_event == event.0;
-        assert_eq!(is_on_the_kernel, p.either(Difference::ProgramTimestamps, true, false));
+        p.start(&[view::KERNEL]);
+        list.signalling(event).launch(gpu.kernel("Square"));
+        list.wait();
+        let (ticks, per_second) = (event.ticks(), gpu.device.properties().timerResolution);
+        let milliseconds = (ticks.kernelEnd - ticks.kernelStart) * 1000 / per_second;
+        assert_eq!(milliseconds >= 199, p.either(Difference::ProgramTimestamps, true, false));
     });
 }
 
@@ -202,7 +201,7 @@ fn a_replayed_graph_gives_its_operations_each_time() {
         let gpu = Gpu::open();
         let (list, kernel, memory) =
             (gpu.immediate_list(), gpu.kernel("Square"), gpu.device_memory(64));
-        let records = p.observe(VIEWS, || {
+        let records = p.trace(VIEWS, || {
             let graph = list.capture(|| {
                 list.launch(kernel);
                 list.copy(memory, Memory::unregistered(64));
@@ -213,6 +212,16 @@ fn a_replayed_graph_gives_its_operations_each_time() {
                 list.wait();
             }
         });
-        assert_eq!(records.operations().len(), 4);
+        p.note("names", records.names());
+        let replay = p.driver_api_id("zeCommandListAppendGraphExt");
+        let mut replays = records.calls();
+        replays.retain(|call| call.api == replay);
+        assert_eq!((records.operations().len(), replays.len()), (4, 2));
+        for operation in records.operations() {
+            let is_linked = replays.iter().any(|call| call.correlation == operation.correlation);
+            let (ours, intel) = ((true, list.handle, [0; 2]), (false, 0, [u32::MAX; 2]));
+            let expected = p.either(Difference::GraphRecords, ours, intel);
+            assert_eq!((is_linked, operation.queue, operation.engine), expected);
+        }
     });
 }

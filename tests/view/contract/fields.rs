@@ -170,7 +170,7 @@ fn overhead_records_describe_the_librarys_own_calls() {
             names.push(p.api_name(group::LEVEL_ZERO, overhead.api).expect("a driver call"));
         }
         for name in &names {
-            let made = after[name] - before.get(name).unwrap_or(&0);
+            let made = after.get(name).unwrap_or(&0) - before.get(name).unwrap_or(&0);
             assert!(names.iter().filter(|other| *other == name).count() as u64 <= made, "{name}");
         }
         assert!(names.contains(&"zeEventQueryKernelTimestamp"));

@@ -135,7 +135,7 @@ fn names_of_values_need_no_driver() {
 #[test]
 fn level_zero_starts_only_when_it_is_needed() {
     compare(|p| {
-        let is_started = || p.device().call_count("zeDeviceGet") > 0;
+        let is_started = || p.device().call_count("zeDriverGet") > 0;
         p.note("name", p.api_name(group::LEVEL_ZERO, 1));
         p.note("version", p.string("ptiVersionString"));
         assert!(!is_started());

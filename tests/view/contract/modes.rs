@@ -122,6 +122,26 @@ fn image_copies_in_the_full_mode() {
             list.write_image(from, memory, [16, 8]);
             list.wait();
         });
-        p.note_records(&records);
+        let mut copies = records.operations();
+        copies.sort_by_key(|copy| copy.start);
+        let short = |copy: &&Operation| {
+            (copy.name.trim_start_matches("zeCommandListAppendImage"), copy.bytes)
+        };
+        let ours = [
+            ("Copy(D2D)", 512),
+            ("CopyRegion(D2D)", 512),
+            ("CopyToMemory(D2H)", 512),
+            ("CopyFromMemory(H2D)", 512),
+        ];
+        let intel = [
+            ("Copy(M2M)", 512),
+            ("CopyRegion(M2M)", 512),
+            ("CopyRegion(M2H)", 512),
+            ("CopyFromMemory(H2M)", 128),
+        ];
+        assert_eq!(
+            Vec::from_iter(copies.iter().map(short)),
+            p.either(Difference::ImageFields, ours, intel)
+        );
     });
 }

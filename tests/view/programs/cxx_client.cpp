@@ -125,9 +125,16 @@ int main(int, char **arguments) {
     global.action = Report;
   } else if (scenario == "thread-local-destructor") {
     std::thread([] {
-      thread_local AtDestruction local;
-      local.action = [] { Fill(10); };
+      // Destroyed last, when the loader has stopped tracing this thread.
+      thread_local AtDestruction first;
+      first.action = [] {
+        CHECK(ptiViewPopExternalCorrelationId(PTI_VIEW_EXTERNAL_KIND_CUSTOM_0, nullptr));
+        CHECK(ptiFlushAllViews());
+      };
+      CHECK(ptiViewPushExternalCorrelationId(PTI_VIEW_EXTERNAL_KIND_CUSTOM_0, 1));
       Fill(10);
+      thread_local AtDestruction second;
+      second.action = [] { Fill(10); };
     }).join();
     Report();
   } else if (scenario == "return-in-flight") {

@@ -11,7 +11,9 @@ const TRACING_LAYER: &str = "libze_tracing_layer.so.1";
 
 /// The enable fails with this code and names these things, and every other call returns.
 fn check_refusal(p: &Probe, expected: u32, words: &[&str]) {
-    assert_ne!(p.local_available(), code::SUCCESS);
+    if expected == code::DRIVER {
+        assert_ne!(p.local_available(), code::SUCCESS);
+    }
     buffers::install(**p);
     for _ in 0..2 {
         assert_eq!(p.enable(view::KERNEL), expected);

@@ -42,6 +42,8 @@ pub struct Program<'a> {
     gpu: Gpu,
     /// The `old` profile has no counter-based events, graphs or visiting.
     is_modern: bool,
+    /// The validation layer does not know the flag that visiting needs.
+    can_visit: bool,
     kernels: Vec<Kernel>,
     straggler: Kernel,
     memory: [Memory; 3],
@@ -60,12 +62,14 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(p: &'a Probe, seed: u64) -> Self {
         let gpu = Gpu::open();
+        let is_modern = std::env::var(settings::PROFILE).as_deref() != Ok("old");
         p.start(&[]);
         let mut program = Self {
             p,
             random: fastrand::Rng::with_seed(seed),
             gpu,
-            is_modern: std::env::var(settings::PROFILE).as_deref() != Ok("old"),
+            is_modern,
+            can_visit: is_modern && std::env::var("ZE_ENABLE_VALIDATION_LAYER").is_err(),
             kernels: (0..8).map(|index| gpu.kernel(&format!("Kernel{index}"))).collect(),
             straggler: gpu.kernel(STRAGGLER),
             memory: [Gpu::device_memory, Gpu::host_memory, Gpu::shared_memory]
@@ -257,7 +261,7 @@ impl<'a> Program<'a> {
             _ => {
                 old.into_iter().for_each(List::destroy);
                 // Only a list that can be visited may be built while tracing is off.
-                let visiting = match (self.is_tracing, self.is_modern) {
+                let visiting = match (self.is_tracing, self.can_visit) {
                     (true, _) => 0,
                     (false, true) => ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING,
                     (false, false) => return,
@@ -266,7 +270,7 @@ impl<'a> Program<'a> {
                 self.gpu.regular_list(order | visiting)
             }
         };
-        (0..self.random.u8(..5)).for_each(|_| self.append_operation(list, true));
+        (0..self.random.u8(1..5)).for_each(|_| self.append_operation(list, true));
         list.close();
         self.lists[index] = Some(Replayable { work: list, last_target: 0 });
     }
