@@ -266,3 +266,21 @@ fn any_other_old_list_is_a_loss_with_a_remedy_that_works() {
         p.verify(6);
     });
 }
+
+#[test]
+fn a_visitable_list_built_between_two_profiles() {
+    for mode in ["1", "2"] {
+        case().env("PTI_COLLECTION_MODE", mode).ours(|p| {
+            let gpu = Gpu::open();
+            p.begin();
+            // This list holds events of the library's, which keeps its hooks in place.
+            three_operations(gpu, gpu.regular_list(0));
+            p.disable_all(view::OPERATIONS);
+            let list = gpu.regular_list(VISITABLE);
+            three_operations(gpu, list);
+            p.begin();
+            gpu.queue().run(list);
+            p.verify(3);
+        });
+    }
+}
