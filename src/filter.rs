@@ -101,11 +101,9 @@ impl ApiFilter {
         self.api(id).map(|_| self.set(id, on)).ok_or(Error::UnknownApiId(id))
     }
 
-    /// `None` stands for a class that has no members.
-    pub fn select_class(&self, class: Option<pti_api_class>, on: bool) {
+    pub fn select_class(&self, class: pti_api_class, on: bool) {
         self.become_selective();
-        let is_member =
-            |id: &u32| class.is_some() && self.api(*id).is_some_and(|api| api.class == class);
+        let is_member = |id: &u32| self.api(*id).is_some_and(|api| api.class == Some(class));
         (0..self.apis.len() as u32).filter(is_member).for_each(|id| self.set(id, on));
     }
 

@@ -7,26 +7,33 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub use crate::abi::ptix_loss_reason::{
     PTIX_LOSS_BACKLOG as BACKLOG, PTIX_LOSS_BUILT_BEFORE_TRACING as BUILT_BEFORE_TRACING,
     PTIX_LOSS_DRIVER_ERROR as DRIVER_ERROR, PTIX_LOSS_INTERNAL_ERROR as INTERNAL_ERROR,
-    PTIX_LOSS_NEVER_FINISHED as NEVER_FINISHED, PTIX_LOSS_NO_BUFFER as NO_BUFFER,
-    PTIX_LOSS_OVERWRITTEN as OVERWRITTEN, PTIX_LOSS_TOO_MANY_IN_FLIGHT as TOO_MANY_IN_FLIGHT,
+    PTIX_LOSS_LIST_SEEN_IN_PART as LIST_SEEN_IN_PART, PTIX_LOSS_NEVER_FINISHED as NEVER_FINISHED,
+    PTIX_LOSS_NO_BUFFER as NO_BUFFER, PTIX_LOSS_OVERWRITTEN as OVERWRITTEN,
+    PTIX_LOSS_TOO_MANY_IN_FLIGHT as TOO_MANY_IN_FLIGHT,
     PTIX_LOSS_UNSUPPORTED_OPERATION as UNSUPPORTED_OPERATION,
 };
 
 pub type Reason = ptix_loss_reason;
 
-const REASONS: usize = INTERNAL_ERROR as usize + 1;
+const REASONS: usize = LIST_SEEN_IN_PART as usize + 1;
 static COUNTS: [AtomicU64; REASONS] = [const { AtomicU64::new(0) }; REASONS];
 
 #[cold]
 pub fn count(reason: Reason, records: usize) {
     if records > 0 && COUNTS[reason as usize].fetch_add(records as u64, Relaxed) == 0 {
-        log::warn!("records are being lost. {}", explain(reason).to_string_lossy());
+        log::warn!("records may be missing. {}", explain(reason).to_string_lossy());
     }
+}
+
+pub fn reasons() -> impl Iterator<Item = Reason> {
+    (1..REASONS as u32).filter_map(|reason| reason.try_into().ok())
 }
 
 pub fn total(reason: Reason) -> u64 {
     match reason {
-        Reason::PTIX_LOSS_ALL => COUNTS.iter().map(|count| count.load(Relaxed)).sum(),
+        Reason::PTIX_LOSS_ALL => {
+            reasons().filter(|reason| *reason != LIST_SEEN_IN_PART).map(total).sum()
+        }
         one => COUNTS[one as usize].load(Relaxed),
     }
 }
@@ -54,6 +61,10 @@ pub fn explain(reason: Reason) -> &'static CStr {
         UNSUPPORTED_OPERATION => {
             c"Level Zero cannot time the parts of a multiple-kernel launch, or of a list or graph nested in \
               another: submit them one by one."
+        }
+        LIST_SEEN_IN_PART => {
+            c"A command list that was open when tracing began ran, and anything appended to it before \
+              then has no record: enable the view before creating it, or set PTI_COLLECTION_MODE=0."
         }
         INTERNAL_ERROR => c"An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.",
     }

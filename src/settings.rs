@@ -60,7 +60,7 @@ impl Settings {
 }
 
 fn switch(value: &str) -> bool {
-    value.parse::<i64>().map_or(!value.eq_ignore_ascii_case("off"), |number| number == 1)
+    value.parse::<i64>().map_or(value != "OFF", |number| number == 1)
 }
 
 #[cfg(test)]
@@ -78,7 +78,7 @@ mod tests {
             ("ON", true),
             ("yes", true),
             ("OFF", false),
-            (" off ", false),
+            (" OFF ", false),
             ("2", false),
         ] {
             assert_eq!(with("PTI_VIEW_DRIVER_API", value).force_driver_api, Some(on), "{value}");

@@ -12,7 +12,7 @@
 
 // Why records were lost. `ptixLossReasonToString` gives the remedy for each.
 typedef enum _ptix_loss_reason {
-  // The sum of all reasons.
+  // The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART`.
   PTIX_LOSS_ALL = 0,
   // The request callback gave no buffer, or one too small for the record.
   PTIX_LOSS_NO_BUFFER = 1,
@@ -33,6 +33,9 @@ typedef enum _ptix_loss_reason {
   PTIX_LOSS_UNSUPPORTED_OPERATION = 8,
   // A fault in this library.
   PTIX_LOSS_INTERNAL_ERROR = 9,
+  // Executions of a regular list that was open when tracing began. What was appended to it
+  // before, if anything, has no records, and no driver call tells whether there was any.
+  PTIX_LOSS_LIST_SEEN_IN_PART = 10,
   PTIX_LOSS_FORCE_UINT32 = 2147483647,
 } ptix_loss_reason;
 

@@ -6,7 +6,7 @@ c_enum! {
     /// Why records were lost. `ptixLossReasonToString` gives the remedy for each.
     #[repr(C)]
     pub enum ptix_loss_reason {
-        /// The sum of all reasons.
+        /// The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART`.
         PTIX_LOSS_ALL = 0,
         /// The request callback gave no buffer, or one too small for the record.
         PTIX_LOSS_NO_BUFFER = 1,
@@ -27,6 +27,9 @@ c_enum! {
         PTIX_LOSS_UNSUPPORTED_OPERATION = 8,
         /// A fault in this library.
         PTIX_LOSS_INTERNAL_ERROR = 9,
+        /// Executions of a regular list that was open when tracing began. What was appended to it
+        /// before, if anything, has no records, and no driver call tells whether there was any.
+        PTIX_LOSS_LIST_SEEN_IN_PART = 10,
         PTIX_LOSS_FORCE_UINT32 = 0x7fffffff,
     }
 }

@@ -236,7 +236,8 @@ pub extern "C" fn ptiViewEnableDriverApiClass(
         match api_class.try_into().ok() {
             Some(PTI_API_CLASS_RESERVED) => return Err(BadArgument("that API class is reserved")),
             Some(PTI_API_CLASS_ALL) => calls.pass_all(),
-            class => calls.select_class(class, enable != 0),
+            Some(class) => calls.select_class(class, enable != 0),
+            None => {}
         }
         Ok(())
     })
@@ -252,13 +253,13 @@ pub extern "C" fn ptiViewEnableRuntimeApiClass(
 ) -> pti_result {
     guard(|| {
         let calls = runtime_calls(group)?;
-        let class = match api_class.try_into().ok() {
+        match api_class.try_into().ok() {
             Some(PTI_API_CLASS_RESERVED | PTI_API_CLASS_HOST_OPERATION_SYNCHRONIZATION) => {
                 return Err(BadArgument("the runtime has no such API class"));
             }
-            class => class.map(|_| PTI_API_CLASS_GPU_OPERATION_CORE),
-        };
-        calls.select_class(class, enable != 0);
+            Some(_) => calls.select_class(PTI_API_CLASS_GPU_OPERATION_CORE, enable != 0),
+            None => {}
+        }
         Ok(())
     })
 }

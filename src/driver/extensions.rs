@@ -4,7 +4,7 @@
 use super::*;
 use crate::abi::api_tables::level_zero_id;
 use level_zero_sys::*;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 
 type Query<T> = unsafe extern "C" fn(ze_command_list_handle_t, *mut T) -> ze_result_t;
 
@@ -81,10 +81,26 @@ impl Extensions {
         self.visit_graph.is_some()
     }
 
-    /// Only lists made with a flag, or under a debug setting, can be visited: so try an idle visit.
-    pub fn can_visit_list(&self, list: ListHandle) -> bool {
-        // SAFETY: the description has no callbacks.
-        unsafe { self.visit_list(list, &ze_visit_ext_desc_t::default()) }
+    /// `None` if the list cannot be visited: only those made with a flag, or under a debug setting, can.
+    pub fn has_commands(&self, list: ListHandle) -> Option<bool> {
+        unsafe extern "C" fn found(
+            _: *const c_char,
+            any: *mut c_void,
+            _: *mut u32,
+            _: *mut *mut ze_event_handle_t,
+            _: *mut ze_event_handle_t,
+        ) {
+            // SAFETY: it is the flag below.
+            unsafe { *any.cast() = true }
+        }
+        let mut any = false;
+        let description = ze_visit_ext_desc_t {
+            userData: (&raw mut any).cast(),
+            beforeDefaultOpClb: Some(found),
+            ..Default::default()
+        };
+        // SAFETY: the callback expects this user data.
+        unsafe { self.visit_list(list, &description) }.then_some(any)
     }
 
     /// Whether every command was visited. Most lists cannot be, so a refusal is not logged.

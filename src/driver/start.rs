@@ -19,6 +19,7 @@ impl Driver {
             flags: ZE_INIT_DRIVER_TYPE_FLAG_GPU,
             ..Default::default()
         };
+        let layer_was_on = is_layer_on(loader);
         let quietly = |result| if result == ZE_RESULT_SUCCESS { Ok(()) } else { Err(DriverError) };
         // SAFETY: `enumerate` passes a count and room for that many handles.
         let (result, old_way, new_way) = unsafe {
@@ -39,6 +40,9 @@ impl Driver {
         if with_sysman {
             // SAFETY: takes no pointers. A refusal serves as well as success.
             unsafe { loader.zesInit(0) };
+        }
+        if layer_was_on {
+            restart_layer(loader);
         }
         Ok(Self { loader, drivers, observer })
     }
@@ -65,5 +69,28 @@ impl Driver {
     pub fn is_torn_down(&self) -> bool {
         // SAFETY: takes no arguments.
         unsafe { self.loader.zelCheckIsLoaderInTearDown() }
+    }
+}
+
+fn is_layer_on(loader: &Loader) -> bool {
+    // SAFETY: the output outlives the call.
+    optional(|out| unsafe { loader.zelGetTracingLayerState(out) }).unwrap_or(false)
+}
+
+/// Another tool had switched the tracing layer on, and our initialisers may have cut it off.
+/// Only an enable that takes the loader's count up from zero connects it again.
+fn restart_layer(loader: &Loader) {
+    const MOST_USERS: usize = 64;
+    // With this variable the layer is part of the tables, and reads as on whatever the count.
+    if std::env::var_os("ZE_ENABLE_TRACING_LAYER").is_some_and(|value| value == "1") {
+        return;
+    }
+    // SAFETY: they take no arguments, and the count ends where it began.
+    unsafe {
+        let disable =
+            |_: &usize| is_layer_on(loader) && loader.zelDisableTracingLayer() == ZE_RESULT_SUCCESS;
+        for _ in 0..(0..MOST_USERS).take_while(disable).count() {
+            loader.zelEnableTracingLayer();
+        }
     }
 }

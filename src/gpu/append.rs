@@ -6,6 +6,7 @@ use super::probe::{Pending, Probe};
 use super::program_event::{EventKind, Need, ProgramEvent, Signaller};
 use super::recording::{MutableCommand, Template};
 use super::stock::Shortage;
+use super::twin::commands_to_copy;
 use super::{Gpu, List};
 use crate::driver::{EventHandle, ListHandle};
 use crate::filter::Views;
@@ -257,11 +258,15 @@ impl Append {
     /// The operation will run untimed.
     #[cold]
     fn give_up(self, shortage: Shortage) {
-        match &self.list {
-            List::Regular(recording) => {
-                recording.add_gap(self.work.view(), shortage.unwrap_or(loss::BUILT_BEFORE_TRACING))
+        match (&self.list, shortage) {
+            (List::Regular(recording), Some(reason)) => recording.add_gap(self.work.view(), reason),
+            (List::Regular(recording), None) => {
+                recording.missed(self.work.view(), || {
+                    commands_to_copy(&recording.site, self.handle).is_some()
+                });
             }
-            List::Immediate(_) => shortage.into_iter().for_each(|reason| loss::count(reason, 1)),
+            (List::Immediate(_), Some(reason)) => loss::count(reason, 1),
+            (List::Immediate(_), None) => {}
         }
         self.release();
     }

@@ -44,14 +44,13 @@ impl Gpu {
     }
 
     pub fn before_list_resets(&self, handle: ListHandle) {
-        match self.list(handle) {
-            Some(List::Immediate(lane)) => lane.collect(Depth::All),
-            Some(List::Regular(recording)) => {
-                self.forget_list(handle);
-                self.lists
-                    .insert(handle, List::Regular(Recording::new(recording.site.clone(), false)));
-            }
-            None => drop(self.forget_list(handle)),
+        let site = self.site_of(handle);
+        if site.as_ref().is_some_and(|site| site.facts.index.is_some()) {
+            return self.lists.get(handle).iter().for_each(|list| list.collect(Depth::All));
+        }
+        self.forget_list(handle);
+        if let Some(site) = site {
+            self.lists.insert(handle, List::new(handle, site));
         }
     }
 

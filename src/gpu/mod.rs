@@ -31,6 +31,8 @@ pub use submit::Submission;
 pub use twin::{Original, Twin};
 
 use crate::driver::*;
+use crate::filter::Views;
+use crate::loss;
 use crate::names::Name;
 use device::Device;
 use handle_map::HandleMap;
@@ -95,6 +97,10 @@ impl List {
         }
     }
 
+    fn into_recording(self) -> Option<Arc<Recording>> {
+        if let Self::Regular(recording) = self { Some(recording) } else { None }
+    }
+
     fn into_lane(self) -> Option<Arc<Lane>> {
         if let Self::Immediate(lane) = self { Some(lane) } else { None }
     }
@@ -143,6 +149,11 @@ impl Gpu {
         Some(Site { facts, device, stock })
     }
 
+    /// Unlike [`Self::list`], this does not begin to follow a list that is unknown.
+    fn site_of(&self, list: ListHandle) -> Option<Site> {
+        self.lists.get(list).map(|list| list.site().clone()).or_else(|| self.introspect(list))
+    }
+
     fn introspect(&self, list: ListHandle) -> Option<Site> {
         let mut site = self.site(self.driver.list_facts(list).ok()?)?;
         site.facts.in_order = site.device.extensions.is_in_order(list, site.facts.index.is_some());
@@ -151,7 +162,20 @@ impl Gpu {
 
     #[inline]
     fn list(&self, handle: ListHandle) -> Option<List> {
-        self.lists.get_or_learn(handle, || Some(List::new(handle, self.introspect(handle)?)))
+        self.lists.get_or_learn(handle, || self.learn_list(handle))
+    }
+
+    #[cold]
+    fn learn_list(&self, handle: ListHandle) -> Option<List> {
+        let list = List::new(handle, self.introspect(handle)?);
+        if let List::Regular(recording) = &list {
+            match twin::commands_to_copy(&recording.site, handle) {
+                Some(false) => {}
+                Some(true) => recording.missed(Views::DEVICE, || true),
+                None => recording.add_gap(Views::DEVICE, loss::LIST_SEEN_IN_PART),
+            }
+        }
+        Some(list)
     }
 
     /// The immediate lists. Queues have no operations of their own.
@@ -160,12 +184,10 @@ impl Gpu {
     }
 
     fn recordings(&self) -> impl Iterator<Item = Arc<Recording>> {
-        let regular =
-            |list| if let List::Regular(recording) = list { Some(recording) } else { None };
         self.lists
             .values()
             .into_iter()
-            .filter_map(regular)
+            .filter_map(List::into_recording)
             .chain(self.twins().map(|twin| twin.recording))
     }
 

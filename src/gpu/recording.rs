@@ -59,6 +59,7 @@ struct State {
     /// Signalled by a last barrier. Without it, executions cannot be told apart.
     tail: Option<EventHandle>,
     closed: bool,
+    left_to_twin: bool,
     /// Clones of the list that still exist.
     clones: usize,
     /// An append failed in a way that leaves our events in doubt.
@@ -125,10 +126,25 @@ impl Recording {
     /// Sets the tail aside with the first operation, since tracing may end before the list is closed.
     pub fn take_event(&self) -> Result<EventHandle, Shortage> {
         let mut state = self.state.lock();
+        if state.left_to_twin {
+            return Err(None);
+        }
         if state.tail.is_none() {
             state.tail = Some(self.site.stock.take()?);
         }
         self.site.stock.take()
+    }
+
+    /// Notes an operation that was appended while tracing was off. If the list has nothing of
+    /// ours and can be copied, it is left so, and a twin will time all of it.
+    pub fn missed(&self, views: Views, can_be_copied: impl FnOnce() -> bool) {
+        let mut state = self.state.lock();
+        state.gaps.push((views, loss::BUILT_BEFORE_TRACING));
+        state.left_to_twin = state.left_to_twin || (state.tail.is_none() && can_be_copied());
+    }
+
+    pub fn is_left_to_twin(&self) -> bool {
+        self.state.lock().left_to_twin
     }
 
     pub fn is_broken(&self) -> bool {

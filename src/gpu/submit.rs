@@ -69,7 +69,9 @@ impl Gpu {
             Err(submission) => return submission,
         };
         let mut submission = Submission::default();
-        let twin = self.twin_of_graph(graph, lane.site.facts, copy);
+        let Some(twin) = self.twin_of_graph(graph, lane.site.facts, copy) else {
+            return Submission { lost: vec![loss::BUILT_BEFORE_TRACING], ..submission };
+        };
         submission.graph =
             submission.add_twin(twin, &lane, Some((origin, on))).and_then(|twin| twin.executable);
         Submission { lane: Some(lane), ..submission }
@@ -107,17 +109,20 @@ impl Gpu {
     ) -> Submission {
         let mut submission = Submission::default();
         for &original in lists {
+            let recording = self.lists.get(original).and_then(List::into_recording);
+            let needs_twin = recording.as_ref().is_none_or(|recording| recording.is_left_to_twin());
+            let twin =
+                (needs_twin && Views::DEVICE.is_on()).then(|| self.twin_of_list(original, copy));
             let mut list = original;
-            match (self.lists.get(original), &lane) {
-                (Some(List::Regular(recording)), Some(lane)) => {
+            match (twin.flatten(), recording, &lane) {
+                (Some(twin), _, Some(lane)) => {
+                    list = submission.add_twin(twin, lane, None).map_or(list, |twin| twin.list)
+                }
+                (None, Some(recording), Some(lane)) => {
                     submission.add(recording, lane, None);
                 }
-                (None, Some(lane)) if Views::DEVICE.is_on() => {
-                    let twin = self.twin_of_list(original, copy);
-                    list = submission.add_twin(twin, lane, None).map_or(original, |twin| twin.list);
-                }
-                (Some(_), _) => submission.lost.push(loss::DRIVER_ERROR),
-                (None, _) => submission.lost.push(loss::BUILT_BEFORE_TRACING),
+                (None, None, _) => submission.lost.push(loss::BUILT_BEFORE_TRACING),
+                (_, _, None) => submission.lost.push(loss::DRIVER_ERROR),
             }
             submission.lists.push(list);
         }
@@ -130,11 +135,7 @@ impl Gpu {
     /// A queue has no getter for its context or device, but they are those of any list that it runs.
     fn queue_lane(&self, queue: QueueHandle, list: ListHandle) -> Option<Arc<Lane>> {
         self.queues.get_or_learn(queue, || {
-            let site = self
-                .lists
-                .get(list)
-                .map(|list| list.site().clone())
-                .or_else(|| self.introspect(list))?;
+            let site = self.site_of(list)?;
             let created = self.created_queues.get(queue);
             let index = created.map(|(_, index)| index).or_else(|| self.driver.queue_index(queue));
             Some(Lane::new(
@@ -161,14 +162,10 @@ impl Submission {
     /// Gives the twin back if it is to run. It never runs unfollowed, as it could then not be freed.
     fn add_twin(
         &mut self,
-        twin: Option<Twin>,
+        twin: Twin,
         lane: &Lane,
         replay: Option<(Origin, ListHandle)>,
     ) -> Option<&Twin> {
-        let Some(twin) = twin else {
-            self.lost.push(loss::BUILT_BEFORE_TRACING);
-            return None;
-        };
         let prepared = self.add(twin.recording.clone(), lane, replay);
         if !prepared.is_followed() {
             twin.recording.refused(prepared);

@@ -58,13 +58,18 @@ impl Twin {
     }
 }
 
+/// Whether the list has any commands, or `None` if it cannot be copied.
+pub(super) fn commands_to_copy(site: &Site, list: ListHandle) -> Option<bool> {
+    let extensions = &site.device.extensions;
+    // A copy would miss the changes that the program makes later.
+    extensions.has_commands(list).filter(|_| !extensions.is_mutable(list))
+}
+
 impl Gpu {
     pub(super) fn twin_of_list(&self, list: ListHandle, copy: Copier) -> Option<Twin> {
         let build = || {
-            let site = self.introspect(list)?;
-            let extensions = &site.device.extensions;
-            // A copy would miss the changes that the program makes later.
-            (extensions.can_visit_list(list) && !extensions.is_mutable(list)).then_some(())?;
+            let site = self.site_of(list)?;
+            commands_to_copy(&site, list)?;
             self.build_twin(site, Original::List(list), copy)
         };
         self.list_twins
