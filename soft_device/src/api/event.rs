@@ -10,7 +10,6 @@ pub fn zeEventPoolCreate(
     pool: &mut ze_event_pool_handle_t,
 ) -> Outcome {
     devices.objects::<Device, Vec<_>>(count)?;
-    valid(desc.count > 0)?;
     let counter_based = chained!(desc, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC
         => &ze_event_pool_counter_based_exp_desc_t);
     supported(counter_based.is_none() || CONFIG.profile.is_recent())?;

@@ -48,7 +48,7 @@ fn next_id(
     give(&mut id.write(1)?[0], mutables.len() as u64)
 }
 
-/// Changes the command with this id, if it was declared with `flag`. The list must be closed again.
+/// Changes the command with this id, if it was declared with `flag`.
 fn mutate(
     list: Ref<List>,
     id: u64,
@@ -63,8 +63,7 @@ fn mutate(
         return valid(false);
     };
     valid(*flags & flag != 0)?;
-    change(&mut Arc::make_mut(&mut state.commands)[*index], kernel, alternatives)?;
-    give(&mut state.closed, false)
+    change(&mut Arc::make_mut(&mut state.commands)[*index], kernel, alternatives)
 }
 
 fn mutate_state(

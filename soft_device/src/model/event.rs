@@ -197,12 +197,9 @@ impl Event {
     }
 
     pub fn signal_from_host(&self) -> Outcome {
-        let mut state = self.state();
-        let Some(place) = self.place.as_ref().filter(|_| state.list_kinds == 0) else {
+        let Some(place) = self.place.as_ref().filter(|_| self.list_kinds() == 0) else {
             return refuse("a counter-based event is signalled by the host");
         };
-        state.convertible = false;
-        drop(state);
         place.signal_from_host();
         engine::unblocked();
         Ok(())

@@ -100,8 +100,8 @@ impl Ref<Graph> {
     /// Binds the events as a regular list would.
     pub fn instantiate(self) -> Outcome<ExecutableGraph> {
         valid(!self.is_open() && self.is_joined())?;
+        valid(self.state.lock().primary.is_some())?;
         let kept = self.state.lock().kept.clone();
-        valid(!kept.is_empty())?;
         let (mut commands, mut counters) = (Vec::new(), Vec::new());
         for Kept { call, list, in_order, .. } in kept {
             let event = call.signal;

@@ -131,7 +131,10 @@ impl Ref<List> {
         let mut state = self.state();
         if let Some(submitter) = &self.immediate {
             engine::alive()?;
-            if let Some(graph) = Graph::capturing(self, &mut state, &call.waits)? {
+            // Intel's driver does not capture whole lists and graphs: it submits them at once.
+            if !matches!(call.operation, Operation::Lists(_))
+                && let Some(graph) = Graph::capturing(self, &mut state, &call.waits)?
+            {
                 graph.record(self, keep(call));
                 return Ok(());
             }

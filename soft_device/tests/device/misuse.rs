@@ -1,0 +1,115 @@
+//! Mistakes that hardware would punish later, or not every time, abort at once.
+
+use crate::calls::{LAUNCH, Visited};
+use crate::*;
+
+fn aborts(variables: &[(&str, &str)], message: &str, body: impl FnOnce(Gpu)) {
+    let Some(outcome) = child::attempt(&empty_kernels(), variables, || body(Gpu::open())) else {
+        return;
+    };
+    let line = outcome.stderr.lines().find(|line| line.starts_with(soft_device_control::MISUSE));
+    assert!(
+        outcome.end == End::Crash && line.is_some_and(|line| line.contains(message)),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn destroying_what_the_device_still_uses() {
+    let pending = |gpu: Gpu| {
+        let (pool, kernel) = (gpu.event_pool(EventKind::Plain, 1), gpu.kernel("Square"));
+        let event = pool.event(0);
+        let list = gpu.closed_list(|list| list.signalling(event).launch(kernel));
+        gpu.queue().execute(&[list]);
+        (pool, event, list)
+    };
+    aborts(&[ON_SYNC], "an event pool is destroyed", |gpu| pending(gpu).0.destroy());
+    aborts(&[ON_SYNC], "an event is destroyed", |gpu| pending(gpu).1.destroy());
+    aborts(&[ON_SYNC], "a list is destroyed", |gpu| pending(gpu).2.destroy());
+    aborts(&[ON_SYNC], "a list is reset", |gpu| pending(gpu).2.reset());
+    aborts(&[], "an event is destroyed", |gpu| {
+        let gate = gpu.gate();
+        gpu.immediate_list().wait_on_event(gate);
+        gate.destroy();
+    });
+}
+
+#[test]
+fn barriers_that_trail_the_last_kernel_are_no_use() {
+    on_each_engine(|gpu, device| {
+        let (event, kernel) = (gpu.gate(), gpu.kernel("Square"));
+        let list = gpu.closed_list(|list| {
+            list.signalling(event).launch(kernel);
+            list.after(event).barrier();
+        });
+        gpu.queue().execute(&[list]);
+        event.wait();
+        event.destroy();
+        list.destroy();
+        assert_eq!(device.take_ground_truth().len(), 2);
+    });
+}
+
+#[test]
+fn using_what_was_destroyed() {
+    aborts(&[], "a destroyed event is used (in zeEventHostSignal)", |gpu| {
+        let event = gpu.gate();
+        event.destroy();
+        event.signal();
+    });
+    aborts(&[], "after its pool was destroyed", |gpu| {
+        let pool = gpu.event_pool(EventKind::Plain, 1);
+        let event = pool.event(0);
+        pool.destroy();
+        event.signal();
+    });
+    aborts(&[], "refers to a destroyed event", |gpu| {
+        let event = gpu.gate();
+        let list = gpu.closed_list(|list| list.signal_event(event));
+        event.destroy();
+        gpu.queue().run(list);
+    });
+    aborts(&[], "from a visit is used after its destruction", |gpu| {
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let (graph, mut visited) = (list.capture(|| list.launch(kernel)), Visited::default());
+        kernel.destroy();
+        visited.visit(None, LAUNCH, |desc| ze_named!(gpu, zeGraphVisitExt(graph.raw(), desc)));
+        ze!(zeKernelGetName(visited.kernels[0], &mut 0, std::ptr::null_mut()));
+    });
+}
+
+#[test]
+fn calls_that_do_not_fit_their_object() {
+    aborts(&[], "reset by the host", |gpu| gpu.event(EventKind::Counter).reset());
+    aborts(&[], "signalled by the host", |gpu| gpu.event(EventKind::CounterFromPool).signal());
+    aborts(&[], "closed list", |gpu| gpu.closed_list(|_| ()).barrier());
+    aborts(&[], "is no event handle", |gpu| Event(gpu.queue().0).signal());
+    aborts(&[], "another context", |gpu| {
+        gpu.immediate_list().signal_event(gpu.in_new_context().gate())
+    });
+    aborts(&[], "copy-only", |gpu| {
+        gpu.on_copy_engine().regular_list(0).query_timestamps(gpu.host_memory(32), gpu.gate())
+    });
+}
+
+#[test]
+fn calls_that_block_in_intels_driver() {
+    aborts(&[TRAPS], "untimed event", |gpu| {
+        let event = gpu.gate();
+        event.signal();
+        event.ticks();
+    });
+    aborts(&[TRAPS], "blocked for 5 s", |gpu| {
+        let event = gpu.event(EventKind::CounterTimestamp);
+        gpu.immediate_list().after(gpu.gate()).signalling(event).launch(gpu.kernel("Square"));
+        event.status();
+    });
+}
+
+#[test]
+fn bad_settings() {
+    aborts(&[(settings::ENGINE, "steam")], "none of thread, on_sync, on_append", |_| ());
+    aborts(&[(settings::CLOCK_BITS, "65")], "1 to 64 bits", |_| ());
+    aborts(&[(settings::CLOCK_HZ, "fast")], "no valid number", |_| ());
+    aborts(&[(settings::FAIL, "zeNothing:1:0x1")], "no such function", |_| ());
+}

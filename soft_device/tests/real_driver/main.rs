@@ -1,0 +1,71 @@
+//! The same calls on the software device and on the host side of Intel's driver must get the same
+//! answers. That driver runs no command here and fakes its waits, so no case depends on either.
+
+#[path = "../support/calls.rs"]
+mod calls;
+#[path = "../support/child.rs"]
+mod child;
+mod events;
+mod graphs;
+mod lists;
+
+use harness::prelude::*;
+use workbench::{Driver, Setup};
+
+const MARK: &str = "answer: ";
+
+/// Reports a value, under its own source text.
+#[macro_export]
+macro_rules! note {
+    ($value:expr) => {
+        println!("\n{}{} = {:x?}", $crate::MARK, stringify!($value).replace('\n', " "), $value)
+    };
+}
+
+/// The result of a call, and the output that is its last argument.
+#[macro_export]
+macro_rules! ask {
+    ($type:ty, $function:ident($($argument:expr),*)) => {{
+        let mut output = <$type>::default();
+        let result = ze!($function($($argument,)* &mut output));
+        if result == ZE_RESULT_SUCCESS { Ok(output) } else { Err(result) }
+    }};
+}
+
+fn same_answers(body: impl Fn(Gpu)) {
+    for (product, profile) in [("bmg", "traps"), ("pvc", "traps_pvc"), ("dg2", "traps_dg2")] {
+        let answers = |driver| {
+            // Nothing may run here either.
+            let variables = [(settings::PROFILE, profile), (settings::ENGINE, "on_sync")];
+            let setup = Setup::new(workbench::Pti::None, driver);
+            let stdout = child::pass(&setup, &variables, || body(Gpu::open()))?.stdout;
+            let answers = stdout.lines().filter_map(|line| line.strip_prefix(MARK));
+            Some(answers.map(String::from).collect::<Vec<_>>())
+        };
+        let both = answers(Driver::Offline(product)).zip(answers(Driver::SoftwareEmptyKernels));
+        let Some((real, soft)) = both else { continue };
+        assert!(!real.is_empty() && real.len() == soft.len(), "{real:#?}\n{soft:#?}");
+        let pairs = real.iter().zip(&soft).enumerate();
+        let differences: Vec<_> = pairs.filter(|(_, (real, soft))| real != soft).collect();
+        assert!(differences.is_empty(), "on {product}, (real, software): {differences:#?}");
+    }
+}
+
+#[test]
+fn valid_bits_and_functions_by_name() {
+    macro_rules! names {
+        ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => { [$(stringify!($name)),*] };
+    }
+    // Served by Intel's driver, but part of what the software device leaves out.
+    let absent = ["zeImageGetDeviceOffsetExp", "zeMemGetPitchFor2dImage", "ableMetricsExp"];
+    same_answers(|gpu| {
+        note!(gpu.device.properties().timestampValidBits);
+        note!(gpu.device.properties().kernelTimestampValidBits);
+        for name in for_each_function!(names) {
+            if !absent.iter().any(|part| name.contains(part)) {
+                let name = std::ffi::CString::new(name).unwrap();
+                note!((&name, calls::by_name(gpu, &name).err()));
+            }
+        }
+    });
+}
