@@ -1,4 +1,4 @@
-//! The environment variables that the driver reads, once, at its first call.
+//! The environment variables that the driver reads, once.
 //! A value that it does not understand aborts the program with a message.
 
 /// The loader's variable that names the driver's file.
@@ -43,5 +43,5 @@ pub const CLOCK_HZ: &str = "SOFT_DEVICE_CLOCK_HZ";
 /// The clock is a linear function of `clock_gettime(CLOCK_MONOTONIC_RAW)`.
 pub const CLOCK_DRIFT_PPM: &str = "SOFT_DEVICE_CLOCK_DRIFT_PPM";
 
-/// Makes the clocks wrap this many microseconds after the driver's first call.
+/// Makes the clocks wrap this many microseconds after the driver is first listed.
 pub const CLOCK_WRAP_AFTER_US: &str = "SOFT_DEVICE_CLOCK_WRAP_AFTER_US";

@@ -109,10 +109,11 @@ pub fn zeCommandListImmediateAppendCommandListsExp(
     waits: WaitEvents,
 ) -> Outcome {
     supported(CONFIG.profile.is_recent())?;
-    let lane = &list.submitter()?.lane;
+    let submitter = list.submitter()?;
     let lists: SmallVec<[Ref<List>; 4]> = lists.objects(appended)?;
+    lists.iter().for_each(|appended| appended.check_group(submitter));
     list.append(Call::new(List::execution(&lists)?, signal, waits.objects(count)?), || None)?;
-    lists.iter().for_each(|appended| appended.note_execution(lane));
+    lists.iter().for_each(|appended| appended.note_execution(&submitter.lane));
     Ok(())
 }
 

@@ -29,8 +29,7 @@ pub fn zeCommandQueueExecuteCommandLists(
     engine::alive()?;
     let lists: SmallVec<[Ref<List>; 4]> = lists.objects(count)?;
     let operation = List::execution(&lists)?;
-    let same_engine = lists.iter().all(|list| list.ordinal == queue.0.ordinal);
-    require(same_engine, ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE)?;
+    lists.iter().for_each(|list| list.check_group(&queue.0));
     if fence.is_some_and(|fence| fence.queue != queue) {
         misuse("a fence is used on a queue that it was not created for");
     }

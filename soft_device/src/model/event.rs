@@ -233,7 +233,7 @@ impl Event {
 }
 
 impl Ref<Event> {
-    /// Intel's driver checks the kind of list only where the command `is_work`.
+    /// Intel's driver checks the kind of list only if the command `is_work` or the event is timed.
     pub fn bind_signal(self, target: Target, is_work: bool) -> Outcome<Signal> {
         if self.context != target.context {
             misuse("a list signals an event of another context");
@@ -241,7 +241,7 @@ impl Ref<Event> {
         let mut state = self.state();
         if self.place.is_none() {
             let kind = if target.immediate { IMMEDIATE } else { NON_IMMEDIATE };
-            valid(target.in_order && (!is_work || state.list_kinds & kind != 0))?;
+            valid(target.in_order && (!(is_work || self.timed) || state.list_kinds & kind != 0))?;
         } else {
             state.convertible &= target.in_order && target.immediate;
             state.list_kinds = if state.convertible { IMMEDIATE } else { 0 };

@@ -97,6 +97,13 @@ impl List {
         Ok(Operation::Lists(lists.iter().map(commands).collect::<Outcome<SmallVec<_>>>()?))
     }
 
+    /// Intel's driver does not check this, and may crash.
+    pub fn check_group(&self, submitter: &Submitter) {
+        if self.ordinal != submitter.ordinal {
+            misuse("a list is executed on another queue group than it was created for");
+        }
+    }
+
     pub fn note_execution(&self, lane: &Arc<Lane>) {
         let executions = &mut self.state().executions;
         executions.retain(|earlier| !Arc::ptr_eq(&earlier.lane, lane) && !earlier.is_reached());

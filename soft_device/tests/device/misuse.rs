@@ -82,6 +82,9 @@ fn using_what_was_destroyed() {
 fn calls_that_do_not_fit_their_object() {
     aborts(&[], "reset by the host", |gpu| gpu.event(EventKind::Counter).reset());
     aborts(&[], "signalled by the host", |gpu| gpu.event(EventKind::CounterFromPool).signal());
+    aborts(&[], "another queue group", |gpu| {
+        gpu.on_copy_engine().queue().run(gpu.closed_list(|_| ()))
+    });
     aborts(&[], "closed list", |gpu| gpu.closed_list(|_| ()).barrier());
     aborts(&[], "is no event handle", |gpu| Event(gpu.queue().0).signal());
     aborts(&[], "another context", |gpu| {

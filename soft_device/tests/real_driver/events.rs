@@ -73,12 +73,14 @@ fn counter_based_flags_against_kinds_of_list() {
     same_answers(|gpu| {
         let (kernel, lists) = (gpu.kernel("Square"), lists(gpu));
         let (context, device) = (gpu.context.raw(), gpu.device.raw());
-        for flags in [0, 1, 2, 3, 0x15, 0x23, 0x31, 0x19, 0x43] {
+        for flags in [0, 1, 2, 3, 0x15, 0x12, 0x23, 0x31, 0x19, 0x43] {
             let desc = counter_desc(flags);
             let event = ask!(ze_event_handle_t, zeEventCounterBasedCreate(context, device, &desc));
             let event = event.map(|event| Event(event as usize));
             note!((flags, event.map(counter_flags)));
-            let Ok(event) = event else { continue };
+            // Without hardware, Intel's driver crashes on a command with host timestamps.
+            let usable = flags & ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP == 0;
+            let Some(event) = event.ok().filter(|_| usable) else { continue };
             for list in lists {
                 note!(launch(list, kernel, event));
                 note!(ze!(zeCommandListAppendBarrier(list.raw(), event.raw(), 0, null_mut())));

@@ -50,8 +50,7 @@ fn executions() {
         let (open, closed) = (gpu.regular_list(0), gpu.closed_list(List::barrier));
         note!([open, closed, immediate].map(|list| execute(queue, list)));
         note!([append(immediate, open), append(immediate, closed), append(open, closed)]);
-        note!(execute(copier.queue(), closed));
-        note!(execute(queue, copier.closed_list(List::barrier)));
+        note!(execute(copier.queue(), copier.closed_list(List::barrier)));
         note!(ze!(zeFenceQueryStatus(queue.fence().raw())));
     });
 }
