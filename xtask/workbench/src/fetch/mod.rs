@@ -4,7 +4,7 @@ pub mod conda;
 pub mod debian;
 pub mod pypi;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::{
     env,
     fs::{self, File},
@@ -18,7 +18,17 @@ const DONE: &str = ".fetched";
 fn cache_dir() -> Result<PathBuf> {
     let base = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let base = base.or_else(|| Some(env::home_dir()?.join(".cache")));
-    Ok(base.context("set HOME or XDG_CACHE_HOME: downloads need a cache directory")?.join("pti-rs"))
+    cache_under(&base.context("set HOME or XDG_CACHE_HOME: downloads need a cache directory")?)
+}
+
+fn cache_under(base: &Path) -> Result<PathBuf> {
+    ensure!(
+        !base.to_string_lossy().contains(' '),
+        "Intel's OpenCL runtime does not start from a path with a space, such as {}; \
+         set XDG_CACHE_HOME to another folder",
+        base.display()
+    );
+    Ok(base.join("pti-rs"))
 }
 
 /// The cache's folder `name`, filled by `fill` unless it already holds what `recipe` describes.
@@ -73,6 +83,14 @@ mod tests {
         let cache = crate::output_dir(name)?;
         fs::remove_dir_all(&cache)?;
         Ok(cache)
+    }
+
+    #[test]
+    fn a_cache_path_with_a_space_is_refused_with_the_remedy() -> Result<()> {
+        assert_eq!(cache_under(Path::new("/cache"))?, Path::new("/cache/pti-rs"));
+        let error = cache_under(Path::new("/my cache")).unwrap_err();
+        assert!(error.to_string().contains("set XDG_CACHE_HOME"), "{error}");
+        Ok(())
     }
 
     #[test]
