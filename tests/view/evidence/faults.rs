@@ -8,12 +8,11 @@ const ERROR: u32 = ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
 /// How many of a function's calls are failed in turn, from the first and from the last.
 const CALLS_TRIED: u64 = if cfg!(feature = "all-suites") { 60 } else { 6 };
 
-/// A program that takes the library down each of its paths. Its objects predate tracing.
+/// A program that takes the library down each of its paths. Most of its objects predate tracing.
 struct Program {
     gpu: Gpu,
     kernel: Kernel,
     lists: [List; 2],
-    regular: List,
     visitable: List,
     graph: ExecutableGraph,
     queue: Queue,
@@ -32,7 +31,6 @@ impl Program {
             gpu,
             kernel,
             lists: [in_order, gpu.unordered_immediate_list()],
-            regular: gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER),
             visitable: visitable.build(|list| list.launch(kernel)),
             graph: in_order.capture(|| in_order.launch(kernel)).instantiate(),
             queue: gpu.queue(),
@@ -45,7 +43,7 @@ impl Program {
 
     /// Runs 17 operations.
     fn run(&self, p: &Probe) {
-        let Self { kernel, lists: [in_order, unordered], regular, queue, events, .. } = *self;
+        let Self { kernel, lists: [in_order, unordered], queue, events, .. } = *self;
         for event in events {
             in_order.signalling(event).launch(kernel);
         }
@@ -58,6 +56,7 @@ impl Program {
         copied.reset();
         unordered.signalling(filled).fill(self.near, &[7]);
         unordered.after(filled).signalling(copied).copy(self.far, self.near);
+        let regular = self.gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
         regular.after(copied).copy(self.result, self.far);
         regular.launch(kernel);
         regular.close();
@@ -114,14 +113,20 @@ fn survive(p: &Probe, function: &str, when: When, is_also_the_programs: bool) {
     let (records, commands) = (p.take(), truth::operations(p.device().take_ground_truth()));
     let (records, bound) = (records.operations(), truth::error_bound());
     for record in &records {
-        let is_true = commands.iter().any(|command| {
-            record.start <= command.start_ns + bound && command.end_ns <= record.end + bound
+        let is_true = commands.iter().any(|command| match (function, when) {
+            // With no reading of the device's clock at all, only the duration can be known.
+            ("zeDeviceGetGlobalTimestamps", When::Always) => {
+                record.end - record.start + bound >= command.end_ns - command.start_ns
+            }
+            _ => record.start <= command.start_ns + bound && command.end_ns <= record.end + bound,
         });
-        assert!(is_true, "{record:?} is none of {commands:#?}");
+        assert!(is_true, "{record:?} is none of {commands:?}");
     }
     let (recorded, lost) = (records.len() as u64, p.lost(loss::ALL));
     let ran = commands.len() as u64;
-    let is_explained = recorded <= ran && (recorded + lost >= ran || !started);
+    // A list that could not be looked into counts once for each execution, whatever it holds.
+    let is_counted = recorded + lost >= ran || p.lost(loss::BUILT_BEFORE_TRACING) > 0;
+    let is_explained = recorded <= ran && (is_counted || !started);
     assert!(is_explained, "{ran} ran, {recorded} were recorded, lost: {:?}", p.losses());
     assert_eq!(p.lost(loss::INTERNAL_ERROR), 0);
 }

@@ -182,7 +182,8 @@ impl Case {
         let binary = env::current_exe().expect("the test binary has a path");
         let mut command = Setup { pti, ..self.setup.clone() }.command(binary).expect("set-up");
         let test = thread::current().name().expect("a case starts on its test's thread").to_owned();
-        command.args([&test, "--exact", "--include-ignored", "--nocapture"]);
+        // With one thread the runner prints no warning about a long test into the case's output.
+        command.args([&test, "--exact", "--nocapture", "--test-threads=1"]);
         command.env_remove("PTILOG_LEVEL").envs(self.variables.iter().cloned());
         if let Some(folder) = sanitized {
             command.env("LD_PRELOAD", PathBuf::from(folder).join("libasan.so"));
