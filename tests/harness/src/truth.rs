@@ -18,7 +18,7 @@ pub enum Timing {
     /// Start and end are each within [`error_bound`] of the truth.
     Exact,
     /// The record covers the true interval. This is the promise when the program overwrites its own
-    /// timestamp event before the host could read it.
+    /// timestamp event before the host could read it, or may replace a mutable command's event.
     Enclosing,
 }
 

@@ -175,7 +175,8 @@ fn a_mutable_list_reports_its_updates() {
         let mut id = ze_get!(zeCommandListGetNextCommandIdWithKernelsExp(raw, &desc, 2, kernels));
         list.build(|list| list.signalling(old_event).launch(first));
         queue.run(list);
-        assert_eq!(p.verify(1).names(), ["First"]);
+        // An event that the program may replace cannot be swapped for the library's.
+        assert_eq!(p.verify_timing(1, Timing::Enclosing).names(), ["First"]);
 
         old_event.reset();
         let count = ze_mutable_group_count_exp_desc_t {
@@ -198,11 +199,29 @@ fn a_mutable_list_reports_its_updates() {
             [old_event.status(), new_event.status()],
             [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]
         );
-        let records = p.verify(1);
+        let records = p.verify_timing(1, Timing::Enclosing);
         assert_eq!(
             (records.names()[0], records.geometries()[0].group_count),
             ("Second", [4, 3, 2])
         );
+    });
+}
+
+#[test]
+fn a_mutable_command_with_a_fixed_event_has_exact_times() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        p.begin();
+        let list = gpu.mutable_list();
+        let desc = ze_mutable_command_id_exp_desc_t {
+            stype: ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC,
+            pNext: null(),
+            flags: ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT,
+        };
+        ze_ok!(zeCommandListGetNextCommandIdExp(list.raw(), &desc, &mut 0));
+        gpu.queue()
+            .run(list.build(|list| list.signalling(gpu.gate()).launch(gpu.kernel("Square"))));
+        p.verify(1);
     });
 }
 
@@ -230,14 +249,17 @@ fn a_visitable_list_built_before_tracing() {
 
 #[test]
 fn a_list_begun_before_tracing_is_whole_or_counted() {
-    for (flags, recorded, lost) in [(VISITABLE, 2, 0), (0, 1, 1)] {
+    for (flags, recorded, doubts) in [(VISITABLE, 2, 0), (0, 1, 1)] {
         ours(|p| {
             let gpu = Gpu::open();
             let (list, kernel) = (gpu.regular_list(flags), gpu.kernel("Square"));
             list.launch(kernel);
             p.begin();
             gpu.queue().run(list.build(|list| list.launch(kernel)));
-            assert_eq!((p.take().operations().len(), p.lost(loss::ALL)), (recorded, lost));
+            assert_eq!(
+                (p.take().operations().len(), p.lost(loss::LIST_SEEN_IN_PART)),
+                (recorded, doubts)
+            );
         });
     }
 }

@@ -65,13 +65,23 @@ fn immediate_lists() {
                 (copier.immediate_list(), false),
                 (copier.unordered_immediate_list(), false),
             ];
-            let submit = |(list, can_launch): (List, bool)| {
-                let count = append_operations(gpu, list, can_launch);
-                list.wait();
-                count
-            };
+            let submit = |(list, can_launch)| append_operations(gpu, list, can_launch);
             lists.map(submit).iter().sum()
         }
+    });
+}
+
+/// The driver fakes this wait, and after five seconds gives the kernel's event blank timestamps.
+#[test]
+fn a_kernel_on_an_in_order_list_gives_a_named_record() {
+    case().driver(Driver::Offline("bmg")).may_log().compare(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("_ZTSN2ns4GemmIfEE"));
+        let records = p.observe(&[view::KERNEL, view::DRIVER_API], || {
+            list.launch(kernel);
+            list.wait();
+        });
+        assert_eq!(records.names(), ["ns::Gemm<float>"]);
     });
 }
 

@@ -64,6 +64,8 @@ pub mod loss {
     pub const OVERWRITTEN: u32 = 5;
     pub const NEVER_FINISHED: u32 = 6;
     pub const INTERNAL_ERROR: u32 = 9;
+    /// Perhaps a loss, so neither in `ALL` nor in `REASONS`.
+    pub const LIST_SEEN_IN_PART: u32 = 10;
     pub const REASONS: std::ops::RangeInclusive<u32> = NO_BUFFER..=INTERNAL_ERROR;
 }
 
