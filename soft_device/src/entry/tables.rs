@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 /// The minor version of Level Zero in which a table grew by this function and those after it.
 /// Where that is not known for certain the number is a later one, which is the safe side.
-fn first_of_version(function: Function) -> Option<u32> {
+fn first_of_version(slot: usize, function: Function) -> Option<u32> {
     Some(match function {
         zeDriverGetExtensionFunctionAddress | zeDeviceGetGlobalTimestamps | zeContextCreateEx => 1,
         zeDeviceReserveCacheExt | zeKernelSchedulingHintExp => 2,
@@ -32,8 +32,12 @@ fn first_of_version(function: Function) -> Option<u32> {
         zeMemGetIpcHandleWithProperties | zeEventGetCounterBasedFlags => 17,
         zeKernelGetAllocationPropertiesExp | zePhysicalMemGetProperties => 17,
         zeGraphCreateExt | zeExecutableGraphGetSourceGraphExt => 17,
-        // Nothing in the tools, system and runtime tables is implemented.
-        _ if !function.name().as_bytes()[2].is_ascii_uppercase() => 17,
+        zesDriverEventListenEx => 1,
+        zesDriverGet => 5,
+        zesDriverGetExtensionProperties | zesDriverGetExtensionFunctionAddress => 8,
+        // Nothing in the tools, system and runtime tables is implemented, so an old loader needs only
+        // the slots above and the first ones, such as `zesInit`, which it calls without a check.
+        _ if slot > 0 && !function.name().as_bytes()[2].is_ascii_uppercase() => 17,
         _ => return None,
     })
 }
@@ -54,8 +58,8 @@ unsafe fn fill(
         return ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
     }
     let minor = version.min(CONFIG.profile.api_version) & 0xffff;
-    let exists = |function: &&Function| first_of_version(**function).unwrap_or(0) <= minor;
-    for (slot, function) in functions.iter().take_while(exists).enumerate() {
+    let exists = |&(slot, &function): &_| first_of_version(slot, function).unwrap_or(0) <= minor;
+    for (slot, function) in functions.iter().enumerate().take_while(exists) {
         // SAFETY: the slot exists in the caller's version.
         unsafe { table.add(slot).write(function.address()) };
     }

@@ -89,9 +89,14 @@ static EXITING: Mutex<bool> = Mutex::new(false);
 /// An exit handler runs before those registered earlier, and the runtime registers more of its own
 /// as it goes; so this follows both its start and its first launch.
 fn stop_at_exit() {
+    static PROCESS: OnceLock<u32> = OnceLock::new();
     extern "C" fn stop() {
-        *EXITING.lock() = true;
+        // A forked child may have inherited the lock without the thread that holds it.
+        if PROCESS.get() == Some(&std::process::id()) {
+            *EXITING.lock() = true;
+        }
     }
+    PROCESS.get_or_init(std::process::id);
     // SAFETY: this library is never unloaded.
     unsafe { libc::atexit(stop) };
 }

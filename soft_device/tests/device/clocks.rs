@@ -30,6 +30,7 @@ fn ticks_follow_the_true_times_across_wraps_and_with_drift() {
             event.wait();
             let (truth, global) = (device.take_ground_truth()[0], event.ticks());
             assert!(truth.end_ns - truth.start_ns >= 40_000_000);
+            assert!(global.kernelEnd < 1 << 28, "the clock has wrapped by now");
             let mask = u64::MAX >> (64 - bits);
             for (ns, stamp) in
                 [(truth.start_ns, global.kernelStart), (truth.end_ns, global.kernelEnd)]
