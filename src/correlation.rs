@@ -33,7 +33,14 @@ pub fn thread_id() -> u32 {
 
 /// One thread's external ids: a stack for each kind, in ascending order of kind.
 #[derive(Default)]
-pub struct ExternalIds(Vec<(u32, Vec<u64>)>);
+pub struct ExternalIds(Vec<Stack>);
+
+struct Stack {
+    kind: u32,
+    ids: Vec<u64>,
+    /// Popped by a subscriber, which pushes and pops within a call and means that call's record.
+    owed: Option<u64>,
+}
 
 per_thread!(static EXTERNAL: RefCell<ExternalIds>);
 
@@ -44,23 +51,34 @@ pub fn with_external_ids<R>(use_ids: impl FnOnce(&mut ExternalIds) -> R) -> R {
 
 impl ExternalIds {
     pub fn push(&mut self, kind: u32, id: u64) {
-        match self.find(kind) {
-            Ok(index) => self.0[index].1.push(id),
-            Err(index) => self.0.insert(index, (kind, vec![id])),
-        }
+        let index = self.find(kind).unwrap_or_else(|index| {
+            self.0.insert(index, Stack { kind, ids: Vec::new(), owed: None });
+            index
+        });
+        self.0[index].ids.push(id);
+        self.0[index].owed = None;
     }
 
-    pub fn pop(&mut self, kind: u32) -> Option<u64> {
+    pub fn pop(&mut self, kind: u32, by_subscriber: bool) -> Option<u64> {
         let index = self.find(kind).ok()?;
-        self.0[index].1.pop()
+        let id = self.0[index].ids.pop()?;
+        self.0[index].owed = by_subscriber.then_some(id);
+        Some(id)
     }
 
-    /// The kind and top id of each stack that has one.
-    pub fn current(&self) -> impl Iterator<Item = (u32, u64)> + Clone {
-        self.0.iter().filter_map(|(kind, stack)| Some((*kind, *stack.last()?)))
+    /// How many ids `take_current` will give.
+    pub fn count(&self) -> usize {
+        self.0.iter().filter(|stack| stack.owed.is_some() || !stack.ids.is_empty()).count()
+    }
+
+    /// The kind and id of each stack that has one for the next API record.
+    pub fn take_current(&mut self) -> impl Iterator<Item = (u32, u64)> {
+        self.0.iter_mut().filter_map(|stack| {
+            Some((stack.kind, stack.owed.take().or(stack.ids.last().copied())?))
+        })
     }
 
     fn find(&self, kind: u32) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&kind, |(kind, _)| *kind)
+        self.0.binary_search_by_key(&kind, |stack| stack.kind)
     }
 }

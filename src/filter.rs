@@ -23,15 +23,26 @@ impl Views {
     pub const RUNTIME_API: Self = Self::of(PTI_VIEW_RUNTIME_API);
     pub const EXTERNAL: Self = Self::of(PTI_VIEW_EXTERNAL_CORRELATION);
     pub const OVERHEAD: Self = Self::of(PTI_VIEW_COLLECTION_OVERHEAD);
-    /// Not a view of its own: it adds to kernel records.
-    pub const GEOMETRY: Self = Self(1 << 31);
+    /// This and the next three are no views of the client's, but are switched in the same way.
+    pub const GEOMETRY: Self = Self(1 << 16);
+    pub const SUBSCRIBED: Self = Self(1 << 17);
+    pub const SUBSCRIBED_TO_EVERY_CALL: Self = Self(1 << 18);
+    /// A subscriber wants to hear of every finished operation, recorded or not.
+    pub const COMPLETIONS: Self = Self(1 << 19);
     pub const ANY_COPY: Self = Self::COPY.and(Self::PEER_COPY);
     /// The views of work that runs on a device.
-    pub const DEVICE: Self =
-        Self::KERNEL.and(Self::ANY_COPY).and(Self::FILL).and(Self::SYNCHRONIZATION);
+    pub const DEVICE: Self = Self::KERNEL
+        .and(Self::ANY_COPY)
+        .and(Self::FILL)
+        .and(Self::SYNCHRONIZATION)
+        .and(Self::COMPLETIONS);
     /// The views that need Level Zero hooks.
-    pub const HOOKED: Self = Self::DEVICE.and(Self::DRIVER_API);
-    pub const ANY: Self = Self(!Self::GEOMETRY.0);
+    pub const HOOKED: Self = Self::DEVICE.and(Self::DRIVER_API).and(Self::SUBSCRIBED);
+    /// Those that need every call hooked.
+    pub const EVERY_CALL: Self =
+        Self::DRIVER_API.and(Self::GEOMETRY).and(Self::SUBSCRIBED_TO_EVERY_CALL);
+    /// All that yield records.
+    pub const ANY: Self = Self(Self::GEOMETRY.0 - 1);
 
     pub const fn of(kind: pti_view_kind) -> Self {
         Self(1 << kind as u32)
@@ -55,6 +66,12 @@ impl Views {
     #[inline]
     pub fn is_on(self) -> bool {
         self.meets(Self::enabled())
+    }
+
+    /// Whether operations of these views have to be timed, given the views that are enabled.
+    #[inline]
+    pub fn need_timing(self, enabled: Self) -> bool {
+        self.and(Self::COMPLETIONS).meets(enabled)
     }
 
     pub fn switch(self, on: bool) {

@@ -12,6 +12,8 @@ mod hooks;
 
 mod gpu;
 
+mod subscribers;
+
 mod pipeline;
 
 mod client;

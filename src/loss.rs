@@ -25,8 +25,18 @@ pub fn count(reason: Reason, records: usize) {
     }
 }
 
-pub fn reasons() -> impl Iterator<Item = Reason> {
+fn reasons() -> impl Iterator<Item = Reason> {
     (1..REASONS as u32).filter_map(|reason| reason.try_into().ok())
+}
+
+/// How far each count has grown since this was last asked.
+pub fn take_unreported() -> impl Iterator<Item = (Reason, u64)> {
+    static REPORTED: [AtomicU64; REASONS] = [const { AtomicU64::new(0) }; REASONS];
+    let growth = |reason| {
+        let now = total(reason);
+        (reason, now.saturating_sub(REPORTED[reason as usize].fetch_max(now, Relaxed)))
+    };
+    reasons().map(growth).filter(|(_, count)| *count > 0)
 }
 
 pub fn total(reason: Reason) -> u64 {

@@ -1,7 +1,10 @@
 //! Strings for records. Each is stored once and never freed, because clients keep the pointers.
 
-use crate::os;
+use crate::abi::api_tables::LEVEL_ZERO_APIS;
+use crate::os::{self, per_thread};
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 
@@ -24,6 +27,25 @@ pub fn of_kernel(symbol: &CStr) -> Name {
     let name = demangled.as_deref().unwrap_or(symbol).to_bytes();
     let name = name.strip_prefix(b"typeinfo name for ").unwrap_or(name);
     intern(&CString::new(name).unwrap_or_default())
+}
+
+pub fn of_call(api: u32) -> Name {
+    LEVEL_ZERO_APIS.get(api as usize).and_then(Option::as_ref).map_or(c"", |api| api.name)
+}
+
+/// Such as `zeCommandListAppendMemoryCopy(D2D - P2P)`. The direction is a `pti_view_memcpy_type`.
+pub fn of_transfer(api: u32, direction: u32, between_peers: bool) -> Name {
+    per_thread!(static KNOWN: RefCell<FxHashMap<(u32, u32, bool), Name>>);
+    let spell = || {
+        let call = of_call(api).to_string_lossy();
+        let [from, to] =
+            [direction / 4, direction % 4].map(|kind| ['M', 'H', 'D', 'S'][kind as usize]);
+        let peers = if between_peers { " - P2P" } else { "" };
+        intern(&CString::new(format!("{call}({from}2{to}{peers})")).unwrap_or_default())
+    };
+    KNOWN.with(|known| {
+        *known.borrow_mut().entry((api, direction, between_peers)).or_insert_with(spell)
+    })
 }
 
 #[cfg(test)]

@@ -79,6 +79,10 @@ PTI_EXPORT const char *ptixLossReasonToString(ptix_loss_reason reason);
 // Whether kernels appended from now on get a `ptix_view_record_launch_geometry`. Off by default.
 PTI_EXPORT pti_result ptixViewEnableLaunchGeometry(uint32_t enable);
 
+// Inside an enter or exit callback, the Level Zero call's arguments as the driver gets them: the
+// `ze_*_params_t` struct of that call. Otherwise null.
+PTI_EXPORT const void *ptixCallbackGetArguments(void);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -40,6 +40,7 @@ macro_rules! c_enum {
 }
 
 pub mod api_tables;
+mod callback;
 mod pti;
 mod ptix;
 mod version;
@@ -52,6 +53,7 @@ mod generated {
     pub mod tables;
 }
 
+pub use callback::*;
 pub use generated::{level_zero_ids::*, sycl_ids::*};
 pub use pti::*;
 pub use ptix::*;
@@ -67,6 +69,10 @@ pub type raw_pti_view_external_kind = u32;
 pub type raw_pti_view_overhead_kind = u32;
 pub type raw_pti_api_group_id = u32;
 pub type raw_pti_api_class = u32;
+pub type raw_pti_callback_domain = u32;
+pub type raw_pti_callback_phase = u32;
+pub type raw_pti_backend_command_list_type = u32;
+pub type raw_pti_gpu_operation_kind = u32;
 pub type raw_ptix_loss_reason = u32;
 
 const fn c_str(terminated: &'static str) -> &'static std::ffi::CStr {

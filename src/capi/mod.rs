@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, non_snake_case)]
 
+mod callback;
 mod pti;
 mod ptix;
 mod version;

@@ -1,8 +1,8 @@
 use super::{LAST_ERROR, guard};
 use crate::abi::*;
 use crate::error::Error::BadArgument;
-use crate::{loss, runtime};
-use std::ffi::c_char;
+use crate::{loss, runtime, subscribers};
+use std::ffi::{c_char, c_void};
 
 /// The version of pti-rs itself. Intel's library lacks this function. The string is static.
 #[unsafe(no_mangle)]
@@ -45,4 +45,11 @@ pub extern "C" fn ptixLossReasonToString(reason: raw_ptix_loss_reason) -> *const
 #[unsafe(no_mangle)]
 pub extern "C" fn ptixViewEnableLaunchGeometry(enable: u32) -> pti_result {
     guard(|| runtime::set_launch_geometry(enable != 0))
+}
+
+/// Inside an enter or exit callback, the Level Zero call's arguments as the driver gets them: the
+/// `ze_*_params_t` struct of that call. Otherwise null.
+#[unsafe(no_mangle)]
+pub extern "C" fn ptixCallbackGetArguments() -> *const c_void {
+    subscribers::current_arguments()
 }

@@ -6,7 +6,7 @@ use crate::client::{self, Callbacks, Clock};
 use crate::error::Error::{self, BadArgument};
 use crate::error::Result;
 use crate::filter::{ApiFilter, DRIVER_CALLS, RUNTIME_CALLS};
-use crate::{correlation, runtime};
+use crate::{correlation, runtime, subscribers};
 use std::ffi::{CStr, c_char};
 
 /// Sets where records go, and starts Level Zero. One buffer is requested before this returns.
@@ -112,8 +112,10 @@ pub unsafe extern "C" fn ptiViewPopExternalCorrelationId(
     p_external_id: *mut u64,
 ) -> pti_result {
     guard(|| {
-        let id = correlation::with_external_ids(|ids| ids.pop(external_kind))
-            .ok_or(Error::NoExternalId)?;
+        let id = correlation::with_external_ids(|ids| {
+            ids.pop(external_kind, subscribers::is_inside_callback())
+        })
+        .ok_or(Error::NoExternalId)?;
         // SAFETY: the caller's duty.
         if let Some(output) = unsafe { p_external_id.as_mut() } {
             *output = id;

@@ -25,6 +25,12 @@ bool pti_guard_complete(void (*callback)(unsigned char*, size_t, size_t), unsign
   return returns([&] { callback(buffer, size, used); });
 }
 
+bool pti_guard_listener(void (*callback)(uint32_t, uint32_t, uint32_t, void*, void*, void*, void**),
+                        uint32_t domain, uint32_t group, uint32_t api, void* context, void* data,
+                        void* user_data, void** slot) {
+  return returns([&] { callback(domain, group, api, context, data, user_data, slot); });
+}
+
 bool pti_guard_timestamp(uint64_t (*callback)(), uint64_t* time) {
   return returns([&] { *time = callback(); });
 }

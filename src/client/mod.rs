@@ -3,8 +3,10 @@
 #![allow(unsafe_code)]
 
 mod buffer;
+mod listener;
 
 pub use buffer::{Buffer, LARGEST_RECORD, Record, next_record};
+pub use listener::Listener;
 
 use crate::os;
 use std::cell::Cell;

@@ -51,10 +51,17 @@ handles! {
     FenceHandle(ze_fence_handle_t),
     PoolHandle(ze_event_pool_handle_t),
     EventHandle(ze_event_handle_t),
+    ModuleHandle(ze_module_handle_t),
     KernelHandle(ze_kernel_handle_t),
     ImageHandle(ze_image_handle_t),
     GraphHandle(ze_graph_handle_t),
     ExecutableHandle(ze_executable_graph_handle_t),
+}
+
+/// A handle as the client's structs hold it; null for none.
+#[inline]
+pub fn pointer(handle: Option<impl Into<usize>>) -> *mut std::ffi::c_void {
+    handle.map_or(0, Into::into) as _
 }
 
 /// The handle that a call writes through its last argument.

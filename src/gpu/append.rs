@@ -8,15 +8,16 @@ use super::recording::{MutableCommand, Template};
 use super::stock::Shortage;
 use super::twin::commands_to_copy;
 use super::{Gpu, List};
-use crate::driver::{EventHandle, ListHandle};
+use crate::driver::{EventHandle, ListFacts, ListHandle};
 use crate::filter::Views;
+use crate::loss;
 use crate::pipeline::event::{Operation, Origin, Work};
-use crate::{correlation, loss};
 use std::sync::Arc;
 
 /// The arguments that all appends of operations share.
 pub struct Command<'a> {
     pub api: u32,
+    pub id: u64,
     pub list: ListHandle,
     pub signal: Option<EventHandle>,
     pub waits: &'a [EventHandle],
@@ -31,6 +32,9 @@ pub struct Append {
     probe: Probe,
     program_event: Option<(Arc<ProgramEvent>, Need)>,
     command_id: Option<u64>,
+    recorded: bool,
+    /// A command of ours that refers to our events comes after it.
+    followed: bool,
 }
 
 /// What the driver made of an append.
@@ -51,6 +55,13 @@ impl Gpu {
         self.begin_append_to(list, command, request)
     }
 
+    /// What an append is about, and whether its list is capturing, before anything is done for it.
+    pub fn preview(&self, command: &Command, request: &Request) -> Option<(ListFacts, Work, bool)> {
+        let list = self.list(command.list)?;
+        let capturing = matches!(&list, List::Immediate(lane) if lane.is_capturing());
+        Some((list.site().facts, self.describe(list.site(), command.api, request), capturing))
+    }
+
     #[inline]
     pub(super) fn begin_append_to(
         &self,
@@ -58,12 +69,13 @@ impl Gpu {
         command: &Command,
         request: &Request,
     ) -> Option<Append> {
-        let id = correlation::next_operation_id();
+        let (id, views) = (command.id, Views::enabled());
         let describe = || self.describe(list.site(), command.api, request);
         let (work, mutable) = match &list {
             List::Immediate(lane) => {
-                let work = (request.views().is_on() && !lane.is_capturing()).then(describe);
-                let Some(work) = work.filter(|work| work.view().is_on()) else {
+                let work =
+                    (request.views().need_timing(views) && !lane.is_capturing()).then(describe);
+                let Some(work) = work.filter(|work| work.view().need_timing(views)) else {
                     self.note_signal(&list, command.signal);
                     return None;
                 };
@@ -74,8 +86,17 @@ impl Gpu {
         let command_id = mutable.and_then(|mutable| mutable.id);
         let probe =
             Probe { before: mutable.and_then(|mutable| mutable.before), ..Probe::default() };
-        let mut append =
-            Append { list, handle: command.list, work, id, probe, program_event: None, command_id };
+        let mut append = Append {
+            list,
+            handle: command.list,
+            work,
+            id,
+            probe,
+            program_event: None,
+            command_id,
+            recorded: work.view().meets(views),
+            followed: false,
+        };
         match self.place_probe(&mut append, command, mutable) {
             Ok(()) => Some(append),
             Err(shortage) => {
@@ -197,29 +218,39 @@ impl Append {
         self.probe.own
     }
 
+    /// Appends what must come after the operation. `None` if it will not be timed after all.
     #[inline]
-    pub fn finish(mut self, outcome: Outcome, origin: Origin) {
+    pub fn follow_up(mut self, outcome: Outcome) -> Option<Self> {
         if !outcome.accepted {
-            return self.release();
+            self.release();
+            return None;
         }
-        let relay_waits = self.relay(outcome);
+        self.followed = self.relay(outcome) || self.probe.after.is_some();
         if let Some(after) = self.probe.after
             && self.list.site().driver().append_barrier(self.handle, Some(after), &[]).is_err()
         {
             self.probe.after = None;
             self.list.site().stock.give_back([after]);
             if self.probe.own.is_none() {
-                return self.give_up(Some(loss::DRIVER_ERROR));
+                self.give_up(Some(loss::DRIVER_ERROR));
+                return None;
             }
         }
-        let Self { list, work, id, probe, program_event, command_id, .. } = self;
+        Some(self)
+    }
+
+    /// From here on the operation can be collected.
+    #[inline]
+    pub fn commit(self, origin: Origin) {
+        let Self { list, work, id, probe, program_event, command_id, recorded, followed, .. } =
+            self;
         let operation = Operation { work, id, origin };
         match list {
-            List::Immediate(lane) => lane.add(relay_waits || probe.after.is_some(), |ticket| {
+            List::Immediate(lane) => lane.add(followed, |ticket| {
                 let signaller = || Signaller::Lane(Arc::downgrade(&lane), ticket);
                 let claim =
                     program_event.and_then(|(event, need)| event.begin_turn(signaller(), need));
-                Pending { operation, probe, claim, submitted: origin.appended }
+                Pending { operation, probe, claim, recorded, submitted: origin.appended }
             }),
             List::Regular(recording) => {
                 probe.own.into_iter().chain(probe.after).for_each(|event| recording.keep(event));

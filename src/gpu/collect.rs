@@ -4,7 +4,7 @@ use super::lane::Depth;
 use super::program_event::Signaller;
 use super::{Gpu, List};
 use crate::abi::pti_view_synchronization_type::*;
-use crate::driver::{EventHandle, FenceHandle, ListHandle, QueueHandle, Ticks};
+use crate::driver::{DeviceHandle, EventHandle, FenceHandle, ListHandle, QueueHandle, Ticks};
 use crate::pipeline::event::WaitTarget;
 
 /// Something that the host can wait for.
@@ -14,7 +14,7 @@ pub enum Awaited {
     Fence(FenceHandle),
     List(ListHandle),
     Queue(QueueHandle),
-    Device,
+    Device(DeviceHandle),
 }
 
 impl Gpu {
@@ -40,7 +40,7 @@ impl Gpu {
             Awaited::Fence(fence) => self.fence_lanes.get(fence).and_then(|lane| lane.upgrade()),
             Awaited::List(list) => self.lists.get(list).and_then(List::into_lane),
             Awaited::Queue(queue) => self.queues.get(queue),
-            Awaited::Device => return self.collect_all(),
+            Awaited::Device(_) => return self.collect_all(),
         };
         if let Some(lane) = lane {
             lane.collect(Depth::Front);
@@ -98,7 +98,7 @@ impl Gpu {
                 Some(queue),
                 None,
             ),
-            Awaited::Device => (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_DEVICE, None, None, None),
+            Awaited::Device(_) => (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_DEVICE, None, None, None),
         };
         WaitTarget { kind, context, queue: queue.map_or(0, usize::from), event }
     }

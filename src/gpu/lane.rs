@@ -77,6 +77,10 @@ impl Lane {
         Arc::new(Self { site, engine, list, state: Mutex::default() })
     }
 
+    pub fn list(&self) -> Option<ListHandle> {
+        self.list.map(|(list, _)| list)
+    }
+
     /// Whether appends go into a graph. The capture may have begun by a call that is never traced.
     #[inline]
     pub fn is_capturing(&self) -> bool {

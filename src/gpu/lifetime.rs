@@ -4,7 +4,6 @@
 use super::describe::ImageSize;
 use super::lane::{Depth, Lane};
 use super::program_event::{EventKind, ProgramEvent};
-use super::recording::Recording;
 use super::stock::MAY_GROW;
 use super::twin::Twin;
 use super::{Gpu, List};
@@ -117,6 +116,34 @@ impl Gpu {
         self.events.remove(event).iter().for_each(|event| event.save_times());
     }
 
+    pub fn module_created(
+        &self,
+        module: ModuleHandle,
+        context: ContextHandle,
+        device: DeviceHandle,
+    ) {
+        self.modules.insert(module, (context, device));
+    }
+
+    pub fn home_of_module(&self, module: ModuleHandle) -> Option<(ContextHandle, DeviceHandle)> {
+        self.modules.get(module)
+    }
+
+    pub fn forget_module(&self, module: ModuleHandle) {
+        self.modules.remove(module);
+    }
+
+    pub fn kernel_created(&self, kernel: KernelHandle, module: ModuleHandle) {
+        self.forget_kernel(kernel);
+        if let Some((context, _)) = self.modules.get(module) {
+            self.kernel_contexts.insert(kernel, context);
+        }
+    }
+
+    pub fn context_of_kernel(&self, kernel: KernelHandle) -> Option<ContextHandle> {
+        self.kernel_contexts.get(kernel)
+    }
+
     pub fn group_size_set(&self, kernel: KernelHandle, size: [u32; 3]) {
         self.group_sizes.insert(kernel, size);
     }
@@ -127,6 +154,7 @@ impl Gpu {
     }
 
     pub fn forget_kernel(&self, kernel: KernelHandle) {
+        self.kernel_contexts.remove(kernel);
         self.kernel_names.remove(kernel);
         self.group_sizes.remove(kernel);
     }
@@ -198,6 +226,8 @@ impl Gpu {
         self.fence_queues.clear();
         self.pools.clear();
         self.events.clear();
+        self.modules.clear();
+        self.kernel_contexts.clear();
         self.kernel_names.clear();
         self.group_sizes.clear();
         self.images.clear();

@@ -63,6 +63,9 @@ pub struct Gpu {
     fence_queues: HandleMap<FenceHandle, QueueHandle>,
     pools: HandleMap<PoolHandle, EventKind>,
     events: HandleMap<EventHandle, Arc<ProgramEvent>>,
+    /// The context and device that each was built for.
+    modules: HandleMap<ModuleHandle, (ContextHandle, DeviceHandle)>,
+    kernel_contexts: HandleMap<KernelHandle, ContextHandle>,
     kernel_names: HandleMap<KernelHandle, Name>,
     group_sizes: HandleMap<KernelHandle, [u32; 3]>,
     images: HandleMap<ImageHandle, ImageSize>,
@@ -123,6 +126,8 @@ impl Gpu {
             fence_queues: HandleMap::default(),
             pools: HandleMap::default(),
             events: HandleMap::default(),
+            modules: HandleMap::default(),
+            kernel_contexts: HandleMap::default(),
             kernel_names: HandleMap::default(),
             group_sizes: HandleMap::default(),
             images: HandleMap::default(),

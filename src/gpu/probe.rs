@@ -4,8 +4,10 @@ use super::clock::{Bounds, Counter, DeviceClock};
 use super::device::Device;
 use super::program_event::Claim;
 use crate::driver::{self, EventHandle, Ticks};
+use crate::filter::Views;
 use crate::pipeline::event::{DeviceEvent, Engine, Operation};
 use crate::pipeline::publish;
+use crate::subscribers::completions;
 use crate::{loss, os};
 
 /// Our events on and around an operation.
@@ -30,6 +32,8 @@ pub struct Pending {
     pub operation: Operation,
     pub probe: Probe,
     pub claim: Option<Claim>,
+    /// Its view was on. Otherwise only subscribers hear of it.
+    pub recorded: bool,
     pub submitted: u64,
 }
 
@@ -66,7 +70,7 @@ impl Pending {
     }
 
     pub fn lose(self, reason: loss::Reason) {
-        loss::count(reason, 1);
+        loss::count(reason, self.recorded.into());
         self.forget();
     }
 
@@ -107,7 +111,7 @@ impl Reporter {
         engine: Engine,
         history: &mut History,
     ) {
-        let Pending { operation, claim, submitted, .. } = pending;
+        let Pending { operation, claim, recorded, submitted, .. } = pending;
         let History { previous_end, unfinished_at } = *history;
         let place = |(clock, now): &(DeviceClock, u64)| {
             clock
@@ -129,6 +133,11 @@ impl Reporter {
         if let Some(claim) = claim {
             claim.settle(Some(ticks));
         }
-        publish::device(DeviceEvent { operation, engine, submitted, start, end });
+        if recorded {
+            publish::device(DeviceEvent { operation, engine, submitted, start, end });
+        }
+        if Views::COMPLETIONS.is_on() {
+            completions::note(&operation, &engine);
+        }
     }
 }

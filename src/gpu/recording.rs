@@ -147,6 +147,10 @@ impl Recording {
         self.state.lock().left_to_twin
     }
 
+    pub fn for_each_operation(&self, visit: impl FnMut(&Operation)) {
+        self.state.lock().templates.iter().map(|template| &template.operation).for_each(visit);
+    }
+
     pub fn is_broken(&self) -> bool {
         self.state.lock().broken
     }
@@ -163,7 +167,7 @@ impl Recording {
         let count = state
             .templates
             .iter()
-            .filter(|template| views.meets(template.operation.work.view()))
+            .filter(|template| template.operation.work.view().need_timing(views))
             .count();
         let mut prepared = Prepared {
             handover: None,
@@ -245,16 +249,23 @@ impl Recording {
     ) -> VecDeque<Pending> {
         let submitted = os::now();
         let pending = templates.iter().filter_map(|template| {
-            let recorded = views.meets(template.operation.work.view());
+            let view = template.operation.work.view();
+            let (timed, recorded) = (view.need_timing(views), view.meets(views));
             let claim = template.program_event.clone().and_then(|(event, need)| {
                 event.begin_turn(
                     Signaller::Recording(Arc::downgrade(self)),
-                    if recorded { need } else { Need::Nothing },
+                    if timed { need } else { Need::Nothing },
                 )
             });
             let origin = origin.unwrap_or(template.operation.origin);
             let operation = Operation { origin, ..template.operation };
-            recorded.then_some(Pending { operation, probe: template.probe, claim, submitted })
+            timed.then_some(Pending {
+                operation,
+                probe: template.probe,
+                claim,
+                recorded,
+                submitted,
+            })
         });
         pending.collect()
     }

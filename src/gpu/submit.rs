@@ -10,7 +10,7 @@ use crate::driver::{
 };
 use crate::filter::Views;
 use crate::loss;
-use crate::pipeline::event::Origin;
+use crate::pipeline::event::{Engine, Operation, Origin};
 use std::sync::Arc;
 
 /// A submission between its two hooks.
@@ -64,7 +64,7 @@ impl Gpu {
         copy: Copier,
     ) -> Submission {
         let lane = match self.running_lane(on, signal) {
-            Ok(lane) if Views::DEVICE.is_on() => lane,
+            Ok(lane) if Views::DEVICE.and(Views::SUBSCRIBED).is_on() => lane,
             Ok(_) => return Submission::default(),
             Err(submission) => return submission,
         };
@@ -172,6 +172,15 @@ impl Submission {
             return None;
         }
         Some(self.twins.push_mut(twin))
+    }
+
+    /// Where the work goes, and the list if that is an immediate one.
+    pub fn destination(&self) -> Option<(Engine, Option<ListHandle>)> {
+        self.lane.as_ref().map(|lane| (lane.engine, lane.list()))
+    }
+
+    pub fn for_each_operation(&self, mut visit: impl FnMut(&Operation)) {
+        self.runs.iter().for_each(|(recording, _)| recording.for_each_operation(&mut visit));
     }
 
     pub fn finish(self, accepted: bool) {

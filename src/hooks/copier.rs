@@ -5,8 +5,8 @@ use super::arguments::Visitor;
 use super::entry::Scope;
 use super::operations::{ForEachOperation, Operation, for_each_operation};
 use crate::driver::Extensions;
-use crate::filter::DRIVER_CALLS;
 use crate::gpu::{Gpu, Original, Twin};
+use crate::names;
 use crate::pipeline::event::Origin;
 use level_zero_sys::*;
 use std::ffi::c_void;
@@ -27,8 +27,10 @@ impl<A: Operation> Visitor<A> for Visit<'_> {
             let append =
                 arguments.begin(|command, request| twin.begin_append(gpu, command, request));
             let result = arguments.forward(gpu.driver.loader());
-            if let Some(append) = append {
-                append.finish(arguments.outcome(result), *origin);
+            if let Some(append) =
+                append.and_then(|append| append.follow_up(arguments.outcome(result)))
+            {
+                append.commit(*origin);
             }
             result
         };
@@ -41,12 +43,12 @@ struct Visitors(Vec<ze_concrete_visitor_ext_desc_t>);
 
 impl ForEachOperation for Visitors {
     fn visit<A: Operation>(&mut self) {
-        self.0.extend(DRIVER_CALLS.api(A::API).map(|api| ze_concrete_visitor_ext_desc_t {
+        self.0.push(ze_concrete_visitor_ext_desc_t {
             stype: ZEX_STRUCTURE_TYPE_CONCRETE_VISITOR_EXT_DESC,
             pNext: std::ptr::null(),
-            fname: api.name.as_ptr(),
+            fname: names::of_call(A::API).as_ptr(),
             callback: A::visitor::<Visit>(),
-        }));
+        });
     }
 }
 

@@ -10,6 +10,7 @@ use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, Origin};
 use crate::pipeline::publish;
 use crate::settings::SETTINGS;
+use crate::subscribers::{Domain, Notice, Observed, Subject, completions};
 use crate::{correlation, loss};
 use level_zero_sys::ZE_RESULT_SUCCESS;
 use std::cell::{Cell, RefCell};
@@ -22,6 +23,11 @@ pub trait Hook: 'static {
 
     /// The views, beside the driver's, for which the call's times and id are needed.
     const TIMED_FOR: Views = Views::NONE;
+
+    /// For subscribers: the domain that the call belongs to, and what it is about.
+    fn subject(_: &Self::Arguments, _: &Scope) -> Option<(Domain, Subject)> {
+        None
+    }
 
     fn before(_: &Self::Arguments, _: &mut Scope) -> Option<()> {
         None
@@ -43,6 +49,8 @@ pub struct Scope<'a> {
     pub gpu: &'static Gpu,
     pub call: &'a mut Call,
     pub carried: &'a mut Carried,
+    /// Subscribers or observers may want to hear of the call.
+    pub announced: bool,
 }
 
 impl Scope<'_> {
@@ -63,6 +71,8 @@ pub struct Carried {
     pub append: Option<Append>,
     pub submission: Option<Submission>,
     pub closing: Option<Closing>,
+    pub notice: Notice,
+    pub observed: Option<Observed>,
 }
 
 /// The loader traces no call made inside another, so a thread has at most one in progress.
@@ -70,6 +80,7 @@ pub struct Carried {
 struct Thread {
     gpu: Cell<Option<&'static Gpu>>,
     recorded: Cell<bool>,
+    announced: Cell<bool>,
     call: RefCell<(Call, Carried)>,
 }
 
@@ -110,15 +121,22 @@ extern "C" fn prologue<H: Hook>(
             *mine = 1;
             let api = H::Arguments::API;
             let recorded = is_recorded(api);
+            let announced = Views::SUBSCRIBED.is_on();
             thread.recorded.set(recorded);
+            thread.announced.set(announced);
             let (call, carried) = &mut *thread.call.borrow_mut();
             *call = Call { api, ..Call::default() };
-            let timed = recorded || H::TIMED_FOR == Views::ANY || H::TIMED_FOR.is_on();
+            let timed = recorded || announced || H::TIMED_FOR == Views::ANY || H::TIMED_FOR.is_on();
             if timed {
                 (call.correlation, call.thread) =
                     (correlation::next_call_id(), correlation::thread_id());
             }
-            H::before(arguments, &mut Scope { gpu, call, carried });
+            let scope = &mut Scope { gpu, call, carried, announced };
+            if announced {
+                enter_announced::<H>(arguments, scope);
+            } else {
+                H::before(arguments, scope);
+            }
             if timed {
                 call.start = os::now();
             }
@@ -144,12 +162,34 @@ extern "C" fn epilogue<H: Hook>(
             if recorded || (H::TIMED_FOR == Views::SYNCHRONIZATION && call.start != 0) {
                 call.end = os::now();
             }
-            H::after(arguments, &mut Scope { gpu, call, carried });
-            if recorded {
-                publish::api(PTI_VIEW_DRIVER_API, *call);
+            let scope = &mut Scope { gpu, call, carried, announced: thread.announced.get() };
+            H::after(arguments, scope);
+            if scope.announced {
+                exit_announced((&raw const *arguments).cast(), scope);
             }
-            H::last(arguments, &mut Scope { gpu, call, carried });
+            if recorded {
+                publish::api(PTI_VIEW_DRIVER_API, *scope.call);
+            }
+            H::last(arguments, scope);
         });
         publish::keep_pace();
     });
+}
+
+#[cold]
+fn enter_announced<H: Hook>(arguments: &H::Arguments, scope: &mut Scope) {
+    scope.carried.notice.clear();
+    scope.carried.notice.domains.push(Domain::API);
+    if let Some((domain, subject)) = H::subject(arguments, scope) {
+        scope.carried.notice.domains.push(domain);
+        scope.carried.notice.subject = subject;
+    }
+    H::before(arguments, scope);
+    scope.carried.notice.enter(scope.call, (&raw const *arguments).cast());
+}
+
+#[cold]
+fn exit_announced(arguments: *const c_void, scope: &mut Scope) {
+    completions::announce(scope.call.api);
+    scope.carried.notice.exit(scope.call, arguments);
 }

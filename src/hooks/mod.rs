@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod announce;
 mod arguments;
 mod copier;
 mod descriptors;

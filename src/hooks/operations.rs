@@ -1,7 +1,9 @@
 //! The appends that yield a kernel, copy, fill or barrier record, and what each asks for.
 
+use super::announce;
 use super::arguments::{self, Argument, Traced};
 use super::entry::{Hook, Scope};
+use crate::correlation;
 use crate::driver::EventHandle;
 use crate::filter::Views;
 use crate::gpu::{Amount, Append, Command, Memory, Outcome, Request};
@@ -21,7 +23,13 @@ pub trait Operation: Traced<Result = ze_result_t> + 'static {
     fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<Append>) -> Option<Append> {
         let (list, signal) = (self.list().handle()?, self.signal().handle());
         let append = begin(
-            &Command { api: Self::API, list, signal, waits: self.waits() },
+            &Command {
+                api: Self::API,
+                id: correlation::next_operation_id(),
+                list,
+                signal,
+                waits: self.waits(),
+            },
             &self.request()?,
         )?;
         if let Some(ours) = append.signal() {
@@ -44,18 +52,27 @@ impl<A: Operation> Hook for OperationHook<A> {
 
     #[inline]
     fn before(arguments: &A, scope: &mut Scope) -> Option<()> {
-        scope.carried.append =
-            arguments.begin(|command, request| scope.gpu.begin_append(command, request));
+        scope.carried.append = arguments.begin(|command, request| {
+            if scope.announced {
+                announce::operation(scope, command, request);
+            }
+            scope.gpu.begin_append(command, request)
+        });
         None
     }
 
     #[inline]
-    fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
-        scope
-            .carried
-            .append
-            .take()?
-            .finish(arguments.outcome(scope.call.result), (&*scope.call).into());
+    fn after(arguments: &A, scope: &mut Scope) -> Option<()> {
+        let outcome = arguments.outcome(scope.call.result);
+        scope.carried.append =
+            scope.carried.append.take().and_then(|append| append.follow_up(outcome));
+        scope.carried.observed.take()?.finish(outcome.accepted);
+        None
+    }
+
+    #[inline]
+    fn last(_: &A, scope: &mut Scope) -> Option<()> {
+        scope.carried.append.take()?.commit((&*scope.call).into());
         None
     }
 }

@@ -1,6 +1,7 @@
 //! Which calls are hooked, and what each means for GPU work. The appends that yield records are in
 //! [`super::operations`]; every other traced call is hooked only for the driver view.
 
+use super::announce;
 use super::arguments::{self, Argument, Traced};
 use super::copier::copier;
 use super::descriptors::*;
@@ -12,10 +13,11 @@ use crate::filter::Views;
 use crate::gpu::{Awaited, EventKind, Submission};
 use crate::pipeline::event::HostEvent;
 use crate::pipeline::publish;
+use crate::subscribers::{self, Domain, Subject};
 use level_zero_sys::*;
 use std::marker::PhantomData;
 
-/// `before` and `after` always run, and `success` only if the driver accepted the call.
+/// `announces` gives the callback domain and subject. `before` and `after` always run, and `success` only if the driver accepted the call.
 /// A `?` on a null argument skips the rest: the driver will refuse such a call.
 macro_rules! hooks {
     ($a:ident, $s:ident; $($($name:ident)|+ => $steps:tt)*) => {
@@ -25,13 +27,25 @@ macro_rules! hooks {
             $($(registrar.register::<Watched<arguments::$name>>();)+)*
         }
     };
+    (@one $a:ident $s:ident $name:ident { waits_for: $awaited:expr, }) => {
+        hooks!(@one $a $s $name {
+            timed_for: Views::SYNCHRONIZATION,
+            announces: HOST_WAIT announce::wait($s, $awaited),
+            after: waited($s, $awaited),
+        });
+    };
     (@one $a:ident $s:ident $name:ident {
-        $(timed_for: $views:expr,)? $(before: $before:expr,)? $(success: $success:expr,)? $(after: $after:expr,)?
+        $(timed_for: $views:expr,)? $(announces: $domain:ident $subject:expr,)?
+        $(before: $before:expr,)? $(success: $success:expr,)? $(after: $after:expr,)?
     }) => {
         #[allow(unused_variables, clippy::unit_arg)]
         impl Hook for Watched<arguments::$name> {
             type Arguments = arguments::$name;
             $(const TIMED_FOR: Views = $views;)?
+
+            $(fn subject($a: &Self::Arguments, $s: &Scope) -> Option<(Domain, Subject)> {
+                Some((Domain::$domain, $subject))
+            })?
 
             $(fn before($a: &Self::Arguments, $s: &mut Scope) -> Option<()> {
                 Some($before)
@@ -98,7 +112,7 @@ hooks! { a, s;
         before: {
             let lists = a.phCommandLists.handles(a.numCommandLists.get());
             let submission = s.gpu.begin_execution(a.hCommandQueue.handle()?, lists, a.hFence.handle(), &copier(s));
-            substitute(s.carried.submission.insert(submission), &a.numCommandLists, &a.phCommandLists)
+            substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
         },
         after: s.carried.submission.take()?.finish(s.succeeded()),
     }
@@ -107,7 +121,7 @@ hooks! { a, s;
         before: {
             let lists = a.phCommandLists.handles(a.numCommandLists.get());
             let submission = s.gpu.begin_lists(a.hCommandListImmediate.handle()?, lists, a.hSignalEvent.handle(), &copier(s));
-            substitute(s.carried.submission.insert(submission), &a.numCommandLists, &a.phCommandLists)
+            substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
         },
         after: s.carried.submission.take()?.finish(s.succeeded()),
     }
@@ -123,7 +137,7 @@ hooks! { a, s;
         before: {
             let (list, graph) = (a.hCommandList.handle()?, a.hGraph.handle()?);
             let submission = s.gpu.begin_replay(list, graph, a.hSignalEvent.handle(), s.origin_now(), &copier(s));
-            a.hGraph.set(s.carried.submission.insert(submission).graph?.raw())
+            a.hGraph.set(carry(s, submission).graph?.raw())
         },
         after: s.carried.submission.take()?.finish(s.succeeded()),
     }
@@ -151,17 +165,11 @@ hooks! { a, s;
     }
 
     // Waits and polls
-    zeEventHostSynchronize => { timed_for: Views::SYNCHRONIZATION, after: waited(s, Awaited::Event(a.hEvent.handle()?)), }
-    zeFenceHostSynchronize => { timed_for: Views::SYNCHRONIZATION, after: waited(s, Awaited::Fence(a.hFence.handle()?)), }
-    zeCommandListHostSynchronize => {
-        timed_for: Views::SYNCHRONIZATION,
-        after: waited(s, Awaited::List(a.hCommandList.handle()?)),
-    }
-    zeCommandQueueSynchronize => {
-        timed_for: Views::SYNCHRONIZATION,
-        after: waited(s, Awaited::Queue(a.hCommandQueue.handle()?)),
-    }
-    zeDeviceSynchronize => { timed_for: Views::SYNCHRONIZATION, after: waited(s, Awaited::Device), }
+    zeEventHostSynchronize => { waits_for: Awaited::Event(a.hEvent.handle()?), }
+    zeFenceHostSynchronize => { waits_for: Awaited::Fence(a.hFence.handle()?), }
+    zeCommandListHostSynchronize => { waits_for: Awaited::List(a.hCommandList.handle()?), }
+    zeCommandQueueSynchronize => { waits_for: Awaited::Queue(a.hCommandQueue.handle()?), }
+    zeDeviceSynchronize => { waits_for: Awaited::Device(a.hDevice.handle()?), }
     zeEventQueryStatus => { success: s.gpu.collect_after(Awaited::Event(a.hEvent.handle()?)), }
     zeFenceQueryStatus => { success: s.gpu.collect_after(Awaited::Fence(a.hFence.handle()?)), }
 
@@ -184,14 +192,41 @@ hooks! { a, s;
     zeCommandQueueDestroy => { before: s.gpu.forget_queue(a.hCommandQueue.handle()?), }
     zeFenceCreate => { success: s.gpu.fence_created(a.phFence.created()?, a.hCommandQueue.handle()?), }
     zeFenceDestroy => { before: s.gpu.forget_fence(a.hFence.handle()?), }
-    zeKernelCreate => { success: s.gpu.forget_kernel(a.phKernel.created()?), }
-    zeKernelDestroy => { before: s.gpu.forget_kernel(a.hKernel.handle()?), }
+    zeModuleCreate => {
+        announces: MODULE_LOADED Subject { context: a.hContext.handle(), device: a.hDevice.handle(), ..Subject::default() },
+        success: {
+            let module = *s.carried.notice.subject.module.insert(a.phModule.created()?);
+            s.gpu.module_created(module, a.hContext.handle()?, a.hDevice.handle()?)
+        },
+    }
+    zeModuleDestroy => {
+        announces: MODULE_UNLOADED announce::module(s, a.hModule.handle()),
+        before: s.gpu.forget_module(a.hModule.handle()?),
+    }
+    zeKernelCreate => {
+        announces: KERNEL_CREATED Subject { name: a.desc.pointee()?.pKernelName, ..announce::module(s, a.hModule.handle()) },
+        success: s.gpu.kernel_created(*s.carried.notice.subject.kernel.insert(a.phKernel.created()?), a.hModule.handle()?),
+    }
+    zeKernelDestroy => {
+        announces: KERNEL_DESTROYED announce::kernel(s, a.hKernel.handle()),
+        before: s.gpu.forget_kernel(a.hKernel.handle()?),
+    }
     zeImageCreate => { success: s.gpu.image_created(a.phImage.created()?, image_size(a.desc.pointee()?)), }
     zeImageViewCreateExt | zeImageViewCreateExp => {
         success: s.gpu.image_created(a.phImageView.created()?, image_size(a.desc.pointee()?)),
     }
     zeImageDestroy => { before: s.gpu.forget_image(a.hImage.handle()?), }
-    zeContextDestroy => { before: s.gpu.forget_context(a.hContext.handle()?), after: switch::something_ended(), }
+    zeContextCreate | zeContextCreateEx => {
+        announces: CONTEXT_CREATED Subject::default(),
+        success: s.carried.notice.subject.context = a.phContext.created(),
+    }
+    zeContextDestroy => {
+        before: {
+            subscribers::context_ending(a.hContext.handle()?);
+            s.gpu.forget_context(a.hContext.handle()?)
+        },
+        after: switch::something_ended(),
+    }
 }
 
 struct Watched<A>(PhantomData<A>);
@@ -218,6 +253,13 @@ fn waited(scope: &Scope, awaited: Awaited) {
             target: scope.gpu.wait_target(awaited),
         });
     }
+}
+
+fn carry<'a>(scope: &'a mut Scope, submission: Submission) -> &'a mut Submission {
+    if scope.announced {
+        announce::submission(&mut scope.carried.notice, &submission);
+    }
+    scope.carried.submission.insert(submission)
 }
 
 /// The submission outlives the driver's call, and with it the array.

@@ -8,37 +8,19 @@ use crate::abi::pti_api_group_id::*;
 use crate::abi::pti_view_kind::*;
 use crate::abi::pti_view_synchronization_type::*;
 use crate::abi::*;
-use crate::driver::MemoryKind;
-use crate::filter::DRIVER_CALLS;
-use crate::names::{self, Name};
-use rustc_hash::FxHashMap;
-use std::ffi::{CString, c_void};
+use crate::driver::pointer;
 
 pub struct Encoder {
     pub outbox: Outbox,
     pub time: ClientTime,
     process: u32,
-    transfer_names: FxHashMap<(u32, u32, bool), Name>,
-}
-
-fn pointer(handle: impl Into<usize>) -> *mut c_void {
-    handle.into() as *mut c_void
-}
-
-fn pointer_or_null(handle: Option<impl Into<usize>>) -> *mut c_void {
-    handle.map_or(std::ptr::null_mut(), pointer)
-}
-
-/// The value in `pti_view_memcpy_type`.
-fn direction(source: MemoryKind, destination: MemoryKind) -> u32 {
-    4 * source as u32 + destination as u32
 }
 
 /// Sets the fields that the records of kernels, copies and fills share by name.
 macro_rules! set_shared_fields {
     ($record:ident, $event:ident, $times:ident) => {
-        $record._queue_handle = pointer($event.engine.handle);
-        $record._context_handle = pointer($event.engine.context);
+        $record._queue_handle = pointer(Some($event.engine.handle));
+        $record._context_handle = pointer(Some($event.engine.context));
         $record._engine_ordinal = $event.engine.ordinal;
         $record._engine_index = $event.engine.index;
         $record._correlation_id = $event.operation.origin.correlation;
@@ -56,7 +38,7 @@ macro_rules! set_shared_fields {
 macro_rules! set_device {
     ($record:ident, $device:expr) => {
         let device = $device;
-        $record._device_handle = pointer(device.handle);
+        $record._device_handle = pointer(Some(device.handle));
         $record._pci_address = device.pci_address;
         $record._device_uuid = device.uuid;
     };
@@ -64,12 +46,7 @@ macro_rules! set_device {
 
 impl Encoder {
     pub fn new() -> Self {
-        Self {
-            outbox: Outbox::default(),
-            time: ClientTime::default(),
-            process: std::process::id(),
-            transfer_names: FxHashMap::default(),
-        }
+        Self { outbox: Outbox::default(), time: ClientTime::default(), process: std::process::id() }
     }
 
     pub fn host(&mut self, event: &HostEvent) {
@@ -141,9 +118,9 @@ impl Encoder {
                     },
                 );
             }
-            Work::Copy { api, bytes, source, destination, between_peers } => {
+            Work::Copy { bytes, source, destination, between_peers, .. } => {
                 let direction = direction(source.kind, destination.kind);
-                let name = self.transfer_name(api, direction, between_peers);
+                let name = work.name();
                 macro_rules! set_copy_fields {
                     ($record:ident) => {
                         set_shared_fields!($record, event, times);
@@ -163,7 +140,7 @@ impl Encoder {
                         |record: &mut pti_view_record_memory_copy_p2p_v2| {
                             set_copy_fields!(record);
                             (record._src_device_handle, record._dst_device_handle) =
-                                (pointer(from.handle), pointer(to.handle));
+                                (pointer(Some(from.handle)), pointer(Some(to.handle)));
                             (record._src_pci_address, record._dst_pci_address) =
                                 (from.pci_address, to.pci_address);
                             (record._src_uuid, record._dst_uuid) = (from.uuid, to.uuid);
@@ -181,8 +158,8 @@ impl Encoder {
                     },
                 );
             }
-            Work::Fill { api, bytes, value, pattern, destination } => {
-                let name = self.transfer_name(api, direction(pattern, destination.kind), false);
+            Work::Fill { bytes, value, destination, .. } => {
+                let name = work.name();
                 self.outbox.write(
                     PTI_VIEW_DEVICE_GPU_MEM_FILL as u32,
                     |record: &mut pti_view_record_memory_fill_v2| {
@@ -239,9 +216,9 @@ impl Encoder {
                 [record._start_timestamp, record._end_timestamp] =
                     self.time.convert([call.start, call.end]);
                 record._synch_type = target.kind as u32;
-                record._context_handle = pointer_or_null(target.context);
-                record._queue_handle = pointer(target.queue);
-                record._event_handle = pointer_or_null(target.event);
+                record._context_handle = pointer(target.context);
+                record._queue_handle = pointer(Some(target.queue));
+                record._event_handle = pointer(target.event);
                 record._thread_id = call.thread;
                 record._correlation_id = call.correlation;
                 record._number_wait_events = waits;
@@ -250,16 +227,5 @@ impl Encoder {
                 record._api_group = PTI_API_GROUP_LEVELZERO as u32;
             },
         );
-    }
-
-    /// Such as `zeCommandListAppendMemoryCopy(D2D - P2P)`.
-    fn transfer_name(&mut self, api: u32, direction: u32, between_peers: bool) -> Name {
-        self.transfer_names.entry((api, direction, between_peers)).or_insert_with(|| {
-            let call = DRIVER_CALLS.api(api).map_or(c"", |api| api.name).to_string_lossy();
-            let [from, to] =
-                [direction / 4, direction % 4].map(|kind| ['M', 'H', 'D', 'S'][kind as usize]);
-            let peers = if between_peers { " - P2P" } else { "" };
-            names::intern(&CString::new(format!("{call}({from}2{to}{peers})")).unwrap_or_default())
-        })
     }
 }

@@ -3,7 +3,7 @@
 use crate::abi::{pti_view_kind, pti_view_synchronization_type};
 use crate::driver::{ContextHandle, DeviceFacts, EventHandle, MemoryKind};
 use crate::filter::Views;
-use crate::names::Name;
+use crate::names::{self, Name};
 
 /// One call of the program's.
 #[derive(Clone, Copy, Default)]
@@ -109,7 +109,25 @@ pub struct Geometry {
     pub local_memory: u32,
 }
 
+/// The value in `pti_view_memcpy_type`.
+pub fn direction(source: MemoryKind, destination: MemoryKind) -> u32 {
+    4 * source as u32 + destination as u32
+}
+
 impl Work {
+    pub fn name(&self) -> Name {
+        match *self {
+            Self::Kernel { name, .. } => name,
+            Self::Copy { api, source, destination, between_peers, .. } => {
+                names::of_transfer(api, direction(source.kind, destination.kind), between_peers)
+            }
+            Self::Fill { api, pattern, destination, .. } => {
+                names::of_transfer(api, direction(pattern, destination.kind), false)
+            }
+            Self::Barrier { api, .. } => names::of_call(api),
+        }
+    }
+
     pub fn view(&self) -> Views {
         match self {
             Self::Kernel { .. } => Views::KERNEL,

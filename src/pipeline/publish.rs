@@ -63,9 +63,9 @@ pub fn api(view: pti_view_kind, call: Call) {
         return host(event);
     }
     correlation::with_external_ids(|ids| {
-        let count = ids.current().count();
+        let count = ids.count();
         let externals =
-            ids.current().zip((0..count as u32).rev()).map(|((kind, id), following)| {
+            ids.take_current().zip((0..count as u32).rev()).map(|((kind, id), following)| {
                 HostEvent::External { kind, id, correlation: call.correlation, following }
             });
         write(|writers| writers.host.write(count + 1, externals.chain(once(event))));

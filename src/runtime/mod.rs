@@ -1,9 +1,13 @@
 //! Owns everything: starts Level Zero, and keeps the hooks and the drain in step with the views.
 
 mod process;
+mod subscriptions;
+
+#[allow(unused_imports)]
+pub use subscriptions::{change_subscriber, observe_kernels, subscribe};
 
 use crate::abi::pti_view_kind::{self, *};
-use crate::client::{Callbacks, Clock};
+use crate::client::{self, Callbacks, Clock};
 use crate::driver::{self, Driver};
 use crate::error::{Error, Result};
 use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
@@ -12,6 +16,7 @@ use crate::hooks::{Coverage, Switch};
 use crate::os;
 use crate::pipeline::{drain, publish, worker};
 use crate::settings::{Mode, SETTINGS};
+use crate::subscribers::{completions, internal};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use std::time::Duration;
@@ -79,7 +84,7 @@ impl Runtime {
                     return Ok(());
                 }
             }
-            let every_call = tracing && views.meets(Views::DRIVER_API.and(Views::GEOMETRY));
+            let every_call = tracing && views.meets(Views::EVERY_CALL);
             switch.cover(if every_call { Coverage::EveryCall } else { Coverage::GpuWork })?;
             self.gpu.set_active(tracing || self.mode == Mode::Full);
             Ok(())
@@ -87,29 +92,27 @@ impl Runtime {
         self.with_driver(adjust).unwrap_or(Ok(()))
     }
 
-    fn enable(&self, views: Views) -> Result<()> {
-        let mut switch = self.switch.lock();
-        if views.meets(Views::HOOKED.and(Views::GEOMETRY)) {
+    fn enable(&self, switch: &mut Switch, views: Views) -> Result<()> {
+        if views.meets(Views::HOOKED.and(Views::EVERY_CALL)) {
             let before = Views::enabled();
             if !before.meets(Views::HOOKED) || (views == Views::GEOMETRY && !before.meets(views)) {
                 self.gpu.forget_group_sizes();
             }
-            self.adjust(&mut switch, before.and(views))?;
+            self.adjust(switch, before.and(views))?;
         }
         views.switch(true);
         worker::wake();
         Ok(())
     }
 
-    fn disable(&self, views: Views) {
-        let mut switch = self.switch.lock();
+    fn disable(&self, switch: &mut Switch, views: Views) {
         if views.is_on() {
             if views.meets(Views::HOOKED) {
                 self.with_driver(|| self.gpu.collect_all());
             }
             views.switch(false);
             // Hooks that cannot be narrowed still serve.
-            let _ = self.adjust(&mut switch, Views::enabled());
+            let _ = self.adjust(switch, Views::enabled());
         }
     }
 
@@ -138,12 +141,23 @@ fn turn(housekeeping_due: &mut u64) -> Option<Duration> {
         *housekeeping_due = now + HOUSEKEEPING.as_nanos() as u64;
         pause = pause.filter(|_| runtime.keep_house(now));
     }
+    completions::leave_for_others();
     // With all views off the client expects no calls: late records wait for its next flush.
     if Views::ANY.is_on() {
         drain::sweep();
         pause = Some(Duration::from_nanos(SETTINGS.sweep_period).min(HOUSEKEEPING));
     }
+    internal::report_losses();
+    internal::thread_is_working(pause.is_some());
     pause
+}
+
+/// After a collection outside the hooks.
+fn tell_subscribers() {
+    if !client::is_inside_callback() {
+        completions::announce(0);
+        internal::report_losses();
+    }
 }
 
 /// Waits for the background thread to leave the driver, which is about to be torn down.
@@ -180,13 +194,14 @@ pub fn enable(kind: pti_view_kind) -> Result<()> {
         PTI_VIEW_RUNTIME_API if !Views::RUNTIME_API.is_on() => RUNTIME_CALLS.pass_all(),
         _ => {}
     }
-    runtime.enable(Views::of(kind))
+    runtime.enable(&mut runtime.switch.lock(), Views::of(kind))
 }
 
 pub fn disable(kind: pti_view_kind) -> Result<()> {
     if let Some(runtime) = if_started()? {
-        runtime.disable(Views::of(kind));
+        runtime.disable(&mut runtime.switch.lock(), Views::of(kind));
         drain::show_pending_records();
+        tell_subscribers();
     }
     Ok(())
 }
@@ -194,18 +209,19 @@ pub fn disable(kind: pti_view_kind) -> Result<()> {
 pub fn set_launch_geometry(on: bool) -> Result<()> {
     let runtime = started()?;
     if on {
-        return runtime.enable(Views::GEOMETRY);
+        return runtime.enable(&mut runtime.switch.lock(), Views::GEOMETRY);
     }
-    runtime.disable(Views::GEOMETRY);
+    runtime.disable(&mut runtime.switch.lock(), Views::GEOMETRY);
     Ok(())
 }
 
 /// A forked child has nothing of its own to deliver.
 pub fn flush() {
     if let Ok(Some(runtime)) = if_started()
-        && !crate::client::is_inside_callback()
+        && !client::is_inside_callback()
     {
         runtime.with_driver(|| runtime.gpu.collect_all());
         drain::flush();
+        tell_subscribers();
     }
 }

@@ -82,6 +82,14 @@ const HEADERS: &[Header] = &[
         ..BLANK
     },
     Header {
+        name: "pti_callback.h",
+        summary: "The Callback API: functions of yours that run inside Level Zero calls.",
+        sources: &["abi/callback.rs", "capi/callback.rs"],
+        system_includes: &["stdint.h"],
+        includes: &["pti.h", "pti_view.h"],
+        ..BLANK
+    },
+    Header {
         name: "ptix.h",
         summary: "What pti-rs adds to PTI. Intel's library has none of it.",
         sources: &["abi/ptix.rs", "capi/ptix.rs"],

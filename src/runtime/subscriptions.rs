@@ -1,0 +1,49 @@
+//! Keeps the hooks in step with the subscribers, which count as views of their own.
+
+use super::{Runtime, started};
+use crate::client::Listener;
+use crate::error::Result;
+use crate::filter::Views;
+use crate::pipeline::worker;
+use crate::subscribers::{self, Domain, KernelObserver, Subscriber};
+
+pub fn subscribe(listener: Listener) -> Result<usize> {
+    started().map(|_| subscribers::subscribe(listener))
+}
+
+pub fn change_subscriber(
+    handle: usize,
+    change: impl FnOnce(&Subscriber) -> Result<()>,
+) -> Result<()> {
+    let runtime = started()?;
+    let subscriber = subscribers::change(handle, change)?;
+    let followed = runtime.follow_subscribers();
+    subscriber.wait_if_gone();
+    followed
+}
+
+#[allow(dead_code)]
+pub fn observe_kernels(observer: &'static dyn KernelObserver, on: bool) -> Result<()> {
+    let runtime = started()?;
+    subscribers::observe(observer, on);
+    runtime.follow_subscribers().inspect_err(|_| subscribers::observe(observer, false))
+}
+
+impl Runtime {
+    fn follow_subscribers(&self) -> Result<()> {
+        let mut switch = self.switch.lock();
+        let needs = [
+            (Views::SUBSCRIBED, subscribers::wants_calls() || subscribers::has_observers()),
+            (Views::SUBSCRIBED_TO_EVERY_CALL, subscribers::is_wanted(Domain::API)),
+            (Views::COMPLETIONS, subscribers::is_wanted(Domain::COMPLETED)),
+        ];
+        for (view, _) in needs.into_iter().filter(|(_, needed)| *needed) {
+            self.enable(&mut switch, view)?;
+        }
+        for (view, _) in needs.into_iter().rev().filter(|(_, needed)| !needed) {
+            self.disable(&mut switch, view);
+        }
+        worker::wake();
+        Ok(())
+    }
+}

@@ -1,0 +1,13 @@
+//! The callback API: subscribers that are called synchronously, inside the program's own calls.
+
+pub mod completions;
+mod domain;
+pub mod internal;
+mod notice;
+mod observer;
+mod registry;
+
+pub use domain::{Domain, Phases};
+pub use notice::{Notice, Subject, current_arguments};
+pub use observer::{KernelObserver, Launch, Observed, context_ending, has_observers, observe};
+pub use registry::{Subscriber, change, is_inside_callback, is_wanted, subscribe, wants_calls};
