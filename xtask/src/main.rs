@@ -18,6 +18,7 @@ usage: cargo xtask COMMAND
 
   demo [SAMPLE [ARGS]]   build a sample and run it under this library
   test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
+  bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   headers [--check]      write include/pti and the API id tables, or check that they are current
   bindings               write level_zero_sys/src/generated from the Level Zero headers
   level-zero-header DIR  write DIR/level_zero/ze_api.h from level_zero_sys";
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         ["demo", ref rest @ ..] => demo::run(rest).map(ExitCode::from),
         ["test"] => test(false).map(success),
         ["test", "--all"] => test(true).map(success),
+        ["bench", ref rest @ ..] => bench(rest),
         ["headers"] => headers::write().map(success),
         ["headers", "--check"] => headers::check().map(success),
         ["bindings"] => bindings().map(success),
@@ -59,6 +61,12 @@ fn test(all: bool) -> Result<()> {
     headers::check()?;
     let suites: &[&str] = if all { &["--features", "all-suites"] } else { &[] };
     step("Tests", cargo().args(["test", "--workspace", "--no-fail-fast"]).args(suites))
+}
+
+fn bench(arguments: &[&str]) -> Result<ExitCode> {
+    let program = workbench::built::package("bench")?.join("bench");
+    let succeeded = Command::new(program).args(arguments).status()?.success();
+    Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn step(title: &str, command: &mut Command) -> Result<()> {

@@ -1,0 +1,61 @@
+//! `cargo xtask bench`.
+
+use anyhow::{Context, Result, bail, ensure};
+use bench::{Tracer, report, rounds, workloads};
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+usage: cargo xtask bench [FILTER] [--rounds N]  time the workloads whose names contain FILTER
+       cargo xtask bench --write [--rounds N]   time all, and renew docs/performance.md
+       cargo xtask bench --once WORKLOAD untraced|empty|intel|ours [PROFILER [ARGS]]";
+
+const DEFAULT_ROUNDS: usize = 11;
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["--once", workload, tracer, ref profiler @ ..] => once(workload, tracer, profiler),
+        ["--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        ref options => compare(options),
+    };
+    outcome.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn once(workload: &str, tracer: &str, profiler: &[&str]) -> Result<()> {
+    let (workload, tracer) = (workloads::named(workload)?, Tracer::named(tracer)?);
+    let mut command = rounds::command(&rounds::build_client()?, &workload, tracer, profiler)?;
+    eprintln!("{command:?}");
+    workbench::process::run(&mut command)
+}
+
+fn compare(mut options: &[&str]) -> Result<()> {
+    let (mut filter, mut rounds, mut write) = ("", DEFAULT_ROUNDS, false);
+    while let [option, rest @ ..] = options {
+        options = rest;
+        match (*option, rest) {
+            ("--write", _) => write = true,
+            ("--rounds", [count, rest @ ..]) => {
+                let count = count.parse().ok().filter(|&count| count > 0);
+                (rounds, options) = (count.context("--rounds needs a number above 0")?, rest);
+            }
+            (word, _) if filter.is_empty() && !word.starts_with('-') => filter = word,
+            (word, _) => bail!("unexpected `{word}`\n{USAGE}"),
+        }
+    }
+    ensure!(!write || filter.is_empty(), "--write needs every workload, so it takes no filter");
+    let mut chosen = workloads::all();
+    chosen.retain(|workload| !workload.goal.tracers().is_empty());
+    let names: Vec<_> = chosen.iter().map(|workload| workload.name.clone()).collect();
+    chosen.retain(|workload| workload.name.contains(filter));
+    ensure!(!chosen.is_empty(), "`{filter}` is in none of {}", names.join(", "));
+
+    let results = rounds::measure(chosen, rounds)?;
+    print!("{}", report::tables(&results));
+    if write { report::write_page(&results, rounds) } else { Ok(()) }
+}

@@ -1,0 +1,74 @@
+//! Starts the client, again and again.
+
+use crate::workloads::{Goal, Workload};
+use crate::{Sample, Tracer};
+use anyhow::{Context, Result};
+use soft_device_control::settings;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use workbench::process::stdout_of;
+use workbench::{Driver, Pti, Setup};
+
+const CLIENT: &str = "bench-client";
+
+/// A workload's samples under each tracer, one for each round.
+pub struct Measured {
+    pub workload: Workload,
+    pub samples: BTreeMap<Tracer, Vec<Sample>>,
+}
+
+/// Brings the client up to date.
+pub fn build_client() -> Result<PathBuf> {
+    Ok(workbench::built::package("bench")?.join(CLIENT))
+}
+
+/// The command for one run. A `wrapper`, such as a profiler and its arguments, starts the client.
+pub fn command(
+    client: &Path,
+    workload: &Workload,
+    tracer: Tracer,
+    wrapper: &[&str],
+) -> Result<Command> {
+    let pti = match tracer {
+        Tracer::None | Tracer::Empty => Pti::None,
+        Tracer::Intel => Pti::Intel,
+        Tracer::Ours => Pti::Ours,
+    };
+    let offline = workload.work.is_offline();
+    let driver = if offline { Driver::Offline("bmg") } else { Driver::SoftwareEmptyKernels };
+    let mut command = Setup::new(pti, driver).command(client)?;
+    command.env(settings::ENGINE, "on_sync").env(settings::GROUND_TRUTH, "0");
+    command.args([&workload.name, tracer.name()]);
+    command.args([workload.warm_up, workload.operations].map(|count| count.to_string()));
+    let [program, arguments @ ..] = wrapper else { return Ok(command) };
+    let mut wrapped = Command::new(program);
+    wrapped.args(arguments).arg(command.get_program()).args(command.get_args());
+    wrapped.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Ok(wrapped)
+}
+
+/// Each round runs every workload under each of its tracers, so that a slow spell of the machine
+/// touches all alike. The tracers take turns at going first.
+pub fn measure(workloads: Vec<Workload>, rounds: usize) -> Result<Vec<Measured>> {
+    let client = build_client()?;
+    let unmeasured = |workload| Measured { workload, samples: BTreeMap::new() };
+    let mut all: Vec<_> = workloads.into_iter().map(unmeasured).collect();
+    for round in 0..rounds {
+        eprintln!("Round {} of {rounds}", round + 1);
+        for Measured { workload, samples } in &mut all {
+            // It is long, and hardly varies.
+            if workload.goal == Goal::FlatMemory && round > 0 {
+                continue;
+            }
+            let tracers = workload.goal.tracers();
+            for &tracer in tracers.iter().cycle().skip(round).take(tracers.len()) {
+                let output = stdout_of(&mut command(&client, workload, tracer, &[])?)?;
+                let sample = serde_json::from_str(&output)
+                    .with_context(|| format!("{} printed {output}", workload.name))?;
+                samples.entry(tracer).or_default().push(sample);
+            }
+        }
+    }
+    Ok(all)
+}
