@@ -21,6 +21,7 @@ impl Views {
     pub const SYNCHRONIZATION: Self = Self::of(PTI_VIEW_DEVICE_SYNCHRONIZATION);
     pub const DRIVER_API: Self = Self::of(PTI_VIEW_DRIVER_API);
     pub const RUNTIME_API: Self = Self::of(PTI_VIEW_RUNTIME_API);
+    pub const COMMUNICATION: Self = Self::of(PTI_VIEW_COMMUNICATION);
     pub const EXTERNAL: Self = Self::of(PTI_VIEW_EXTERNAL_CORRELATION);
     pub const OVERHEAD: Self = Self::of(PTI_VIEW_COLLECTION_OVERHEAD);
     /// This and the next three are no views of the client's, but are switched in the same way.

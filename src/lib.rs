@@ -11,6 +11,8 @@ mod runtime;
 mod hooks;
 
 mod gpu;
+mod itt;
+mod sycl;
 
 mod subscribers;
 

@@ -18,6 +18,8 @@ pub struct Settings {
     pub mode: Option<Mode>,
     /// Record all driver calls or none, whatever the filter says.
     pub force_driver_api: Option<bool>,
+    /// The same for the calls of the SYCL runtime.
+    pub force_runtime_api: Option<bool>,
     pub start_sysman: bool,
     /// Nanoseconds between sweeps, each of which compares our clock with the client's.
     pub sweep_period: u64,
@@ -48,6 +50,7 @@ impl Settings {
                 _ => Mode::Full,
             }),
             force_driver_api: text("PTI_VIEW_DRIVER_API").as_deref().map(switch),
+            force_runtime_api: text("PTI_VIEW_RUNTIME_API").as_deref().map(switch),
             start_sysman: text("PTI_SYSMAN_ZESINIT").as_deref().is_none_or(switch),
             sweep_period: nanoseconds(
                 "PTI_CONV_CLOCK_SYNC_TIME_NS",

@@ -11,6 +11,7 @@ use crate::pipeline::event::{Call, Origin};
 use crate::pipeline::publish;
 use crate::settings::SETTINGS;
 use crate::subscribers::{Domain, Notice, Observed, Subject, completions};
+use crate::sycl::{self, Part};
 use crate::{correlation, loss};
 use level_zero_sys::ZE_RESULT_SUCCESS;
 use std::cell::{Cell, RefCell};
@@ -26,6 +27,11 @@ pub trait Hook: 'static {
 
     /// For subscribers: the domain that the call belongs to, and what it is about.
     fn subject(_: &Self::Arguments, _: &Scope) -> Option<(Domain, Subject)> {
+        None
+    }
+
+    /// What the call appends for a SYCL runtime call around it, whose id it then shares.
+    fn part(_: &Self::Arguments) -> Option<Part> {
         None
     }
 
@@ -61,7 +67,7 @@ impl Scope<'_> {
 
     /// For work that starts before the call's own start time is read.
     pub fn origin_now(&self) -> Origin {
-        Origin { appended: os::now(), ..Origin::from(&*self.call) }
+        sycl::as_graph_call(Origin { appended: os::now(), ..Origin::from(&*self.call) })
     }
 }
 
@@ -128,8 +134,9 @@ extern "C" fn prologue<H: Hook>(
             *call = Call { api, ..Call::default() };
             let timed = recorded || announced || H::TIMED_FOR == Views::ANY || H::TIMED_FOR.is_on();
             if timed {
-                (call.correlation, call.thread) =
-                    (correlation::next_call_id(), correlation::thread_id());
+                let shared = sycl::share_call_id(|| H::part(arguments), recorded);
+                call.correlation = shared.unwrap_or_else(correlation::next_call_id);
+                call.thread = correlation::thread_id();
             }
             let scope = &mut Scope { gpu, call, carried, announced };
             if announced {

@@ -7,6 +7,8 @@ use crate::correlation;
 use crate::driver::EventHandle;
 use crate::filter::Views;
 use crate::gpu::{Amount, Append, Command, Memory, Outcome, Request};
+use crate::pipeline::event::Origin;
+use crate::sycl::{self, Part};
 use level_zero_sys::*;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -51,6 +53,15 @@ impl<A: Operation> Hook for OperationHook<A> {
     const TIMED_FOR: Views = Views::ANY;
 
     #[inline]
+    fn part(arguments: &A) -> Option<Part> {
+        match arguments.request()? {
+            Request::Launch { .. } => Some(Part::Kernel),
+            Request::Copy { .. } | Request::Fill { .. } => Some(Part::Memory),
+            Request::Barrier { .. } => None,
+        }
+    }
+
+    #[inline]
     fn before(arguments: &A, scope: &mut Scope) -> Option<()> {
         scope.carried.append = arguments.begin(|command, request| {
             if scope.announced {
@@ -71,8 +82,9 @@ impl<A: Operation> Hook for OperationHook<A> {
     }
 
     #[inline]
-    fn last(_: &A, scope: &mut Scope) -> Option<()> {
-        scope.carried.append.take()?.commit((&*scope.call).into());
+    fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
+        let sycl = sycl::take_task(|| Self::part(arguments));
+        scope.carried.append.take()?.commit(Origin { sycl, ..Origin::from(&*scope.call) });
         None
     }
 }

@@ -25,7 +25,7 @@ macro_rules! set_shared_fields {
         $record._engine_index = $event.engine.index;
         $record._correlation_id = $event.operation.origin.correlation;
         $record._thread_id = $event.operation.origin.thread;
-        $record._sycl_queue_id = PTI_INVALID_QUEUE_ID;
+        $record._sycl_queue_id = $event.operation.origin.sycl.queue;
         [
             $record._append_timestamp,
             $record._submit_timestamp,
@@ -79,6 +79,17 @@ impl Encoder {
                 })
             }
             HostEvent::Wait { call, target } => self.synchronization(&call, &target, 0),
+            HostEvent::Communication(task) => self.outbox.write(
+                PTI_VIEW_COMMUNICATION as u32,
+                |record: &mut pti_view_record_comms| {
+                    [record._start_timestamp, record._end_timestamp] =
+                        self.time.convert([task.start, task.end]);
+                    (record._process_id, record._thread_id) = (self.process, task.thread);
+                    (record._send_size, record._recv_size) = (task.sent, task.received);
+                    record._communicator_id = task.communicator;
+                    record._name = task.name.map_or(std::ptr::null(), |name| name.as_ptr());
+                },
+            ),
             HostEvent::Overhead { api, thread, start, end } => {
                 let [start, end] = self.time.convert([start, end]);
                 self.outbox.write(
@@ -114,7 +125,17 @@ impl Encoder {
                         set_device!(record, own_device);
                         record._kernel_id = id;
                         record._name = name.as_ptr();
-                        record._source_file_name = c"".as_ptr();
+                        let SyclTask { node, invocation, source, began, enqueued, .. } =
+                            origin.sycl;
+                        record._source_file_name = source.map_or(c"", |at| at.file).as_ptr();
+                        record._source_line_number = source.map_or(0, |at| at.line.into());
+                        (record._sycl_node_id, record._sycl_invocation_id) = (node, invocation);
+                        let earlier = |time, next| match time {
+                            0 => 0,
+                            _ => self.time.convert([time])[0].min(next),
+                        };
+                        record._sycl_task_begin_timestamp = earlier(began, times[0]);
+                        record._sycl_enqk_begin_timestamp = earlier(enqueued, times[0]);
                     },
                 );
             }

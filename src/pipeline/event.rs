@@ -1,6 +1,6 @@
 //! What travels through the rings. Times are on our own clock; the drain converts them.
 
-use crate::abi::{pti_view_kind, pti_view_synchronization_type};
+use crate::abi::{PTI_INVALID_QUEUE_ID, pti_view_kind, pti_view_synchronization_type};
 use crate::driver::{ContextHandle, DeviceFacts, EventHandle, MemoryKind};
 use crate::filter::Views;
 use crate::names::{self, Name};
@@ -40,9 +40,22 @@ pub enum HostEvent {
         start: u64,
         end: u64,
     },
+    Communication(Communication),
 }
 
 const _: () = assert!(size_of::<HostEvent>() <= 64);
+
+/// A task of oneCCL's.
+#[derive(Clone, Copy, Default)]
+pub struct Communication {
+    pub name: Option<&'static Name>,
+    pub thread: u32,
+    pub start: u64,
+    pub end: u64,
+    pub sent: u64,
+    pub received: u64,
+    pub communicator: u64,
+}
 
 #[derive(Clone, Copy)]
 pub struct WaitTarget {
@@ -86,6 +99,36 @@ pub struct Origin {
     pub correlation: u32,
     pub thread: u32,
     pub appended: u64,
+    pub sycl: SyclTask,
+}
+
+/// What the SYCL runtime said about an operation. A time of zero is unknown.
+#[derive(Clone, Copy)]
+pub struct SyclTask {
+    pub queue: u64,
+    pub node: u64,
+    pub invocation: u32,
+    pub source: Option<&'static Source>,
+    pub began: u64,
+    pub enqueued: u64,
+}
+
+impl SyclTask {
+    pub const NONE: Self = Self {
+        queue: PTI_INVALID_QUEUE_ID,
+        node: 0,
+        invocation: 0,
+        source: None,
+        began: 0,
+        enqueued: 0,
+    };
+}
+
+/// A line of the program.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Source {
+    pub file: Name,
+    pub line: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -141,6 +184,11 @@ impl Work {
 
 impl From<&Call> for Origin {
     fn from(call: &Call) -> Self {
-        Self { correlation: call.correlation, thread: call.thread, appended: call.start }
+        Self {
+            correlation: call.correlation,
+            thread: call.thread,
+            appended: call.start,
+            sycl: SyclTask::NONE,
+        }
     }
 }

@@ -13,10 +13,10 @@ use crate::error::{Error, Result};
 use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
 use crate::gpu::Gpu;
 use crate::hooks::{Coverage, Switch};
-use crate::os;
 use crate::pipeline::{drain, publish, worker};
 use crate::settings::{Mode, SETTINGS};
 use crate::subscribers::{completions, internal};
+use crate::{itt, os, sycl};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use std::time::Duration;
@@ -100,7 +100,7 @@ impl Runtime {
             }
             self.adjust(switch, before.and(views))?;
         }
-        views.switch(true);
+        switch_views(views, true);
         worker::wake();
         Ok(())
     }
@@ -110,7 +110,7 @@ impl Runtime {
             if views.meets(Views::HOOKED) {
                 self.with_driver(|| self.gpu.collect_all());
             }
-            views.switch(false);
+            switch_views(views, false);
             // Hooks that cannot be narrowed still serve.
             let _ = self.adjust(switch, Views::enabled());
         }
@@ -129,6 +129,16 @@ impl Runtime {
             let _ = self.adjust(&mut switch, Views::enabled());
         }
         self.gpu.has_pending_work()
+    }
+}
+
+fn switch_views(views: Views, on: bool) {
+    let changes = views.is_on() != on;
+    views.switch(on);
+    match views {
+        Views::RUNTIME_API if changes => sycl::follow_view(),
+        Views::COMMUNICATION if changes => itt::follow_view(),
+        _ => {}
     }
 }
 

@@ -1,6 +1,7 @@
 //! Fork and exit.
 
 use crate::error::{Error, Result};
+use crate::filter::Views;
 use crate::pipeline::drain;
 use crate::{hooks, os};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -15,6 +16,7 @@ pub fn check_not_forked() -> Result<()> {
     extern "C" fn forked() {
         FORKED.store(true, SeqCst);
         hooks::deafen();
+        Views::RUNTIME_API.and(Views::COMMUNICATION).switch(false);
     }
     // Two threads may both register, which is harmless; neither goes on before one has.
     if !WATCHING.load(SeqCst) {

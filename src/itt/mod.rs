@@ -1,0 +1,3 @@
+//! oneCCL's tasks.
+
+pub fn follow_view() {}
