@@ -97,13 +97,26 @@ impl Lane {
     }
 
     pub fn submit(self: &Arc<Self>, command: Command) {
+        let is_execution = matches!(command.operation, Operation::Lists(_));
         let mut inbox = self.inbox.lock();
         let before = inbox.len();
         self.enqueue(&mut inbox, command);
         let submitted = self.submitted.load(Relaxed) + (inbox.len() - before) as u64;
         self.submitted.store(submitted, Release);
         drop(inbox);
+        if is_execution {
+            self.run_leading_resets();
+        }
         super::submitted(self);
+    }
+
+    /// An idle engine of a GPU gets through these before the host's next submission reaches another
+    /// engine. The graphs of SYCL's first adapter rely on that.
+    fn run_leading_resets(self: &Arc<Self>) {
+        use Operation::*;
+        if let Some(mut runner) = self.runner.try_lock() {
+            self.advance_as(&mut runner, |next| matches!(next.operation, Begin | ResetEvent(_)));
+        }
     }
 
     fn enqueue(self: &Arc<Self>, inbox: &mut VecDeque<Command>, mut command: Command) {
@@ -120,8 +133,15 @@ impl Lane {
     }
 
     /// Runs commands until there is none, one has to wait, or `may_run` refuses one.
-    pub(super) fn advance(self: &Arc<Self>, mut may_run: impl FnMut(&Command) -> bool) {
-        let mut runner = self.runner.lock();
+    pub(super) fn advance(self: &Arc<Self>, may_run: impl FnMut(&Command) -> bool) {
+        self.advance_as(&mut self.runner.lock(), may_run);
+    }
+
+    fn advance_as(
+        self: &Arc<Self>,
+        runner: &mut Runner,
+        mut may_run: impl FnMut(&Command) -> bool,
+    ) {
         loop {
             if runner.commands.is_empty() {
                 std::mem::swap(&mut runner.commands, &mut self.inbox.lock());
@@ -133,7 +153,7 @@ impl Lane {
             let Some(command) = runner.commands.pop_front_if(|next| next.pass_waits(self)) else {
                 return;
             };
-            let count = self.run(&mut runner, command);
+            let count = self.run(runner, command);
             let completed = self.completed.fetch_add(count, SeqCst) + count;
             if completed >= self.wanted.load(SeqCst) {
                 self.wanted.store(u64::MAX, SeqCst);

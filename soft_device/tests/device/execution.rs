@@ -215,3 +215,18 @@ fn threads_that_wait_on_each_other_lose_no_wake_up() {
         assert_eq!(finished(device).len(), 4 * rounds as usize);
     });
 }
+
+#[test]
+fn the_resets_that_begin_a_list_are_not_overtaken_by_a_later_submission() {
+    with(&[ON_SYNC], |gpu, device| {
+        let (event, waiter, kernel) = (gpu.gate(), gpu.immediate_list(), gpu.kernel("First"));
+        event.signal();
+        gpu.queue().execute(&[gpu.closed_list(|list| {
+            list.reset_event(event);
+            list.signalling(event).launch(kernel);
+        })]);
+        waiter.after(event).launch(gpu.kernel("Second"));
+        waiter.wait();
+        assert_eq!(finished(device), ["First", "Second"]);
+    });
+}
