@@ -81,7 +81,11 @@ impl Gpu {
                 };
                 (work, None)
             }
-            List::Regular(recording) => (describe(), recording.replace_next_command(None)),
+            // Only launches are mutable, and the driver keeps an id for the next of them.
+            List::Regular(recording) if matches!(request, Request::Launch { .. }) => {
+                (describe(), recording.replace_next_command(None))
+            }
+            List::Regular(_) => (describe(), None),
         };
         let command_id = mutable.and_then(|mutable| mutable.id);
         let probe =

@@ -94,8 +94,13 @@ impl Runs {
     ) {
         let began = (depth == Depth::All && !self.is_empty()).then(os::now);
         while let Some(mut run) = self.queue.pop_front() {
-            let over = self.collect_run(&mut run, site, events, tail, depth).unwrap_or_else(|_| {
-                run.lose(loss::DRIVER_ERROR);
+            let mut collect = || self.collect_run(&mut run, site, events, tail, depth);
+            // After two failures in a row, no later run could be told from this one either.
+            let over = collect().or_else(|_| collect()).unwrap_or_else(|_| {
+                self.queue
+                    .iter_mut()
+                    .chain([&mut run])
+                    .for_each(|run| run.lose(loss::DRIVER_ERROR));
                 false
             });
             if !over {

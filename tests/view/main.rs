@@ -1,5 +1,6 @@
-//! The View API, from outside. `harness` explains how a case runs.
+//! The View and Callback APIs, from outside. `harness` explains how a case runs.
 
+mod callback;
 mod clients;
 mod compatibility_page;
 mod complete;

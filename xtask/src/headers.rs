@@ -187,6 +187,9 @@ fn add_tags(header: &str) -> String {
     let mut name = String::new();
     for line in lines.iter_mut().rev() {
         match line.as_str() {
+            "typedef struct {" if name.contains("callback") || name == "pti_gpu_op_details" => {
+                *line = format!("typedef struct _{name} {{");
+            }
             "typedef struct {" => *line = format!("typedef struct {name} {{"),
             "typedef enum {" if name != "pti_result" => *line = format!("typedef enum _{name} {{"),
             _ if line.starts_with("} ") => name = line.trim_matches(['}', ' ', ';']).to_owned(),

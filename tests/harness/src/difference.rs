@@ -50,4 +50,13 @@ differences! {
     ProgramTimestamps,
     PoolFlags,
     DisableFromAnyThread,
+    // Callbacks
+    SubscribeWithoutView,
+    AllDomains,
+    AppendedPairs,
+    Completions,
+    KernelDomainFields,
+    CallbackOrderAndSlot,
+    ChangeInsideCallback,
+    CallbackExternalId,
 }

@@ -14,16 +14,27 @@ pub struct Sample {
 
 /// How a sample is built.
 pub enum Kind {
-    /// `<name>.c` on Level Zero, with kernels in `<name>.spvasm`.
+    /// `<name>.c` on Level Zero, with any kernels in `<name>.spvasm`.
     LevelZero,
 }
 
 /// The first is the demo's default.
-pub const SAMPLES: &[Sample] = &[Sample {
-    name: "vec_sqadd",
-    kind: Kind::LevelZero,
-    prints: &["Kernel: VecSq,", "Kernel: VecAdd,", "Results are correct"],
-}];
+pub const SAMPLES: &[Sample] = &[
+    Sample {
+        name: "vec_sqadd",
+        kind: Kind::LevelZero,
+        prints: &["Kernel: VecSq,", "Kernel: VecAdd,", "Results are correct"],
+    },
+    Sample {
+        name: "callback",
+        kind: Kind::LevelZero,
+        prints: &[
+            "Appended: zeCommandListAppendMemoryFill(M2D),",
+            "Completed: zeCommandListAppendMemoryCopy(D2M)",
+            "Results are correct",
+        ],
+    },
+];
 
 pub fn find(name: &str) -> Result<&'static Sample> {
     SAMPLES.iter().find(|sample| sample.name == name).with_context(|| {
@@ -42,7 +53,9 @@ impl Sample {
         let file = |extension| format!("samples/{0}/{0}.{extension}", self.name);
         let program = match self.kind {
             Kind::LevelZero => {
-                assemble_spirv(file("spvasm"), &format!("{name}.spv"))?;
+                if crate::root().join(file("spvasm")).exists() {
+                    assemble_spirv(file("spvasm"), &format!("{name}.spv"))?;
+                }
                 Program::new(name).source(file("c")).link_loader()
             }
         };
