@@ -92,7 +92,7 @@ typedef void (*pti_callback_function)(pti_callback_domain domain,
                                       void **instance_user_data);
 
 // One kernel, copy, fill or barrier.
-typedef struct pti_gpu_op_details {
+typedef struct _pti_gpu_op_details {
   pti_gpu_operation_kind _operation_kind;
   // The `_kernel_id` or `_mem_op_id` of its record.
   uint64_t _operation_id;
@@ -103,7 +103,7 @@ typedef struct pti_gpu_op_details {
 } pti_gpu_op_details;
 
 // A Level Zero call, and the operations that it concerns. Handles that do not apply are null.
-typedef struct pti_callback_gpu_op_data {
+typedef struct _pti_callback_gpu_op_data {
   pti_callback_domain _domain;
   pti_backend_command_list_type _cmd_list_properties;
   pti_backend_command_list_t _cmd_list_handle;
@@ -120,7 +120,7 @@ typedef struct pti_callback_gpu_op_data {
 } pti_callback_gpu_op_data;
 
 // A call that creates or destroys a kernel or module. Handles that are not known are null.
-typedef struct pti_callback_kernel_data {
+typedef struct _pti_callback_kernel_data {
   pti_callback_domain _domain;
   pti_callback_phase _phase;
   // The driver's result at exit; 0 at enter.
@@ -136,7 +136,7 @@ typedef struct pti_callback_kernel_data {
 } pti_callback_kernel_data;
 
 // Something that happened inside the library.
-typedef struct pti_internal_callback_data {
+typedef struct _pti_internal_callback_data {
   pti_callback_domain _domain;
   pti_callback_phase _phase;
   // The thread's id, or for an event its `pti_internal_event_type`.

@@ -77,6 +77,11 @@ impl Extensions {
         })
     }
 
+    #[inline]
+    pub fn has_graphs(&self) -> bool {
+        self.is_capturing.is_some()
+    }
+
     pub fn can_visit_graphs(&self) -> bool {
         self.visit_graph.is_some()
     }

@@ -1,5 +1,6 @@
 //! Timing an operation while the program appends it: the only moment when we may add commands.
 
+use super::capture::Captured;
 use super::describe::Request;
 use super::lane::Depth;
 use super::probe::{Pending, Probe};
@@ -35,6 +36,7 @@ pub struct Append {
     recorded: bool,
     /// A command of ours that refers to our events comes after it.
     followed: bool,
+    captured: Captured,
 }
 
 /// What the driver made of an append.
@@ -58,7 +60,7 @@ impl Gpu {
     /// What an append is about, and whether its list is capturing, before anything is done for it.
     pub fn preview(&self, command: &Command, request: &Request) -> Option<(ListFacts, Work, bool)> {
         let list = self.list(command.list)?;
-        let capturing = matches!(&list, List::Immediate(lane) if lane.is_capturing());
+        let capturing = matches!(&list, List::Immediate(lane) if self.will_capture(lane, command.waits) == Captured::Yes);
         Some((list.site().facts, self.describe(list.site(), command.api, request), capturing))
     }
 
@@ -71,12 +73,16 @@ impl Gpu {
     ) -> Option<Append> {
         let (id, views) = (command.id, Views::enabled());
         let describe = || self.describe(list.site(), command.api, request);
+        let mut captured = Captured::No;
         let (work, mutable) = match &list {
             List::Immediate(lane) => {
-                let work =
-                    (request.views().need_timing(views) && !lane.is_capturing()).then(describe);
-                let Some(work) = work.filter(|work| work.view().need_timing(views)) else {
-                    self.note_signal(&list, command.signal);
+                let work = request.views().need_timing(views).then(describe);
+                let work = work.filter(|work| work.view().need_timing(views));
+                if work.is_some() || (command.signal.is_some() && views.meets(Views::DEVICE)) {
+                    captured = self.will_capture(lane, command.waits);
+                }
+                let Some(work) = work.filter(|_| captured != Captured::Yes) else {
+                    self.note_signal(lane, command.signal?, captured == Captured::Yes);
                     return None;
                 };
                 (work, None)
@@ -100,6 +106,7 @@ impl Gpu {
             command_id,
             recorded: work.view().meets(views),
             followed: false,
+            captured,
         };
         match self.place_probe(&mut append, command, mutable) {
             Ok(()) => Some(append),
@@ -180,15 +187,10 @@ impl Gpu {
 
     /// A command that we do not time is about to signal the program's event.
     pub fn before_signal(&self, list: ListHandle, event: Option<EventHandle>) {
-        if let Some(list) = event.and_then(|_| self.list(list)) {
-            self.note_signal(&list, event);
-        }
-    }
-
-    fn note_signal(&self, list: &List, event: Option<EventHandle>) {
-        if let (List::Immediate(lane), Some(event)) = (list, event) {
-            let signaller = Signaller::Lane(Arc::downgrade(lane), lane.next_ticket());
-            self.program_event(event).begin_turn(signaller, Need::Nothing);
+        if let Some(event) = event
+            && let Some(List::Immediate(lane)) = self.list(list)
+        {
+            self.note_signal(&lane, event, Views::DEVICE.is_on() && lane.is_capturing());
         }
     }
 
@@ -230,6 +232,12 @@ impl Append {
             return None;
         }
         self.followed = self.relay(outcome) || self.probe.after.is_some();
+        if self.captured == Captured::Perhaps
+            && matches!(&self.list, List::Immediate(lane) if lane.is_capturing())
+        {
+            self.list.site().stock.abandon(self.probe.events().count());
+            return None;
+        }
         if let Some(after) = self.probe.after
             && self.list.site().driver().append_barrier(self.handle, Some(after), &[]).is_err()
         {

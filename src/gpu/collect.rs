@@ -22,21 +22,19 @@ impl Gpu {
     #[inline]
     pub fn collect_after(&self, awaited: Awaited) {
         let lane = match awaited {
-            Awaited::Event(event) => {
-                match self.events.get(event).map(|event| event.signaller()).unwrap_or_default() {
-                    Signaller::Lane(lane, ticket) => {
-                        return lane
-                            .upgrade()
-                            .iter()
-                            .for_each(|lane| lane.collect(Depth::Before(ticket)));
-                    }
-                    Signaller::Recording(recording) => {
-                        return recording.upgrade().iter().for_each(|it| it.collect(Depth::Front));
-                    }
-                    Signaller::Runs(lane) => lane.upgrade(),
-                    Signaller::Unknown => None,
+            Awaited::Event(event) => match self.signaller(event) {
+                Signaller::Lane(lane, ticket) => {
+                    return lane
+                        .upgrade()
+                        .iter()
+                        .for_each(|lane| lane.collect(Depth::Before(ticket)));
                 }
-            }
+                Signaller::Recording(recording) => {
+                    return recording.upgrade().iter().for_each(|it| it.collect(Depth::Front));
+                }
+                Signaller::Runs(lane) => lane.upgrade(),
+                Signaller::Unknown | Signaller::Capture(_) => None,
+            },
             Awaited::Fence(fence) => self.fence_lanes.get(fence).and_then(|lane| lane.upgrade()),
             Awaited::List(list) => self.lists.get(list).and_then(List::into_lane),
             Awaited::Queue(queue) => self.queues.get(queue),

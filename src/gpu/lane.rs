@@ -87,6 +87,12 @@ impl Lane {
         self.list.is_some_and(|(_, unwrapped)| self.site.device.extensions.is_capturing(unwrapped))
     }
 
+    /// The same, for a thread that is not in a call on this list, which may be being destroyed.
+    pub fn is_open_and_capturing(&self) -> bool {
+        let state = self.state.lock();
+        !state.closed && self.is_capturing()
+    }
+
     /// An event that is not signalled. `collect_others` is called before the stock has to grow.
     #[inline]
     pub fn take_event(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {

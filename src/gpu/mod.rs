@@ -4,6 +4,7 @@
 //! are locked at once, and the client is never called under any of them.
 
 mod append;
+mod capture;
 mod clock;
 mod collect;
 mod describe;
@@ -38,7 +39,7 @@ use device::Device;
 use handle_map::HandleMap;
 use lane::{Depth, Lane};
 use parking_lot::Mutex;
-use program_event::ProgramEvent;
+use program_event::{ProgramEvent, Signaller};
 use recording::Recording;
 use site::Site;
 use std::sync::{Arc, Weak};
@@ -199,6 +200,11 @@ impl Gpu {
     #[inline]
     fn program_event(&self, handle: EventHandle) -> Arc<ProgramEvent> {
         self.events.get_or_insert(handle, || ProgramEvent::new(self.driver, handle, None))
+    }
+
+    #[inline]
+    fn signaller(&self, event: EventHandle) -> Signaller {
+        self.events.get(event).map(|event| event.signaller()).unwrap_or_default()
     }
 
     #[inline]

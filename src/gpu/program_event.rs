@@ -59,6 +59,8 @@ pub enum Signaller {
     /// The lists that this lane has run.
     Runs(Weak<Lane>),
     Recording(Weak<Recording>),
+    /// A command that this lane put into a graph.
+    Capture(Weak<Lane>),
 }
 
 pub struct ProgramEvent {

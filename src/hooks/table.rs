@@ -8,12 +8,12 @@ use super::descriptors::*;
 use super::entry::{self, Hook, Scope};
 use super::operations::{ForEachOperation, Operation, OperationHook, for_each_operation};
 use super::switch;
-use crate::driver::{ListFacts, Tracer};
+use crate::driver::{ListFacts, ListHandle, Tracer};
 use crate::filter::Views;
 use crate::gpu::{Awaited, EventKind, Submission};
 use crate::pipeline::event::HostEvent;
 use crate::pipeline::publish;
-use crate::subscribers::{self, Domain, Subject};
+use crate::subscribers::{Domain, Subject, tell_observers};
 use level_zero_sys::*;
 use std::marker::PhantomData;
 
@@ -82,9 +82,9 @@ hooks! { a, s;
     }
     zeCommandListCreateCloneExp => { success: s.gpu.list_cloned(a.hCommandList.handle()?, a.phClonedCommandList.created()?), }
     zeCommandListClose => { before: s.gpu.before_list_closes(a.hCommandList.handle()?), }
-    zeCommandListReset => { before: s.gpu.before_list_resets(a.hCommandList.handle()?), after: switch::something_ended(), }
+    zeCommandListReset => { before: s.gpu.before_list_resets(ending(a.hCommandList.handle()?)), after: switch::something_ended(), }
     zeCommandListDestroy => {
-        before: s.carried.closing = s.gpu.forget_list(a.hCommandList.handle()?),
+        before: s.carried.closing = s.gpu.forget_list(ending(a.hCommandList.handle()?)),
         after: {
             s.carried.closing.take().into_iter().for_each(|closing| closing.finish());
             switch::something_ended()
@@ -111,6 +111,7 @@ hooks! { a, s;
         timed_for: Views::ANY,
         before: {
             let lists = a.phCommandLists.handles(a.numCommandLists.get());
+            tell_observers(|observer| lists.iter().for_each(|list| observer.before_execute(*list, a.hCommandQueue.handle())));
             let submission = s.gpu.begin_execution(a.hCommandQueue.handle()?, lists, a.hFence.handle(), &copier(s));
             substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
         },
@@ -120,6 +121,7 @@ hooks! { a, s;
         timed_for: Views::ANY,
         before: {
             let lists = a.phCommandLists.handles(a.numCommandLists.get());
+            tell_observers(|observer| lists.iter().for_each(|list| observer.before_execute(*list, None)));
             let submission = s.gpu.begin_lists(a.hCommandListImmediate.handle()?, lists, a.hSignalEvent.handle(), &copier(s));
             substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
         },
@@ -222,8 +224,9 @@ hooks! { a, s;
     }
     zeContextDestroy => {
         before: {
-            subscribers::context_ending(a.hContext.handle()?);
-            s.gpu.forget_context(a.hContext.handle()?)
+            let context = a.hContext.handle()?;
+            tell_observers(|observer| observer.context_ending(context));
+            s.gpu.forget_context(context)
         },
         after: switch::something_ended(),
     }
@@ -253,6 +256,11 @@ fn waited(scope: &Scope, awaited: Awaited) {
             target: scope.gpu.wait_target(awaited),
         });
     }
+}
+
+fn ending(list: ListHandle) -> ListHandle {
+    tell_observers(|observer| observer.list_ending(list));
+    list
 }
 
 fn carry<'a>(scope: &'a mut Scope, submission: Submission) -> &'a mut Submission {

@@ -9,5 +9,5 @@ mod registry;
 
 pub use domain::{Domain, Phases};
 pub use notice::{Notice, Subject, current_arguments};
-pub use observer::{KernelObserver, Launch, Observed, context_ending, has_observers, observe};
+pub use observer::{KernelObserver, Launch, Observed, has_observers, observe, tell_observers};
 pub use registry::{Subscriber, change, is_inside_callback, is_wanted, subscribe, wants_calls};

@@ -1,6 +1,6 @@
 //! Parts of this library that act around each kernel launch, as a subscriber would.
 
-use crate::driver::{ContextHandle, KernelHandle, ListFacts, ListHandle};
+use crate::driver::{ContextHandle, KernelHandle, ListFacts, ListHandle, QueueHandle};
 use crate::names::Name;
 use parking_lot::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -24,6 +24,10 @@ pub trait KernelObserver: Sync {
     /// The result is passed to `after_launch`.
     fn before_launch(&self, launch: &Launch) -> usize;
     fn after_launch(&self, launch: &Launch, token: usize, accepted: bool);
+    /// A regular list is about to run on a queue or, with `None`, through an immediate list.
+    fn before_execute(&self, _: ListHandle, _: Option<QueueHandle>) {}
+    /// The list is about to be reset or destroyed.
+    fn list_ending(&self, _: ListHandle) {}
     fn context_ending(&self, _: ContextHandle) {}
 }
 
@@ -44,9 +48,12 @@ pub fn has_observers() -> bool {
     ANY.load(Relaxed)
 }
 
-pub fn context_ending(context: ContextHandle) {
-    let observers = OBSERVERS.read().clone();
-    observers.iter().for_each(|observer| observer.context_ending(context));
+#[inline]
+pub fn tell_observers(tell: impl Fn(Observer)) {
+    if has_observers() {
+        let observers = OBSERVERS.read().clone();
+        observers.into_iter().for_each(tell);
+    }
 }
 
 /// A launch between its two hooks.

@@ -103,6 +103,30 @@ fn a_second_list_joins_the_capture() {
 }
 
 #[test]
+fn a_second_list_joins_a_capture_that_began_before_tracing() {
+    on_each_profile(|p| {
+        let gpu = Gpu::open();
+        let (main, side, fork, join) =
+            (gpu.immediate_list(), gpu.immediate_list(), gpu.gate(), gpu.gate());
+        let [first, branch, last] = ["First", "Branch", "Last"].map(|name| gpu.kernel(name));
+        let graph = main.capture(|| {
+            main.signalling(fork).launch(first);
+            p.begin();
+            side.after(fork).signalling(join).launch(branch);
+            main.after(join).launch(last);
+        });
+        let graph = graph.instantiate();
+        for _ in 0..2 {
+            main.replay(graph);
+            main.wait();
+            assert_eq!(p.verify_timing(3, Timing::Enclosing).names(), ["First", "Branch", "Last"]);
+            fork.reset();
+            join.reset();
+        }
+    });
+}
+
+#[test]
 fn the_source_graph_is_destroyed_before_the_replay() {
     on_each_profile(|p| {
         let gpu = Gpu::open();
