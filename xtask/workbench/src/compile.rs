@@ -4,8 +4,10 @@ use crate::process::stdout_of;
 use crate::{Pti, built, output_dir, packages, root};
 use anyhow::Result;
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
     fs,
+    hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
     process::{self, Command},
     sync::atomic::{AtomicUsize, Ordering},
@@ -20,6 +22,7 @@ pub struct Program {
     compiler: Option<PathBuf>,
     pti: Option<Pti>,
     links_loader: bool,
+    reused: bool,
 }
 
 impl Program {
@@ -59,6 +62,12 @@ impl Program {
         Self { links_loader: true, ..self }
     }
 
+    /// For a slow compiler: builds again only if the command or a source has changed, or a header
+    /// beside the sources, in `samples/` or in `include/pti`.
+    pub fn reused(self) -> Self {
+        Self { reused: true, ..self }
+    }
+
     pub fn build(&self) -> Result<PathBuf> {
         let is_cxx = self.sources.iter().any(|file| file.extension().is_some_and(|e| e == "cpp"));
         let (compiler, standard) = if is_cxx { ("c++", "-std=c++17") } else { ("cc", "-std=c11") };
@@ -76,7 +85,37 @@ impl Program {
         }
         // Fetched libraries need a newer C++ runtime than the machine's; they bring it at run time.
         command.arg("-Wl,--allow-shlib-undefined");
-        publish(&self.name, |draft| stdout_of(command.arg("-o").arg(draft)).map(drop))
+        let key = self.reused.then(|| self.content_key(&command)).transpose()?;
+        let mut compile =
+            || publish(&self.name, |draft| stdout_of(command.arg("-o").arg(draft)).map(drop));
+        let Some(key) = key else { return compile() };
+        let result = output_dir("bin")?.join(&self.name);
+        let stamp = result.with_added_extension("key");
+        let lock = fs::File::create(result.with_added_extension("lock"))?;
+        lock.lock()?;
+        if !result.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&key) {
+            compile()?;
+            fs::write(stamp, key)?;
+        }
+        Ok(result)
+    }
+
+    fn content_key(&self, command: &Command) -> Result<String> {
+        let mut hasher = DefaultHasher::new();
+        format!("{command:?}").hash(&mut hasher);
+        let shared = [root().join("samples"), root().join("include/pti")];
+        let beside = self.sources.iter().filter_map(|source| source.parent());
+        for folder in beside.chain(shared.iter().map(PathBuf::as_path)) {
+            let files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+            let files = files.collect::<Result<BTreeSet<_>>>()?;
+            let is_input = |file: &&PathBuf| {
+                self.sources.contains(file) || file.extension().is_some_and(|e| e == "h")
+            };
+            for file in files.iter().filter(is_input) {
+                fs::read(file)?.hash(&mut hasher);
+            }
+        }
+        Ok(hasher.finish().to_string())
     }
 }
 

@@ -15,6 +15,7 @@ mod compile;
 mod fetch;
 pub mod packages;
 pub mod process;
+pub mod runtimes;
 pub mod samples;
 mod setup;
 

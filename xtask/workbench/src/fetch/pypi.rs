@@ -2,7 +2,7 @@
 
 use super::{cached, files_with_extension};
 use crate::process::{run, stdout_of};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::{
     fs,
     path::PathBuf,
@@ -17,6 +17,18 @@ pub fn modules(name: &str, requirements: &[&str]) -> Result<PathBuf> {
             .arg("--target")
             .arg(folder)
             .args(requirements))
+    })
+}
+
+/// A virtual environment, where Intel's wheels put their files in `lib` and `include`.
+pub fn environment(name: &str, requirements: &[&str], flags: &[&str]) -> Result<PathBuf> {
+    cached(name, &requirements.join(" "), |folder| {
+        run(Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(folder))?;
+        let mut install = pip("install")?;
+        install.env("PIP_PYTHON", folder.join("bin/python"));
+        run(install.arg("--no-compile").args(flags).args(requirements))?;
+        ensure!(folder.join("lib").read_dir()?.count() > 1, "pip 22.3 or later is needed");
+        Ok(())
     })
 }
 
