@@ -22,8 +22,10 @@ mod client;
 mod driver;
 
 mod correlation;
+mod environment;
 mod error;
 mod filter;
+mod interner;
 mod logging;
 mod loss;
 mod names;

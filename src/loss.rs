@@ -39,6 +39,14 @@ pub fn take_unreported() -> impl Iterator<Item = (Reason, u64)> {
     reasons().map(growth).filter(|(_, count)| *count > 0)
 }
 
+/// Keeps a panic from reaching the C code that called us.
+#[inline(always)]
+pub fn guarded(work: impl FnOnce()) {
+    if std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err() {
+        count(INTERNAL_ERROR, 1);
+    }
+}
+
 pub fn total(reason: Reason) -> u64 {
     match reason {
         Reason::PTIX_LOSS_ALL => {

@@ -46,8 +46,9 @@ fn assert_fails_saying(output: &Output, message: &str) {
 }
 
 #[test]
-fn every_sample_runs_on_both_libraries() -> Result<()> {
-    for sample in SAMPLES {
+fn every_level_zero_sample_runs_on_both_libraries() -> Result<()> {
+    // The others run in `tests/runtime`.
+    for sample in SAMPLES.iter().filter(|sample| matches!(sample.kind, samples::Kind::LevelZero)) {
         let program = sample.build()?;
         for pti in [Pti::Intel, Pti::Ours] {
             let output =

@@ -5,6 +5,7 @@
 mod callback;
 mod pti;
 mod ptix;
+mod runtimes;
 mod version;
 mod view;
 

@@ -12,11 +12,10 @@ use crate::pipeline::publish;
 use crate::settings::SETTINGS;
 use crate::subscribers::{Domain, Notice, Observed, Subject, completions};
 use crate::sycl::{self, Part};
-use crate::{correlation, loss};
+use crate::{correlation, loss::guarded};
 use level_zero_sys::ZE_RESULT_SUCCESS;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What a call means for GPU work. Calls that mean nothing only yield their API record.
 pub trait Hook: 'static {
@@ -100,13 +99,6 @@ pub fn callbacks<H: Hook>() -> (Callback, Callback) {
 fn is_recorded(api: u32) -> bool {
     Views::DRIVER_API.is_on()
         && SETTINGS.force_driver_api.unwrap_or_else(|| DRIVER_CALLS.passes(api))
-}
-
-#[inline(always)]
-fn guarded(work: impl FnOnce()) {
-    if catch_unwind(AssertUnwindSafe(work)).is_err() {
-        loss::count(loss::INTERNAL_ERROR, 1);
-    }
 }
 
 /// `mine` is the loader's slot for this call and tracer. Two of our tracers overlap for a moment

@@ -4,6 +4,9 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::thread::{self, LocalKey, Thread};
 use std::{io, mem, ptr};
 
+/// The mutex that C libraries embed in their structures.
+pub type NativeMutex = libc::pthread_mutex_t;
+
 /// Nanoseconds on the clock of all our own measurements, which is also the driver's host clock.
 #[inline]
 pub fn now() -> u64 {

@@ -5,4 +5,6 @@
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
-pub use linux::*;
+mod load;
+#[cfg(target_os = "linux")]
+pub use {linux::*, load::loaded_library};

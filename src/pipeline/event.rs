@@ -125,7 +125,6 @@ impl SyclTask {
 }
 
 /// A line of the program.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source {
     pub file: Name,
     pub line: u32,

@@ -1,30 +1,45 @@
-//! The SYCL runtime's calls and tasks.
+//! SYCL: a record for each call of the Unified Runtime, and what those calls and the runtime's
+//! tasks say about the GPU operations that are appended inside them.
 
-#![expect(dead_code, reason = "nothing subscribes to XPTI")]
+mod thread;
+pub mod xpti;
 
-use crate::pipeline::event::{Communication, HostEvent, Origin, SyclTask};
+use crate::filter::Views;
+use crate::pipeline::event::{Origin, SyclTask};
 
 /// What a driver call appends.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Kernel,
     Memory,
 }
 
-pub fn share_call_id(_: impl FnOnce() -> Option<Part>, _recorded: bool) -> Option<u32> {
-    None
+/// The id of the runtime call around an append. Only one `recorded` driver call may carry it.
+#[inline]
+pub fn share_call_id(part: impl FnOnce() -> Option<Part>, recorded: bool) -> Option<u32> {
+    if !Views::RUNTIME_API.is_on() {
+        return None;
+    }
+    part().and_then(|_| thread::with(|thread| thread.share_call_id(recorded)))
 }
 
-pub fn take_task(_: impl FnOnce() -> Option<Part>) -> SyclTask {
-    SyclTask::NONE
+/// The fields for an operation that has just been appended.
+#[inline]
+pub fn take_task(part: impl FnOnce() -> Option<Part>) -> SyclTask {
+    let part = Views::RUNTIME_API.is_on().then(part).flatten();
+    part.map_or(SyclTask::NONE, |part| thread::with(|thread| thread.take_task(part)))
 }
 
+/// Operations that are first seen while the runtime submits a graph belong to that call.
 pub fn as_graph_call(origin: Origin) -> Origin {
-    origin
+    let call = Views::RUNTIME_API.is_on().then(|| thread::with(|thread| thread.graph_call()));
+    let Some((correlation, start)) = call.flatten() else { return origin };
+    let sycl = SyclTask { began: start, enqueued: start, ..SyclTask::NONE };
+    Origin { correlation, sycl, ..origin }
 }
 
-pub fn follow_view() {}
-
-fn event(task: Communication) -> Option<HostEvent> {
-    crate::settings::SETTINGS.force_runtime_api.map(|_| HostEvent::Communication(task))
+/// The runtime view has been switched on or off.
+pub fn follow_view() {
+    thread::forget_all();
+    xpti::follow_view();
 }

@@ -15,7 +15,7 @@ pub fn run(arguments: &[&str]) -> Result<u8> {
         Ok(()) => (Driver::System, "this machine's Intel GPU".to_owned()),
         Err(reason) => (Driver::Software, format!("the software device ({reason})")),
     };
-    let mut command = Setup::new(Pti::Ours, driver).command(&program)?;
+    let mut command = sample.command(Setup::new(Pti::Ours, driver), &program)?;
     println!("Running {} on {place}", sample.name);
     let status = command.args(arguments).status();
     let status = status.with_context(|| format!("starting {}", program.display()))?;

@@ -1,8 +1,12 @@
 //! The programs in `samples/`. The demo and the tests both go by this table.
 
-use crate::{Program, assemble_spirv};
+use crate::runtimes::Runtime;
+use crate::{Program, Setup, assemble_spirv};
 use anyhow::{Context, Result};
-use std::path::PathBuf;
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 pub struct Sample {
     /// Its folder in `samples/`, and the stem of its files there.
@@ -16,6 +20,8 @@ pub struct Sample {
 pub enum Kind {
     /// `<name>.c` on Level Zero, with any kernels in `<name>.spvasm`.
     LevelZero,
+    /// `<name>.cpp` on a runtime; for OpenMP, `<name>.c`.
+    On(Runtime),
 }
 
 /// The first is the demo's default.
@@ -34,6 +40,51 @@ pub const SAMPLES: &[Sample] = &[
             "Results are correct",
         ],
     },
+    Sample {
+        name: "vector_sq_add",
+        kind: Kind::On(Runtime::Sycl),
+        prints: &[
+            "Kernel: VecSq,",
+            "Memory Fill: ",
+            "Call: urEnqueueKernelLaunch, External id: 2,",
+            "Results are correct",
+        ],
+    },
+    Sample {
+        name: "dpc_gemm",
+        kind: Kind::On(Runtime::Sycl),
+        prints: &[
+            "Kernel: Gemm,",
+            "Driver Call: zeCommandListAppendLaunchKernel,",
+            "Overhead: ",
+            "Results are correct",
+        ],
+    },
+    Sample {
+        name: "dpc_gemm_threaded",
+        kind: Kind::On(Runtime::Sycl),
+        prints: &["Kernel: Gemm,", "External id: 4,", "Results are correct"],
+    },
+    Sample {
+        name: "omp_vec_add",
+        kind: Kind::On(Runtime::OpenMp),
+        prints: &["Kernel: __omp_offloading", "Memory Copy: ", "Results are correct"],
+    },
+    Sample {
+        name: "onemkl_gemm",
+        kind: Kind::On(Runtime::OneMkl),
+        prints: &["Kernel: ", "Call: urEnqueueKernelLaunch,"],
+    },
+    Sample {
+        name: "itt_ccl",
+        kind: Kind::On(Runtime::OneCcl),
+        prints: &["Communication: allreduce,", "Results are correct"],
+    },
+    Sample {
+        name: "view_record_versioned",
+        kind: Kind::On(Runtime::Sycl),
+        prints: &["Reading _v2 records", "Engine: ", "Results are correct"],
+    },
 ];
 
 pub fn find(name: &str) -> Result<&'static Sample> {
@@ -48,6 +99,14 @@ impl Sample {
         self.build_as(self.name, |program| program)
     }
 
+    /// A command for the built `program`, with what its runtime needs.
+    pub fn command(&self, setup: Setup, program: &Path) -> Result<Command> {
+        match self.kind {
+            Kind::LevelZero => setup.command(program),
+            Kind::On(runtime) => runtime.command(setup, program),
+        }
+    }
+
     /// Builds a variant under another name, after `adjust` has had its say.
     pub fn build_as(&self, name: &str, adjust: impl FnOnce(Program) -> Program) -> Result<PathBuf> {
         let file = |extension| format!("samples/{0}/{0}.{extension}", self.name);
@@ -57,6 +116,10 @@ impl Sample {
                     assemble_spirv(file("spvasm"), &format!("{name}.spv"))?;
                 }
                 Program::new(name).source(file("c")).link_loader()
+            }
+            Kind::On(runtime) => {
+                let extension = if runtime == Runtime::OpenMp { "c" } else { "cpp" };
+                runtime.prepare(Program::new(name).source(file(extension)))?
             }
         };
         adjust(program.link_pti()).build()

@@ -1,0 +1,98 @@
+//! The variables through which the SYCL runtime and oneCCL find us. The user's settings stay.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+const SUBSCRIBERS: &str = "XPTI_SUBSCRIBERS";
+pub const DISPATCHER: &str = "XPTI_FRAMEWORK_DISPATCHER";
+const TRACE_ENABLE: &str = "XPTI_TRACE_ENABLE";
+const LAYERS: &str = "UR_ENABLE_LAYERS";
+const COLLECTOR: &str = "INTEL_LIBITTNOTIFY64";
+const TRACING_LAYER: &str = "UR_LAYER_TRACING";
+
+/// The variables to set, for the library at `own`. A PTI library that a parent process named gives
+/// way to this one.
+pub fn changes(
+    own: &Path,
+    variable: impl Fn(&'static str) -> Option<OsString>,
+) -> Vec<(&'static str, OsString)> {
+    let value = |name| variable(name).filter(|value| !value.is_empty());
+    let list = |name| value(name).unwrap_or_default().to_string_lossy().into_owned();
+    // A list has no way to quote a comma, but the system also knows a loaded library by its SONAME.
+    let listed = own.to_str().filter(|path| !path.contains(',')).unwrap_or("libpti_view.so.1");
+    let collector = value(COLLECTOR).filter(|collector| !is_pti(collector));
+    let wanted = [
+        (SUBSCRIBERS, joined(&list(SUBSCRIBERS), listed, |entry| is_pti(entry.as_ref()))),
+        (DISPATCHER, value(DISPATCHER).unwrap_or("libxptifw.so".into())),
+        (TRACE_ENABLE, value(TRACE_ENABLE).unwrap_or("1".into())),
+        (LAYERS, joined(&list(LAYERS), TRACING_LAYER, |entry| entry == TRACING_LAYER)),
+        (COLLECTOR, collector.unwrap_or(own.into())),
+    ];
+    wanted.into_iter().filter(|(name, wanted)| value(name).as_ref() != Some(wanted)).collect()
+}
+
+fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').filter(|entry| !entry.is_empty())
+}
+
+fn joined(list: &str, ours: &str, is_replaced: impl Fn(&str) -> bool) -> OsString {
+    let kept = entries(list).filter(|entry| !is_replaced(entry));
+    kept.chain([ours]).collect::<Vec<_>>().join(",").into()
+}
+
+fn is_pti(path: &OsStr) -> bool {
+    Path::new(path)
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with("libpti_view"))
+}
+
+pub fn has_other_subscriber() -> bool {
+    let list = std::env::var_os(SUBSCRIBERS).unwrap_or_default();
+    entries(&list.to_string_lossy()).any(|entry| !is_pti(entry.as_ref()))
+}
+
+pub fn has_other_collector() -> bool {
+    std::env::var_os(COLLECTOR).is_some_and(|collector| !is_pti(&collector))
+}
+
+/// Whether the user has switched XPTI off.
+pub fn forbids_xpti() -> bool {
+    std::env::var_os(TRACE_ENABLE).is_some_and(|value| value == "0" || value == "false")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(own: &str, name: &str, before: &str) -> Option<OsString> {
+        let changes = changes(Path::new(own), |asked| (asked == name).then(|| before.into()));
+        changes.into_iter().find_map(|(changed, value)| (changed == name).then_some(value))
+    }
+
+    #[test]
+    fn only_another_pti_library_is_replaced() {
+        let own = "/new/libpti_view.so.1";
+        for (name, before, wanted) in [
+            (SUBSCRIBERS, "", Some(own)),
+            (SUBSCRIBERS, own, None),
+            (
+                SUBSCRIBERS,
+                "/old/libpti_view.so,/libpti/a.so",
+                Some("/libpti/a.so,/new/libpti_view.so.1"),
+            ),
+            (LAYERS, "UR_LAYER_TRACING", None),
+            (LAYERS, "A,", Some("A,UR_LAYER_TRACING")),
+            (TRACE_ENABLE, "0", None),
+            (DISPATCHER, "/mine.so", None),
+            (COLLECTOR, "/other.so", None),
+            (COLLECTOR, "/old/libpti_view.so", Some(own)),
+        ] {
+            assert_eq!(after(own, name, before), wanted.map(Into::into), "{name}={before}");
+        }
+    }
+
+    #[test]
+    fn a_path_with_a_comma_is_listed_by_its_soname() {
+        assert_eq!(after("/a,b/libpti_view.so", SUBSCRIBERS, ""), Some("libpti_view.so.1".into()));
+    }
+}

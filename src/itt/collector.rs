@@ -1,0 +1,176 @@
+//! The functions that we hand to the ITT client inside oneCCL.
+//!
+//! We keep no pointer into a client and write to it only while it introduces itself, so any number
+//! of them may come and go.
+
+#![allow(unsafe_code)]
+
+use crate::filter::Views;
+use crate::interner::Interner;
+use crate::loss;
+use crate::names::Name;
+use std::ffi::{CStr, c_char, c_int, c_long, c_void};
+use std::{iter, ptr};
+
+const ONECCL: &CStr = c"oneCCL::API";
+/// Marks oneCCL's domain, in a field that ITT leaves to the collector.
+const FOLLOWED: c_int = 0x707469;
+/// `__itt_metadata_u64`.
+const UNSIGNED_64: c_int = 1;
+
+/// The start of `__itt_global`.
+#[repr(C)]
+pub struct Client {
+    _magic_versions_and_state: [c_long; 7],
+    _mutex: crate::os::NativeMutex,
+    _library_error_handler_and_path: [*const c_void; 3],
+    functions: *const Function,
+    _next_and_threads: [*const c_void; 2],
+    domains: *mut Domain,
+}
+
+/// `__itt_api_info`. One with no name ends the list.
+#[repr(C)]
+struct Function {
+    name: *const c_char,
+    pointer: *mut *const c_void,
+    _before_init: *const c_void,
+    without_collector: *const c_void,
+    _group: c_int,
+}
+
+/// `__itt_domain`.
+#[repr(C)]
+struct Domain {
+    _flags: c_int,
+    name: *const c_char,
+    _wide_name: *const c_void,
+    mark: c_int,
+    _reserved: *const c_void,
+    next: *mut Domain,
+}
+
+/// `__itt_string_handle`.
+#[repr(C)]
+struct Handle {
+    text: *const c_char,
+    _unused: [usize; 4],
+}
+
+/// `__itt_id`, which is passed by value.
+#[repr(C)]
+struct Id([u64; 3]);
+
+/// A handle of our own making.
+struct Text {
+    handle: Handle,
+    name: Name,
+}
+
+// SAFETY: the handle points to `name`, and neither ever changes.
+unsafe impl Sync for Text {}
+// SAFETY: as above.
+unsafe impl Send for Text {}
+
+fn intern(text: &CStr) -> &'static Text {
+    static TEXTS: Interner<Text> = Interner::new();
+    let copy = || {
+        let name: Name = Box::leak(text.into());
+        Text { handle: Handle { text: name.as_ptr(), _unused: [0; 4] }, name }
+    };
+    TEXTS.get(text, |known| known.name == text, copy)
+}
+
+/// Any other library's client is left as if there were no collector, which costs it nothing.
+///
+/// # Safety
+/// `client` must be an `__itt_global` whose lock the caller holds.
+pub unsafe fn adopt(client: *const Client) {
+    // SAFETY: the lists are the client's own, and it changes them only under its lock.
+    unsafe {
+        let present = |domain: *mut Domain| (!domain.is_null()).then_some(domain);
+        let mut domains = iter::successors(present((*client).domains), |at| present((**at).next));
+        let oneccl = domains.find(|domain| text((**domain).name) == Some(ONECCL));
+        if let Some(domain) = oneccl {
+            (*domain).mark = FOLLOWED;
+        }
+        let mut function = (*client).functions;
+        while let Some(name) = function.as_ref().and_then(|function| text(function.name)) {
+            let ours = oneccl.and_then(|_| our_function(name));
+            *(*function).pointer = ours.unwrap_or((*function).without_collector);
+            function = function.add(1);
+        }
+    }
+}
+
+fn our_function(name: &CStr) -> Option<*const c_void> {
+    Some(match name.to_bytes() {
+        b"__itt_task_begin" => task_begin as _,
+        b"__itt_task_end" => task_end as _,
+        b"__itt_metadata_add" => metadata_add as _,
+        b"__itt_string_handle_create" => string_handle_create as _,
+        _ => return None,
+    })
+}
+
+/// # Safety
+/// `pointer` must be null, or a C string that outlives the result.
+unsafe fn text<'a>(pointer: *const c_char) -> Option<&'a CStr> {
+    // SAFETY: the caller's duty.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) })
+}
+
+/// # Safety
+/// As for [`text`].
+unsafe fn text_of<'a>(handle: *const Handle) -> Option<&'a CStr> {
+    // SAFETY: the caller's duty.
+    unsafe { text(handle.as_ref()?.text) }
+}
+
+#[inline(always)]
+fn if_followed(domain: Option<&Domain>, work: impl FnOnce()) {
+    if Views::COMMUNICATION.is_on() && domain.is_some_and(|domain| domain.mark == FOLLOWED) {
+        loss::guarded(work);
+    }
+}
+
+unsafe extern "C" fn string_handle_create(name: *const c_char) -> *const Handle {
+    let mut handle = ptr::null();
+    // SAFETY: the client passes null or a C string.
+    if let Some(name) = unsafe { text(name) } {
+        loss::guarded(|| handle = &intern(name).handle);
+    }
+    handle
+}
+
+unsafe extern "C" fn task_begin(domain: Option<&Domain>, _: Id, _: Id, name: *const Handle) {
+    if_followed(domain, || {
+        // SAFETY: a handle lives as long as its client. The record gets a copy, which lives longer.
+        let name = unsafe { text_of(name) };
+        super::begin_task(name.map(|name| &intern(name).name));
+    });
+}
+
+extern "C" fn task_end(domain: Option<&Domain>) {
+    if_followed(domain, super::end_task);
+}
+
+unsafe extern "C" fn metadata_add(
+    domain: Option<&Domain>,
+    _: Id,
+    key: *const Handle,
+    kind: c_int,
+    count: usize,
+    values: *const u64,
+) {
+    if_followed(domain, || {
+        // SAFETY: the key is a handle, and `values` holds `count` values of that kind.
+        unsafe {
+            if let (Some(key), UNSIGNED_64, 1, false) =
+                (text_of(key), kind, count, values.is_null())
+            {
+                super::describe_task(key, values.read_unaligned());
+            }
+        }
+    });
+}

@@ -1,0 +1,68 @@
+//! What happens as the library is loaded: it names itself in the environment, and nothing else.
+
+use std::ffi::{CStr, CString, OsStr, OsString, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicPtr, Ordering::*};
+use std::{env, mem, panic, ptr};
+
+#[used]
+#[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
+static CONSTRUCTOR: extern "C" fn() = on_load;
+
+extern "C" fn on_load() {
+    let _ = panic::catch_unwind(|| {
+        if let Some(path) = own_path() {
+            set_variables(&crate::environment::changes(&path, env::var_os));
+        }
+    });
+}
+
+/// Absolute, since the program may change its directory before a runtime opens us.
+fn own_path() -> Option<PathBuf> {
+    // SAFETY: `info` is plain data, and its file name lives as long as the library.
+    let name = unsafe {
+        let mut info: libc::Dl_info = mem::zeroed();
+        let found = libc::dladdr(on_load as *const _, &mut info) != 0 && !info.dli_fname.is_null();
+        found.then(|| CStr::from_ptr(info.dli_fname))?
+    };
+    std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()
+}
+
+/// `setenv` may free the table that another thread is reading. This publishes a new table in one
+/// store and frees nothing, so a `dlopen` among running threads is safe.
+fn set_variables(changes: &[(&str, OsString)]) {
+    unsafe extern "C" {
+        static environ: AtomicPtr<*const c_char>;
+    }
+    if changes.is_empty() {
+        return;
+    }
+    let is_replaced = |entry: &CStr| {
+        let name = entry.to_bytes().split(|byte| *byte == b'=').next();
+        changes.iter().any(|(changed, _)| name == Some(changed.as_bytes()))
+    };
+    let mut table = Vec::new();
+    // SAFETY: `environ` is null, or a table of C strings that ends with null.
+    unsafe {
+        let mut entry = environ.load(Acquire);
+        while !entry.is_null() && !(*entry).is_null() {
+            table.extend((!is_replaced(CStr::from_ptr(*entry))).then_some(*entry));
+            entry = entry.add(1);
+        }
+    }
+    for (name, value) in changes {
+        let entry = CString::new([name.as_bytes(), b"=", value.as_bytes()].concat());
+        table.extend(entry.map(|entry| entry.into_raw().cast_const()));
+    }
+    table.push(ptr::null());
+    // SAFETY: the C library lets a program replace the table, and this one is never freed.
+    unsafe { environ.store(table.leak().as_mut_ptr(), Release) };
+}
+
+/// A library that is already in the process. It never loads one.
+pub fn loaded_library(name: &OsStr) -> Option<libloading::Library> {
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+    // SAFETY: its initialisers have already run.
+    unsafe { libloading::os::unix::Library::open(Some(name), flags) }.ok().map(Into::into)
+}
