@@ -57,6 +57,17 @@ impl Clock {
         self.ticks(host_ns) & mask(CONFIG.profile.kernel_clock_bits)
     }
 
+    pub fn metric_ticks(&self, host_ns: u64) -> u64 {
+        let profile = &CONFIG.profile;
+        self.ticks(host_ns).wrapping_mul(profile.metric_ratio()) & mask(profile.metric_bits())
+    }
+
+    /// The metric clock in nanoseconds, by its nominal frequency.
+    pub fn metric_ns(&self, host_ns: u64) -> u64 {
+        let scaled = u128::from(self.metric_ticks(host_ns)) * u128::from(NS_PER_SECOND);
+        (scaled / u128::from(CONFIG.profile.metric_hz())) as u64
+    }
+
     /// Host and device time. As in Intel's driver, the latter is extended by those wraps that
     /// successive calls reveal, and no others.
     pub fn sample(&self) -> (u64, u64) {

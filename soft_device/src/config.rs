@@ -13,6 +13,13 @@ pub enum Engine {
     OnAppend,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Metrics {
+    Full,
+    Today,
+    NoPermission,
+}
+
 #[derive(Clone, Copy)]
 pub struct Profile {
     pub device_id: u32,
@@ -82,21 +89,54 @@ impl Profile {
     pub fn is_recent(&self) -> bool {
         self.api_version == ZE_API_VERSION_CURRENT
     }
+
+    pub fn is_xe2(&self) -> bool {
+        self.device_id == BMG.device_id
+    }
+
+    /// How often the metric clock ticks for each tick of the device's.
+    pub fn metric_ratio(&self) -> u64 {
+        if self.is_xe2() { 1 } else { 2 }
+    }
+
+    pub fn metric_hz(&self) -> u64 {
+        self.clock_hz * self.metric_ratio()
+    }
+
+    pub fn metric_bits(&self) -> u32 {
+        self.kernel_clock_bits.min(56)
+    }
 }
 
 pub struct Config {
     pub runs_kernels: bool,
     pub engine: Engine,
     pub profile: Profile,
+    pub metrics: Metrics,
+    pub virtual_functions: u32,
 }
 
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| {
     let engines =
         [("thread", Engine::Thread), ("on_sync", Engine::OnSync), ("on_append", Engine::OnAppend)];
+    let profile = with_clock_overrides(choice(settings::PROFILE, &PROFILES));
+    let mut metrics = [
+        ("full", Metrics::Full),
+        ("today", Metrics::Today),
+        ("no_permission", Metrics::NoPermission),
+    ];
+    if profile.traps || !profile.is_recent() {
+        metrics.swap(0, 1);
+    }
     Config {
         runs_kernels: choice(settings::KERNELS, &[("opencl", true), ("empty", false)]),
         engine: choice(settings::ENGINE, &engines),
-        profile: with_clock_overrides(choice(settings::PROFILE, &PROFILES)),
+        profile,
+        metrics: choice(settings::METRICS, &metrics),
+        virtual_functions: choice(
+            settings::VIRTUAL_FUNCTIONS,
+            &[("2", 2), ("0", 0), ("1", 1), ("3", 3)],
+        ),
     }
 });
 

@@ -1,11 +1,13 @@
 //! The exports for tests. `soft_device_control::Control` is their client, and documents them.
 
 use crate::calls::{self, FAULTS};
+use crate::counters;
 use crate::engine::{self, truth};
 use crate::entry::Function;
 use crate::model::*;
 use soft_device_control::{LiveObjects, RawExecuted};
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::atomic::Ordering::Relaxed;
 
 #[unsafe(no_mangle)]
 extern "C" fn softDeviceCallCounts(
@@ -55,6 +57,7 @@ extern "C" fn softDeviceTakeGroundTruth(
 
 #[unsafe(no_mangle)]
 extern "C" fn softDeviceLiveObjects() -> LiveObjects {
+    let devices = DRIVER.devices.iter().flat_map(|device| device.with_tiles());
     LiveObjects {
         contexts: Context::slots().live(),
         allocations: memory::live(),
@@ -68,6 +71,14 @@ extern "C" fn softDeviceLiveObjects() -> LiveObjects {
         images: Image::slots().live(),
         graphs: Graph::slots().live(),
         executable_graphs: ExecutableGraph::slots().live(),
+        streamers: Streamer::slots().live(),
+        query_pools: QueryPool::slots().live(),
+        queries: Query::slots().live(),
+        metric_tracers: MetricTracer::slots().live(),
+        metric_decoders: Decoder::slots().live(),
+        custom_groups: MetricGroup::slots().live().saturating_sub(BUILT_IN_GROUPS.load(Relaxed)),
+        custom_metrics: Metric::slots().live().saturating_sub(BUILT_IN_METRICS.load(Relaxed)),
+        active_groups: devices.map(|device| device.metrics.active.lock().len() as u64).sum(),
     }
 }
 
@@ -89,4 +100,14 @@ extern "C" fn softDeviceWaitIdle() -> bool {
 #[unsafe(no_mangle)]
 extern "C" fn softDeviceSetKernelNs(nanoseconds: u64) {
     engine::set_kernel_ns(nanoseconds);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn softDeviceOverflowMetrics() {
+    counters::overflow();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn softDeviceSampleAhead(nanoseconds: u64) -> bool {
+    counters::sample_ahead(nanoseconds)
 }

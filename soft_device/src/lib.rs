@@ -6,6 +6,7 @@
 //! - [`api`]: one Rust function for each Level Zero function that is implemented.
 //! - [`model`]: the objects behind handles, and the rules for appending commands.
 //! - [`engine`]: executes commands. [`kernels`]: SPIR-V and OpenCL.
+//! - [`counters`]: simulated hardware counters.
 //! - [`calls`], [`clock`], [`config`], [`failure`].
 
 #![allow(non_snake_case, non_upper_case_globals)]
@@ -15,6 +16,7 @@ mod calls;
 mod clock;
 mod config;
 mod control;
+mod counters;
 mod engine;
 mod entry;
 mod failure;

@@ -123,6 +123,17 @@ impl Control {
     pub fn set_kernel_ns(&self, nanoseconds: u64) {
         call!(self, softDeviceSetKernelNs(nanoseconds => u64) -> ());
     }
+
+    /// Makes every streamer and metric tracer lose what has not been read, as an overflow would.
+    pub fn overflow_metrics(&self) {
+        call!(self, softDeviceOverflowMetrics() -> ());
+    }
+
+    /// Moves the metric clocks on, and no other, as fast as the streamers' reports are read.
+    /// False if a streamer has notified and is then not read for 10 s.
+    pub fn sample_ahead(&self, nanoseconds: u64) -> bool {
+        call!(self, softDeviceSampleAhead(nanoseconds => u64) -> bool)
+    }
 }
 
 /// # Safety

@@ -68,4 +68,13 @@ pub struct LiveObjects {
     pub images: u64,
     pub graphs: u64,
     pub executable_graphs: u64,
+    pub streamers: u64,
+    pub query_pools: u64,
+    pub queries: u64,
+    pub metric_tracers: u64,
+    pub metric_decoders: u64,
+    pub custom_groups: u64,
+    pub custom_metrics: u64,
+    /// The metric groups that are activated, on all devices.
+    pub active_groups: u64,
 }

@@ -45,3 +45,14 @@ pub const CLOCK_DRIFT_PPM: &str = "SOFT_DEVICE_CLOCK_DRIFT_PPM";
 
 /// Makes the clocks wrap this many microseconds after the driver is first listed.
 pub const CLOCK_WRAP_AFTER_US: &str = "SOFT_DEVICE_CLOCK_WRAP_AFTER_US";
+
+/// Which metric features there are.
+/// - `full` (default): all in the specification.
+/// - `today` (default of `old` and `traps*`): those of Intel's driver, which has no metric tracer,
+///   exported memory, calculation of exported data, or `zesEngineGetActivityExt`.
+/// - `no_permission`: metrics cannot be enabled, and engine activity cannot be read.
+pub const METRICS: &str = "SOFT_DEVICE_METRICS";
+
+/// How many virtual functions a device has: 0 to 3, and 2 by default. Work on the queues of index
+/// `n` counts for function `n`.
+pub const VIRTUAL_FUNCTIONS: &str = "SOFT_DEVICE_VIRTUAL_FUNCTIONS";

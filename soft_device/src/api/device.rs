@@ -5,15 +5,10 @@ use super::prelude::*;
 const INTEL: u32 = 0x8086;
 const MEMORY_BYTES: u64 = 8 << 30;
 
-fn list_devices(
-    all: &[Ref<Device>],
-    count: &mut u32,
-    mut out: Array<ze_device_handle_t>,
-) -> Outcome {
-    for (handle, device) in out.enumerate(count, all.len()).iter_mut().zip(all) {
-        *handle = device.handle();
-    }
-    Ok(())
+pub(super) fn uuid(device: &Device) -> [u8; 16] {
+    let mut id = *b"soft_device\0\0\0\0\0";
+    id[14..].copy_from_slice(&[device.index as u8 + 1, device.tile.map_or(0, |n| n as u8 + 1)]);
+    id
 }
 
 pub fn zeDeviceGet(
@@ -21,7 +16,7 @@ pub fn zeDeviceGet(
     count: &mut u32,
     out: Array<ze_device_handle_t>,
 ) -> Outcome {
-    list_devices(&driver.devices, count, out)
+    list_handles(&driver.devices, count, out)
 }
 
 pub fn zeDeviceGetSubDevices(
@@ -29,11 +24,11 @@ pub fn zeDeviceGetSubDevices(
     count: &mut u32,
     out: Array<ze_device_handle_t>,
 ) -> Outcome {
-    list_devices(&device.tiles, count, out)
+    list_handles(&device.tiles, count, out)
 }
 
 pub fn zeDeviceGetRootDevice(device: Ref<Device>, root: &mut ze_device_handle_t) -> Outcome {
-    give(root, Ref::handle_or_null(device.tile.map(|_| DRIVER.devices[device.index as usize])))
+    give(root, Ref::handle_or_null(device.tile.map(|_| device.root())))
 }
 
 pub fn zeDeviceGetProperties(
@@ -45,8 +40,6 @@ pub fn zeDeviceGetProperties(
         ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 => profile.clock_hz,
         _ => 1_000_000_000 / profile.clock_hz,
     };
-    let mut id = *b"soft_device\0\0\0\0\0";
-    id[14..].copy_from_slice(&[device.index as u8 + 1, device.tile.map_or(0, |n| n as u8 + 1)]);
     fill!(properties,
         type_: ZE_DEVICE_TYPE_GPU,
         vendorId: INTEL,
@@ -64,7 +57,7 @@ pub fn zeDeviceGetProperties(
         timerResolution: timer_resolution,
         timestampValidBits: profile.clock_bits,
         kernelTimestampValidBits: profile.kernel_clock_bits,
-        uuid: ze_device_uuid_t { id },
+        uuid: ze_device_uuid_t { id: uuid(&device) },
         name: characters(b"Software Level Zero device"),
     );
     fill_extensions(properties);
@@ -228,7 +221,7 @@ pub fn zeDevicePciGetPropertiesExt(
     properties: &mut ze_pci_ext_properties_t,
 ) -> Outcome {
     fill!(properties,
-        address: ze_pci_address_ext_t { domain: 0, bus: 3 + device.index, device: 0, function: 0 },
+        address: ze_pci_address_ext_t { domain: 0, bus: device.bus(), device: 0, function: 0 },
         maxSpeed: ze_pci_speed_ext_t { genVersion: -1, width: -1, maxBandwidth: -1 },
     );
     Ok(())

@@ -25,6 +25,8 @@ const RECENT_EXTENSIONS: &[(&[u8], u32)] = &[
     (ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, VERSION_1_0),
     (ZE_MUTABLE_COMMAND_LIST_EXP_NAME, VERSION_1_1),
     (ZE_RECORD_REPLAY_GRAPH_EXT_NAME, VERSION_1_0),
+    (ZET_METRIC_GROUP_MARKER_EXP_NAME, VERSION_1_0),
+    (ZET_METRICS_RUNTIME_ENABLE_DISABLE_EXP_NAME, VERSION_1_0),
     (ZE_COMMAND_VISIT_EXT_NAME.to_bytes(), VERSION_1_0),
 ];
 
@@ -63,10 +65,12 @@ const SERVED_BY_NAME: &[Function] = &[
     Function::zeGraphIsEmptyExp,
     Function::zeGraphVisitExt,
     Function::zexCounterBasedEventCreate2,
+    Function::zexKernelGetBaseAddress,
 ];
 
 pub fn zeInit(flags: ze_init_flags_t) -> Outcome {
-    require(flags == 0 || flags & ZE_INIT_FLAG_GPU_ONLY != 0, ZE_RESULT_ERROR_UNINITIALIZED)
+    require(flags == 0 || flags & ZE_INIT_FLAG_GPU_ONLY != 0, ZE_RESULT_ERROR_UNINITIALIZED)?;
+    if is_enabled_by_variable() { check_permission() } else { Ok(()) }
 }
 
 pub fn zeInitDrivers(
@@ -75,6 +79,7 @@ pub fn zeInitDrivers(
     desc: &mut ze_init_driver_type_desc_t,
 ) -> Outcome {
     require(desc.flags & ZE_INIT_DRIVER_TYPE_FLAG_GPU != 0, ZE_RESULT_ERROR_UNINITIALIZED)?;
+    zeInit(0)?;
     zeDriverGet(count, drivers)
 }
 

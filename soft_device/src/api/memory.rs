@@ -16,12 +16,20 @@ pub fn zeMemAllocHost(
 
 pub fn zeMemAllocDevice(
     context: Ref<Context>,
-    _: &ze_device_mem_alloc_desc_t,
+    desc: &ze_device_mem_alloc_desc_t,
     size: usize,
     alignment: usize,
     device: Ref<Device>,
     pointer: &mut *mut c_void,
 ) -> Outcome {
+    if let Some(import) = chained!(desc, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD => &ze_external_memory_import_fd_t)
+    {
+        require(
+            import.flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF,
+            ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION,
+        )?;
+        return give(pointer, memory::import(device, import.fd, size)? as _);
+    }
     give(pointer, context.allocate(ZE_MEMORY_TYPE_DEVICE, Some(device), size, alignment)? as _)
 }
 

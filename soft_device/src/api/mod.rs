@@ -14,21 +14,23 @@ mod kernel;
 mod launch;
 mod list;
 mod memory;
+mod metrics;
 mod module;
 mod mutable;
 mod queue;
+mod sysman;
 mod visit;
 
 pub use {
     append::*, copy::*, device::*, driver::*, event::*, graph::*, image::*, kernel::*, launch::*,
-    list::*, memory::*, module::*, mutable::*, queue::*, visit::*,
+    list::*, memory::*, metrics::*, module::*, mutable::*, queue::*, sysman::*, visit::*,
 };
 
 /// What every file here needs.
 mod prelude {
     pub use crate::config::CONFIG;
     pub(crate) use crate::engine::{self, Operation};
-    pub use crate::entry::arguments::{Array, characters};
+    pub use crate::entry::arguments::{Array, characters, terminated};
     pub(crate) use crate::entry::arguments::{chained, fill};
     pub use crate::failure::{Outcome, misuse, require, supported, valid};
     pub use crate::model::*;
@@ -41,6 +43,18 @@ mod prelude {
     /// Writes an output argument.
     pub fn give<T>(output: &mut T, value: T) -> Outcome {
         *output = value;
+        Ok(())
+    }
+
+    /// The two-step query for handles.
+    pub fn list_handles<T: Object>(
+        all: &[Ref<T>],
+        count: &mut u32,
+        mut out: Array<*mut T::Raw>,
+    ) -> Outcome {
+        for (handle, object) in out.enumerate(count, all.len()).iter_mut().zip(all) {
+            *handle = object.handle();
+        }
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 use super::{Command, KERNEL_NS, Operation, Times, is_halted, mark_ready, truth, wait};
 use crate::clock::{Clock, host_ns};
+use crate::counters::totals::Work;
+use crate::counters::{self, Site};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,7 +18,7 @@ pub struct Lane {
     pub handle: usize,
     pub device: usize,
     clock: &'static Clock,
-    packets: u32,
+    site: Site,
     inbox: Mutex<VecDeque<Command>>,
     submitted: AtomicU64,
     /// Held by the thread that executes.
@@ -40,6 +42,12 @@ struct Runner {
     begun_ns: Vec<u64>,
 }
 
+struct Start {
+    ns: u64,
+    /// What the counters have been told of.
+    counted: Option<Work>,
+}
+
 /// A position in a lane.
 pub struct Ticket {
     pub lane: Arc<Lane>,
@@ -53,12 +61,12 @@ impl Ticket {
 }
 
 impl Lane {
-    pub fn open(handle: usize, device: usize, clock: &'static Clock, packets: u32) -> Arc<Self> {
+    pub fn open(handle: usize, device: usize, site: Site) -> Arc<Self> {
         let lane = Arc::new(Self {
             handle,
             device,
-            clock,
-            packets,
+            clock: site.monitor.clock,
+            site,
             inbox: Mutex::default(),
             submitted: 0.into(),
             runner: Mutex::default(),
@@ -164,21 +172,28 @@ impl Lane {
 
     /// Where nothing orders them, the next command overtakes this one. Tells how many ran.
     fn run(self: &Arc<Self>, runner: &mut Runner, command: Command) -> u64 {
-        let start_ns = self.start(runner, &command);
+        let start = self.start(runner, &command);
         let can_be_overtaken = command.may_overlap() && command.operation.is_work();
         let overtaker = runner
             .commands
             .pop_front_if(|next| can_be_overtaken && next.may_overlap() && next.pass_waits(self));
         if let Some(overtaker) = &overtaker {
-            let start_ns = self.start(runner, overtaker);
-            self.finish(runner, overtaker, start_ns);
+            let start = self.start(runner, overtaker);
+            self.finish(runner, overtaker, start);
         }
-        self.finish(runner, &command, start_ns);
+        self.finish(runner, &command, start);
         1 + u64::from(overtaker.is_some())
     }
 
-    /// Gives the start time, if anything will ask for it.
-    fn start(&self, runner: &mut Runner, command: &Command) -> Option<u64> {
+    /// `None` if nothing will ask for the command's times.
+    fn start(&self, runner: &mut Runner, command: &Command) -> Option<Start> {
+        if counters::is_counting()
+            && let Some(work) = command.operation.work()
+        {
+            let ns = self.site.begin(&work);
+            command.operation.perform(self.clock);
+            return Some(Start { ns, counted: Some(work) });
+        }
         let timed = command.signal.as_ref().is_some_and(|signal| signal.timed)
             || truth::is_on()
             || least_ns(command) > 0;
@@ -191,17 +206,24 @@ impl Lane {
             _ => timed.then(host_ns),
         };
         command.operation.perform(self.clock);
-        start_ns
+        start_ns.map(|ns| Start { ns, counted: None })
     }
 
-    fn finish(&self, runner: &mut Runner, command: &Command, start_ns: Option<u64>) {
-        let times = start_ns.map(|start_ns| {
+    fn finish(&self, runner: &mut Runner, command: &Command, start: Option<Start>) {
+        let times = start.map(|Start { ns: start_ns, counted }| {
             let end_ns = wait_until(start_ns + least_ns(command).max(self.clock.tick_ns));
+            let end_ns = counted.map_or(end_ns, |work| self.site.end(&work, start_ns));
             runner.idle_ns += runner.last_end_ns.map_or(0, |last| start_ns.saturating_sub(last));
             runner.last_end_ns = Some(end_ns);
             // The context clock is behind from the start, so that it never equals the global one.
             let idle_ns = runner.idle_ns + 2 * self.clock.tick_ns;
-            Times { clock: self.clock, start_ns, end_ns, idle_ns, packets: self.packets }
+            Times {
+                clock: self.clock,
+                start_ns,
+                end_ns,
+                idle_ns,
+                packets: self.site.tiles.len() as u32,
+            }
         });
         if let Some(times) = &times {
             truth::log(self, command, times);

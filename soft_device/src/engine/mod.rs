@@ -12,7 +12,7 @@ pub use command::{Command, Signal, Wait};
 pub use completion::{Completion, Times, UNWRITTEN};
 pub use lane::{Lane, Ticket};
 pub use operation::*;
-pub use wait::{Goal, wait};
+pub use wait::{Goal, wait, wait_idly};
 
 use crate::config::{self, CONFIG, Engine};
 use crate::failure::{Outcome, require};

@@ -2,6 +2,7 @@
 
 use super::{Command, Completion, UNWRITTEN};
 use crate::clock::{Clock, host_ns};
+use crate::counters::totals::Work;
 use crate::kernels::KernelState;
 use level_zero_sys::*;
 use smallvec::SmallVec;
@@ -40,6 +41,8 @@ pub enum Operation {
         function: unsafe extern "C" fn(*mut c_void),
         user_data: usize,
     },
+    /// The begin or end of a metric query, or a marker.
+    Probe(Arc<dyn Fn() + Send + Sync>),
     /// A prefetch or advice, which one memory for everything makes pointless.
     Hint,
     /// Whole lists or a graph. A lane gets their commands, between a `Begin` and an `End`.
@@ -137,16 +140,37 @@ impl Operation {
             Self::WriteGlobalTimestamp { .. } => (CommandKind::WriteGlobalTimestamp, 0),
             Self::QueryTimestamps(_) => (CommandKind::QueryKernelTimestamps, 0),
             Self::HostFunction { .. } => (CommandKind::HostFunction, 0),
-            Self::Hint | Self::Lists(_) | Self::Begin | Self::End => return None,
+            Self::Probe(_) | Self::Hint | Self::Lists(_) | Self::Begin | Self::End => return None,
         })
+    }
+
+    /// What the counters see of it.
+    pub(super) fn work(&self) -> Option<Work> {
+        let (kind, bytes) = self.kind_and_bytes().filter(|_| self.is_work())?;
+        let launches = self.launches_to_run();
+        let groups =
+            |launch: &Launch| launch.groups().map(u64::from).into_iter().fold(1, u64::wrapping_mul);
+        Some(Work {
+            kernel: self.launches().first().map(|launch| launch.name),
+            kernels: launches.len() as u64,
+            work_groups: launches.iter().map(groups).fold(0, u64::wrapping_add),
+            bytes_read: if kind == CommandKind::Fill { 0 } else { bytes as u64 },
+            bytes_written: bytes as u64,
+        })
+    }
+
+    fn launches_to_run(&self) -> &[Launch] {
+        match self {
+            Self::Launches { all, count } => &all[..all.len().min(load::<u32>(*count) as usize)],
+            _ => self.launches(),
+        }
     }
 
     pub(super) fn perform(&self, clock: &Clock) {
         match self {
             Self::Launch(launch) => launch.run(),
-            Self::Launches { all, count } => {
-                all.iter().take(load::<u32>(*count) as usize).for_each(Launch::run)
-            }
+            Self::Launches { .. } => self.launches_to_run().iter().for_each(Launch::run),
+            Self::Probe(probe) => probe(),
             Self::Copy { to, from, bytes } => copy(*to, *from, *bytes),
             Self::CopyBox(copy) => copy.run(),
             Self::Fill { to, pattern, bytes } => fill(*to, pattern, *bytes),
@@ -165,13 +189,18 @@ impl Operation {
 }
 
 impl Launch {
-    fn run(&self) {
-        let Some(state) = &self.state else { return };
+    fn groups(&self) -> [u32; 3] {
         let groups = match self.groups {
             Groups::Given(groups) => groups,
             Groups::At(address) => load(address),
         };
-        state.run(self.name, [groups.groupCountX, groups.groupCountY, groups.groupCountZ]);
+        [groups.groupCountX, groups.groupCountY, groups.groupCountZ]
+    }
+
+    fn run(&self) {
+        if let Some(state) = &self.state {
+            state.run(self.name, self.groups());
+        }
     }
 }
 

@@ -51,12 +51,20 @@ impl Goal for Completion {
 
 /// Gives `ZE_RESULT_NOT_READY` when the time is up.
 pub fn wait(goal: &impl Goal, timeout_ns: u64) -> Outcome {
+    wait_or_help(goal, timeout_ns, CONFIG.engine == Engine::OnSync)
+}
+
+/// For a goal that no command reaches, so that running commands would not help.
+pub fn wait_idly(goal: &impl Goal, timeout_ns: u64) -> Outcome {
+    wait_or_help(goal, timeout_ns, false)
+}
+
+fn wait_or_help(goal: &impl Goal, timeout_ns: u64, helps: bool) -> Outcome {
     alive()?;
     if goal.is_reached() {
         return Ok(());
     }
     require(timeout_ns > 0, ZE_RESULT_NOT_READY)?;
-    let helps = CONFIG.engine == Engine::OnSync;
     if helps && let Some(lane) = goal.lane() {
         lane.advance(|_| !goal.is_reached());
         if goal.is_reached() {

@@ -145,6 +145,11 @@ macro_rules! fill {
 }
 pub(crate) use fill;
 
+/// As much of `text` as a fixed array holds besides its NUL.
+pub fn terminated<const N: usize>(text: &str) -> [c_char; N] {
+    characters(&text.as_bytes()[..text.len().min(N - 1)])
+}
+
 /// `text` in a fixed array of C characters.
 pub fn characters<const N: usize>(text: &[u8]) -> [c_char; N] {
     std::array::from_fn(|index| text.get(index).map_or(0, |&byte| byte as c_char))

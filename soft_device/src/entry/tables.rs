@@ -35,8 +35,23 @@ fn first_of_version(slot: usize, function: Function) -> Option<u32> {
         zesDriverEventListenEx => 1,
         zesDriverGet => 5,
         zesDriverGetExtensionProperties | zesDriverGetExtensionFunctionAddress => 8,
-        // Nothing in the tools, system and runtime tables is implemented, so an old loader needs only
-        // the slots above and the first ones, such as `zesInit`, which it calls without a check.
+        zetMetricGroupGetGlobalTimestampsExp => 5,
+        zetMetricGroupGetExportDataExp => 6,
+        zesEngineGetActivityExt => 7,
+        zetMetricGroupCreateExp => 9,
+        zetDeviceGetConcurrentMetricGroupsExp | zetMetricTracerCreateExp => 10,
+        zetMetricCreateFromProgrammableExp2 | zetDeviceCreateMetricGroupsFromMetricsExp => 11,
+        zetDeviceEnableMetricsExp | zetCommandListAppendMarkerExp => 13,
+        zesDeviceEnumActiveVFExp | zesVFManagementGetVFCapabilitiesExp => 13,
+        zesDeviceEventRegister => 17,
+        _ if ["Metric", "zesEngine", "zesDevice", "zesVF"]
+            .iter()
+            .any(|part| function.name().contains(part)) =>
+        {
+            return None;
+        }
+        // Nothing else in the tools, system and runtime tables is implemented, so an old loader needs
+        // only the first slots, which it calls without a check.
         _ if slot > 0 && !function.name().as_bytes()[2].is_ascii_uppercase() => 17,
         _ => return None,
     })

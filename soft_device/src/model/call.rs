@@ -36,7 +36,13 @@ impl Call {
     pub fn bind(self, target: Target, list: usize) -> Outcome<Command> {
         let waits = bind_waits(&self.waits)?;
         let is_work = self.operation.is_work();
-        let signal = self.signal.map(|event| event.bind_signal(target, is_work)).transpose()?;
+        // Intel's library ends its queries with events of a context of its own, and its driver lets it.
+        let lenient = matches!(self.operation, Operation::Probe(_));
+        let bind = |event: Ref<Event>| {
+            let context = if lenient { event.context } else { target.context };
+            event.bind_signal(Target { context, ..target }, is_work)
+        };
+        let signal = self.signal.map(bind).transpose()?;
         Ok(Command { operation: self.operation, waits, signal, in_order: target.in_order, list })
     }
 }

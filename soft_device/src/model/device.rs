@@ -1,8 +1,9 @@
 //! The driver, its two devices and their tiles.
 
-use super::Ref;
+use super::{DeviceMetrics, Ref};
 use crate::clock::Clock;
 use crate::config::CONFIG;
+use crate::counters::{Monitor, Site};
 use crate::engine::Lane;
 use crate::failure::{Outcome, valid};
 use std::sync::{Arc, LazyLock};
@@ -30,14 +31,32 @@ pub struct Device {
     pub tile: Option<u32>,
     pub tiles: Vec<Ref<Device>>,
     pub clock: &'static Clock,
+    pub monitor: &'static Monitor,
+    pub metrics: DeviceMetrics,
 }
 
 impl Device {
     fn create(index: u32) -> Ref<Self> {
         let clock = &*Box::leak(Box::new(Clock::new(index)));
-        let tile = |tile| Ref::create(Self { index, tile: Some(tile), tiles: Vec::new(), clock });
-        let tiles = (0..CONFIG.profile.tiles).map(tile).collect();
-        Ref::create(Self { index, tile: None, tiles, clock })
+        let monitor = Monitor::create(clock, CONFIG.profile.tiles.max(1) as usize);
+        let create = |tile, tiles| {
+            Ref::create(Self { index, tile, tiles, clock, monitor, metrics: Default::default() })
+        };
+        create(None, (0..CONFIG.profile.tiles).map(|tile| create(Some(tile), Vec::new())).collect())
+    }
+
+    pub fn root(&self) -> Ref<Self> {
+        DRIVER.devices[self.index as usize]
+    }
+
+    pub fn bus(&self) -> u32 {
+        3 + self.index
+    }
+
+    /// Its tiles, as a virtual function sees them, or with 0 the physical one.
+    pub fn site(&self, function: u32) -> Site {
+        let first = self.tile.unwrap_or(0) as usize;
+        Site { monitor: self.monitor, tiles: first..first + self.packets() as usize, function }
     }
 
     /// How many timestamp packets a command leaves.
@@ -47,8 +66,8 @@ impl Device {
 }
 
 impl Ref<Device> {
-    pub fn open_lane(self, handle: usize) -> Arc<Lane> {
-        Lane::open(handle, self.address(), self.clock, self.packets())
+    pub fn open_lane(self, handle: usize, queue_index: u32) -> Arc<Lane> {
+        Lane::open(handle, self.address(), self.site(queue_index))
     }
 }
 

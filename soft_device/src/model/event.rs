@@ -2,7 +2,9 @@
 //! command that was appended to signal it, so signalling it again leaves earlier waits alone.
 
 use super::{Context, Graph, List, Ref};
+use crate::clock::host_ns;
 use crate::config::CONFIG;
+use crate::counters::Monitor;
 use crate::engine::{self, Completion, Signal, Times, UNWRITTEN};
 use crate::failure::{Outcome, misuse, valid};
 use level_zero_sys::*;
@@ -60,6 +62,8 @@ struct State {
     /// What a counter-based event refers to. Without it, it counts as complete.
     counter: Option<Arc<Completion>>,
     captured: Option<Captured>,
+    /// The streamer or metric tracer that notifies through it.
+    stream: Option<(&'static Monitor, usize)>,
 }
 
 /// The capture that last recorded a signal of an event.
@@ -158,10 +162,27 @@ impl Event {
     }
 
     pub fn wait(&self, timeout_ns: u64) -> Outcome {
-        match self.current() {
-            Some(completion) => engine::wait(&*completion, timeout_ns),
-            None => engine::alive(),
+        let state = self.state();
+        let (completion, stream) = (self.completion(&state).cloned(), state.stream);
+        drop(state);
+        let Some(completion) = completion else { return engine::alive() };
+        let Some((monitor, stream)) = stream else { return engine::wait(&*completion, timeout_ns) };
+        // No thread runs a streamer's timer, so whoever waits for it does.
+        let deadline_ns = host_ns().saturating_add(timeout_ns);
+        loop {
+            let (due_in_ns, left_ns) =
+                (monitor.poll(stream), deadline_ns.saturating_sub(host_ns()));
+            match engine::wait_idly(&*completion, due_in_ns.min(left_ns)) {
+                Err(ZE_RESULT_NOT_READY) if left_ns > 0 => {}
+                outcome => return outcome,
+            }
         }
+    }
+
+    /// Makes it a stream's notification event, and gives the place to signal.
+    pub fn follow(&self, monitor: &'static Monitor, stream: usize) -> Option<Arc<Completion>> {
+        self.state().stream = Some((monitor, stream));
+        self.place.clone()
     }
 
     pub fn status(&self) -> Outcome {

@@ -18,8 +18,11 @@ pub struct Allocation {
     pub kind: ze_memory_type_t,
     pub device: Option<Ref<Device>>,
     pub id: u64,
+    /// It maps a file.
+    imported: bool,
 }
 
+static IDS: AtomicU64 = AtomicU64::new(1);
 static ALLOCATIONS: RwLock<BTreeMap<usize, Allocation>> = RwLock::new(BTreeMap::new());
 /// Freed memory stays mapped until the work that was in flight at the time is done.
 static RETIRED: Mutex<Vec<(Allocation, Vec<Ticket>)>> = Mutex::new(Vec::new());
@@ -32,7 +35,6 @@ impl Ref<Context> {
         bytes: usize,
         alignment: usize,
     ) -> Outcome<usize> {
-        static IDS: AtomicU64 = AtomicU64::new(1);
         require((1..=MAX_ALLOCATION).contains(&(bytes as u64)), ZE_RESULT_ERROR_UNSUPPORTED_SIZE)?;
         require(alignment.count_ones() <= 1, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT)?;
         let layout = Layout::from_size_align(bytes, alignment.max(LEAST_ALIGNMENT))
@@ -41,9 +43,25 @@ impl Ref<Context> {
         let base = unsafe { std::alloc::alloc_zeroed(layout) } as usize;
         require(base != 0, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)?;
         let id = IDS.fetch_add(1, Relaxed);
-        ALLOCATIONS.write().insert(base, Allocation { base, layout, kind, device, id });
+        ALLOCATIONS
+            .write()
+            .insert(base, Allocation { base, layout, kind, device, id, imported: false });
         Ok(base)
     }
+}
+
+/// Maps the memory that a metric group exports. The descriptor stays the caller's.
+pub fn import(device: Ref<Device>, fd: i32, bytes: usize) -> Outcome<usize> {
+    let layout = Layout::array::<u8>(bytes).or(Err(ZE_RESULT_ERROR_UNSUPPORTED_SIZE))?;
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    // SAFETY: the kernel picks a free address, and checks the descriptor.
+    let base = unsafe { libc::mmap(std::ptr::null_mut(), bytes, access, libc::MAP_SHARED, fd, 0) };
+    require(base != libc::MAP_FAILED, ZE_RESULT_ERROR_INVALID_ARGUMENT)?;
+    let (base, kind, id) = (base as usize, ZE_MEMORY_TYPE_DEVICE, IDS.fetch_add(1, Relaxed));
+    ALLOCATIONS
+        .write()
+        .insert(base, Allocation { base, layout, kind, device: Some(device), id, imported: true });
+    Ok(base)
 }
 
 pub fn free(base: usize) -> Outcome {
@@ -53,8 +71,14 @@ pub fn free(base: usize) -> Outcome {
     // What was freed later waits for later work, so the idle ones come first.
     let idle = retired.iter().take_while(|(_, work)| work.iter().all(Ticket::is_reached)).count();
     for (allocation, _) in retired.drain(..idle) {
-        // SAFETY: it came from `allocate`, and no command can still use it.
-        unsafe { std::alloc::dealloc(allocation.base as *mut u8, allocation.layout) };
+        // SAFETY: it came from `import` or `allocate`, and no command can still use it.
+        unsafe {
+            if allocation.imported {
+                libc::munmap(allocation.base as _, allocation.layout.size());
+            } else {
+                std::alloc::dealloc(allocation.base as *mut u8, allocation.layout);
+            }
+        }
     }
     Ok(())
 }

@@ -9,7 +9,9 @@ mod image;
 mod kernel;
 mod list;
 pub mod memory;
+mod metric;
 mod queue;
+mod sysman;
 
 pub use call::*;
 pub use device::*;
@@ -19,7 +21,9 @@ pub use handle::{Object, Ref};
 pub use image::*;
 pub use kernel::*;
 pub use list::*;
+pub use metric::*;
 pub use queue::*;
+pub use sysman::*;
 
 use handle::Slots;
 use level_zero_sys::*;
@@ -53,4 +57,16 @@ objects! {
     Kernel, _ze_kernel_handle_t, "kernel";
     Graph, _ze_graph_handle_t, "graph";
     ExecutableGraph, _ze_executable_graph_handle_t, "executable graph";
+    MetricGroup, _zet_metric_group_handle_t, "metric group";
+    Metric, _zet_metric_handle_t, "metric";
+    Programmable, _zet_metric_programmable_exp_handle_t, "programmable metric";
+    Streamer, _zet_metric_streamer_handle_t, "streamer";
+    QueryPool, _zet_metric_query_pool_handle_t, "query pool";
+    Query, _zet_metric_query_handle_t, "query";
+    MetricTracer, _zet_metric_tracer_exp_handle_t, "metric tracer";
+    Decoder, _zet_metric_decoder_exp_handle_t, "metric decoder";
+    SysmanDriver, _ze_driver_handle_t, "Sysman driver";
+    SysmanDevice, _ze_device_handle_t, "Sysman device";
+    EngineGroup, _zes_engine_handle_t, "engine";
+    VirtualFunction, _zes_vf_handle_t, "virtual function";
 }

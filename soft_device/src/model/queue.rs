@@ -20,7 +20,7 @@ pub struct Submitter {
 impl Submitter {
     pub fn new(handle: usize, device: Ref<Device>, desc: &ze_command_queue_desc_t) -> Self {
         let &ze_command_queue_desc_t { ordinal, index, flags, mode, priority, .. } = desc;
-        Self { lane: device.open_lane(handle), ordinal, index, flags, mode, priority }
+        Self { lane: device.open_lane(handle, index), ordinal, index, flags, mode, priority }
     }
 
     pub fn is_synchronous(&self) -> bool {

@@ -30,7 +30,7 @@ fn every_loader_and_layer() {
                 let (gpu, device) = open();
                 program(gpu);
                 assert_eq!(finished(device), ["Square"; 2]);
-                assert_ne!(ze!(zesInit(0)), ZE_RESULT_SUCCESS);
+                assert_eq!(ze!(zesInit(0)) == ZE_RESULT_SUCCESS, !version.starts_with("1.8."));
             });
         }
     }

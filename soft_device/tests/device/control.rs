@@ -99,7 +99,7 @@ fn objects_are_counted_and_their_handles_come_back() {
 fn the_old_profile_lacks_the_recent_features() {
     with(&[(settings::PROFILE, "old")], |gpu, _| {
         let list = gpu.immediate_list().raw();
-        assert_ne!(ze!(zesInit(0)), ZE_RESULT_SUCCESS);
+        assert_ne!(ze!(zetDeviceEnableMetricsExp(gpu.device.raw())), ZE_RESULT_SUCCESS);
         assert!(calls::by_name(gpu, c"zeCommandListVisitExt").is_err());
         assert_ne!(
             ze!(zeCommandListBeginGraphCaptureExt(list, std::ptr::null())),
