@@ -36,6 +36,7 @@ differences! {
     ContextDestroyed,
     WithParameters,
     ImageCopies,
+    PitchedImageCopies,
     OldImageDestroyed,
     OverheadCalls,
     // Fields

@@ -4,6 +4,7 @@
 mod events;
 mod graphs;
 mod lists;
+mod losses;
 mod teardown;
 mod waits;
 

@@ -62,7 +62,8 @@ fn records_keep_the_thread_that_appended() {
 
 #[test]
 fn device_records_follow_the_wait_that_found_them() {
-    compare(|p| {
+    // The kernel runs inside the wait, so nothing else can find it first.
+    case().env(settings::ENGINE, "on_sync").compare(|p| {
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let records = p.trace(&[view::KERNEL, view::DRIVER_API], || {

@@ -269,6 +269,29 @@ fn image_copies_give_records_and_signal_their_events() {
 }
 
 #[test]
+fn image_copies_with_a_pitch_give_records() {
+    case().env("PTI_COLLECTION_MODE", "0").compare(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (list, memory) = (gpu.immediate_list(), gpu.host_memory(4096).raw());
+        let (raw, image) = (list.raw(), gpu.image(ZE_IMAGE_FORMAT_LAYOUT_32, 16, 8).raw());
+        let region = &ze_image_region_t { width: 4, height: 2, depth: 1, ..Default::default() };
+        let (signal, waits) = (null_mut(), null_mut());
+        let records = p.trace(view::OPERATIONS, || {
+            ze_ok!(zeCommandListAppendImageCopyFromMemoryExt(
+                raw, image, memory, region, 64, 0, signal, 0, waits
+            ));
+            ze_ok!(zeCommandListAppendImageCopyToMemoryExt(
+                raw, memory, image, region, 64, 0, signal, 0, waits
+            ));
+            list.wait();
+        });
+        let bytes: Vec<_> = records.operations().iter().map(|copy| copy.bytes).collect();
+        assert_eq!(bytes, p.either(Difference::PitchedImageCopies, vec![32, 32], vec![]));
+    });
+}
+
+#[test]
 fn an_image_from_before_tracing_can_be_destroyed() {
     case().fatal_to_intel(Difference::OldImageDestroyed, End::Crash, |p| {
         let image = Gpu::open().image(ZE_IMAGE_FORMAT_LAYOUT_32, 4, 4);

@@ -63,6 +63,8 @@ pub mod loss {
     pub const BUILT_BEFORE_TRACING: u32 = 4;
     pub const OVERWRITTEN: u32 = 5;
     pub const NEVER_FINISHED: u32 = 6;
+    pub const TOO_MANY_IN_FLIGHT: u32 = 7;
+    pub const UNSUPPORTED_OPERATION: u32 = 8;
     pub const INTERNAL_ERROR: u32 = 9;
     /// Perhaps a loss, so neither in `ALL` nor in `REASONS`.
     pub const LIST_SEEN_IN_PART: u32 = 10;
