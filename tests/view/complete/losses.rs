@@ -30,7 +30,8 @@ fn several_kernels_behind_one_event() {
             null_mut()
         ));
         done.wait();
-        assert_eq!((operations_run(p), p.take().0), (2, vec![]));
+        // The device logs them as one command.
+        assert_eq!((operations_run(p), p.take().0), (1, vec![]));
         assert_eq!(p.losses(), [(loss::UNSUPPORTED_OPERATION, 1)]);
     });
 }
