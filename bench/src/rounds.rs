@@ -1,6 +1,7 @@
 //! Starts the client, again and again.
 
-use crate::workloads::{Goal, Workload};
+use crate::client::SYCL_LIBRARY;
+use crate::workloads::{Goal, Work, Workload};
 use crate::{Sample, Tracer};
 use anyhow::{Context, Result};
 use soft_device_control::settings;
@@ -8,7 +9,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use workbench::process::stdout_of;
-use workbench::{Driver, Pti, Setup};
+use workbench::runtimes::Runtime;
+use workbench::{Driver, Program, Pti, Setup};
 
 const CLIENT: &str = "bench-client";
 
@@ -21,6 +23,11 @@ pub struct Measured {
 /// Brings the client up to date.
 pub fn build_client() -> Result<PathBuf> {
     Ok(workbench::built::package("bench")?.join(CLIENT))
+}
+
+fn build_sycl_library() -> Result<PathBuf> {
+    let library = Program::new("bench_sycl.so").source("bench/src/client/sycl.cpp");
+    Runtime::Sycl.prepare(library.flag("-O2").flag("-shared").flag("-fPIC"))?.build()
 }
 
 /// The command for one run. A `wrapper`, such as a profiler and its arguments, starts the client.
@@ -37,7 +44,15 @@ pub fn command(
     };
     let offline = workload.work.is_offline();
     let driver = if offline { Driver::Offline("bmg") } else { Driver::SoftwareEmptyKernels };
-    let mut command = Setup::new(pti, driver).command(client)?;
+    let setup = Setup::new(pti, driver);
+    let mut command = match workload.work {
+        Work::Sycl(adapter) => {
+            let mut command = Runtime::Sycl.command(setup, client)?;
+            command.envs(adapter.variables()).env(SYCL_LIBRARY, build_sycl_library()?);
+            command
+        }
+        _ => setup.command(client)?,
+    };
     command.env(settings::ENGINE, "on_sync").env(settings::GROUND_TRUTH, "0");
     command.args([&workload.name, tracer.name()]);
     command.args([workload.warm_up, workload.operations].map(|count| count.to_string()));

@@ -4,6 +4,7 @@ use crate::Tracer;
 use anyhow::{Context, Result};
 use harness::client::view;
 use harness::level_zero::EventKind;
+use workbench::runtimes::Adapter;
 
 #[derive(Clone, Debug)]
 pub struct Workload {
@@ -24,6 +25,8 @@ pub enum Work {
     CheapCalls,
     /// Calls of several functions that say nothing about a kernel's execution.
     Queries,
+    /// Submits to an in-order SYCL queue, with a wait after each batch.
+    Sycl(Adapter),
     /// Launches on Intel's driver without hardware, where nothing finishes.
     OfflineImmediate,
     OfflineRegular,
@@ -51,6 +54,8 @@ pub enum Views {
     Driver,
     /// Kernels and driver calls, with an external id pushed and popped around each launch.
     PyTorch,
+    /// The same, with the other views that PyTorch turns on for a SYCL program.
+    PyTorchOnSycl,
     NeverEnabled,
     /// The kernel view, during the warm-up only.
     DisabledAgain,
@@ -75,6 +80,15 @@ impl Views {
             Self::Kernel | Self::DisabledAgain => &[view::KERNEL],
             Self::Driver => &[view::DRIVER_API],
             Self::PyTorch => &[view::KERNEL, view::DRIVER_API, view::EXTERNAL],
+            Self::PyTorchOnSycl => &[
+                view::KERNEL,
+                view::COPY,
+                view::FILL,
+                view::RUNTIME_API,
+                view::DRIVER_API,
+                view::EXTERNAL,
+                view::OVERHEAD,
+            ],
             Self::NeverEnabled => &[],
         }
     }
@@ -151,6 +165,11 @@ fn against_intel() -> Vec<Workload> {
     let offline = |name, title, work, ratio| {
         Workload::new(name, &format!("Intel's driver: {title}"), work, ratio).sized(200, 5_000)
     };
+    let sycl = |name, title, adapter| {
+        Workload::new(name, &format!("SYCL submit, {title}"), Work::Sycl(adapter), Ratio(2.0))
+            .with(Views::PyTorchOnSycl)
+            .sized(2_000, 20_000)
+    };
     vec![
         launch("launch-no-event", "Launch, no event", PLAIN, Ratio(5.0)),
         launch("launch-counter-event", "Launch, counter-based event", counter, Ratio(5.0)),
@@ -162,6 +181,9 @@ fn against_intel() -> Vec<Workload> {
         Workload::new("driver-call", "Cheap driver call", Work::CheapCalls, Ratio(1.5))
             .with(Views::Driver)
             .sized(50_000, 500_000),
+        sycl("sycl-v1", "first adapter", Adapter::V1),
+        sycl("sycl-v1-queues", "first adapter with queues", Adapter::V1Queues),
+        sycl("sycl-v2", "second adapter", Adapter::V2),
         offline("offline-immediate", "immediate list", Work::OfflineImmediate, Ratio(4.0)),
         offline("offline-regular", "regular list", Work::OfflineRegular, Ratio(20.0)),
     ]

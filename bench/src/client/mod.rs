@@ -3,14 +3,16 @@
 mod empty_tracer;
 mod program;
 mod records;
+mod sycl;
 
 pub use empty_tracer::EmptyTracer;
 pub use program::{ExternalIds, Program};
+pub use sycl::SYCL_LIBRARY;
 
 use crate::workloads::{Views, Work, Workload};
 use crate::{Sample, Tracer};
 use anyhow::{Result, ensure};
-use harness::client::{Pti, code, loss, view};
+use harness::client::{Pti, class, code, group, loss, view};
 use harness::host::resident_bytes;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -32,6 +34,7 @@ pub fn run(workload: &Workload, tracer: Tracer) -> Result<Sample> {
     let pti = matches!(tracer, Tracer::Intel | Tracer::Ours).then(|| Pti::open("libpti_view.so.1"));
     ensure!(pti.is_none_or(|pti| pti.is_ours() == (tracer == Tracer::Ours)), "the wrong library");
     let gpu = harness::level_zero::Gpu::open();
+    let sycl = matches!(work, Work::Sycl(_)).then(sycl::SyclQueue::open).transpose()?;
 
     let _floor = (tracer == Tracer::Empty).then(EmptyTracer::enable);
     let mut enabled = pti.filter(|_| views != Views::NeverEnabled);
@@ -39,11 +42,16 @@ pub fn run(workload: &Workload, tracer: Tracer) -> Result<Sample> {
     if let Some(pti) = enabled {
         records::count_from(pti);
         pti.enable_all(views.kinds());
+        if views == Views::PyTorchOnSycl {
+            ensure!(
+                pti.filter_runtime_class(1, class::GPU_OPERATIONS, group::ALL) == code::SUCCESS
+            );
+        }
     }
     let enable_ns = enable_started.elapsed().as_nanos() as f64;
 
-    let ids = pti.filter(|_| views == Views::PyTorch).map(ExternalIds::of);
-    let program = Program::prepare(gpu, work, ids);
+    let ids = pti.filter(|_| views.kinds().contains(&view::EXTERNAL)).map(ExternalIds::of);
+    let program = Program::prepare(gpu, work, ids).with_sycl(sycl);
     program.run(warm_up);
     flush(enabled);
     if views == Views::DisabledAgain {
@@ -85,6 +93,7 @@ fn check_records(&Workload { work, views, operations, .. }: &Workload) -> Result
             (view::DRIVER_API, operations + operations / work.batch()),
         ],
         (Work::Launches(_), _) => &[(view::KERNEL, operations)],
+        (Work::Sycl(_), _) => &[(view::KERNEL, operations), (view::RUNTIME_API, operations)],
         (_, Views::Driver) => &[(view::DRIVER_API, operations)],
         _ => &[(view::KERNEL, 0)],
     };

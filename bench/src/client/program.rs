@@ -1,5 +1,6 @@
 //! The Level Zero calls of each kind of work.
 
+use super::sycl::SyclQueue;
 use crate::workloads::{Launches, Work};
 use harness::prelude::*;
 use std::thread;
@@ -9,6 +10,7 @@ pub struct Program {
     gpu: Gpu,
     work: Work,
     streams: Vec<Stream>,
+    sycl: Option<SyclQueue>,
 }
 
 /// What one thread launches, and where.
@@ -41,7 +43,7 @@ impl ExternalIds {
     }
 
     #[inline]
-    pub fn around(ids: Option<Self>, id: u64, call: impl FnOnce()) {
+    fn around(ids: Option<Self>, id: u64, call: impl FnOnce()) {
         let Some(Self { push, pop }) = ids else { return call() };
         assert_eq!(push(Self::KIND, id), code::SUCCESS);
         call();
@@ -65,7 +67,12 @@ impl Program {
                 ids,
             }
         };
-        Self { gpu, work, streams: (0..shape.threads).map(stream).collect() }
+        Self { gpu, work, streams: (0..shape.threads).map(stream).collect(), sycl: None }
+    }
+
+    /// Gives [`Work::Sycl`] its queue.
+    pub(super) fn with_sycl(self, sycl: Option<SyclQueue>) -> Self {
+        Self { sycl, ..self }
     }
 
     /// Does `operations`, which must be whole batches.
@@ -83,6 +90,14 @@ impl Program {
                 (0..operations).for_each(|_| ze_ok!(zeDriverGetApiVersion(gpu.driver(), &mut 0)))
             }
             Work::Queries => (0..operations / 4).for_each(|_| four_queries(gpu, first.kernel)),
+            Work::Sycl(_) => {
+                let queue = self.sycl.as_ref().expect("`with_sycl` gave a queue");
+                for _ in 0..batches {
+                    (1..=batch)
+                        .for_each(|id| ExternalIds::around(first.ids, id, || queue.submit()));
+                    queue.wait();
+                }
+            }
             Work::OfflineImmediate => {
                 (0..operations).for_each(|_| first.lists[0].launch(first.kernel))
             }

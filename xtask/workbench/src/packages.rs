@@ -44,6 +44,11 @@ pub fn spirv_tools() -> Result<PathBuf> {
     Ok(conda::prefix("spirv-tools-2026.4", &["spirv-tools==2026.4"])?.join("bin"))
 }
 
+/// The `valgrind` program, whose callgrind counts instructions.
+pub fn valgrind() -> Result<PathBuf> {
+    Ok(conda::prefix("valgrind-3.27.1", &["valgrind==3.27.1"])?.join("bin/valgrind"))
+}
+
 /// The folder of Intel's `libpti_view.so.1`, release 1.2.0.
 pub fn intel_pti() -> Result<PathBuf> {
     Ok(pypi::unpacked_wheel("intel-pti-1.2.0", "intel-pti==1.2.0")?

@@ -1,0 +1,85 @@
+//! With no view on, the library does nothing at all.
+
+use crate::{calls_during, on_sync};
+use bench::client::Program;
+use bench::workloads::{PLAIN, Work};
+use harness::prelude::*;
+use std::collections::BTreeMap;
+use std::time::Duration;
+use std::{fs, thread};
+
+const KERNELS: u64 = 1_000;
+/// Longer than the period of any timer of the library's.
+const WATCH: Duration = Duration::from_millis(2_500);
+
+/// The state and the context switches of each thread but this one.
+fn other_threads() -> BTreeMap<u32, Vec<String>> {
+    let describe = |task: fs::DirEntry| {
+        let status = fs::read_to_string(task.path().join("status")).unwrap();
+        let is_wanted = |line: &&str| line.starts_with("State") || line.contains("ctxt_switches");
+        let id = task.file_name().to_string_lossy().parse().unwrap();
+        (id, status.lines().filter(is_wanted).map(str::to_owned).collect())
+    };
+    let tasks = fs::read_dir("/proc/self/task").unwrap().map(Result::unwrap);
+    tasks.map(describe).filter(|(id, _)| *id != host::thread_id()).collect()
+}
+
+fn is_layer_on() -> bool {
+    ze_get!(zelGetTracingLayerState())
+}
+
+/// Runs a program untraced, then `use_library`, then the program again.
+fn assert_at_rest_after(use_library: impl Fn(&Probe, &Program)) {
+    on_sync().ours(|p| {
+        let program = Program::prepare(Gpu::open(), Work::Launches(PLAIN), None);
+        let untraced = calls_during(p, || program.run(KERNELS));
+        use_library(p, &program);
+        let has_settled = || {
+            let is_asleep = |status: &Vec<String>| status[0].contains("sleeping");
+            !is_layer_on() && other_threads().values().all(is_asleep)
+        };
+        assert!(host::wait_at_most(Duration::from_secs(20), has_settled), "it is still at work");
+        // A thread is shown as asleep just before its switch is counted.
+        thread::sleep(Duration::from_millis(200));
+
+        let threads = other_threads();
+        let calls = calls_during(p, || {
+            program.run(KERNELS);
+            thread::sleep(WATCH);
+        });
+        assert_eq!(calls, untraced);
+        assert_eq!(other_threads(), threads, "a thread woke or began");
+        assert!(!is_layer_on());
+    });
+}
+
+#[test]
+fn loading_the_library_calls_no_driver_and_starts_no_thread() {
+    on_sync().ours(|p| {
+        Gpu::open();
+        let threads = other_threads().len();
+        assert_eq!(calls_during(p, || assert!(p.is_ours())), BTreeMap::new());
+        assert_eq!(other_threads().len(), threads);
+    });
+}
+
+#[test]
+fn loaded_but_never_enabled() {
+    assert_at_rest_after(|p, _| assert!(p.is_ours()));
+}
+
+#[test]
+fn with_callbacks_but_never_enabled() {
+    assert_at_rest_after(|p, _| p.start(&[]));
+}
+
+#[test]
+fn disabled_again() {
+    assert_at_rest_after(|p, program| {
+        let records = p.trace(&[view::KERNEL, view::DRIVER_API], || {
+            program.run(KERNELS);
+            assert!(is_layer_on());
+        });
+        assert_eq!(records.operations().len() as u64, KERNELS);
+    });
+}
