@@ -10,6 +10,7 @@ mod control;
 mod execution;
 mod graphs;
 mod kernels;
+mod metrics;
 mod misuse;
 
 use harness::prelude::*;
