@@ -64,6 +64,8 @@ const SERVED_BY_NAME: &[Function] = &[
     Function::zeGraphGetPrimaryCommandListExt,
     Function::zeGraphIsEmptyExp,
     Function::zeGraphVisitExt,
+    Function::zetDeviceDisableMetricsExp,
+    Function::zetDeviceEnableMetricsExp,
     Function::zexCounterBasedEventCreate2,
     Function::zexKernelGetBaseAddress,
 ];

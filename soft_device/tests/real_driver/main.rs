@@ -57,7 +57,7 @@ fn valid_bits_and_functions_by_name() {
         ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => { [$(stringify!($name)),*] };
     }
     // Served by Intel's driver, but part of what the software device leaves out.
-    let absent = ["zeImageGetDeviceOffsetExp", "zeMemGetPitchFor2dImage", "ableMetricsExp"];
+    let absent = ["zeImageGetDeviceOffsetExp", "zeMemGetPitchFor2dImage"];
     same_answers(|gpu| {
         note!(gpu.device.properties().timestampValidBits);
         note!(gpu.device.properties().kernelTimestampValidBits);
@@ -67,5 +67,18 @@ fn valid_bits_and_functions_by_name() {
                 note!((&name, calls::by_name(gpu, &name).err()));
             }
         }
+    });
+}
+
+/// Enabling them cannot be compared: without a GPU, Intel's driver crashes in that call.
+#[test]
+fn metrics_before_they_are_enabled() {
+    use std::ptr::null_mut;
+    same_answers(|gpu| {
+        let (context, device, mut count) = (gpu.context.raw(), gpu.device.raw(), 0);
+        note!(ze!(zetMetricGroupGet(device, &mut 0, null_mut())));
+        note!((ze!(zetMetricProgrammableGetExp(device, &mut count, null_mut())), count));
+        note!(ze!(zetContextActivateMetricGroups(context, device, 0, null_mut())));
+        note!(calls::by_name(gpu, c"zexKernelGetBaseAddress").err());
     });
 }

@@ -24,7 +24,7 @@ pub fn zetMetricGroupGet(
     count: &mut u32,
     out: Array<zet_metric_group_handle_t>,
 ) -> Outcome {
-    list_handles(&device.offer().ok_or(ZE_RESULT_ERROR_UNKNOWN)?.groups, count, out)
+    list_handles(&device.offer().ok_or(ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE)?.groups, count, out)
 }
 
 pub fn zetMetricGroupGetProperties(

@@ -12,7 +12,7 @@ pub fn zetMetricProgrammableGetExp(
     count: &mut u32,
     out: Array<zet_metric_programmable_exp_handle_t>,
 ) -> Outcome {
-    list_handles(&device.offer().ok_or(ZE_RESULT_ERROR_UNINITIALIZED)?.programmables, count, out)
+    list_handles(device.offer().map_or(&[], |offer| &offer.programmables), count, out)
 }
 
 pub fn zetMetricProgrammableGetPropertiesExp(

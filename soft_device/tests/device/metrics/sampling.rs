@@ -71,7 +71,10 @@ fn a_tile_counts_its_own_work_and_reads_of_tiles_cannot_be_joined() {
 fn refusals_have_the_codes_of_intels_driver() {
     with(&[], |gpu, _| {
         let handle = gpu.device.raw();
-        assert_eq!(ze!(zetMetricGroupGet(handle, &mut 0, null_mut())), ZE_RESULT_ERROR_UNKNOWN);
+        assert_eq!(
+            ze!(zetMetricGroupGet(handle, &mut 0, null_mut())),
+            ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE
+        );
         assert_eq!(activate(gpu, &[]), ZE_RESULT_ERROR_UNINITIALIZED);
         ze_ok!(zetDeviceEnableMetricsExp(handle));
         let [timed, queried] = [TIME, EVENT].map(|sampling| group(gpu, "ComputeBasic", sampling));
