@@ -63,6 +63,11 @@ pub fn command(
     Ok(wrapped)
 }
 
+pub fn run_once(client: &Path, workload: &Workload, tracer: Tracer) -> Result<Sample> {
+    let output = stdout_of(&mut command(client, workload, tracer, &[])?)?;
+    serde_json::from_str(&output).with_context(|| format!("{} printed {output}", workload.name))
+}
+
 /// Each round runs every workload under each of its tracers, so that a slow spell of the machine
 /// touches all alike. The tracers take turns at going first.
 pub fn measure(workloads: Vec<Workload>, rounds: usize) -> Result<Vec<Measured>> {
@@ -78,10 +83,7 @@ pub fn measure(workloads: Vec<Workload>, rounds: usize) -> Result<Vec<Measured>>
             }
             let tracers = workload.goal.tracers();
             for &tracer in tracers.iter().cycle().skip(round).take(tracers.len()) {
-                let output = stdout_of(&mut command(&client, workload, tracer, &[])?)?;
-                let sample = serde_json::from_str(&output)
-                    .with_context(|| format!("{} printed {output}", workload.name))?;
-                samples.entry(tracer).or_default().push(sample);
+                samples.entry(tracer).or_default().push(run_once(&client, workload, tracer)?);
             }
         }
     }

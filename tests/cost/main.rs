@@ -2,6 +2,7 @@
 
 mod allocations;
 mod at_rest;
+mod benchmark;
 mod callgrind;
 mod driver_calls;
 mod instructions;
