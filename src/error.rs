@@ -50,6 +50,11 @@ pub enum Error {
         "This function cannot be called from inside a buffer or timestamp callback: call it afterwards."
     )]
     InsideCallback,
+    #[error("The process is ending, and Level Zero has shut down: make this call earlier.")]
+    LoaderGone,
+    /// From `metrics::Refusal`.
+    #[error("{1}")]
+    Counters(pti_result, String),
     #[error("An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.")]
     Panicked,
 }
@@ -62,7 +67,8 @@ impl Error {
             Self::NoCallbacks => PTI_ERROR_NO_CALLBACKS_SET,
             Self::NoExternalId => PTI_ERROR_EXTERNAL_ID_QUEUE_EMPTY,
             Self::UnknownApiId(_) => PTI_ERROR_BAD_API_ID,
-            Self::NoLoader(_) | Self::NoDriver(_) => PTI_ERROR_DRIVER,
+            Self::NoLoader(_) | Self::NoDriver(_) | Self::LoaderGone => PTI_ERROR_DRIVER,
+            Self::Counters(code, _) => *code,
             Self::NoTracingLayer(_) => PTI_ERROR_TRACING_NOT_INITIALIZED,
             Self::NoLocalTracing => PTI_ERROR_L0_LOCAL_PROFILING_NOT_SUPPORTED,
             Self::NoThread(_) | Self::Forked | Self::InsideCallback | Self::Panicked => {

@@ -12,6 +12,7 @@ mod hooks;
 
 mod gpu;
 mod itt;
+mod metrics;
 mod sycl;
 
 mod subscribers;

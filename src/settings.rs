@@ -25,6 +25,8 @@ pub struct Settings {
     pub sweep_period: u64,
     /// Nanoseconds for which one comparison with a device's clock is used.
     pub device_clock_age: u64,
+    /// Bytes that the results of the counter APIs may hold.
+    pub metrics_memory: usize,
 }
 
 pub static SETTINGS: Lazy<Settings> = Lazy::new(|| Settings::read(|name| std::env::var(name).ok()));
@@ -34,12 +36,10 @@ impl Settings {
         let text = |name| {
             variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
-        let nanoseconds = |name, range: RangeInclusive<u64>, default| {
+        let number = |name, range: RangeInclusive<u64>, default| {
             let Some(value) = text(name) else { return default };
             value.parse().ok().filter(|number| range.contains(number)).unwrap_or_else(|| {
-                log::warn!(
-                    "{name}={value} is not a number of nanoseconds in {range:?}; using {default}"
-                );
+                log::warn!("{name}={value} is not a number in {range:?}; using {default}");
                 default
             })
         };
@@ -52,12 +52,9 @@ impl Settings {
             force_driver_api: text("PTI_VIEW_DRIVER_API").as_deref().map(switch),
             force_runtime_api: text("PTI_VIEW_RUNTIME_API").as_deref().map(switch),
             start_sysman: text("PTI_SYSMAN_ZESINIT").as_deref().is_none_or(switch),
-            sweep_period: nanoseconds(
-                "PTI_CONV_CLOCK_SYNC_TIME_NS",
-                1_000..=1_000_000_000,
-                10_000_000,
-            ),
-            device_clock_age: nanoseconds("PTI_DEVICE_SYNC_DELTA", 1..=u64::MAX, 5_000_000),
+            sweep_period: number("PTI_CONV_CLOCK_SYNC_TIME_NS", 1_000..=1_000_000_000, 10_000_000),
+            device_clock_age: number("PTI_DEVICE_SYNC_DELTA", 1..=u64::MAX, 5_000_000),
+            metrics_memory: (number("PTIX_METRICS_MEMORY_MIB", 1..=1 << 20, 512) as usize) << 20,
         }
     }
 }

@@ -41,8 +41,12 @@ macro_rules! c_enum {
 
 pub mod api_tables;
 mod callback;
+mod metrics;
+mod metrics_scope;
+mod pc_sampling;
 mod pti;
 mod ptix;
+mod ptix_metrics;
 mod version;
 mod view;
 
@@ -55,8 +59,12 @@ mod generated {
 
 pub use callback::*;
 pub use generated::{level_zero_ids::*, sycl_ids::*};
+pub use metrics::*;
+pub use metrics_scope::*;
+pub use pc_sampling::*;
 pub use pti::*;
 pub use ptix::*;
+pub use ptix_metrics::*;
 pub use version::*;
 pub use view::*;
 
@@ -74,6 +82,11 @@ pub type raw_pti_callback_phase = u32;
 pub type raw_pti_backend_command_list_type = u32;
 pub type raw_pti_gpu_operation_kind = u32;
 pub type raw_ptix_loss_reason = u32;
+pub type raw_pti_metric_type = u32;
+pub type raw_pti_metric_value_type = u32;
+pub type raw_pti_metrics_group_type = u32;
+pub type raw_pti_metrics_scope_mode_t = u32;
+pub type raw_ptix_metrics_choice_type = u32;
 
 const fn c_str(terminated: &'static str) -> &'static std::ffi::CStr {
     match std::ffi::CStr::from_bytes_with_nul(terminated.as_bytes()) {

@@ -2,9 +2,16 @@
 
 #![allow(unsafe_code, non_snake_case)]
 
+mod arrays;
 mod callback;
+mod metrics;
+mod metrics_scope;
+mod pc_sampling;
 mod pti;
 mod ptix;
+mod ptix_engines;
+mod ptix_kernels;
+mod ptix_metrics;
 mod runtimes;
 mod version;
 mod view;

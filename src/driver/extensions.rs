@@ -136,7 +136,7 @@ impl Extensions {
 impl Driver {
     /// # Safety
     /// `F` must be the function's pointer type.
-    unsafe fn by_name<F: Copy>(&self, driver: DriverHandle, name: &CStr) -> Option<F> {
+    pub(super) unsafe fn by_name<F: Copy>(&self, driver: DriverHandle, name: &CStr) -> Option<F> {
         // SAFETY: the name and the output outlive the call; the type is the caller's duty.
         unsafe {
             let address: *mut c_void = optional(|out| {

@@ -56,6 +56,15 @@ handles! {
     ImageHandle(ze_image_handle_t),
     GraphHandle(ze_graph_handle_t),
     ExecutableHandle(ze_executable_graph_handle_t),
+    GroupHandle(zet_metric_group_handle_t),
+    MetricHandle(zet_metric_handle_t),
+    ProgrammableHandle(zet_metric_programmable_exp_handle_t),
+    StreamerHandle(zet_metric_streamer_handle_t),
+    MetricTracerHandle(zet_metric_tracer_exp_handle_t),
+    DecoderHandle(zet_metric_decoder_exp_handle_t),
+    QueryPoolHandle(zet_metric_query_pool_handle_t),
+    QueryHandle(zet_metric_query_handle_t),
+    EngineHandle(zes_engine_handle_t),
 }
 
 /// A handle as the client's structs hold it; null for none.

@@ -11,6 +11,7 @@ mod events;
 mod extensions;
 mod handles;
 mod memory;
+pub mod metrics;
 mod queries;
 mod start;
 mod tracer;

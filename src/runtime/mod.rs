@@ -1,10 +1,11 @@
 //! Owns everything: starts Level Zero, and keeps the hooks and the drain in step with the views.
 
+mod counters;
 mod process;
 mod subscriptions;
 
-#[allow(unused_imports)]
-pub use subscriptions::{change_subscriber, observe_kernels, subscribe};
+pub use counters::with_metrics;
+pub use subscriptions::{change_subscriber, subscribe};
 
 use crate::abi::pti_view_kind::{self, *};
 use crate::client::{self, Callbacks, Clock};

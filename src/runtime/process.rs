@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::filter::Views;
 use crate::pipeline::drain;
-use crate::{hooks, os};
+use crate::{hooks, metrics, os};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static FORKED: AtomicBool = AtomicBool::new(false);
@@ -32,6 +32,7 @@ pub fn watch_exit() {
         if !EXITING.swap(true, SeqCst) && !FORKED.load(SeqCst) {
             let _ = std::panic::catch_unwind(|| {
                 drain::stop();
+                metrics::stop_sampling();
                 super::finish_housekeeping();
             });
         }

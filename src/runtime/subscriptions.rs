@@ -22,7 +22,6 @@ pub fn change_subscriber(
     followed
 }
 
-#[allow(dead_code)]
 pub fn observe_kernels(observer: &'static dyn KernelObserver, on: bool) -> Result<()> {
     let runtime = started()?;
     subscribers::observe(observer, on);

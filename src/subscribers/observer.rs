@@ -6,13 +6,13 @@ use parking_lot::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub struct Launch {
     pub list: ListHandle,
     pub facts: ListFacts,
     pub kernel: KernelHandle,
     pub name: Name,
     pub kernel_id: u64,
+    #[allow(dead_code)]
     pub correlation: u32,
     /// The launch goes into a graph.
     pub capturing: bool,

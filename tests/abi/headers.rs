@@ -31,7 +31,7 @@ fn every_header_matches_intels_in_c_and_cxx() -> Result<()> {
     for required in ["pti.h", "pti_export.h", "pti_version.h", "pti_view.h", "ptix.h"] {
         assert!(shipped.contains(required), "{required} is missing");
     }
-    for header in shipped.iter().filter(|name| !["pti_export.h", "ptix.h"].contains(&name.as_str()))
+    for header in shipped.iter().filter(|name| *name != "pti_export.h" && !name.starts_with("ptix"))
     {
         let facts = &HEADERS[header];
         assert!(facts.is_object(), "{header} is not one of Intel's headers");

@@ -68,3 +68,11 @@ fn the_headers_declare_exactly_the_exported_pti_functions() -> Result<()> {
     assert_eq!(exported, declared);
     Ok(())
 }
+
+#[test]
+fn every_name_that_intels_library_exports_is_exported() -> Result<()> {
+    let exported = exports()?;
+    let missing: Vec<_> = facts::EXPORTS.lines().filter(|name| !exported.contains(*name)).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+    Ok(())
+}

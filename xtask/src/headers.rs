@@ -97,6 +97,42 @@ const HEADERS: &[Header] = &[
         includes: &["pti_view.h"],
         ..BLANK
     },
+    Header {
+        name: "pti_metrics.h",
+        summary: "Hardware counters of a whole device, sampled over time.",
+        sources: &["abi/metrics.rs", "capi/metrics.rs"],
+        system_includes: &["stdbool.h", "stdint.h", "stdlib.h"],
+        includes: &["pti.h"],
+        ..BLANK
+    },
+    Header {
+        name: "pti_metrics_scope.h",
+        summary: "Hardware counters of each kernel.",
+        sources: &["abi/metrics_scope.rs", "capi/metrics_scope.rs"],
+        system_includes: &["stddef.h", "stdint.h"],
+        includes: &["pti.h", "pti_metrics.h"],
+        ..BLANK
+    },
+    Header {
+        name: "pti_pc_sampling.h",
+        summary: "The instructions at which kernels stall, and why.",
+        sources: &["abi/pc_sampling.rs", "capi/pc_sampling.rs"],
+        system_includes: &["stddef.h", "stdint.h"],
+        includes: &["pti.h"],
+        ..BLANK
+    },
+    Header {
+        name: "ptix_metrics.h",
+        summary: "What pti-rs adds to PTI's counter APIs. Intel's library has none of it.",
+        sources: &[
+            "abi/ptix_metrics.rs",
+            "capi/ptix_metrics.rs",
+            "capi/ptix_kernels.rs",
+            "capi/ptix_engines.rs",
+        ],
+        includes: &["pti_metrics.h", "pti_metrics_scope.h", "pti_pc_sampling.h", "ptix.h"],
+        ..BLANK
+    },
 ];
 
 pub fn write() -> Result<()> {
@@ -187,8 +223,12 @@ fn add_tags(header: &str) -> String {
     let mut name = String::new();
     for line in lines.iter_mut().rev() {
         match line.as_str() {
-            "typedef struct {" if name.contains("callback") || name == "pti_gpu_op_details" => {
-                *line = format!("typedef struct _{name} {{");
+            "typedef struct {" | "typedef union {"
+                if name.ends_with("_t")
+                    || name.contains("callback")
+                    || name == "pti_gpu_op_details" =>
+            {
+                *line = line.replace('{', &format!("_{name} {{"));
             }
             "typedef struct {" => *line = format!("typedef struct {name} {{"),
             "typedef enum {" if name != "pti_result" => *line = format!("typedef enum _{name} {{"),

@@ -1,0 +1,137 @@
+//! From raw reports to values.
+
+use super::*;
+use std::ptr::null_mut;
+
+const VALUES: zet_metric_group_calculation_type_t = ZET_METRIC_GROUP_CALCULATION_TYPE_METRIC_VALUES;
+
+#[derive(Default)]
+pub struct Sets {
+    /// For each tile, its rows' cells.
+    pub tiles: Vec<Vec<u64>>,
+    /// The reports tell of a loss.
+    pub dropped: bool,
+}
+
+fn cells(values: impl Iterator<Item = zet_typed_value_t>) -> Vec<u64> {
+    values.map(|typed| cell(typed.value, typed.type_)).collect()
+}
+
+impl Sets {
+    /// `call` takes the counts of sets and of values, and the arrays for each.
+    fn from_calls(
+        mut call: impl FnMut(&mut u32, &mut u32, *mut u32, *mut zet_typed_value_t) -> Answer<()>,
+    ) -> Answer<Self> {
+        let (mut sets, mut total, mut dropped) = (0, 0, false);
+        noting_loss(&mut dropped, call(&mut sets, &mut total, null_mut(), null_mut()))?;
+        let mut counts = vec![0; sets as usize];
+        let mut values = vec![zet_typed_value_t::default(); total as usize];
+        if sets > 0 && total > 0 {
+            noting_loss(
+                &mut dropped,
+                call(&mut sets, &mut total, counts.as_mut_ptr(), values.as_mut_ptr()),
+            )?;
+        }
+        let mut rest = values.into_iter();
+        let tiles = counts
+            .into_iter()
+            .take(sets as usize)
+            .map(|count| cells(rest.by_ref().take(count as usize)));
+        Ok(Self { tiles: tiles.collect(), dropped })
+    }
+}
+
+impl Group {
+    /// The driver may remember the last report, so each is to be passed once, and in order.
+    pub fn calculate(&self, raw: &[u8]) -> Answer<Sets> {
+        match self.calculate_by_tile(raw) {
+            Err(refused) if refused.is_unsupported() => self.calculate_whole(raw),
+            answer => answer,
+        }
+    }
+
+    pub fn calculate_by_tile(&self, raw: &[u8]) -> Answer<Sets> {
+        // SAFETY: `from_calls` passes arrays as long as its counts.
+        Sets::from_calls(|sets, total, counts, values| unsafe {
+            ask!(
+                self.driver,
+                zetMetricGroupCalculateMultipleMetricValuesExp(
+                    self.handle.raw(),
+                    VALUES,
+                    raw.len(),
+                    raw.as_ptr(),
+                    sets,
+                    total,
+                    counts,
+                    values
+                )
+            )
+        })
+    }
+
+    fn calculate_whole(&self, raw: &[u8]) -> Answer<Sets> {
+        let mut dropped = false;
+        // SAFETY: `listed` passes a count and room for that many.
+        let values = listed(zet_typed_value_t::default(), |count, values| unsafe {
+            let group = self.handle.raw();
+            noting_loss(
+                &mut dropped,
+                ask!(
+                    self.driver,
+                    zetMetricGroupCalculateMetricValues(
+                        group,
+                        VALUES,
+                        raw.len(),
+                        raw.as_ptr(),
+                        count,
+                        values
+                    )
+                ),
+            )
+        })?;
+        Ok(Sets { tiles: vec![cells(values.into_iter())], dropped })
+    }
+
+    /// The reports together with the formulas that they need.
+    pub fn export(&self, raw: &[u8]) -> Answer<Vec<u8>> {
+        // SAFETY: `listed` passes a size and that much room.
+        listed(0, |size, data| unsafe {
+            ask!(
+                self.driver,
+                zetMetricGroupGetExportDataExp(
+                    self.handle.raw(),
+                    raw.as_ptr(),
+                    raw.len(),
+                    size,
+                    data
+                )
+            )
+        })
+    }
+}
+
+impl Driver {
+    pub fn calculate_exported(&self, data: &[u8]) -> Answer<Sets> {
+        let mut description = zet_metric_calculate_exp_desc_t {
+            stype: ZET_STRUCTURE_TYPE_METRIC_CALCULATE_EXP_DESC,
+            ..Default::default()
+        };
+        // SAFETY: `from_calls` passes arrays as long as its counts.
+        Sets::from_calls(|sets, total, counts, values| unsafe {
+            ask!(
+                self,
+                zetMetricGroupCalculateMetricExportDataExp(
+                    self.drivers[0].raw(),
+                    VALUES,
+                    data.len(),
+                    data.as_ptr(),
+                    &mut description,
+                    sets,
+                    total,
+                    counts,
+                    values
+                )
+            )
+        })
+    }
+}

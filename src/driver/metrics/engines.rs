@@ -1,0 +1,149 @@
+//! How busy a device's engines are, from the system management API.
+
+use super::*;
+use crate::abi::ptix_engine_activity;
+
+pub struct Engine {
+    driver: &'static Driver,
+    device: DeviceHandle,
+    pub handle: EngineHandle,
+    pub kind: zes_engine_group_t,
+    pub tile: Option<u32>,
+    /// How many engines of the same kind the device lists before this one.
+    rank: usize,
+    /// As the driver states it; one without the extended call states none.
+    pub virtual_functions: u32,
+}
+
+impl RootDevice {
+    /// System management has handles of its own. It also gives the tile, if a tile is what the
+    /// core API shows as this device.
+    fn in_sysman(&self) -> Answer<Option<(DeviceHandle, Option<u32>)>> {
+        let (driver, uuid) = (self.driver, zes_uuid_t { id: self.uuid });
+        // SAFETY: the outputs outlive the calls, and each array is as long as its count.
+        unsafe {
+            for owner in listed_handles(|n, out| ask!(driver, zesDriverGet(n, out)))? {
+                let (mut on_tile, mut tile) = (0, 0);
+                if let Ok(device) = made(|out| {
+                    ask!(
+                        driver,
+                        zesDriverGetDeviceByUuidExp(
+                            owner.raw(),
+                            uuid,
+                            out,
+                            &mut on_tile,
+                            &mut tile
+                        )
+                    )
+                }) {
+                    return Ok(Some((device, (on_tile != 0).then_some(tile))));
+                }
+                for device in
+                    listed_handles(|n, out| ask!(driver, zesDeviceGet(owner.raw(), n, out)))?
+                {
+                    let blank = zes_device_properties_t {
+                        stype: ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+                        ..Default::default()
+                    };
+                    if filled(blank, |out| ask!(driver, zesDeviceGetProperties(device.raw(), out)))?
+                        .core
+                        .uuid
+                        .id
+                        == self.uuid
+                    {
+                        return Ok(Some((device, None)));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` if system management does not know the device.
+    pub fn engines(&self) -> Answer<Option<Vec<Engine>>> {
+        let Some((device, only_tile)) = self.in_sysman()? else { return Ok(None) };
+        let (driver, mut engines) = (self.driver, Vec::<Engine>::new());
+        // SAFETY: `listed_handles` passes a count and room for that many.
+        for handle in listed_handles(|n, out| unsafe {
+            ask!(driver, zesDeviceEnumEngineGroups(device.raw(), n, out))
+        })? {
+            let mut more = zes_engine_ext_properties_t {
+                stype: ZES_STRUCTURE_TYPE_ENGINE_EXT_PROPERTIES,
+                ..Default::default()
+            };
+            let blank = zes_engine_properties_t {
+                stype: ZES_STRUCTURE_TYPE_ENGINE_PROPERTIES,
+                pNext: (&raw mut more).cast(),
+                ..Default::default()
+            };
+            // SAFETY: both outputs outlive the call.
+            let found = filled(blank, |out| unsafe {
+                ask!(driver, zesEngineGetProperties(handle.raw(), out))
+            })?;
+            engines.push(Engine {
+                driver,
+                device,
+                handle,
+                kind: found.type_,
+                tile: (found.onSubdevice != 0).then_some(found.subdeviceId),
+                rank: engines.iter().filter(|earlier| earlier.kind == found.type_).count(),
+                virtual_functions: more.countOfVirtualFunctionInstance,
+            });
+        }
+        engines.retain(|engine| only_tile.is_none() || engine.tile == only_tile);
+        Ok(Some(engines))
+    }
+}
+
+impl Engine {
+    /// The physical function's counters, then those of each virtual one.
+    pub fn activity(&self) -> Answer<Vec<ptix_engine_activity>> {
+        let (driver, engine) = (self.driver, self.handle.raw());
+        let convert = |stats: zes_engine_stats_t| ptix_engine_activity {
+            _active_time: stats.activeTime,
+            _total_time: stats.timestamp,
+        };
+        // SAFETY: `listed` passes a count and room for that many.
+        match listed(Default::default(), |n, out| unsafe {
+            ask!(driver, zesEngineGetActivityExt(engine, n, out))
+        }) {
+            Ok(all) if !all.is_empty() => Ok(all.into_iter().map(convert).collect()),
+            // Intel's driver advertises that call, yet on most systems refuses it.
+            _ => {
+                // SAFETY: the output outlives the call.
+                let own = filled(Default::default(), |out| unsafe {
+                    ask!(driver, zesEngineGetActivity(engine, out))
+                })?;
+                Ok([convert(own)]
+                    .into_iter()
+                    .chain(self.ask_virtual_functions().unwrap_or_default())
+                    .collect())
+            }
+        }
+    }
+
+    /// `None` unless all know this engine, since their order is all that tells them apart.
+    fn ask_virtual_functions(&self) -> Option<Vec<ptix_engine_activity>> {
+        let blank = zes_vf_util_engine_exp2_t {
+            stype: ZES_STRUCTURE_TYPE_VF_UTIL_ENGINE_EXP2,
+            ..Default::default()
+        };
+        let share = |function| {
+            // SAFETY: `listed` passes a count and room for that many.
+            let all = listed(blank, |n, out| unsafe {
+                ask!(self.driver, zesVFManagementGetVFEngineUtilizationExp2(function, n, out))
+            });
+            let found =
+                all.ok()?.into_iter().filter(|one| one.vfEngineType == self.kind).nth(self.rank)?;
+            Some(ptix_engine_activity {
+                _active_time: found.activeCounterValue,
+                _total_time: found.samplingCounterValue,
+            })
+        };
+        // SAFETY: as above.
+        let functions = listed(std::ptr::null_mut(), |n, out| unsafe {
+            ask!(self.driver, zesDeviceEnumEnabledVFExp(self.device.raw(), n, out))
+        });
+        functions.ok()?.into_iter().map(share).collect()
+    }
+}

@@ -1,0 +1,203 @@
+//! Metrics and groups that are made to order.
+
+use super::*;
+use crate::abi::{
+    pti_value_t, ptix_metrics_choice, ptix_metrics_parameter, ptix_metrics_programmable,
+};
+use std::ffi::CStr;
+use std::sync::Arc;
+
+/// A metric to make.
+pub struct Request<'a> {
+    pub programmable: ProgrammableHandle,
+    pub name: &'a CStr,
+    pub values: Vec<pti_value_t>,
+}
+
+/// Destroyed after the last group that was made of them.
+pub(super) struct OwnMetrics {
+    driver: &'static Driver,
+    handles: Vec<MetricHandle>,
+}
+
+impl Drop for OwnMetrics {
+    fn drop(&mut self) {
+        for metric in &self.handles {
+            // SAFETY: we created it, and its groups are gone.
+            unsafe { self.driver.loader.zetMetricDestroyExp(metric.raw()) };
+        }
+    }
+}
+
+fn typed(bits: u64, info_type: zet_value_info_type_exp_t) -> pti_value_t {
+    let value_type = match info_type {
+        ZET_VALUE_INFO_TYPE_EXP_UINT32 | ZET_VALUE_INFO_TYPE_EXP_FLOAT32 => ZET_VALUE_TYPE_UINT32,
+        ZET_VALUE_INFO_TYPE_EXP_BOOL8 => ZET_VALUE_TYPE_BOOL8,
+        ZET_VALUE_INFO_TYPE_EXP_UINT8 => ZET_VALUE_TYPE_UINT8,
+        ZET_VALUE_INFO_TYPE_EXP_UINT16 => ZET_VALUE_TYPE_UINT16,
+        _ => ZET_VALUE_TYPE_UINT64,
+    };
+    pti_value_t { ui64: cell(zet_value_t { ui64: bits }, value_type) }
+}
+
+/// The driver takes names in arrays of a fixed size.
+fn padded(name: &CStr) -> [c_char; 256] {
+    let mut field = [0; 256];
+    field[..127].iter_mut().zip(name.to_bytes()).for_each(|(place, &byte)| *place = byte as c_char);
+    field
+}
+
+impl RootDevice {
+    pub fn programmables(&self) -> Answer<Vec<ProgrammableHandle>> {
+        // SAFETY: `listed_handles` passes a count and room for that many.
+        listed_handles(|n, out| unsafe {
+            ask!(self.driver, zetMetricProgrammableGetExp(self.handle.raw(), n, out))
+        })
+    }
+
+    /// Its name, and all that a client is told.
+    pub fn describe(
+        &self,
+        handle: ProgrammableHandle,
+    ) -> Answer<(Name, ptix_metrics_programmable)> {
+        let stype = ZET_STRUCTURE_TYPE_METRIC_PROGRAMMABLE_EXP_PROPERTIES;
+        let blank = zet_metric_programmable_exp_properties_t { stype, ..Default::default() };
+        // SAFETY: the output outlives the call.
+        let found = filled(blank, |out| unsafe {
+            ask!(self.driver, zetMetricProgrammableGetPropertiesExp(handle.raw(), out))
+        })?;
+        let name = text(&found.name);
+        let described = ptix_metrics_programmable {
+            _handle: handle.raw().cast(),
+            _name: name.as_ptr(),
+            _description: text(&found.description).as_ptr(),
+            _component: text(&found.component).as_ptr(),
+            _domain: found.domain,
+            _group_types: found.samplingType,
+            _parameter_count: found.parameterCount,
+        };
+        Ok((name, described))
+    }
+
+    pub fn parameters(&self, handle: ProgrammableHandle) -> Answer<Vec<ptix_metrics_parameter>> {
+        let mut count = self.describe(handle)?.1._parameter_count;
+        let stype = ZET_STRUCTURE_TYPE_METRIC_PROGRAMMABLE_PARAM_INFO_EXP;
+        let mut found =
+            vec![
+                zet_metric_programmable_param_info_exp_t { stype, ..Default::default() };
+                count as usize
+            ];
+        if count > 0 {
+            // SAFETY: the array is as long as the count.
+            unsafe {
+                ask!(
+                    self.driver,
+                    zetMetricProgrammableGetParamInfoExp(
+                        handle.raw(),
+                        &mut count,
+                        found.as_mut_ptr()
+                    )
+                )
+            }?;
+        }
+        let convert = |info: &zet_metric_programmable_param_info_exp_t| ptix_metrics_parameter {
+            _name: text(&info.name).as_ptr(),
+            _default: typed(cell(info.defaultValue, ZET_VALUE_TYPE_UINT64), info.valueInfoType),
+            _purpose: info.type_,
+            _choice_type: info.valueInfoType,
+            _choice_count: info.valueInfoCount,
+        };
+        Ok(found.iter().take(count as usize).map(convert).collect())
+    }
+
+    pub fn choices(
+        &self,
+        handle: ProgrammableHandle,
+        index: u32,
+        parameter: &ptix_metrics_parameter,
+    ) -> Answer<Vec<ptix_metrics_choice>> {
+        let (mut count, info_type) = (parameter._choice_count, parameter._choice_type);
+        let stype = ZET_STRUCTURE_TYPE_METRIC_PROGRAMMABLE_PARAM_VALUE_INFO_EXP;
+        let mut found =
+            vec![
+                zet_metric_programmable_param_value_info_exp_t { stype, ..Default::default() };
+                count as usize
+            ];
+        if count > 0 {
+            // SAFETY: the array is as long as the count.
+            unsafe {
+                ask!(
+                    self.driver,
+                    zetMetricProgrammableGetParamValueInfoExp(
+                        handle.raw(),
+                        index,
+                        &mut count,
+                        found.as_mut_ptr()
+                    )
+                )
+            }?;
+        }
+        let is_range = matches!(
+            info_type,
+            ZET_VALUE_INFO_TYPE_EXP_UINT64_RANGE | ZET_VALUE_INFO_TYPE_EXP_FLOAT64_RANGE
+        );
+        let convert = |info: &zet_metric_programmable_param_value_info_exp_t| {
+            // SAFETY: this member spans the union, which started out zeroed.
+            let zet_value_uint64_range_exp_t { ui64Min: first, ui64Max: second } =
+                unsafe { info.valueInfo.ui64Range };
+            ptix_metrics_choice {
+                _least: typed(first, info_type),
+                _most: typed(if is_range { second } else { first }, info_type),
+                _description: text(&info.description).as_ptr(),
+            }
+        };
+        Ok(found.iter().take(count as usize).map(convert).collect())
+    }
+
+    pub fn create_groups(&self, prefix: &CStr, requests: &[Request]) -> Answer<Vec<Group>> {
+        let (driver, description) = (self.driver, padded(c"Made from programmable counters"));
+        let mut own = OwnMetrics { driver, handles: Vec::new() };
+        for request in requests {
+            let (name, mut values) = (padded(request.name), request.values.clone());
+            let (count, values) = (values.len() as u32, values.as_mut_ptr().cast());
+            // SAFETY: a `pti_value_t` is laid out as a parameter's value is, and `listed_handles`
+            // passes a count and room for that many.
+            own.handles.extend(listed_handles(|n, out| unsafe {
+                ask!(
+                    driver,
+                    zetMetricCreateFromProgrammableExp2(
+                        request.programmable.raw(),
+                        count,
+                        values,
+                        name.as_ptr(),
+                        description.as_ptr(),
+                        n,
+                        out
+                    )
+                )
+            })?);
+        }
+        let (prefix, count, metrics) =
+            (padded(prefix), own.handles.len() as u32, own.handles.as_mut_ptr().cast());
+        // SAFETY: each array is as long as its count.
+        let groups = listed_handles(|n, out| unsafe {
+            ask!(
+                driver,
+                zetDeviceCreateMetricGroupsFromMetricsExp(
+                    self.handle.raw(),
+                    count,
+                    metrics,
+                    prefix.as_ptr(),
+                    description.as_ptr(),
+                    n,
+                    out
+                )
+            )
+        })?;
+        // Each is read even after a failure, so that each is destroyed.
+        let own = Arc::new(own);
+        let groups: Vec<_> =
+            groups.into_iter().map(|group| Group::read(driver, group, Some(own.clone()))).collect();
+        groups.into_iter().collect()
+    }
+}

@@ -1,0 +1,140 @@
+//! Queries, which read the counters before and after a command.
+
+use super::*;
+use std::time::Duration;
+
+/// A query, and the event that tells of its end. It is valid while its pool lasts.
+#[derive(Clone, Copy)]
+pub struct QuerySlot {
+    driver: &'static Driver,
+    query: QueryHandle,
+    event: EventHandle,
+}
+
+pub struct QueryPool {
+    driver: &'static Driver,
+    queries: QueryPoolHandle,
+    events: Option<PoolHandle>,
+    slots: Vec<QuerySlot>,
+}
+
+impl QueryPool {
+    pub const SLOTS: u32 = 1000;
+
+    pub fn new(context: &PrivateContext, group: &Group) -> Answer<Self> {
+        let PrivateContext { driver, handle: context, device } = *context;
+        let of_queries = zet_metric_query_pool_desc_t {
+            stype: ZET_STRUCTURE_TYPE_METRIC_QUERY_POOL_DESC,
+            type_: ZET_METRIC_QUERY_POOL_TYPE_PERFORMANCE,
+            count: Self::SLOTS,
+            ..Default::default()
+        };
+        let of_events = ze_event_pool_desc_t {
+            stype: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+            flags: ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
+            count: Self::SLOTS,
+            ..Default::default()
+        };
+        // SAFETY: the arguments outlive the calls.
+        unsafe {
+            let queries = made(|out| {
+                ask!(
+                    driver,
+                    zetMetricQueryPoolCreate(
+                        context.raw(),
+                        device.raw(),
+                        group.handle.raw(),
+                        &of_queries,
+                        out
+                    )
+                )
+            })?;
+            let mut pool = Self { driver, queries, events: None, slots: Vec::new() };
+            pool.events = Some(made(|out| {
+                ask!(
+                    driver,
+                    zeEventPoolCreate(context.raw(), &of_events, 1, &mut device.raw(), out)
+                )
+            })?);
+            Ok(pool)
+        }
+    }
+
+    pub fn is_used_up(&self) -> bool {
+        self.slots.len() == Self::SLOTS as usize
+    }
+
+    pub fn next_slot(&mut self) -> Answer<QuerySlot> {
+        let (driver, index) = (self.driver, self.slots.len() as u32);
+        let event = self.events.and_then(|pool| driver.create_event(pool, index).ok());
+        let event =
+            event.ok_or(Refused { function: "zeEventCreate", code: ZE_RESULT_ERROR_UNKNOWN })?;
+        // SAFETY: the output outlives the call.
+        let query = made(|out| unsafe {
+            ask!(driver, zetMetricQueryCreate(self.queries.raw(), index, out))
+        })
+        .inspect_err(|_| _ = driver.destroy_event(event))?;
+        self.slots.push(QuerySlot { driver, query, event });
+        Ok(QuerySlot { driver, query, event })
+    }
+}
+
+impl Drop for QueryPool {
+    fn drop(&mut self) {
+        // SAFETY: the owner keeps the pool for as long as any list refers to a slot.
+        unsafe {
+            for slot in &self.slots {
+                self.driver.loader.zetMetricQueryDestroy(slot.query.raw());
+                let _ = self.driver.destroy_event(slot.event);
+            }
+            self.driver.loader.zetMetricQueryPoolDestroy(self.queries.raw());
+        }
+        self.events.into_iter().for_each(|pool| self.driver.destroy_pool(pool));
+    }
+}
+
+impl QuerySlot {
+    pub fn append_begin(self, list: ListHandle) -> Answer<()> {
+        // SAFETY: see the `driver` module.
+        unsafe {
+            ask!(self.driver, zetCommandListAppendMetricQueryBegin(list.raw(), self.query.raw()))
+        }
+    }
+
+    pub fn append_end(self, list: ListHandle) -> Answer<()> {
+        let (query, event) = (self.query.raw(), self.event.raw());
+        // SAFETY: see the `driver` module.
+        unsafe {
+            ask!(
+                self.driver,
+                zetCommandListAppendMetricQueryEnd(
+                    list.raw(),
+                    query,
+                    event,
+                    0,
+                    std::ptr::null_mut()
+                )
+            )
+        }
+    }
+
+    pub fn has_ended_within(self, limit: Duration) -> bool {
+        self.driver.wait_for_event(self.event, limit)
+    }
+
+    pub fn data(self) -> Answer<Vec<u8>> {
+        // SAFETY: `listed` passes a size and that much room.
+        listed(0, |size, data| unsafe {
+            ask!(self.driver, zetMetricQueryGetData(self.query.raw(), size, data))
+        })
+    }
+
+    /// Readies it for another run.
+    pub fn reset(self) -> Answer<()> {
+        // SAFETY: both last as long as the pool.
+        unsafe {
+            ask!(self.driver, zetMetricQueryReset(self.query.raw()))?;
+            ask!(self.driver, zeEventHostReset(self.event.raw()))
+        }
+    }
+}

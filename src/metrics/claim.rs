@@ -1,0 +1,76 @@
+//! Sharing a device's counters. The driver has one set of active groups for each device, and each
+//! activation replaces it, so all collections go through here.
+
+use super::Refusal;
+use super::device::Device;
+use crate::driver::metrics::{Answer, Group, PrivateContext};
+use crate::error::Result;
+use parking_lot::Mutex;
+use std::sync::{Arc, Weak};
+
+#[derive(Default)]
+pub struct Claims(Mutex<Active>);
+
+#[derive(Default)]
+struct Active {
+    context: Weak<PrivateContext>,
+    groups: Vec<Arc<Group>>,
+}
+
+/// Keeps groups active. Whatever is made in its context must be dropped before it.
+pub struct Claim {
+    claims: &'static Claims,
+    groups: Vec<Arc<Group>>,
+    pub context: Arc<PrivateContext>,
+}
+
+fn activate<'a>(
+    context: &PrivateContext,
+    groups: impl Iterator<Item = &'a Arc<Group>>,
+) -> Answer<()> {
+    context.activate(&groups.map(|group| group.handle).collect::<Vec<_>>())
+}
+
+impl Claims {
+    pub fn has(&self, group: &Group) -> bool {
+        self.0.lock().groups.iter().any(|active| active.handle == group.handle)
+    }
+
+    /// Whether a group of the same domain is active.
+    pub fn block(&self, group: &Group) -> bool {
+        self.0.lock().blocks(group)
+    }
+}
+
+impl Active {
+    fn blocks(&self, group: &Group) -> bool {
+        self.groups.iter().any(|active| active.domain == group.domain)
+    }
+}
+
+impl Claim {
+    pub fn new(device: &'static Device, groups: Vec<Arc<Group>>) -> Result<Self> {
+        let mut active = device.claims.0.lock();
+        if groups.iter().any(|group| active.blocks(group)) {
+            return Err(Refusal::Busy.into());
+        }
+        let context = match active.context.upgrade() {
+            Some(context) => context,
+            None => Arc::new(device.facts.create_context()?),
+        };
+        activate(&context, active.groups.iter().chain(&groups))?;
+        active.groups.extend_from_slice(&groups);
+        active.context = Arc::downgrade(&context);
+        Ok(Self { claims: &device.claims, groups, context })
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let mut active = self.claims.0.lock();
+        active.groups.retain(|group| !self.groups.iter().any(|own| Arc::ptr_eq(own, group)));
+        if let Err(refused) = activate(&self.context, active.groups.iter()) {
+            log::warn!("metric groups stay active: {refused}");
+        }
+    }
+}

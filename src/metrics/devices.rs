@@ -1,0 +1,118 @@
+//! The root devices, and whether metrics are on for them.
+
+use super::Refusal;
+use super::device::Device;
+use crate::driver::metrics::Group;
+use crate::driver::{DeviceHandle, Driver, GroupHandle};
+use crate::error::Error::BadArgument;
+use crate::error::Result;
+use parking_lot::Mutex;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub struct Devices {
+    pub(super) list: Vec<Device>,
+    /// Each device's enables, which the driver does not count. `None` if all are on for good.
+    users: Option<Mutex<Vec<u32>>>,
+}
+
+/// Keeps metrics on for all devices.
+pub struct Enabled(&'static Devices);
+
+impl Drop for Enabled {
+    fn drop(&mut self) {
+        if let Some(users) = &self.0.users {
+            self.0.give_back(&mut users.lock(), 0..self.0.list.len());
+        }
+    }
+}
+
+impl Devices {
+    pub(super) fn new(driver: &'static Driver) -> Result<Self> {
+        let list: Vec<_> = driver.root_devices()?.into_iter().map(Device::new).collect();
+        if list.is_empty() {
+            return Err(Refusal::NoDevice.into());
+        }
+        let on_for_good = std::env::var_os("ZET_ENABLE_METRICS").is_some_and(|value| value == "1");
+        Ok(Self { users: (!on_for_good).then(|| Mutex::new(vec![0; list.len()])), list })
+    }
+
+    pub(super) fn index(&self, handle: DeviceHandle) -> Result<usize> {
+        let index = self.list.iter().position(|device| device.facts.handle == handle);
+        index.ok_or(BadArgument("that is no root device"))
+    }
+
+    fn one_or_all(&self, handle: Option<DeviceHandle>) -> Result<Range<usize>> {
+        handle.map_or(Ok(0..self.list.len()), |handle| {
+            self.index(handle).map(|index| index..index + 1)
+        })
+    }
+
+    pub fn enable(&self, handle: Option<DeviceHandle>) -> Result<()> {
+        let Some(mut users) = self.users.as_ref().map(Mutex::lock) else { return Ok(()) };
+        let chosen = self.one_or_all(handle)?;
+        for index in chosen.clone() {
+            if users[index] == 0
+                && let Err(refused) = self.list[index].facts.switch_metrics(true)
+            {
+                self.give_back(&mut users, chosen.start..index);
+                return Err(if refused.is_unsupported() {
+                    Refusal::NoRuntimeEnable.into()
+                } else {
+                    refused.into()
+                });
+            }
+            users[index] += 1;
+        }
+        Ok(())
+    }
+
+    /// A device that the driver will not switch off keeps its count.
+    pub fn disable(&self, handle: Option<DeviceHandle>) -> Result<()> {
+        let Some(mut users) = self.users.as_ref().map(Mutex::lock) else { return Ok(()) };
+        let mut result = Ok(());
+        for index in self.one_or_all(handle).unwrap_or_default() {
+            match (users[index] == 1).then(|| self.list[index].facts.switch_metrics(false)) {
+                Some(Err(refused)) if refused.is_busy() => result = Err(Refusal::Busy.into()),
+                Some(Err(refused)) => result = Err(refused.into()),
+                _ => users[index] = users[index].saturating_sub(1),
+            }
+        }
+        result
+    }
+
+    /// Nobody could try again, so these counts go even if the driver stays on.
+    fn give_back(&self, users: &mut [u32], devices: Range<usize>) {
+        for index in devices {
+            if users[index] == 1 {
+                let _ = self.list[index].facts.switch_metrics(false);
+            }
+            users[index] = users[index].saturating_sub(1);
+        }
+    }
+
+    pub(super) fn keep_enabled(&'static self) -> Result<Enabled> {
+        self.enable(None).map(|()| Enabled(self))
+    }
+
+    /// Fails unless metrics are on for all.
+    pub fn all(&self) -> Result<&[Device]> {
+        let off = self.users.as_ref().is_some_and(|users| users.lock().contains(&0));
+        if off { Err(Refusal::Off.into()) } else { Ok(&self.list) }
+    }
+
+    pub fn get(&self, handle: DeviceHandle) -> Result<&Device> {
+        self.all()?;
+        self.get_ungated(handle)
+    }
+
+    pub fn get_ungated(&self, handle: DeviceHandle) -> Result<&Device> {
+        Ok(&self.list[self.index(handle)?])
+    }
+
+    pub fn find_group(&self, handle: GroupHandle) -> Result<(&Device, Arc<Group>)> {
+        let found =
+            self.all()?.iter().find_map(|device| Some((device, device.group(handle).ok()?)));
+        found.ok_or(BadArgument("that is no metric group"))
+    }
+}

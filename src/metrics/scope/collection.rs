@@ -1,0 +1,341 @@
+//! One per-kernel collection of the client's: what it asked for, and what it has got.
+
+use super::meter::Meter;
+use super::records::{Buffer, Buffers, KernelRun, ScopeRecords};
+use crate::abi::pti_metrics_scope_mode_t::{self, PTI_METRICS_SCOPE_AUTO_KERNEL};
+use crate::abi::{pti_metrics_scope_record_metadata_t, ptix_metrics_scope_status};
+use crate::driver::DeviceHandle;
+use crate::driver::metrics::{Group, Metric};
+use crate::error::Error::{BadArgument, NotImplemented};
+use crate::error::Result;
+use crate::metrics::device::Device;
+use crate::metrics::devices::{Devices, Enabled};
+use crate::metrics::{Refusal, require_gpu_view};
+use level_zero_sys::*;
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::sync::Arc;
+
+const SMALLEST_BUFFER: usize = 2048;
+const LARGEST_BUFFER: usize = 1 << 30;
+/// No less than a record counts for on any known device.
+const RECORD_ESTIMATE: usize = 960;
+const MOST_RECORDS_ESTIMATED: usize = 10_000;
+/// Keeps the tokens of different devices' buffers apart.
+const TOKENS_PER_DEVICE: usize = 1 << 40;
+
+/// Why a kernel has no record.
+#[derive(Clone, Copy)]
+pub enum Loss {
+    Busy,
+    Unfinished,
+    Unsupported,
+    MemoryLimit,
+    DriverError,
+}
+
+/// A chosen device.
+pub struct Target {
+    pub device: &'static Device,
+    pub group: Arc<Group>,
+    /// Where the requested metrics are in the group's rows.
+    columns: Vec<usize>,
+    buffers: Buffers,
+}
+
+impl Target {
+    fn new(device: &'static Device, names: &[&CStr], first_token: usize) -> Result<Self> {
+        let mut groups = device.groups()?;
+        groups.retain(|group| group.is_event_based());
+        let column = |group: &Group, name: &CStr| {
+            group.metrics.iter().position(|metric| metric.name == name)
+        };
+        if let Some(name) =
+            names.iter().find(|name| groups.iter().all(|group| column(group, name).is_none()))
+        {
+            return Err(Refusal::UnknownMetric(name.to_string_lossy().into()).into());
+        }
+        let with_all = |group: Arc<Group>| {
+            let columns = names.iter().map(|name| column(&group, name)).collect::<Option<_>>()?;
+            Some(Self { device, group, columns, buffers: Buffers::new(first_token) })
+        };
+        Ok(groups.into_iter().find_map(with_all).ok_or(Refusal::NoSingleGroup)?)
+    }
+
+    /// `None` if no tile has a row.
+    fn values(&self, tiles: &[Vec<u64>]) -> Option<Vec<u64>> {
+        let rows: Vec<_> =
+            tiles.iter().filter(|row| row.len() >= self.group.metrics.len()).collect();
+        let value = |&column: &usize| {
+            join_tiles(&self.group.metrics[column], rows.iter().map(|row| row[column]))
+        };
+        (!rows.is_empty()).then(|| self.columns.iter().map(value).collect())
+    }
+}
+
+/// A kernel on a device with tiles has a row from each. Amounts add up, shares are averaged, and
+/// for times, clocks and flags the largest stands.
+fn join_tiles(metric: &Metric, cells: impl ExactSizeIterator<Item = u64>) -> u64 {
+    let count = cells.len() as f64;
+    let number = |cell| metric.number(cell);
+    let is_amount = matches!(
+        metric.metric_type,
+        ZET_METRIC_TYPE_EVENT | ZET_METRIC_TYPE_EVENT_WITH_RANGE | ZET_METRIC_TYPE_THROUGHPUT
+    );
+    match metric.units.to_bytes() {
+        _ if cells.len() == 1 => cells.sum(),
+        b"percent" | b"%" => metric.cell(cells.map(number).sum::<f64>() / count),
+        b"ns" | b"cycles" | b"MHz" | b"" | b"(null)" => cells.max().unwrap_or(0),
+        _ if is_amount => metric.cell(cells.map(number).sum()),
+        _ => cells.max().unwrap_or(0),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Stopped,
+    Collecting,
+    /// Waiting for the kernels in flight.
+    Stopping,
+}
+
+pub struct Scope {
+    devices: &'static Devices,
+    state: State,
+    /// By rising handle. Empty until configured.
+    targets: Vec<Target>,
+    /// The arrays of the metadata, with the strings' addresses as numbers.
+    value_types: Vec<u32>,
+    names: Vec<usize>,
+    units: Vec<usize>,
+    buffer_size: usize,
+    pub status: ptix_metrics_scope_status,
+    lost_to_limit_at_start: u64,
+    _enabled: Enabled,
+}
+
+impl Scope {
+    pub(super) fn new(devices: &'static Devices) -> Result<Self> {
+        Ok(Self {
+            devices,
+            state: State::Stopped,
+            targets: Vec::new(),
+            value_types: Vec::new(),
+            names: Vec::new(),
+            units: Vec::new(),
+            buffer_size: SMALLEST_BUFFER,
+            status: Default::default(),
+            lost_to_limit_at_start: 0,
+            _enabled: devices.keep_enabled()?,
+        })
+    }
+
+    pub(super) fn is_collecting(&self) -> bool {
+        self.state == State::Collecting
+    }
+
+    fn require_configured(&self) -> Result<()> {
+        if self.targets.is_empty() { Err(Refusal::Unconfigured.into()) } else { Ok(()) }
+    }
+
+    fn require_stopped(&self, otherwise: Refusal) -> Result<()> {
+        if self.state == State::Stopped { Ok(()) } else { Err(otherwise.into()) }
+    }
+
+    /// No devices means all.
+    pub fn configure(
+        &mut self,
+        mode: Option<pti_metrics_scope_mode_t>,
+        devices: &[DeviceHandle],
+        names: &[&CStr],
+    ) -> Result<()> {
+        self.require_stopped(Refusal::Running)?;
+        let all = self.devices.all()?;
+        (self.targets, self.status) = Default::default();
+        let mut chosen =
+            devices.iter().map(|&handle| self.devices.get(handle)).collect::<Result<Vec<_>>>()?;
+        if chosen.is_empty() {
+            chosen.extend(all);
+        }
+        chosen.sort_by_key(|device| device.facts.handle);
+        chosen.dedup_by_key(|device| device.facts.handle);
+        if chosen.iter().any(|device| !device.groups().is_ok_and(|groups| !groups.is_empty())) {
+            return Err(Refusal::BadConfiguration("a device has no metric groups").into());
+        } else if chosen.iter().any(|device| device.facts.name != chosen[0].facts.name) {
+            return Err(Refusal::MixedDevices.into());
+        } else if names.iter().any(|name| name.is_empty()) {
+            return Err(BadArgument("a metric's name is null or empty"));
+        } else if mode != Some(PTI_METRICS_SCOPE_AUTO_KERNEL) {
+            return Err(NotImplemented("A mode other than PTI_METRICS_SCOPE_AUTO_KERNEL"));
+        }
+        let targets = chosen
+            .into_iter()
+            .zip(1..)
+            .map(|(device, place)| Target::new(device, names, place * TOKENS_PER_DEVICE));
+        self.targets = targets.collect::<Result<_>>()?;
+        let metrics =
+            || self.targets[0].columns.iter().map(|&column| self.targets[0].group.metrics[column]);
+        self.value_types = metrics().map(|metric| metric.value_type).collect();
+        self.names = metrics().map(|metric| metric.name.as_ptr() as usize).collect();
+        self.units = metrics().map(|metric| metric.units.as_ptr() as usize).collect();
+        Ok(())
+    }
+
+    pub fn metadata(&mut self) -> Result<pti_metrics_scope_record_metadata_t> {
+        self.require_configured()?;
+        Ok(pti_metrics_scope_record_metadata_t {
+            _struct_size: size_of::<pti_metrics_scope_record_metadata_t>(),
+            _metrics_count: self.names.len(),
+            _value_types: self.value_types.as_mut_ptr(),
+            _metric_names: self.names.as_mut_ptr().cast(),
+            _metric_units: self.units.as_mut_ptr().cast(),
+        })
+    }
+
+    pub fn buffer_size_for(&self, records: usize) -> Result<usize> {
+        self.require_configured()?;
+        if records > MOST_RECORDS_ESTIMATED {
+            return Err(Refusal::TooManyScopes.into());
+        }
+        Ok(SMALLEST_BUFFER.max(records * RECORD_ESTIMATE))
+    }
+
+    pub fn set_buffer_size(&mut self, size: usize) -> Result<()> {
+        self.require_configured()?;
+        self.require_stopped(Refusal::Running)?;
+        self.buffer_size = size.clamp(SMALLEST_BUFFER, LARGEST_BUFFER);
+        Ok(())
+    }
+
+    pub(in crate::metrics) fn start(&mut self) -> Result<()> {
+        self.require_configured()?;
+        self.require_stopped(Refusal::Running)?;
+        require_gpu_view()?;
+        (self.state, self.lost_to_limit_at_start) =
+            (State::Collecting, self.status._lost_to_memory_limit);
+        Ok(())
+    }
+
+    pub(super) fn begin_stop(&mut self) -> Result<()> {
+        if !self.is_collecting() {
+            return Err(Refusal::NotRunning.into());
+        }
+        self.state = State::Stopping;
+        Ok(())
+    }
+
+    pub(super) fn finish_stop(&mut self) -> Result<()> {
+        self.state = State::Stopped;
+        match self.status._lost_to_memory_limit - self.lost_to_limit_at_start {
+            0 => Ok(()),
+            lost => Err(Refusal::MemoryLimit(lost).into()),
+        }
+    }
+
+    pub fn buffer_count(&self) -> Result<usize> {
+        self.require_stopped(Refusal::NotStopped)?;
+        Ok(self.targets.iter().map(|target| target.buffers.all.len()).sum())
+    }
+
+    pub fn buffer_at(&self, index: usize) -> Result<&Buffer> {
+        let mut index = index;
+        for Target { buffers, .. } in &self.targets {
+            match buffers.all.get(index) {
+                Some(buffer) => return Ok(buffer),
+                None => index -= buffers.all.len(),
+            }
+        }
+        Err(BadArgument("there is no collection buffer with that index"))
+    }
+
+    pub fn buffer(&self, token: usize) -> Result<(&Target, &Buffer)> {
+        let found =
+            self.targets.iter().find_map(|target| Some((target, target.buffers.find(token)?)));
+        found.ok_or(BadArgument("that is no buffer of this collection"))
+    }
+
+    pub(super) fn take_records(&mut self, size: usize) -> Result<ScopeRecords> {
+        self.require_configured()?;
+        let mut taken = ScopeRecords::new(self.names.len());
+        let most = size / taken.record_size();
+        self.targets.iter_mut().for_each(|target| target.buffers.take_into(&mut taken, most));
+        Ok(taken)
+    }
+}
+
+/// By handle, which is also by age.
+#[derive(Default)]
+pub struct Collections(pub BTreeMap<usize, Scope>);
+
+impl Collections {
+    pub fn get(&mut self, handle: usize) -> Result<&mut Scope> {
+        self.0.get_mut(&handle).ok_or(BadArgument("that is no enabled collection"))
+    }
+
+    fn running_on(&self, device: DeviceHandle) -> impl Iterator<Item = (usize, &Target)> {
+        self.0.iter().filter(|(_, scope)| scope.is_collecting()).filter_map(
+            move |(&handle, scope)| {
+                Some((
+                    handle,
+                    scope.targets.iter().find(|target| target.device.facts.includes(device))?,
+                ))
+            },
+        )
+    }
+
+    /// Those that measure the kernels of a device or tile.
+    pub fn wanting(&self, device: DeviceHandle) -> Vec<(usize, &'static Device, Arc<Group>)> {
+        self.running_on(device)
+            .map(|(handle, target)| (handle, target.device, target.group.clone()))
+            .collect()
+    }
+
+    /// The one that gets what a meter measures now.
+    pub fn owner(&self, meter: &Meter) -> Option<usize> {
+        let mut running = self.running_on(meter.device);
+        running
+            .find(|(_, target)| target.group.handle == meter.group.handle)
+            .map(|(handle, _)| handle)
+    }
+
+    pub fn record(
+        &mut self,
+        owner: usize,
+        device: DeviceHandle,
+        kernel: KernelRun,
+        tiles: &[Vec<u64>],
+        raw_size: usize,
+    ) {
+        let Some(scope) = self.0.get_mut(&owner) else { return };
+        let Some(target) =
+            scope.targets.iter_mut().find(|target| target.device.facts.handle == device)
+        else {
+            return;
+        };
+        match target
+            .values(tiles)
+            .map(|values| target.buffers.add(kernel, &values, raw_size, scope.buffer_size))
+        {
+            Some(true) => scope.status._measured += 1,
+            Some(false) => self.lose(Some(owner), Loss::MemoryLimit),
+            None => self.lose(Some(owner), Loss::DriverError),
+        }
+    }
+
+    pub fn lose(&mut self, owner: Option<usize>, loss: Loss) {
+        let Some(Scope { status, .. }) = owner.and_then(|owner| self.0.get_mut(&owner)) else {
+            return;
+        };
+        let (count, reason) = match loss {
+            Loss::Busy => (&mut status._lost_device_busy, "another collection has the counters"),
+            Loss::Unfinished => (&mut status._lost_unfinished, "it did not finish in time"),
+            Loss::Unsupported => (&mut status._lost_unsupported, "it is in a graph, or on a tile"),
+            Loss::MemoryLimit => (&mut status._lost_to_memory_limit, "the memory limit is reached"),
+            Loss::DriverError => (&mut status._lost_to_driver_errors, "the driver refused a call"),
+        };
+        *count += 1;
+        if count.is_power_of_two() {
+            log::warn!("a kernel has no metrics, since {reason} ({count} so far)");
+        }
+    }
+}

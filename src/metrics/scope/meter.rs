@@ -1,0 +1,228 @@
+//! The queries of one device, and the lists that they are on. A meter outlives its collection
+//! while a list of the program's can still run one of them.
+
+use super::collection::{Collections, Loss};
+use super::records::KernelRun;
+use crate::driver::metrics::{Group, QueryPool, QuerySlot, Refused};
+use crate::driver::{ContextHandle, DeviceHandle, ListHandle, QueueHandle};
+use crate::metrics::claim::Claim;
+use crate::metrics::device::Device;
+use crate::subscribers::Launch;
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+const MOST_POOLS: usize = 100;
+
+/// A query that the device has been given to run.
+struct Run {
+    slot: QuerySlot,
+    /// The collection that gets the record, if any still does.
+    wanted: Option<(usize, KernelRun)>,
+}
+
+struct List {
+    context: ContextHandle,
+    /// What each execution of a regular list runs. A refused launch has a query but no kernel.
+    built: Vec<(QuerySlot, Option<KernelRun>)>,
+    /// Queries end in the order of the list.
+    running: VecDeque<Run>,
+}
+
+pub struct Meter {
+    pub device: DeviceHandle,
+    pub group: Arc<Group>,
+    lists: FxHashMap<ListHandle, List>,
+    free: Vec<QuerySlot>,
+    /// Slots that are taken, but on no list yet.
+    lent: usize,
+    pools: Vec<QueryPool>,
+    claim: Claim,
+}
+
+impl From<Refused> for Loss {
+    fn from(refused: Refused) -> Self {
+        log::warn!("a kernel's metrics were lost: {refused}");
+        if refused.is_busy() { Self::Busy } else { Self::DriverError }
+    }
+}
+
+impl Meter {
+    pub fn open(device: &'static Device, group: &Arc<Group>) -> Result<Self, Loss> {
+        if device.claims.block(group) {
+            return Err(Loss::Busy);
+        }
+        let claim = Claim::new(device, vec![group.clone()]).map_err(|error| {
+            log::warn!("a kernel's metrics were lost. {error}");
+            Loss::DriverError
+        })?;
+        Ok(Self {
+            device: device.facts.handle,
+            group: group.clone(),
+            lists: FxHashMap::default(),
+            free: Vec::new(),
+            lent: 0,
+            pools: vec![QueryPool::new(&claim.context, group)?],
+            claim,
+        })
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        self.lent > 0
+            || self.lists.values().any(|list| !list.built.is_empty() || !list.running.is_empty())
+    }
+
+    pub fn take_slot(
+        &mut self,
+        group: &Group,
+        list: ListHandle,
+        collections: &mut Collections,
+    ) -> Result<QuerySlot, Loss> {
+        if group.handle != self.group.handle {
+            return Err(Loss::Busy);
+        }
+        self.collect(Some(list), collections);
+        if self.free.is_empty() && self.pools.last().is_some_and(QueryPool::is_used_up) {
+            self.collect(None, collections);
+        }
+        let slot = self.free.pop().map_or_else(|| self.new_slot(), Ok)?;
+        self.lent += 1;
+        Ok(slot)
+    }
+
+    fn new_slot(&mut self) -> Result<QuerySlot, Loss> {
+        if let Some(pool) = self.pools.last_mut().filter(|pool| !pool.is_used_up()) {
+            return Ok(pool.next_slot()?);
+        }
+        if self.pools.len() == MOST_POOLS {
+            return Err(Loss::MemoryLimit);
+        }
+        self.pools.push(QueryPool::new(&self.claim.context, &self.group)?);
+        self.new_slot()
+    }
+
+    /// The slot is not used again, since half of its commands may be on a list.
+    pub fn abandon_slot(&mut self, refused: Refused, collections: &mut Collections) {
+        self.lent -= 1;
+        collections.lose(collections.owner(self), refused.into());
+    }
+
+    pub fn add(
+        &mut self,
+        launch: &Launch,
+        slot: QuerySlot,
+        kernel: Option<KernelRun>,
+        collections: &Collections,
+    ) {
+        let wanted = collections.owner(self).zip(kernel);
+        let new =
+            || List { context: launch.facts.context, built: Vec::new(), running: VecDeque::new() };
+        let list = self.lists.entry(launch.list).or_insert_with(new);
+        match launch.facts.index {
+            Some(_) => list.running.push_back(Run { slot, wanted }),
+            None => list.built.push((slot, kernel)),
+        }
+        self.lent -= 1;
+    }
+
+    pub fn execute(
+        &mut self,
+        list: ListHandle,
+        queue: Option<QueueHandle>,
+        collections: &mut Collections,
+    ) {
+        let owner = collections.owner(self);
+        let Some(List { built, running, .. }) = self.lists.get_mut(&list) else { return };
+        // While an earlier run is under way, its ends cannot be told from this one's.
+        let overlaps = !running.is_empty();
+        for &(slot, kernel) in built.iter() {
+            let wanted = owner.zip(kernel.map(|kernel| KernelRun { queue, ..kernel }));
+            match if overlaps { Err(Loss::Unfinished) } else { slot.reset().map_err(Loss::from) } {
+                Ok(()) => running.push_back(Run { slot, wanted }),
+                Err(loss) => collections.lose(wanted.map(|(owner, _)| owner), loss),
+            }
+        }
+    }
+
+    /// Turns the finished queries of one list, or of all, into records.
+    pub fn collect(&mut self, only: Option<ListHandle>, collections: &mut Collections) {
+        for list in chosen(&mut self.lists, only) {
+            while let Some(run) =
+                list.running.pop_front_if(|run| run.slot.has_ended_within(Duration::ZERO))
+            {
+                if let Some((owner, kernel)) = run.wanted {
+                    let measured = run
+                        .slot
+                        .data()
+                        .and_then(|raw| Ok((self.group.calculate(&raw)?, raw.len())));
+                    match measured {
+                        Ok((sets, raw_size)) => {
+                            collections.record(owner, self.device, kernel, &sets.tiles, raw_size)
+                        }
+                        Err(refused) => collections.lose(Some(owner), refused.into()),
+                    }
+                }
+                if list.built.is_empty() && run.slot.reset().is_ok() {
+                    self.free.push(run.slot);
+                }
+            }
+        }
+    }
+
+    /// The next query to end on a list that has one for an awaited collection.
+    pub fn next_for(
+        &self,
+        only: Option<ListHandle>,
+        awaited: impl Fn(usize) -> bool,
+    ) -> Option<QuerySlot> {
+        let has_one = |list: &&List| {
+            list.running.iter().any(|run| run.wanted.is_some_and(|(owner, _)| awaited(owner)))
+        };
+        let list = match only {
+            Some(only) => self.lists.get(&only).filter(has_one),
+            None => self.lists.values().find(has_one),
+        };
+        Some(list?.running.front()?.slot)
+    }
+
+    /// The queries stay, since the device may yet run them.
+    pub fn write_off(
+        &mut self,
+        only: Option<ListHandle>,
+        awaited: impl Fn(usize) -> bool,
+        collections: &mut Collections,
+    ) {
+        for run in chosen(&mut self.lists, only).flat_map(|list| &mut list.running) {
+            let owner = run.wanted.take_if(|(owner, _)| awaited(*owner)).map(|(owner, _)| owner);
+            collections.lose(owner, Loss::Unfinished);
+        }
+    }
+
+    /// Slots that have not been seen to end are not used again.
+    pub fn forget(&mut self, list: ListHandle) {
+        if let Some(list) = self.lists.remove(&list).filter(|list| list.running.is_empty()) {
+            self.free.extend(
+                list.built.into_iter().map(|(slot, _)| slot).filter(|slot| slot.reset().is_ok()),
+            );
+        }
+    }
+
+    pub fn lists_in(&self, context: ContextHandle) -> impl Iterator<Item = ListHandle> {
+        self.lists
+            .iter()
+            .filter(move |(_, list)| list.context == context)
+            .map(|(handle, _)| *handle)
+    }
+}
+
+fn chosen(
+    lists: &mut FxHashMap<ListHandle, List>,
+    only: Option<ListHandle>,
+) -> impl Iterator<Item = &mut List> {
+    let (one, all) = match only {
+        Some(only) => (lists.get_mut(&only), None),
+        None => (None, Some(lists.values_mut())),
+    };
+    one.into_iter().chain(all.into_iter().flatten())
+}

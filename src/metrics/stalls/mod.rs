@@ -1,0 +1,226 @@
+//! PC sampling: the states of the process's one session.
+
+mod code_map;
+mod profile;
+mod tally;
+
+pub use profile::Profile;
+
+use super::devices::{Devices, Enabled};
+use super::stream::STALL_REPORTS;
+use super::{Refusal, new_handle, require_gpu_view, sampler};
+use crate::driver::DeviceHandle;
+use crate::driver::metrics::Metric;
+use crate::error::Error::BadArgument;
+use crate::error::Result;
+use crate::subscribers::Launch;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use tally::Tally;
+
+const DEFAULT_PERIOD: u32 = 100_000;
+/// The driver keeps two reports of 64 bytes for each that it is told to expect.
+const BYTES_PER_REPORT: usize = 128;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Enabled,
+    Configured,
+    Started,
+    Stopped,
+}
+
+type Shared = Arc<Mutex<Tally>>;
+
+pub struct StallSession {
+    handle: usize,
+    state: State,
+    /// One for each capable device from the outset, so that it learns the kernels early.
+    tallies: Vec<Shared>,
+    chosen: Vec<Shared>,
+    period: u32,
+    reports: u32,
+    results: Option<Vec<Profile>>,
+    _enabled: Enabled,
+}
+
+pub struct Stalls {
+    devices: &'static Devices,
+    session: Mutex<Option<StallSession>>,
+}
+
+impl Stalls {
+    pub(super) fn new(devices: &'static Devices) -> Self {
+        Self { devices, session: Mutex::new(None) }
+    }
+
+    pub(super) fn enable(&self) -> Result<usize> {
+        let mut session = self.session.lock();
+        if session.is_some() {
+            return Err(Refusal::StallsEnabled.into());
+        }
+        let enabled = self.devices.keep_enabled()?;
+        let tallies: Vec<_> = self
+            .devices
+            .list
+            .iter()
+            .filter_map(Tally::new)
+            .map(|tally| Arc::new(Mutex::new(tally)))
+            .collect();
+        if tallies.is_empty() {
+            return Err(Refusal::StallsUnsupported.into());
+        }
+        require_gpu_view()?;
+        let new = StallSession {
+            handle: new_handle(),
+            state: State::Enabled,
+            chosen: tallies[..1].to_vec(),
+            tallies,
+            period: DEFAULT_PERIOD,
+            reports: STALL_REPORTS,
+            results: None,
+            _enabled: enabled,
+        };
+        Ok(session.insert(new).handle)
+    }
+
+    pub fn with(
+        &self,
+        handle: usize,
+        work: impl FnOnce(&mut StallSession) -> Result<()>,
+    ) -> Result<()> {
+        let mut session = self.session.lock();
+        work(
+            session
+                .as_mut()
+                .filter(|session| session.handle == handle)
+                .ok_or(BadArgument("that is no enabled session"))?,
+        )
+    }
+
+    pub(super) fn disable(&self, handle: usize) -> Result<()> {
+        let session = self.session.lock().take_if(|session| session.handle == handle);
+        session.map(|session| session.close()).ok_or(BadArgument("that is no enabled session"))
+    }
+
+    pub(super) fn need_hooks(&self) -> bool {
+        self.session.lock().is_some()
+    }
+
+    pub(super) fn note_kernel(&self, launch: &Launch) {
+        self.session
+            .lock()
+            .iter()
+            .flat_map(|session| &session.tallies)
+            .for_each(|tally| tally.lock().note_kernel(launch));
+    }
+}
+
+impl StallSession {
+    pub fn configure(&mut self, devices: Option<&[DeviceHandle]>, period: u32) -> Result<()> {
+        if self.state != State::Enabled {
+            return Err(Refusal::StallsConfigured.into());
+        }
+        if let Some(devices) = devices {
+            let place = |tally: &Shared| {
+                devices.iter().position(|&device| device == tally.lock().profile.device)
+            };
+            let mut listed: Vec<_> =
+                self.tallies.iter().filter(|tally| place(tally).is_some()).cloned().collect();
+            if listed.is_empty() {
+                return Err(Refusal::StallsNotOnThose.into());
+            }
+            listed.sort_by_key(place);
+            self.chosen = listed;
+        }
+        (self.state, self.period) =
+            (State::Configured, if period == 0 { DEFAULT_PERIOD } else { period });
+        Ok(())
+    }
+
+    pub fn buffer_size(&self) -> usize {
+        self.reports as usize * BYTES_PER_REPORT
+    }
+
+    pub fn set_buffer_size(&mut self, size: usize) -> Result<()> {
+        if self.state == State::Started {
+            return Err(Refusal::StallsStarted.into());
+        }
+        self.reports = (size.clamp(4 << 10, 64 << 20) / BYTES_PER_REPORT) as u32;
+        Ok(())
+    }
+
+    pub fn start(&mut self) -> Result<()> {
+        match self.state {
+            State::Enabled | State::Configured => self.open(),
+            State::Started => Err(Refusal::StallsStarted.into()),
+            State::Stopped => Err(Refusal::StallsStopped.into()),
+        }
+    }
+
+    pub fn resume(&mut self) -> Result<()> {
+        match self.state {
+            State::Enabled | State::Configured => Err(Refusal::StallsNotStarted.into()),
+            State::Started => Err(Refusal::StallsStarted.into()),
+            State::Stopped => self.open(),
+        }
+    }
+
+    /// Samples all chosen devices or none.
+    fn open(&mut self) -> Result<()> {
+        let open = |tally: &Shared| {
+            tally.lock().open(self.period, self.reports)?;
+            sampler::watch(tally)
+        };
+        if let Err(error) = self.chosen.iter().try_for_each(open) {
+            self.close();
+            return Err(Refusal::StallsFailed(error.to_string()).into());
+        }
+        (self.state, self.results) = (State::Started, None);
+        Ok(())
+    }
+
+    fn close(&self) {
+        self.chosen.iter().for_each(|tally| tally.lock().close());
+    }
+
+    pub fn stop(&mut self) -> Result<()> {
+        match self.state {
+            State::Enabled | State::Configured => Err(Refusal::StallsNotStarted.into()),
+            State::Stopped => Err(Refusal::StallsStopped.into()),
+            State::Started => {
+                self.close();
+                self.state = State::Stopped;
+                self.snapshot()
+            }
+        }
+    }
+
+    pub fn snapshot(&mut self) -> Result<()> {
+        if matches!(self.state, State::Enabled | State::Configured) {
+            return Err(Refusal::StallsNotStarted.into());
+        }
+        self.results = None;
+        self.results = Some(self.chosen.iter().map(|tally| tally.lock().snapshot()).collect());
+        Ok(())
+    }
+
+    pub fn reset(&mut self) -> Result<()> {
+        if self.state == State::Started {
+            return Err(Refusal::StallsNotStopped.into());
+        }
+        self.chosen.iter().for_each(|tally| tally.lock().clear());
+        self.chosen = self.tallies[..1].to_vec();
+        (self.state, self.period, self.results) = (State::Enabled, DEFAULT_PERIOD, None);
+        Ok(())
+    }
+
+    pub fn reasons(&self) -> Result<Vec<Metric>> {
+        self.chosen[0].lock().reasons()
+    }
+
+    pub fn results(&self) -> Result<&[Profile]> {
+        let results = self.results.as_deref().ok_or(Refusal::StallsNotStopped)?;
+        self.reasons().map(|_| results)
+    }
+}

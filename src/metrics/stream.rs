@@ -1,0 +1,125 @@
+//! Reading an open streamer in good time, and keeping count of what goes wrong.
+
+use super::claim::Claim;
+use crate::driver::metrics::{Answer, Group, Refused, Streamer};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Stall samples come from every core at once, so their number per period is unknown.
+pub const STALL_REPORTS: u32 = 32_768;
+
+#[derive(Default)]
+pub struct Faults {
+    pub overflows: u64,
+    pub driver_errors: u64,
+    /// The first refusal that the client has not been told of.
+    pub untold: Option<Refused>,
+}
+
+impl Faults {
+    pub fn count(&self) -> u64 {
+        self.overflows + self.driver_errors
+    }
+
+    pub fn note<T>(&mut self, answer: Answer<T>) -> Option<T> {
+        let note = |refused: &Refused| {
+            log::warn!("samples were lost: {refused}");
+            self.driver_errors += 1;
+            self.untold.get_or_insert(*refused);
+        };
+        answer.inspect_err(note).ok()
+    }
+
+    pub fn note_overflow(&mut self, dropped: bool) {
+        if dropped {
+            log::warn!("samples were lost: the driver's buffer overflowed; sample less often");
+            self.overflows += 1;
+        }
+    }
+}
+
+/// The pause between reads: short after a well-filled one, then longer with each.
+pub struct Pace {
+    pub pause: Duration,
+    longest: Duration,
+}
+
+impl Pace {
+    const SHORTEST: Duration = Duration::from_millis(1);
+    pub const LONGEST: Duration = Duration::from_millis(50);
+
+    pub fn new(longest: Duration) -> Self {
+        Self { pause: Self::SHORTEST, longest: longest.clamp(Self::SHORTEST, Self::LONGEST) }
+    }
+
+    pub fn adapt(&mut self, well_filled: bool) {
+        self.pause = if well_filled { Self::SHORTEST } else { (self.pause * 2).min(self.longest) };
+    }
+}
+
+/// How far to read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// As much as keeps the buffer from overflowing.
+    Routine,
+    /// Until nothing is left.
+    Thorough,
+}
+
+impl Depth {
+    /// A fast source is never empty, so even a thorough drain has its end.
+    pub fn most_reads(self) -> usize {
+        if self == Self::Routine { 1 } else { 64 }
+    }
+}
+
+pub struct Stream {
+    streamer: Streamer,
+    group: Arc<Group>,
+    raw: Vec<u8>,
+    pub pace: Pace,
+}
+
+impl Stream {
+    /// The driver's buffer gets room for twice `reports`.
+    pub fn open(claim: &Claim, group: &Arc<Group>, period: u32, reports: u32) -> Answer<Self> {
+        let streamer = Streamer::open(&claim.context, group, period, reports)?;
+        let reports_per_period = if group.samples_stalls() { 64 } else { 1 };
+        let quarter_full =
+            Duration::from_nanos(streamer.period.into()) * (reports / 2) / reports_per_period;
+        Ok(Self { streamer, group: group.clone(), raw: Vec::new(), pace: Pace::new(quarter_full) })
+    }
+
+    pub fn period(&self) -> u32 {
+        self.streamer.period
+    }
+
+    /// Gives `take` each read's bytes and each tile's cells. Reads from a device with tiles cannot
+    /// be joined, so each is calculated alone.
+    pub fn drain(
+        &mut self,
+        depth: Depth,
+        faults: &mut Faults,
+        mut take: impl FnMut(&[u8], Vec<Vec<u64>>, &Faults),
+    ) {
+        for _ in 0..depth.most_reads() {
+            let mut dropped = false;
+            self.raw.clear();
+            let well_filled =
+                faults.note(self.streamer.read(&mut self.raw, &mut dropped)) == Some(true);
+            let sets = (!self.raw.is_empty())
+                .then(|| faults.note(self.group.calculate(&self.raw)))
+                .flatten();
+            faults.note_overflow(dropped || sets.as_ref().is_some_and(|sets| sets.dropped));
+            self.pace.adapt(well_filled || dropped);
+            let has_rows =
+                sets.as_ref().is_some_and(|sets| sets.tiles.iter().any(|cells| !cells.is_empty()));
+            if let Some(sets) = sets {
+                take(&self.raw, sets.tiles, faults);
+            }
+            if !has_rows && !dropped {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! A device's counters over time: the states of its collection.
+
+mod clock;
+mod export;
+mod json_log;
+mod losses;
+mod series;
+mod trace;
+
+pub use export::calculate_exported;
+pub use series::Rows;
+
+use super::claim::Claim;
+use super::device::Device;
+use super::stream::Depth;
+use super::{Refusal, sampler};
+use crate::abi::{ptix_metrics_status, ptix_metrics_trace_entry};
+use crate::driver::GroupHandle;
+use crate::driver::metrics::Group;
+use crate::error::Result;
+use clock::to_client_time;
+use parking_lot::Mutex;
+use series::Series;
+use std::sync::Arc;
+use trace::Trace;
+
+/// A group to collect. Zero stands for a default.
+pub struct Wanted {
+    pub group: GroupHandle,
+    pub interval: u32,
+    pub window: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Start,
+    StartPaused,
+    Pause,
+    Resume,
+    Stop,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Unconfigured,
+    Stopped,
+    Running,
+    Paused,
+}
+
+pub struct Collection {
+    device: &'static Device,
+    setup: Mutex<Setup>,
+}
+
+#[derive(Default)]
+struct Setup {
+    state: State,
+    /// Also those that are only activated: event-based ones, and those that export their memory.
+    groups: Vec<Arc<Group>>,
+    series: Vec<Arc<Mutex<Series>>>,
+    /// One tracer serves all trace-based groups.
+    trace: Option<Arc<Mutex<Trace>>>,
+    claim: Option<Claim>,
+}
+
+impl Setup {
+    /// Opens all sources or none.
+    fn open(&self) -> Result<()> {
+        let Some(claim) = &self.claim else { return Err(Refusal::NotRunning.into()) };
+        let open_all = || {
+            for series in &self.series {
+                series.lock().open(claim)?;
+                sampler::watch(series)?;
+            }
+            if let Some(trace) = &self.trace {
+                trace.lock().open(claim)?;
+                sampler::watch(trace)?;
+            }
+            Ok(())
+        };
+        open_all().inspect_err(|_| self.close())
+    }
+
+    fn close(&self) {
+        self.series.iter().for_each(|series| series.lock().close());
+        self.trace.iter().for_each(|trace| trace.lock().close());
+    }
+
+    fn start(&mut self, device: &'static Device, paused: bool) -> Result<()> {
+        let event_based = self.groups.iter().any(|group| group.is_event_based());
+        if paused && event_based {
+            return Err(Refusal::EventBased.into());
+        }
+        let inactive = Refusal::BadConfiguration("the group could not be activated");
+        let claim = Claim::new(device, self.groups.clone());
+        self.claim =
+            Some(claim.map_err(|error| if event_based { inactive.into() } else { error })?);
+        if paused { Ok(()) } else { self.open().inspect_err(|_| self.claim = None) }
+    }
+
+    /// It stops whatever the result, which tells of the losses since the last stop.
+    fn stop(&mut self) -> Result<()> {
+        self.close();
+        (self.claim, self.state) = (None, State::Stopped);
+        let of_series = self.series.iter().map(|series| series.lock().losses.report());
+        let of_trace = self.trace.iter().map(|trace| trace.lock().losses.report());
+        of_series.chain(of_trace).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn require_stopped(&self) -> Result<()> {
+        match self.state {
+            State::Unconfigured => Err(Refusal::Unconfigured.into()),
+            State::Stopped => Ok(()),
+            State::Running | State::Paused => Err(Refusal::NotStopped.into()),
+        }
+    }
+
+    fn series(&self, group: GroupHandle) -> Result<&Mutex<Series>> {
+        let found = self.series.iter().find(|series| series.lock().group.handle == group);
+        let refusal = Refusal::BadConfiguration("that is no time-based group of this collection");
+        Ok(found.ok_or(refusal)?)
+    }
+
+    fn trace_of(&self, group: GroupHandle) -> Option<&Mutex<Trace>> {
+        self.trace.as_deref().filter(|trace| trace.lock().has(group))
+    }
+}
+
+impl Collection {
+    pub(super) fn new(device: &'static Device) -> Self {
+        Self { device, setup: Mutex::default() }
+    }
+
+    pub fn configure(&self, wanted: &[Wanted]) -> Result<()> {
+        let mut setup = self.setup.lock();
+        if setup.state == State::Running {
+            return Err(Refusal::Running.into());
+        }
+        let handles: Vec<_> = wanted.iter().map(|one| one.group).collect();
+        let groups =
+            handles.iter().map(|&handle| self.device.group(handle)).collect::<Result<Vec<_>>>()?;
+        if groups.len() > 1 && self.device.plan_passes(&handles)?.iter().any(|&pass| pass > 0) {
+            return Err(Refusal::BadConfiguration(
+                "these groups need several runs: see ptixMetricsPlanPasses",
+            )
+            .into());
+        }
+        *setup = Setup::default();
+        let (mut series, mut traced) = (Vec::new(), Vec::new());
+        for (group, wanted) in groups.iter().zip(wanted) {
+            if group.is_time_based() {
+                series.push(Arc::new(Mutex::new(Series::new(
+                    self.device,
+                    group.clone(),
+                    wanted.interval,
+                ))));
+            } else if group.is_trace_based() {
+                traced.push((group.clone(), wanted.window));
+            } else if !group.is_event_based() && !group.exports_memory() {
+                return Err(crate::error::Error::NotImplemented(
+                    "Collecting a group of several sampling types",
+                ));
+            }
+        }
+        let trace =
+            (!traced.is_empty()).then(|| Arc::new(Mutex::new(Trace::new(self.device, traced))));
+        *setup = Setup { state: State::Stopped, groups, series, trace, claim: None };
+        json_log::begin();
+        Ok(())
+    }
+
+    /// A refused order changes nothing.
+    pub fn obey(&self, order: Order) -> Result<()> {
+        use {Order::*, State::*};
+        let mut setup = self.setup.lock();
+        setup.state = match (setup.state, order) {
+            (Stopped, Start) => setup.start(self.device, false).map(|()| Running)?,
+            (Stopped, StartPaused) => setup.start(self.device, true).map(|()| Paused)?,
+            (Paused, Resume) => setup.open().map(|()| Running)?,
+            (Running, Pause) => {
+                setup.close();
+                Paused
+            }
+            (Running | Paused, Stop) => return setup.stop(),
+            (Unconfigured | Stopped, Stop) | (Stopped, Pause) => Err(Refusal::NotRunning)?,
+            (Unconfigured, _) => Err(Refusal::Unconfigured)?,
+            (Stopped, Resume) => Err(Refusal::NotPaused)?,
+            (Running, _) => Err(Refusal::Running)?,
+            (Paused, _) => Err(Refusal::Paused)?,
+        };
+        Ok(())
+    }
+
+    /// Gives `deliver` the cells of the whole rows that fit into `room`, even if there are none.
+    pub fn results(
+        &self,
+        handle: GroupHandle,
+        room: Option<usize>,
+        deliver: impl FnOnce(&mut dyn Iterator<Item = u64>),
+    ) -> Result<()> {
+        let (group, setup) = (self.device.group(handle)?, self.setup.lock());
+        setup.require_stopped()?;
+        let series = setup.series(handle).ok().map(Mutex::lock);
+        let windows =
+            setup.trace_of(handle).map(|trace| trace.lock().windows(handle)).unwrap_or_default();
+        let rows = || {
+            series
+                .iter()
+                .flat_map(|series| series.rows_by_tile())
+                .chain(windows.iter().map(Vec::as_slice))
+        };
+        let width = rows().next().map(<[u64]>::len);
+        let fitting = room.unwrap_or(u32::MAX as usize) / width.unwrap_or(1);
+        deliver(&mut rows().take(fitting).flatten().copied());
+        if room.is_some() {
+            json_log::write(&group, rows().take(fitting));
+        }
+        match (width, fitting) {
+            (None, _) => Err(Refusal::NoData.into()),
+            (_, 0) => Err(crate::error::Error::BadArgument("the buffer has no room for one row")),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn take_rows(&self, group: GroupHandle, most: usize) -> Result<Rows> {
+        let mut rows = self.setup.lock().series(group)?.lock().take(most);
+        to_client_time(rows.places.iter_mut().map(|place| &mut place._view_timestamp))?;
+        Ok(rows)
+    }
+
+    /// First reads what the driver has.
+    pub fn status(&self, group: GroupHandle) -> Result<ptix_metrics_status> {
+        let setup = self.setup.lock();
+        let status = match setup.trace_of(group) {
+            Some(trace) => trace.lock().drain(Depth::Thorough).status(),
+            None => setup.series(group)?.lock().drain(Depth::Thorough).status(),
+        };
+        Ok(ptix_metrics_status { _tile_count: self.device.tile_count(), ..status })
+    }
+
+    pub fn view_time(&self, group: GroupHandle, metric_time: u64) -> Result<u64> {
+        let setup = self.setup.lock();
+        let mut time = match setup.trace_of(group) {
+            Some(trace) => trace.lock().clock.require_host_time(metric_time),
+            None => setup.series(group)?.lock().clock.require_host_time(metric_time),
+        }?;
+        drop(setup);
+        to_client_time([&mut time]).map(|()| time)
+    }
+
+    pub fn export(&self, group: GroupHandle) -> Result<Vec<u8>> {
+        let setup = self.setup.lock();
+        setup.require_stopped()?;
+        export::pack(&setup.series(group)?.lock())
+    }
+
+    fn trace(&self) -> Result<Arc<Mutex<Trace>>> {
+        if !self.device.groups()?.iter().any(|group| group.is_trace_based()) {
+            return Err(Refusal::lacking(
+                "the metric tracer (the device has no trace-based group)",
+            ));
+        }
+        Ok(self
+            .setup
+            .lock()
+            .trace
+            .clone()
+            .ok_or(Refusal::BadConfiguration("no trace-based group is configured"))?)
+    }
+
+    pub fn waiting_entries(&self) -> Result<usize> {
+        Ok(self.trace()?.lock().drain(Depth::Thorough).status()._held as usize)
+    }
+
+    pub fn take_entries(&self, most: usize) -> Result<Vec<ptix_metrics_trace_entry>> {
+        let mut entries = self.trace()?.lock().take(most);
+        to_client_time(entries.iter_mut().map(|entry| &mut entry._view_timestamp))?;
+        Ok(entries)
+    }
+}
