@@ -4,30 +4,47 @@ use crate::os::{self, per_thread};
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-pub fn next_call_id() -> u32 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    // Zero means "none" to clients, so the 32-bit id skips it when it wraps.
-    loop {
-        let id = NEXT.fetch_add(1, Relaxed) as u32;
-        if id != 0 {
-            return id;
-        }
-    }
+/// A thread takes ids this many at a time, so that threads do not contend for each one.
+const BLOCK: u64 = 64;
+
+struct Ids {
+    thread: Cell<u32>,
+    call: Cell<u64>,
+    operation: Cell<u64>,
 }
 
+thread_local!(static IDS: Ids = const { Ids { thread: Cell::new(0), call: Cell::new(0), operation: Cell::new(0) } });
+
+/// Multiples of the block size are skipped, and with them zero, which means "none" to clients.
+#[inline]
+fn take(next: &Cell<u64>, blocks: &AtomicU64) -> u64 {
+    let mut id = next.get();
+    if id.is_multiple_of(BLOCK) {
+        id = blocks.fetch_add(BLOCK, Relaxed) + 1;
+    }
+    next.set(id + 1);
+    id
+}
+
+#[inline]
+pub fn next_call_id() -> u32 {
+    static BLOCKS: AtomicU64 = AtomicU64::new(0);
+    IDS.with(|ids| take(&ids.call, &BLOCKS)) as u32
+}
+
+#[inline]
 pub fn next_operation_id() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Relaxed)
+    static BLOCKS: AtomicU64 = AtomicU64::new(0);
+    IDS.with(|ids| take(&ids.operation, &BLOCKS))
 }
 
 #[inline]
 pub fn thread_id() -> u32 {
-    thread_local!(static ID: Cell<u32> = const { Cell::new(0) });
-    ID.with(|id| {
-        if id.get() == 0 {
-            id.set(os::thread_id());
+    IDS.with(|ids| {
+        if ids.thread.get() == 0 {
+            ids.thread.set(os::thread_id());
         }
-        id.get()
+        ids.thread.get()
     })
 }
 

@@ -8,6 +8,8 @@ const MOST_DRIFT: i64 = 100;
 struct Reading {
     at: i64,
     offset: i64,
+    /// How the offset changes up to the next reading. `None` if a clock was set in between.
+    slope: Option<f64>,
 }
 
 /// Interpolates between its readings, and keeps fewer of them the older they are.
@@ -30,8 +32,10 @@ impl<const N: usize> Timeline<N> {
         if self.count == N {
             self.thin(from);
         }
-        self.readings[self.count] = Reading { at: from, offset: to.wrapping_sub(from) };
+        self.readings[self.count] =
+            Reading { at: from, offset: to.wrapping_sub(from), slope: Some(0.0) };
         self.count += 1;
+        self.join(self.count - 1);
     }
 
     #[inline]
@@ -46,14 +50,22 @@ impl<const N: usize> Timeline<N> {
         let Some(index) = readings.iter().rposition(|reading| reading.at <= at) else {
             return readings.first().map_or(0, |first| first.offset);
         };
-        let before = readings[index];
-        let Some(after) = readings.get(index + 1) else { return before.offset };
-        let (span, into) = (after.at - before.at, at - before.at);
-        let change = after.offset.wrapping_sub(before.offset);
-        if change.saturating_abs() > NOISE + span / MOST_DRIFT {
-            return if into <= span / 2 { before.offset } else { after.offset };
+        let before = &readings[index];
+        let into = at - before.at;
+        match (before.slope, readings.get(index + 1)) {
+            (Some(slope), _) => before.offset + (slope * into as f64) as i64,
+            (None, Some(after)) if into > after.at - at => after.offset,
+            (None, _) => before.offset,
         }
-        before.offset + (change as f64 * into as f64 / span as f64) as i64
+    }
+
+    /// Sets the slope that leads to this reading.
+    fn join(&mut self, index: usize) {
+        if let [.., before, after] = &mut self.readings[..=index] {
+            let (span, change) = (after.at - before.at, after.offset.wrapping_sub(before.offset));
+            let is_drift = change.saturating_abs() <= NOISE + span / MOST_DRIFT;
+            before.slope = is_drift.then(|| change as f64 / span as f64);
+        }
     }
 
     fn readings(&self) -> &[Reading] {
@@ -70,6 +82,7 @@ impl<const N: usize> Timeline<N> {
         let dropped = (1..N - 1).min_by_key(|&index| gap(index).to_bits()).unwrap_or(0);
         self.readings.copy_within(dropped + 1.., dropped);
         self.count -= 1;
+        self.join(dropped);
     }
 }
 

@@ -24,8 +24,12 @@ pub struct Command<'a> {
     pub waits: &'a [EventHandle],
 }
 
-/// An operation between the two hooks of its append.
-pub struct Append {
+/// The place of an operation between the two hooks of its append. It is filled and read where it
+/// lies, since moving this much costs more than all the rest.
+#[derive(Default)]
+pub struct Appending(Option<Append>);
+
+struct Append {
     list: List,
     handle: ListHandle,
     work: Work,
@@ -48,13 +52,19 @@ pub struct Outcome {
 }
 
 impl Gpu {
-    #[inline]
-    pub fn begin_append(&self, command: &Command, request: &Request) -> Option<Append> {
+    /// Gives the event that the driver is to get in place of the program's, if any.
+    #[inline(always)]
+    pub fn begin_append(
+        &self,
+        command: &Command,
+        request: &Request,
+        appending: &mut Appending,
+    ) -> Option<EventHandle> {
         let Some(list) = self.list(command.list) else {
             loss::count(loss::DRIVER_ERROR, request.views().is_on().into());
             return None;
         };
-        self.begin_append_to(list, command, request)
+        self.begin_append_to(list, command, request, appending)
     }
 
     /// What an append is about, and whether its list is capturing, before anything is done for it.
@@ -70,7 +80,8 @@ impl Gpu {
         list: List,
         command: &Command,
         request: &Request,
-    ) -> Option<Append> {
+        appending: &mut Appending,
+    ) -> Option<EventHandle> {
         let (id, views) = (command.id, Views::enabled());
         let describe = || self.describe(list.site(), command.api, request);
         let mut captured = Captured::No;
@@ -96,7 +107,7 @@ impl Gpu {
         let command_id = mutable.and_then(|mutable| mutable.id);
         let probe =
             Probe { before: mutable.and_then(|mutable| mutable.before), ..Probe::default() };
-        let mut append = Append {
+        let append = appending.0.insert(Append {
             list,
             handle: command.list,
             work,
@@ -107,14 +118,12 @@ impl Gpu {
             recorded: work.view().meets(views),
             followed: false,
             captured,
-        };
-        match self.place_probe(&mut append, command, mutable) {
-            Ok(()) => Some(append),
-            Err(shortage) => {
-                append.give_up(shortage);
-                None
-            }
+        });
+        if let Err(shortage) = self.place_probe(append, command, mutable) {
+            appending.0.take()?.give_up(shortage);
+            return None;
         }
+        append.probe.own
     }
 
     /// Decides between the two ways of timing: our event on the operation, or barriers around it.
@@ -217,26 +226,58 @@ pub(super) fn need(kind: EventKind, keeps_event: bool, list: &List) -> Need {
     }
 }
 
-impl Append {
-    /// The event to give the driver in place of the program's.
+impl Appending {
+    /// Appends what must come after the operation.
     #[inline]
-    pub fn signal(&self) -> Option<EventHandle> {
-        self.probe.own
+    pub fn follow_up(&mut self, outcome: Outcome) {
+        if self.0.as_mut().is_some_and(|append| !append.follow_up(outcome)) {
+            self.0 = None;
+        }
     }
 
-    /// Appends what must come after the operation. `None` if it will not be timed after all.
+    /// From here on the operation can be collected.
     #[inline]
-    pub fn follow_up(mut self, outcome: Outcome) -> Option<Self> {
+    pub fn commit(&mut self, origin: &Origin) {
+        let Some(append) = &mut self.0 else { return };
+        let Append { id, probe, command_id, recorded, followed, .. } = *append;
+        let operation = || Operation { work: append.work, id, origin: *origin };
+        let program_event = append.program_event.take();
+        match &append.list {
+            List::Immediate(lane) => lane.add(followed, |ticket| {
+                let signaller = || Signaller::Lane(Arc::downgrade(lane), ticket);
+                let claim =
+                    program_event.and_then(|(event, need)| event.begin_turn(signaller(), need));
+                Pending {
+                    operation: operation(),
+                    probe,
+                    claim,
+                    recorded,
+                    submitted: origin.appended,
+                }
+            }),
+            List::Regular(recording) => {
+                recording.add(Template { operation: operation(), probe, program_event, command_id })
+            }
+        }
+        self.0 = None;
+    }
+}
+
+impl Append {
+    /// Whether the operation is still to be timed.
+    #[inline]
+    fn follow_up(&mut self, outcome: Outcome) -> bool {
         if !outcome.accepted {
             self.release();
-            return None;
+            return false;
         }
-        self.followed = self.relay(outcome) || self.probe.after.is_some();
+        self.followed =
+            (self.program_event.is_some() && self.relay(outcome)) || self.probe.after.is_some();
         if self.captured == Captured::Perhaps
             && matches!(&self.list, List::Immediate(lane) if lane.is_capturing())
         {
             self.list.site().stock.abandon(self.probe.events().count());
-            return None;
+            return false;
         }
         if let Some(after) = self.probe.after
             && self.list.site().driver().append_barrier(self.handle, Some(after), &[]).is_err()
@@ -245,30 +286,10 @@ impl Append {
             self.list.site().stock.give_back([after]);
             if self.probe.own.is_none() {
                 self.give_up(Some(loss::DRIVER_ERROR));
-                return None;
+                return false;
             }
         }
-        Some(self)
-    }
-
-    /// From here on the operation can be collected.
-    #[inline]
-    pub fn commit(self, origin: Origin) {
-        let Self { list, work, id, probe, program_event, command_id, recorded, followed, .. } =
-            self;
-        let operation = Operation { work, id, origin };
-        match list {
-            List::Immediate(lane) => lane.add(followed, |ticket| {
-                let signaller = || Signaller::Lane(Arc::downgrade(&lane), ticket);
-                let claim =
-                    program_event.and_then(|(event, need)| event.begin_turn(signaller(), need));
-                Pending { operation, probe, claim, recorded, submitted: origin.appended }
-            }),
-            List::Regular(recording) => {
-                probe.own.into_iter().chain(probe.after).for_each(|event| recording.keep(event));
-                recording.add(Template { operation, probe, program_event, command_id });
-            }
-        }
+        true
     }
 
     /// Has the next command signal the program's event, if the operation signals ours instead.
@@ -300,7 +321,7 @@ impl Append {
 
     /// The operation will run untimed.
     #[cold]
-    fn give_up(self, shortage: Shortage) {
+    fn give_up(&self, shortage: Shortage) {
         match (&self.list, shortage) {
             (List::Regular(recording), Some(reason)) => recording.add_gap(self.work.view(), reason),
             (List::Regular(recording), None) => {
@@ -315,7 +336,7 @@ impl Append {
     }
 
     #[cold]
-    fn release(self) {
+    fn release(&self) {
         self.list.site().stock.give_back(self.probe.own.into_iter().chain(self.probe.after));
         if let (List::Immediate(lane), Some(before)) = (&self.list, self.probe.before) {
             lane.discard(before);

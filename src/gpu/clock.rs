@@ -8,11 +8,16 @@ use crate::timeline::Timeline;
 pub struct Counter {
     mask: u64,
     nanoseconds_per_tick: f64,
+    ticks_per_nanosecond: f64,
 }
 
 impl Counter {
     pub fn new(ticks_per_second: u64, bits: u32) -> Self {
-        Self { mask: u64::MAX >> (64 - bits), nanoseconds_per_tick: 1e9 / ticks_per_second as f64 }
+        Self {
+            mask: u64::MAX >> (64 - bits),
+            nanoseconds_per_tick: 1e9 / ticks_per_second as f64,
+            ticks_per_nanosecond: ticks_per_second as f64 / 1e9,
+        }
     }
 
     /// Ticks from one reading forward to another.
@@ -54,7 +59,7 @@ pub struct DeviceClock {
     origin: u64,
     /// Our time and the whole count at the last comparison.
     latest: Option<(u64, i64)>,
-    timeline: Timeline<16>,
+    timeline: Timeline<8>,
 }
 
 impl DeviceClock {
@@ -74,7 +79,7 @@ impl DeviceClock {
 
     fn count(&self, reading: u64, near: u64, slack: u64) -> Option<i64> {
         let (host, count) = self.latest?;
-        let elapsed = near.wrapping_sub(host) as i64 as f64 / self.counter.nanoseconds_per_tick;
+        let elapsed = near.wrapping_sub(host) as i64 as f64 * self.counter.ticks_per_nanosecond;
         Some(self.counter.unwrap(
             reading.wrapping_sub(self.origin),
             count.wrapping_add(elapsed as i64),

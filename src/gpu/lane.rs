@@ -181,24 +181,20 @@ impl Lane {
         let (mut reporter, mut newest_finished) = (Reporter::new(device, in_order), 0);
         // Whether the slot is empty now.
         let mut visit = |slot: &mut Slot| {
-            let Some(pending) = &slot.pending else { return true };
-            let Some(reading) =
-                pending.read(device.counter, |event| device.driver.ticks(event)).transpose()
-            else {
-                return false;
-            };
-            let events = pending.probe.events();
-            match (slot.pending.take(), reading) {
-                (Some(pending), Ok(ticks)) => {
-                    cooling.extend(events.map(|event| Cooling {
-                        ticket: slot.ticket,
-                        event,
-                        followed: slot.followed,
-                    }));
-                    newest_finished = slot.ticket;
-                    reporter.report(pending, ticks, self.engine, history);
+            let Some(pending) = &mut slot.pending else { return true };
+            match pending.read(device.counter, |event| device.driver.ticks(event)) {
+                Ok(None) => return false,
+                Ok(Some(ticks)) => {
+                    let (ticket, followed) = (slot.ticket, slot.followed);
+                    pending
+                        .probe
+                        .events()
+                        .for_each(|event| cooling.push(Cooling { ticket, event, followed }));
+                    newest_finished = ticket;
+                    reporter.report(pending, &ticks, &self.engine, history);
+                    slot.pending = None;
                 }
-                (pending, _) => self.abandon(pending, loss::DRIVER_ERROR),
+                Err(_) => self.abandon(slot.pending.take(), loss::DRIVER_ERROR),
             }
             true
         };

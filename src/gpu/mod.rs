@@ -23,7 +23,7 @@ mod stock;
 mod submit;
 mod twin;
 
-pub use append::{Append, Command, Outcome};
+pub use append::{Appending, Command, Outcome};
 pub use collect::Awaited;
 pub use describe::{Amount, ImageSize, Memory, Request};
 pub use lifetime::Closing;

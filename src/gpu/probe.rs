@@ -106,16 +106,15 @@ impl Reporter {
     #[inline]
     pub fn report(
         &mut self,
-        pending: Pending,
-        ticks: Ticks,
-        engine: Engine,
+        pending: &mut Pending,
+        ticks: &Ticks,
+        engine: &Engine,
         history: &mut History,
     ) {
-        let Pending { operation, claim, recorded, submitted, .. } = pending;
+        let submitted = pending.submitted;
         let History { previous_end, unfinished_at } = *history;
         let place = |(clock, now): &(DeviceClock, u64)| {
-            clock
-                .place(&ticks, Bounds { submitted, previous_end, unfinished_at, finished_by: *now })
+            clock.place(ticks, Bounds { submitted, previous_end, unfinished_at, finished_by: *now })
         };
         // An operation that reaches the time last read may have finished since.
         let placed = self
@@ -130,14 +129,20 @@ impl Reporter {
         if self.in_order {
             history.previous_end = end;
         }
-        if let Some(claim) = claim {
-            claim.settle(Some(ticks));
+        if let Some(claim) = pending.claim.take() {
+            claim.settle(Some(*ticks));
         }
-        if recorded {
-            publish::device(DeviceEvent { operation, engine, submitted, start, end });
+        if pending.recorded {
+            publish::device(|| DeviceEvent {
+                operation: pending.operation,
+                engine: *engine,
+                submitted,
+                start,
+                end,
+            });
         }
         if Views::COMPLETIONS.is_on() {
-            completions::note(&operation, &engine);
+            completions::note(&pending.operation, engine);
         }
     }
 }

@@ -96,7 +96,9 @@ impl Recording {
     }
 
     pub fn add(&self, template: Template) {
-        self.state.lock().templates.push(template);
+        let mut state = self.state.lock();
+        state.events.extend(template.probe.own.into_iter().chain(template.probe.after));
+        state.templates.push(template);
     }
 
     pub fn add_gap(&self, views: Views, reason: loss::Reason) {

@@ -150,9 +150,11 @@ impl Runs {
                     break;
                 }
                 index += 1;
-            } else if let Some(pending) = run.pending.remove(index) {
+            } else if let Some(mut pending) = run.pending.remove(index) {
                 match ticks {
-                    Some(ticks) => reporter.report(pending, ticks, run.engine, &mut self.history),
+                    Some(ticks) => {
+                        reporter.report(&mut pending, &ticks, &run.engine, &mut self.history)
+                    }
                     None => pending.lose(loss::OVERWRITTEN),
                 }
             }

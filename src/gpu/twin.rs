@@ -1,12 +1,14 @@
 //! Timed copies of graphs, and of lists built before tracing began, which run in their place.
 //! The driver visits the original's commands, and each is appended to the copy as a program would.
 
-use super::append::{Append, Command};
+use super::append::{Appending, Command};
 use super::describe::Request;
 use super::recording::Recording;
 use super::site::Site;
 use super::{Gpu, List};
-use crate::driver::{ExecutableHandle, Extensions, GraphHandle, ListFacts, ListHandle};
+use crate::driver::{
+    EventHandle, ExecutableHandle, Extensions, GraphHandle, ListFacts, ListHandle,
+};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -30,13 +32,20 @@ pub enum Original {
 pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, &Twin) -> bool;
 
 impl Twin {
-    pub fn begin_append(&self, gpu: &Gpu, command: &Command, request: &Request) -> Option<Append> {
-        let append = gpu.begin_append_to(List::Regular(self.recording.clone()), command, request);
+    pub fn begin_append(
+        &self,
+        gpu: &Gpu,
+        command: &Command,
+        request: &Request,
+        appending: &mut Appending,
+    ) -> Option<EventHandle> {
+        let signal =
+            gpu.begin_append_to(List::Regular(self.recording.clone()), command, request, appending);
         if let Request::Launch { kernel, .. } = request {
             // A visit shows a private clone of the kernel, whose end no hook sees.
             gpu.forget_kernel(*kernel);
         }
-        append
+        signal
     }
 
     pub(super) fn is_unused(&self) -> bool {

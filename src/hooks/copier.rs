@@ -5,7 +5,7 @@ use super::arguments::Visitor;
 use super::entry::Scope;
 use super::operations::{ForEachOperation, Operation, for_each_operation};
 use crate::driver::Extensions;
-use crate::gpu::{Gpu, Original, Twin};
+use crate::gpu::{Appending, Gpu, Original, Twin};
 use crate::names;
 use crate::pipeline::event::Origin;
 use level_zero_sys::*;
@@ -24,14 +24,12 @@ impl<A: Operation> Visitor<A> for Visit<'_> {
         let Visit { gpu, twin, origin } = unsafe { &*user_data.cast::<Visit>() };
         let append_again = || {
             arguments.list().set(twin.list.raw());
-            let append =
-                arguments.begin(|command, request| twin.begin_append(gpu, command, request));
+            let mut append = Appending::default();
+            arguments
+                .begin(|command, request| twin.begin_append(gpu, command, request, &mut append));
             let result = arguments.forward(gpu.driver.loader());
-            if let Some(append) =
-                append.and_then(|append| append.follow_up(arguments.outcome(result)))
-            {
-                append.commit(*origin);
-            }
+            append.follow_up(arguments.outcome(result));
+            append.commit(origin);
             result
         };
         catch_unwind(AssertUnwindSafe(append_again)).unwrap_or(ZE_RESULT_ERROR_UNKNOWN)

@@ -5,7 +5,7 @@ use super::switch;
 use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
 use crate::driver::{self, Callback};
 use crate::filter::{DRIVER_CALLS, Views};
-use crate::gpu::{Append, Closing, Gpu, Submission};
+use crate::gpu::{Appending, Closing, Gpu, Submission};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, Origin};
 use crate::pipeline::publish;
@@ -13,13 +13,13 @@ use crate::settings::SETTINGS;
 use crate::subscribers::{Domain, Notice, Observed, Subject, completions};
 use crate::sycl::{self, Part};
 use crate::{correlation, loss::guarded};
-use level_zero_sys::ZE_RESULT_SUCCESS;
+use level_zero_sys::{ZE_RESULT_SUCCESS, ze_result_t};
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
 /// What a call means for GPU work. Calls that mean nothing only yield their API record.
 pub trait Hook: 'static {
-    type Arguments: Traced;
+    type Arguments;
 
     /// The views, beside the driver's, for which the call's times and id are needed.
     const TIMED_FOR: Views = Views::NONE;
@@ -73,7 +73,7 @@ impl Scope<'_> {
 /// What `before` leaves for the later steps.
 #[derive(Default)]
 pub struct Carried {
-    pub append: Option<Append>,
+    pub append: Appending,
     pub submission: Option<Submission>,
     pub closing: Option<Closing>,
     pub notice: Notice,
@@ -91,8 +91,27 @@ struct Thread {
 
 per_thread!(static THREAD: Thread);
 
-pub fn callbacks<H: Hook>() -> (Callback, Callback) {
-    (Callback(prologue::<H> as *const ()), Callback(epilogue::<H> as *const ()))
+/// For a call whose arguments are `H`'s, or are ignored by it.
+pub fn callbacks<A: Traced, H: Hook>() -> (Callback, Callback) {
+    extern "C" fn prologue<A: Traced, H: Hook>(
+        arguments: &H::Arguments,
+        _: A::Result,
+        _: *mut c_void,
+        mine: &mut usize,
+    ) {
+        enter::<H>(A::API, arguments, mine);
+    }
+    extern "C" fn epilogue<A: Traced, H: Hook>(
+        arguments: &H::Arguments,
+        result: A::Result,
+        _: *mut c_void,
+        mine: &mut usize,
+    ) {
+        if *mine != 0 {
+            exit::<H>(arguments, result.code());
+        }
+    }
+    (Callback(prologue::<A, H> as *const ()), Callback(epilogue::<A, H> as *const ()))
 }
 
 #[inline]
@@ -103,12 +122,8 @@ fn is_recorded(api: u32) -> bool {
 
 /// `mine` is the loader's slot for this call and tracer. Two of our tracers overlap for a moment
 /// when one replaces the other, and only the first to see a call takes it.
-extern "C" fn prologue<H: Hook>(
-    arguments: &H::Arguments,
-    _: <H::Arguments as Traced>::Result,
-    _: *mut c_void,
-    mine: &mut usize,
-) {
+#[inline(never)]
+fn enter<H: Hook>(api: u32, arguments: &H::Arguments, mine: &mut usize) {
     *mine = 0;
     let Some(gpu) = switch::listener().filter(|_| !driver::is_muted()) else { return };
     guarded(|| {
@@ -117,7 +132,6 @@ extern "C" fn prologue<H: Hook>(
                 return;
             }
             *mine = 1;
-            let api = H::Arguments::API;
             let recorded = is_recorded(api);
             let announced = Views::SUBSCRIBED.is_on();
             thread.recorded.set(recorded);
@@ -143,21 +157,14 @@ extern "C" fn prologue<H: Hook>(
     });
 }
 
-extern "C" fn epilogue<H: Hook>(
-    arguments: &H::Arguments,
-    result: <H::Arguments as Traced>::Result,
-    _: *mut c_void,
-    mine: &mut usize,
-) {
-    if *mine == 0 {
-        return;
-    }
+#[inline(never)]
+fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
     guarded(|| {
         THREAD.with(|thread| {
             let Some(gpu) = thread.gpu.take() else { return };
             let (call, carried) = &mut *thread.call.borrow_mut();
             let recorded = thread.recorded.get() && Views::DRIVER_API.is_on();
-            call.result = result.code();
+            call.result = result;
             if recorded || (H::TIMED_FOR == Views::SYNCHRONIZATION && call.start != 0) {
                 call.end = os::now();
             }

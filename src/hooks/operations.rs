@@ -6,7 +6,7 @@ use super::entry::{Hook, Scope};
 use crate::correlation;
 use crate::driver::EventHandle;
 use crate::filter::Views;
-use crate::gpu::{Amount, Append, Command, Memory, Outcome, Request};
+use crate::gpu::{Amount, Command, Memory, Outcome, Request};
 use crate::pipeline::event::Origin;
 use crate::sycl::{self, Part};
 use level_zero_sys::*;
@@ -20,24 +20,14 @@ pub trait Operation: Traced<Result = ze_result_t> + 'static {
     /// `None` for arguments that the driver will refuse.
     fn request(&self) -> Option<Request>;
 
-    /// Has `begin` prepare the timing, and puts its event among the arguments.
+    /// Has `begin` prepare the timing, and puts the event that it gives among the arguments.
     #[inline]
-    fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<Append>) -> Option<Append> {
+    fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<EventHandle>) -> Option<()> {
         let (list, signal) = (self.list().handle()?, self.signal().handle());
-        let append = begin(
-            &Command {
-                api: Self::API,
-                id: correlation::next_operation_id(),
-                list,
-                signal,
-                waits: self.waits(),
-            },
-            &self.request()?,
-        )?;
-        if let Some(ours) = append.signal() {
-            self.signal().set(ours.raw());
-        }
-        Some(append)
+        let id = correlation::next_operation_id();
+        let command = Command { api: Self::API, id, list, signal, waits: self.waits() };
+        self.signal().set(begin(&command, &self.request()?)?.raw());
+        None
     }
 
     #[inline]
@@ -63,28 +53,28 @@ impl<A: Operation> Hook for OperationHook<A> {
 
     #[inline]
     fn before(arguments: &A, scope: &mut Scope) -> Option<()> {
-        scope.carried.append = arguments.begin(|command, request| {
+        arguments.begin(|command, request| {
             if scope.announced {
                 announce::operation(scope, command, request);
             }
-            scope.gpu.begin_append(command, request)
-        });
-        None
+            scope.gpu.begin_append(command, request, &mut scope.carried.append)
+        })
     }
 
     #[inline]
     fn after(arguments: &A, scope: &mut Scope) -> Option<()> {
         let outcome = arguments.outcome(scope.call.result);
-        scope.carried.append =
-            scope.carried.append.take().and_then(|append| append.follow_up(outcome));
-        scope.carried.observed.take()?.finish(outcome.accepted);
+        scope.carried.append.follow_up(outcome);
+        if scope.announced {
+            scope.carried.observed.take()?.finish(outcome.accepted);
+        }
         None
     }
 
     #[inline]
     fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
         let sycl = sycl::take_task(|| Self::part(arguments));
-        scope.carried.append.take()?.commit(Origin { sycl, ..Origin::from(&*scope.call) });
+        scope.carried.append.commit(&Origin { sycl, ..Origin::from(&*scope.call) });
         None
     }
 }

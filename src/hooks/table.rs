@@ -282,19 +282,24 @@ fn substitute(
     }
 }
 
-struct Unwatched<A>(PhantomData<A>);
+struct Unwatched;
 
-impl<A: Traced + 'static> Hook for Unwatched<A> {
-    type Arguments = A;
+impl Hook for Unwatched {
+    type Arguments = ();
 }
 
 struct Registrar<'a>(&'a Tracer);
 
 impl Registrar<'_> {
-    fn register<H: Hook>(&mut self) {
-        let (prologue, epilogue) = entry::callbacks::<H>();
+    fn register<H: Hook<Arguments: Traced>>(&mut self) {
+        self.register_as::<H::Arguments, H>();
+    }
+
+    /// `H` must take `A`'s arguments, or none.
+    fn register_as<A: Traced, H: Hook>(&mut self) {
+        let (prologue, epilogue) = entry::callbacks::<A, H>();
         // SAFETY: the name and both callbacks come from the same call's row of the generated table.
-        unsafe { self.0.register(H::Arguments::REGISTER, prologue, epilogue) };
+        unsafe { self.0.register(A::REGISTER, prologue, epilogue) };
     }
 }
 
@@ -316,7 +321,7 @@ pub fn register(tracer: &Tracer, coverage: Coverage) {
     if coverage == Coverage::EveryCall {
         macro_rules! register_all {
             ($($name:ident $parameters:tt -> $result:ty, $params:ty, $register:ident;)*) => {
-                $(registrar.register::<Unwatched<arguments::$name>>();)*
+                $(registrar.register_as::<arguments::$name, Unwatched>();)*
             };
         }
         for_each_traced_call!(register_all);

@@ -110,10 +110,10 @@ impl Encoder {
     }
 
     pub fn device(&mut self, event: &DeviceEvent) {
-        let Operation { work, id, origin } = event.operation;
+        let Operation { ref work, id, ref origin } = event.operation;
         let times = self.time.convert([origin.appended, event.submitted, event.start, event.end]);
         let own_device = event.engine.device;
-        match work {
+        match *work {
             Work::Kernel { name, geometry } => {
                 if let Some(geometry) = geometry {
                     self.geometry(id, geometry);
@@ -200,7 +200,7 @@ impl Encoder {
                     }
                     _ => PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_MEMORY,
                 };
-                let Origin { correlation, thread, .. } = origin;
+                let Origin { correlation, thread, .. } = *origin;
                 let call = Call {
                     api,
                     correlation,

@@ -47,12 +47,12 @@ fn write(events: impl FnOnce(&mut Writers) -> bool) {
 
 #[inline]
 pub fn host(event: HostEvent) {
-    write(|writers| writers.host.write(1, once(event)));
+    write(|writers| writers.host.write_one(|| event));
 }
 
 #[inline]
-pub fn device(event: DeviceEvent) {
-    write(|writers| writers.device.write(1, once(event)));
+pub fn device(event: impl FnOnce() -> DeviceEvent) {
+    write(|writers| writers.device.write_one(event));
 }
 
 /// An API call, in one group with the external ids that are current on this thread.

@@ -59,6 +59,21 @@ impl<T: Copy> Writer<T> {
             Some(Ok(chunk)) => drop(chunk.fill_from_iter(events)),
             _ => self.write_to_new_ring(count, events),
         }
+        self.count(count)
+    }
+
+    /// The same for one event, which is made where it will lie.
+    #[inline]
+    pub fn write_one(&mut self, event: impl FnOnce() -> T) -> bool {
+        match self.ring.as_mut().filter(|ring| !ring.is_full()) {
+            Some(ring) => _ = ring.push(event()),
+            None => self.write_to_new_ring(1, std::iter::once(event())),
+        }
+        self.count(1)
+    }
+
+    #[inline]
+    fn count(&mut self, count: usize) -> bool {
         self.since_alert += count;
         let alert = self.since_alert >= Self::CAPACITY / 2;
         if alert {
