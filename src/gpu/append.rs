@@ -2,9 +2,10 @@
 
 use super::capture::Captured;
 use super::describe::Request;
-use super::lane::Depth;
+use super::lane::{Depth, Lane};
 use super::probe::{Pending, Probe};
-use super::program_event::{EventKind, Need, ProgramEvent, Signaller};
+use super::program_event::{EventKind, Need, ProgramEvent};
+use super::recent::Recent;
 use super::recording::{MutableCommand, Template};
 use super::stock::Shortage;
 use super::twin::commands_to_copy;
@@ -27,7 +28,10 @@ pub struct Command<'a> {
 /// The place of an operation between the two hooks of its append. It is filled and read where it
 /// lies, since moving this much costs more than all the rest.
 #[derive(Default)]
-pub struct Appending(Option<Append>);
+pub struct Appending {
+    append: Option<Append>,
+    recent: Recent,
+}
 
 struct Append {
     list: List,
@@ -60,7 +64,7 @@ impl Gpu {
         request: &Request,
         appending: &mut Appending,
     ) -> Option<EventHandle> {
-        let Some(list) = self.list(command.list) else {
+        let Some(list) = appending.recent.take_list(self, command.list) else {
             loss::count(loss::DRIVER_ERROR, request.views().is_on().into());
             return None;
         };
@@ -71,10 +75,14 @@ impl Gpu {
     pub fn preview(&self, command: &Command, request: &Request) -> Option<(ListFacts, Work, bool)> {
         let list = self.list(command.list)?;
         let capturing = matches!(&list, List::Immediate(lane) if self.will_capture(lane, command.waits) == Captured::Yes);
-        Some((list.site().facts, self.describe(list.site(), command.api, request), capturing))
+        Some((
+            list.site().facts,
+            self.describe(list.site(), command.api, request, &mut Recent::default()),
+            capturing,
+        ))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin_append_to(
         &self,
         list: List,
@@ -83,31 +91,32 @@ impl Gpu {
         appending: &mut Appending,
     ) -> Option<EventHandle> {
         let (id, views) = (command.id, Views::enabled());
-        let describe = || self.describe(list.site(), command.api, request);
-        let mut captured = Captured::No;
-        let (work, mutable) = match &list {
+        if let List::Immediate(lane) = &list
+            && !request.views().need_timing(views)
+        {
+            self.leave_untimed(lane, command);
+            return None;
+        }
+        let work = self.describe(list.site(), command.api, request, &mut appending.recent);
+        let (mut captured, mut mutable) = (Captured::No, None);
+        match &list {
             List::Immediate(lane) => {
-                let work = request.views().need_timing(views).then(describe);
-                let work = work.filter(|work| work.view().need_timing(views));
-                if work.is_some() || (command.signal.is_some() && views.meets(Views::DEVICE)) {
-                    captured = self.will_capture(lane, command.waits);
-                }
-                let Some(work) = work.filter(|_| captured != Captured::Yes) else {
-                    self.note_signal(lane, command.signal?, captured == Captured::Yes);
+                captured = self.will_capture(lane, command.waits);
+                if captured == Captured::Yes || !work.view().need_timing(views) {
+                    self.leave_untimed(lane, command);
                     return None;
-                };
-                (work, None)
+                }
             }
             // Only launches are mutable, and the driver keeps an id for the next of them.
-            List::Regular(recording) if matches!(request, Request::Launch { .. }) => {
-                (describe(), recording.replace_next_command(None))
+            List::Regular(recording) if matches!(work, Work::Kernel { .. }) => {
+                mutable = recording.replace_next_command(None)
             }
-            List::Regular(_) => (describe(), None),
-        };
+            List::Regular(_) => {}
+        }
         let command_id = mutable.and_then(|mutable| mutable.id);
         let probe =
             Probe { before: mutable.and_then(|mutable| mutable.before), ..Probe::default() };
-        let append = appending.0.insert(Append {
+        let append = appending.append.insert(Append {
             list,
             handle: command.list,
             work,
@@ -120,10 +129,18 @@ impl Gpu {
             captured,
         });
         if let Err(shortage) = self.place_probe(append, command, mutable) {
-            appending.0.take()?.give_up(shortage);
+            appending.append.take()?.give_up(shortage);
             return None;
         }
         append.probe.own
+    }
+
+    fn leave_untimed(&self, lane: &Arc<Lane>, command: &Command) {
+        if let Some(signal) = command.signal {
+            let captured =
+                Views::DEVICE.is_on() && self.will_capture(lane, command.waits) == Captured::Yes;
+            self.note_signal(lane, signal, captured);
+        }
     }
 
     /// Decides between the two ways of timing: our event on the operation, or barriers around it.
@@ -141,7 +158,10 @@ impl Gpu {
         let mut keeps_event = false;
         if let Some(signal) = command.signal {
             let event = self.program_event(signal);
-            let kind = self.kind_of(&event, matches!(append.list, List::Immediate(_)));
+            let kind = self.kind_of(&event);
+            if let (EventKind::Timestamp { .. }, List::Immediate(_)) = (kind, &append.list) {
+                event.save_times();
+            }
             keeps_event = signal_may_change || matches!(kind, EventKind::Timestamp { .. });
             append.program_event = Some((event, need(kind, keeps_event, &append.list)));
         }
@@ -230,23 +250,22 @@ impl Appending {
     /// Appends what must come after the operation.
     #[inline]
     pub fn follow_up(&mut self, outcome: Outcome) {
-        if self.0.as_mut().is_some_and(|append| !append.follow_up(outcome)) {
-            self.0 = None;
+        if self.append.as_mut().is_some_and(|append| !append.follow_up(outcome)) {
+            self.append = None;
         }
     }
 
     /// From here on the operation can be collected.
     #[inline]
     pub fn commit(&mut self, origin: &Origin) {
-        let Some(append) = &mut self.0 else { return };
+        let Some(append) = &mut self.append else { return };
         let Append { id, probe, command_id, recorded, followed, .. } = *append;
         let operation = || Operation { work: append.work, id, origin: *origin };
         let program_event = append.program_event.take();
         match &append.list {
             List::Immediate(lane) => lane.add(followed, |ticket| {
-                let signaller = || Signaller::Lane(Arc::downgrade(lane), ticket);
                 let claim =
-                    program_event.and_then(|(event, need)| event.begin_turn(signaller(), need));
+                    program_event.and_then(|(event, need)| event.begin_turn_on(lane, ticket, need));
                 Pending {
                     operation: operation(),
                     probe,
@@ -259,7 +278,9 @@ impl Appending {
                 recording.add(Template { operation: operation(), probe, program_event, command_id })
             }
         }
-        self.0 = None;
+        if let Some(Append { handle, list, .. }) = self.append.take() {
+            self.recent.keep_list(handle, list);
+        }
     }
 }
 

@@ -77,6 +77,7 @@ impl DeviceClock {
         self.timeline.add(self.counter.nanoseconds(count), host as i64);
     }
 
+    #[inline]
     fn count(&self, reading: u64, near: u64, slack: u64) -> Option<i64> {
         let (host, count) = self.latest?;
         let elapsed = near.wrapping_sub(host) as i64 as f64 * self.counter.ticks_per_nanosecond;

@@ -1,11 +1,14 @@
 //! From the arguments of an append to the description that its record will carry.
 
 use super::Gpu;
+use super::recent::Recent;
 use super::site::Site;
 use crate::driver::{ContextHandle, ImageHandle, KernelHandle, MemoryKind};
 use crate::filter::Views;
 use crate::names::{self, Name};
 use crate::pipeline::event::{Geometry, Place, Work};
+
+pub(super) const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
 
 /// What an append asks for.
 #[derive(Clone, Copy)]
@@ -66,11 +69,20 @@ impl Request {
 }
 
 impl Gpu {
-    #[inline]
-    pub(super) fn describe(&self, site: &Site, api: u32, request: &Request) -> Work {
+    #[inline(always)]
+    pub(super) fn describe(
+        &self,
+        site: &Site,
+        api: u32,
+        request: &Request,
+        recent: &mut Recent,
+    ) -> Work {
         match *request {
             Request::Launch { kernel, group_count, group_size } => {
-                self.describe_launch(kernel, group_count, group_size)
+                let name = recent.kernel_name(self, kernel).unwrap_or(UNKNOWN_KERNEL);
+                let geometry =
+                    Views::GEOMETRY.is_on().then(|| self.geometry(kernel, group_count, group_size));
+                Work::Kernel { name, geometry }
             }
             Request::Copy { source, destination, amount } => {
                 let (source, destination) =
@@ -98,25 +110,22 @@ impl Gpu {
         }
     }
 
-    #[inline]
-    fn describe_launch(
+    fn geometry(
         &self,
         kernel: KernelHandle,
         count: Option<[u32; 3]>,
         size: Option<[u32; 3]>,
-    ) -> Work {
-        let geometry = Views::GEOMETRY.is_on().then(|| Geometry {
+    ) -> Geometry {
+        Geometry {
             group_count: count.unwrap_or_default(),
             group_size: size.or_else(|| self.group_sizes.get(kernel)).unwrap_or_default(),
             local_memory: self.driver.kernel_local_memory(kernel).unwrap_or(0),
-        });
-        Work::Kernel { name: self.kernel_name(kernel), geometry }
+        }
     }
 
-    #[inline]
-    pub(super) fn kernel_name(&self, kernel: KernelHandle) -> Name {
-        let learn = || Some(names::of_kernel(&self.driver.kernel_name(kernel).ok()?));
-        self.kernel_names.get_or_learn(kernel, learn).unwrap_or(c"<unknown kernel>")
+    pub(super) fn kernel_name(&self, kernel: KernelHandle) -> Option<Name> {
+        self.kernel_names
+            .get_or_learn(kernel, || Some(names::of_kernel(&self.driver.kernel_name(kernel).ok()?)))
     }
 
     fn locate(&self, site: &Site, memory: Memory) -> Place {

@@ -46,7 +46,9 @@ impl Device {
     fn compare_clocks(&self) {
         let mut clock = self.clock.write();
         if os::now() >= self.due.load(Relaxed) {
-            if let Ok((host, reading)) = self.driver.read_clocks(self.facts.handle) {
+            // One failure would otherwise leave a whole period without a comparison.
+            let read = || self.driver.read_clocks(self.facts.handle);
+            if let Ok((host, reading)) = read().or_else(|_| read()) {
                 clock.compare(host, reading);
             }
             self.due.store(os::now().saturating_add(SETTINGS.device_clock_age), Relaxed);

@@ -5,12 +5,18 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
 
-const SHARD_BITS: u32 = 6;
+const SHARDS: usize = 64;
+
+/// An index below `places`, a power of two. Handles are aligned addresses, so their bits are mixed first.
+#[inline]
+pub fn spread(handle: usize, places: usize) -> usize {
+    handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - places.ilog2())
+}
 
 type Shard<V> = Mutex<FxHashMap<usize, V>>;
 
 pub struct HandleMap<K, V> {
-    shards: Box<[CachePadded<Shard<V>>; 1 << SHARD_BITS]>,
+    shards: Box<[CachePadded<Shard<V>>; SHARDS]>,
     keys: PhantomData<K>,
 }
 
@@ -26,12 +32,18 @@ impl<K, V> Default for HandleMap<K, V> {
 impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
     #[inline]
     fn shard(&self, key: K) -> &Shard<V> {
-        &self.shards[key.into().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - SHARD_BITS)]
+        &self.shards[spread(key.into(), SHARDS)]
     }
 
     #[inline]
     pub fn get(&self, key: K) -> Option<V> {
         self.shard(key).lock().get(&key.into()).cloned()
+    }
+
+    /// Looks at a value without cloning it. `look` runs under the shard's lock.
+    #[inline]
+    pub fn with<R>(&self, key: K, look: impl FnOnce(&V) -> R) -> Option<R> {
+        self.shard(key).lock().get(&key.into()).map(look)
     }
 
     /// `learn` runs with no lock held. Of two threads that learn at once, the first wins.

@@ -57,7 +57,9 @@ impl Gpu {
         self.list_twins.remove(handle).flatten().into_iter().for_each(Twin::destroy);
         // First, so that a flush on another thread cannot miss what the list has finished.
         self.lists.get(handle)?.collect(Depth::All);
-        match self.lists.remove(handle)? {
+        let list = self.lists.remove(handle)?;
+        self.outdate_recent();
+        match list {
             List::Immediate(lane) => {
                 lane.prepare_to_close();
                 Some(Closing(lane))
@@ -105,7 +107,7 @@ impl Gpu {
 
     #[inline]
     pub fn before_event_changes(&self, event: EventHandle) {
-        self.events.get(event).iter().for_each(|event| event.save_times());
+        self.events.with(event, |event| event.save_times());
     }
 
     pub fn before_times_are_read(&self, event: EventHandle) {
@@ -157,6 +159,7 @@ impl Gpu {
         self.kernel_contexts.remove(kernel);
         self.kernel_names.remove(kernel);
         self.group_sizes.remove(kernel);
+        self.outdate_recent();
     }
 
     pub fn image_created(&self, image: ImageHandle, size: ImageSize) {
@@ -185,6 +188,7 @@ impl Gpu {
                 }
             }
         }
+        self.outdate_recent();
         self.destroy_twins(|twin| twin.recording.site.facts.context == context);
         let stocks: Vec<_> =
             self.stocks.lock().extract_if(.., |stock| stock.context == context).collect();
@@ -231,5 +235,6 @@ impl Gpu {
         self.kernel_names.clear();
         self.group_sizes.clear();
         self.images.clear();
+        self.outdate_recent();
     }
 }

@@ -16,6 +16,7 @@ mod lifetime;
 mod mutation;
 mod probe;
 mod program_event;
+mod recent;
 mod recording;
 mod runs;
 mod site;
@@ -42,6 +43,7 @@ use parking_lot::Mutex;
 use program_event::{ProgramEvent, Signaller};
 use recording::Recording;
 use site::Site;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
 use stock::Stock;
 
@@ -51,6 +53,7 @@ pub struct Gpu {
     devices: HandleMap<DeviceHandle, &'static Device>,
     stocks: Mutex<Vec<Arc<Stock>>>,
     freeing: Mutex<()>,
+    generation: AtomicU64,
     lists: HandleMap<ListHandle, List>,
     /// `None` where no twin can be made.
     list_twins: HandleMap<ListHandle, Option<Twin>>,
@@ -117,6 +120,7 @@ impl Gpu {
             devices: HandleMap::default(),
             stocks: Mutex::default(),
             freeing: Mutex::default(),
+            generation: AtomicU64::new(0),
             lists: HandleMap::default(),
             list_twins: HandleMap::default(),
             graph_twins: HandleMap::default(),
@@ -204,12 +208,12 @@ impl Gpu {
 
     #[inline]
     fn signaller(&self, event: EventHandle) -> Signaller {
-        self.events.get(event).map(|event| event.signaller()).unwrap_or_default()
+        self.events.with(event, |event| event.signaller()).unwrap_or_default()
     }
 
     #[inline]
-    fn kind_of(&self, event: &ProgramEvent, about_to_signal: bool) -> EventKind {
-        event.kind(about_to_signal, || {
+    fn kind_of(&self, event: &ProgramEvent) -> EventKind {
+        event.kind(|| {
             let pool = self.driver.pool_of(event.handle).flatten();
             pool.and_then(|pool| self.kind_of_pool(pool)).unwrap_or(EventKind::Unknown)
         })

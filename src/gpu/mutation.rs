@@ -1,6 +1,7 @@
 //! Changes that the program makes to the commands of a mutable list.
 
 use super::append::need;
+use super::describe::UNKNOWN_KERNEL;
 use super::recording::{MutableCommand, Template};
 use super::{Gpu, List};
 use crate::driver::{EventHandle, KernelHandle, ListHandle};
@@ -35,7 +36,7 @@ impl Gpu {
         let Some(list) = self.lists.get(handle) else { return };
         let program_event = signal.map(|signal| {
             let event = self.program_event(signal);
-            let need = need(self.kind_of(&event, false), true, &list);
+            let need = need(self.kind_of(&event), true, &list);
             (event, need)
         });
         self.change(handle, command_id, |template| {
@@ -46,7 +47,7 @@ impl Gpu {
     pub fn kernel_changed(&self, list: ListHandle, command_id: u64, kernel: KernelHandle) {
         self.change(list, command_id, |template| {
             if let Work::Kernel { name, geometry } = &mut template.operation.work {
-                *name = self.kernel_name(kernel);
+                *name = self.kernel_name(kernel).unwrap_or(UNKNOWN_KERNEL);
                 if let Some(geometry) = geometry {
                     geometry.local_memory = self.driver.kernel_local_memory(kernel).unwrap_or(0);
                 }

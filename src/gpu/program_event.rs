@@ -4,8 +4,10 @@ use super::lane::Lane;
 use super::recording::Recording;
 use crate::driver::{Driver, EventHandle, Ticks};
 use level_zero_sys::*;
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -66,12 +68,14 @@ pub enum Signaller {
 pub struct ProgramEvent {
     pub handle: EventHandle,
     driver: &'static Driver,
+    kind: OnceCell<EventKind>,
+    /// It is of unknown kind, but the program has read its times in a way that we cannot answer.
+    carries_times: AtomicBool,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    kind: Option<EventKind>,
     signaller: Signaller,
     /// Counts the commands that have signalled it.
     turn: u64,
@@ -100,33 +104,59 @@ pub enum Need {
 
 impl ProgramEvent {
     pub fn new(driver: &'static Driver, handle: EventHandle, kind: Option<EventKind>) -> Arc<Self> {
-        Arc::new(Self { handle, driver, state: Mutex::new(State { kind, ..State::default() }) })
+        let kind = kind.map(OnceCell::with_value).unwrap_or_default();
+        Arc::new(Self {
+            handle,
+            driver,
+            kind,
+            carries_times: false.into(),
+            state: Mutex::default(),
+        })
     }
 
-    /// Also saves any times that the coming append is about to wipe, if it runs at once.
     #[inline]
-    pub fn kind(&self, about_to_signal: bool, learn: impl FnOnce() -> EventKind) -> EventKind {
-        let mut state = self.state.lock();
-        if about_to_signal {
-            self.save(&mut state);
+    pub fn kind(&self, learn: impl FnOnce() -> EventKind) -> EventKind {
+        match *self.kind.get_or_init(learn) {
+            EventKind::Unknown if self.carries_times.load(Relaxed) => {
+                EventKind::Timestamp { host_visible: true, surely_ordinary: false }
+            }
+            kind => kind,
         }
-        *state.kind.get_or_insert_with(learn)
     }
 
-    /// The program has shown that it reads this event's times, in a way that we cannot answer.
     pub fn carries_times(&self) {
-        let mut state = self.state.lock();
-        if state.kind == Some(EventKind::Unknown) {
-            state.kind = Some(EventKind::Timestamp { host_visible: true, surely_ordinary: false });
-        }
+        self.carries_times.store(true, Relaxed);
     }
 
     /// Begins the turn of a command that signals the event.
-    #[inline]
     pub fn begin_turn(self: Arc<Self>, signaller: Signaller, need: Need) -> Option<Claim> {
+        self.next_turn(need, |previous| *previous = signaller)
+    }
+
+    /// The same for a lane's operation. It is usually the same lane as last time.
+    #[inline]
+    pub fn begin_turn_on(
+        self: Arc<Self>,
+        lane: &Arc<Lane>,
+        ticket: u64,
+        need: Need,
+    ) -> Option<Claim> {
+        self.next_turn(need, |previous| match previous {
+            Signaller::Lane(same, old) if same.as_ptr() == Arc::as_ptr(lane) => *old = ticket,
+            _ => *previous = Signaller::Lane(Arc::downgrade(lane), ticket),
+        })
+    }
+
+    #[inline]
+    fn next_turn(
+        self: Arc<Self>,
+        need: Need,
+        set_signaller: impl FnOnce(&mut Signaller),
+    ) -> Option<Claim> {
         let mut state = self.state.lock();
         self.save(&mut state);
-        (state.signaller, state.lent, state.owed) = (signaller, need == Need::ToRead, None);
+        set_signaller(&mut state.signaller);
+        (state.lent, state.owed) = (need == Need::ToRead, None);
         state.turn += 1;
         let turn = state.turn;
         drop(state);
@@ -134,8 +164,11 @@ impl ProgramEvent {
     }
 
     /// Call before anything resets, signals or destroys the event. It is not touched afterwards.
+    #[inline]
     pub fn save_times(&self) {
-        self.save(&mut self.state.lock());
+        if self.kind.get() != Some(&EventKind::Plain) {
+            self.save(&mut self.state.lock());
+        }
     }
 
     /// For when the event may be gone already.

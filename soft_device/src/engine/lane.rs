@@ -2,6 +2,7 @@
 
 use super::{Command, KERNEL_NS, Operation, Times, is_halted, mark_ready, truth, wait};
 use crate::clock::{Clock, host_ns};
+use crate::config::CONFIG;
 use crate::counters::totals::Work;
 use crate::counters::{self, Site};
 use parking_lot::Mutex;
@@ -203,7 +204,7 @@ impl Lane {
                 None
             }
             Operation::End => runner.begun_ns.pop().filter(|_| timed),
-            _ => timed.then(host_ns),
+            _ => timed.then(|| host_ns().max(runner.last_end_ns.unwrap_or(0))),
         };
         command.operation.perform(self.clock);
         start_ns.map(|ns| Start { ns, counted: None })
@@ -211,7 +212,9 @@ impl Lane {
 
     fn finish(&self, runner: &mut Runner, command: &Command, start: Option<Start>) {
         let times = start.map(|Start { ns: start_ns, counted }| {
-            let end_ns = wait_until(start_ns + least_ns(command).max(self.clock.tick_ns));
+            let earliest_ns = start_ns + least_ns(command).max(self.clock.tick_ns);
+            // A GPU's timestamps cost the host nothing, so the shortest kernel is not waited out.
+            let end_ns = if is_instant(command) { earliest_ns } else { wait_until(earliest_ns) };
             let end_ns = counted.map_or(end_ns, |work| self.site.end(&work, start_ns));
             runner.idle_ns += runner.last_end_ns.map_or(0, |last| start_ns.saturating_sub(last));
             runner.last_end_ns = Some(end_ns);
@@ -237,6 +240,11 @@ impl Lane {
 
 fn least_ns(command: &Command) -> u64 {
     if command.operation.launches().is_empty() { 0 } else { KERNEL_NS.load(Relaxed) }
+}
+
+/// An empty kernel that has been given no duration.
+fn is_instant(command: &Command) -> bool {
+    !CONFIG.runs_kernels && !command.operation.launches().is_empty() && least_ns(command) == 0
 }
 
 /// Gives the time at which it returns.
