@@ -202,13 +202,11 @@ impl Gpu {
             List::Regular(recording) => recording.take_event(),
             // Nobody ever waits on some lanes, such as those for copies.
             List::Immediate(lane) => lane.take_event(|| {
-                for other in self
-                    .lanes()
-                    .iter()
-                    .filter(|other| Arc::ptr_eq(&other.site.stock, &lane.site.stock))
-                {
+                for other in self.lanes().iter().filter(|other| {
+                    !Arc::ptr_eq(other, lane) && Arc::ptr_eq(&other.site.stock, &lane.site.stock)
+                }) {
                     other.collect(Depth::Front);
-                    other.return_spare();
+                    other.return_surplus();
                 }
             }),
         }

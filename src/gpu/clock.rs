@@ -50,6 +50,8 @@ pub struct Bounds {
     pub unfinished_at: u64,
     /// A time at which it had finished.
     pub finished_by: u64,
+    /// The ticks may be those of barriers around it, the first of which precedes the submission.
+    pub may_enclose: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -91,7 +93,7 @@ impl DeviceClock {
     /// An operation's start and end on our clock.
     #[inline]
     pub fn place(&self, ticks: &Ticks, bounds: Bounds) -> (u64, u64) {
-        let Bounds { submitted, previous_end, unfinished_at, finished_by } = bounds;
+        let Bounds { submitted, previous_end, unfinished_at, finished_by, may_enclose } = bounds;
         let length = self.counter.span(ticks.global.kernelStart, ticks.global.kernelEnd) as i64;
         // The end lies in the one wrap that begins shortly before it was last seen unfinished.
         let end =
@@ -99,8 +101,10 @@ impl DeviceClock {
         let on_host = |count| self.timeline.convert(self.counter.nanoseconds(count));
         let (start, end) = match end {
             Some(end) => (on_host(end.wrapping_sub(length)), on_host(end)),
-            None => (0, self.counter.nanoseconds(length)),
+            None => (submitted as i64, submitted as i64 + self.counter.nanoseconds(length)),
         };
+        let start =
+            if may_enclose && end > submitted as i64 { start.max(submitted as i64) } else { start };
         // Clock error moves the whole operation; real overlap only trims it, or it would add up.
         let length =
             (end.saturating_sub(start).max(0) as u64).min(finished_by.saturating_sub(submitted));
@@ -137,7 +141,7 @@ mod tests {
     }
 
     fn bounds(submitted: u64, finished_by: u64) -> Bounds {
-        Bounds { submitted, previous_end: 0, unfinished_at: 0, finished_by }
+        Bounds { submitted, previous_end: 0, unfinished_at: 0, finished_by, may_enclose: false }
     }
 
     fn assert_near(placed: (u64, u64), truth: (u64, u64)) {
@@ -167,6 +171,12 @@ mod tests {
         let (start, end) = place(32, &[1_000, SECOND], (99_000, 109_000), bounds(100_000, SECOND));
         assert_eq!(start, 100_000);
         assert!(end.abs_diff(110_000) <= 160);
+    }
+
+    #[test]
+    fn an_enclosing_start_before_the_submission_leaves_the_end_alone() {
+        let bounds = Bounds { may_enclose: true, ..bounds(100_000, SECOND) };
+        assert_near(place(32, &[1_000, SECOND], (90_000, 109_000), bounds), (100_000, 109_000));
     }
 
     #[test]

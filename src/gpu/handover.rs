@@ -78,7 +78,7 @@ impl Handover {
             return self.abandon(site);
         }
         self.buffer.into_iter().for_each(|buffer| site.driver().free_ticks(buffer));
-        site.stock.give_back([self.saved, self.done]);
+        site.stock.recycle([self.saved, self.done]);
     }
 
     /// For one that the device may yet run.

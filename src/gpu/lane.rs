@@ -3,7 +3,7 @@
 use super::probe::{History, Pending, Reporter};
 use super::recording::Recording;
 use super::site::{PATIENCE, Site};
-use super::stock::Shortage;
+use super::stock::{POOL_SIZE, Shortage};
 use crate::driver::{EventHandle, ListHandle};
 use crate::pipeline::event::Engine;
 use crate::{loss, os};
@@ -41,11 +41,12 @@ struct State {
     slots: VecDeque<Slot>,
     next_ticket: u64,
     runs: VecDeque<(Arc<Recording>, u64)>,
-    spare: VecDeque<EventHandle>,
+    spare: Vec<EventHandle>,
     /// Events of finished operations, kept until a later operation finishes: a command behind the
     /// operation may still be waiting for one, and would wait for ever if it were reset.
     cooling: Vec<Cooling>,
     history: History,
+    restocks: usize,
     closed: bool,
 }
 
@@ -96,23 +97,33 @@ impl Lane {
     /// An event that is not signalled. `collect_others` is called before the stock has to grow.
     #[inline]
     pub fn take_event(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {
-        let spare = self.state.lock().spare.pop_front();
-        self.site.stock.reset(spare.map_or_else(|| self.restock(collect_others), Ok)?)
+        let spare = self.state.lock().spare.pop();
+        spare.map_or_else(|| self.restock(collect_others), Ok)
     }
 
     #[cold]
     fn restock(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {
-        if self.site.stock.is_dry() {
+        let restocks = {
+            let mut state = self.state.lock();
+            state.restocks += 1;
+            state.restocks
+        };
+        // Polling an unfinished event is slow, so it is done about once for each pool.
+        let is_dry = self.site.stock.is_dry();
+        if is_dry || restocks.is_multiple_of(POOL_SIZE / BATCH) {
             self.collect(Depth::Front);
             if self.state.lock().spare.is_empty() {
-                collect_others();
+                if is_dry {
+                    collect_others();
+                }
+                self.site.stock.expect_demand();
             }
         }
         let mut state = self.state.lock();
         if state.spare.is_empty() {
             self.site.stock.supply(BATCH, &mut state.spare)?;
         }
-        state.spare.pop_front().ok_or(None)
+        state.spare.pop().ok_or(None)
     }
 
     /// For an event of an operation that was never submitted, but that a barrier may refer to.
@@ -215,7 +226,7 @@ impl Lane {
         spare.extend(
             cooling
                 .extract_if(.., |cooling| cooling.ticket < newest_finished)
-                .map(|cooled| cooled.event),
+                .filter_map(|cooled| self.site.stock.reset(cooled.event)),
         );
         if spare.len() > MOST_SPARE {
             self.site.stock.give_back(spare.drain(MOST_SPARE - BATCH..));
@@ -229,8 +240,10 @@ impl Lane {
         }
     }
 
-    pub fn return_spare(&self) {
-        self.site.stock.give_back(self.state.lock().spare.drain(..));
+    /// Keeps one batch, or many lanes would keep taking events from each other.
+    pub fn return_surplus(&self) {
+        let spare = &mut self.state.lock().spare;
+        self.site.stock.give_back(spare.drain(BATCH.min(spare.len())..));
     }
 
     /// Returns every event that no command refers to, waiting at most `limit` for commands of ours
@@ -246,7 +259,8 @@ impl Lane {
             .cooling
             .extract_if(.., |cooling| idle || !cooling.followed)
             .map(|cooled| cooled.event);
-        self.site.stock.give_back(cooled.chain(state.spare.drain(..)));
+        self.site.stock.recycle(cooled);
+        self.site.stock.give_back(state.spare.drain(..));
     }
 
     /// The program's events may be gone, so operations fall back on the barriers around them.

@@ -4,7 +4,7 @@
 use super::describe::ImageSize;
 use super::lane::{Depth, Lane};
 use super::program_event::{EventKind, ProgramEvent};
-use super::stock::MAY_GROW;
+use super::stock::{MAY_GROW, RUNNING_LOW};
 use super::twin::Twin;
 use super::{Gpu, List};
 use crate::driver::*;
@@ -204,6 +204,19 @@ impl Gpu {
 
     pub(super) fn prepares_lists(&self) -> bool {
         MAY_GROW.load(SeqCst)
+    }
+
+    pub fn is_low_on_events(&self) -> bool {
+        RUNNING_LOW.load(SeqCst)
+    }
+
+    /// Makes a pool for each stock that wants one.
+    pub fn add_to_reserves(&self) {
+        let _alone = self.freeing.lock();
+        RUNNING_LOW.store(false, SeqCst);
+        let stocks = self.stocks.lock().clone();
+        RUNNING_LOW
+            .fetch_or(stocks.iter().filter(|stock| stock.add_to_reserve()).count() > 0, SeqCst);
     }
 
     /// Frees all that the device is done with, and says whether nothing of ours is left.

@@ -111,10 +111,13 @@ impl Reporter {
         engine: &Engine,
         history: &mut History,
     ) {
-        let submitted = pending.submitted;
+        let (submitted, may_enclose) = (pending.submitted, pending.probe.own.is_none());
         let History { previous_end, unfinished_at } = *history;
         let place = |(clock, now): &(DeviceClock, u64)| {
-            clock.place(ticks, Bounds { submitted, previous_end, unfinished_at, finished_by: *now })
+            clock.place(
+                ticks,
+                Bounds { submitted, previous_end, unfinished_at, finished_by: *now, may_enclose },
+            )
         };
         // An operation that reaches the time last read may have finished since.
         let placed = self

@@ -365,7 +365,7 @@ impl Recording {
         let idle = runs.is_empty() && !(broken && self.is_graph);
         let events = events.into_iter().chain(tail);
         if idle {
-            self.site.stock.give_back(events);
+            self.site.stock.recycle(events);
         } else {
             self.site.stock.abandon(events.count());
         }

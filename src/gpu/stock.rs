@@ -3,15 +3,21 @@
 use super::device::Device;
 use crate::driver::{self, ContextHandle, EventHandle, ListFacts, PoolHandle};
 use crate::loss;
-use parking_lot::Mutex;
+use crate::pipeline::worker;
+use parking_lot::{Mutex, MutexGuard};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-const POOL_SIZE: u32 = 256;
+pub const POOL_SIZE: usize = 256;
+/// While a backlog grows, the background thread keeps this many events ready.
+const RESERVE: usize = 4 * POOL_SIZE;
 const MOST_EVENTS: usize = 1 << 20;
 
 /// False while the hooks are off or going off. A pool made then could outlive its context unseen.
 pub static MAY_GROW: AtomicBool = AtomicBool::new(false);
+
+/// Some stock wants its reserve made.
+pub static RUNNING_LOW: AtomicBool = AtomicBool::new(false);
 
 pub struct Stock {
     pub context: ContextHandle,
@@ -23,9 +29,20 @@ pub struct Stock {
 struct State {
     pools: Vec<PoolHandle>,
     all: Vec<EventHandle>,
-    /// Oldest first. They may be signalled: whoever uses one resets it.
+    /// None is signalled.
     free: VecDeque<EventHandle>,
     abandoned: usize,
+    /// Those that could not be reset.
+    spoilt: usize,
+    wants_reserve: bool,
+}
+
+impl State {
+    fn add(&mut self, (pool, events): (PoolHandle, Vec<EventHandle>)) {
+        self.pools.push(pool);
+        self.all.extend(&events);
+        self.free.extend(events);
+    }
 }
 
 /// Why there is no event: the loss to count, or `None` if tracing has ended.
@@ -44,38 +61,73 @@ impl Stock {
     pub fn supply(&self, most: usize, to: &mut impl Extend<EventHandle>) -> Result<(), Shortage> {
         let mut state = self.state.lock();
         if state.free.is_empty() {
-            if !MAY_GROW.load(SeqCst) {
-                return Err(None);
-            }
-            if state.all.len() >= MOST_EVENTS {
-                return Err(Some(loss::TOO_MANY_IN_FLIGHT));
-            }
-            self.grow(&mut state).map_err(|_| loss::DRIVER_ERROR)?;
+            Self::check_room(&state)?;
+            state.add(self.make_pool().map_err(|_| loss::DRIVER_ERROR)?);
         }
         let count = most.min(state.free.len());
         to.extend(state.free.drain(..count));
         Ok(())
     }
 
-    /// One event, not signalled.
     pub fn take(&self) -> Result<EventHandle, Shortage> {
         let mut one = Vec::with_capacity(1);
-        self.supply(1, &mut one)?;
-        self.reset(one[0])
+        self.supply(1, &mut one).map(|()| one[0])
     }
 
-    #[inline]
-    pub fn reset(&self, event: EventHandle) -> Result<EventHandle, Shortage> {
-        if self.device.driver.reset_event(event).is_err() {
-            self.give_back([event]);
-            return Err(Some(loss::DRIVER_ERROR));
+    /// Call when events go out and none come back. Making one costs more than a launch, so past
+    /// the first pools that is done ahead, on the background thread.
+    pub fn expect_demand(&self) {
+        let mut state = self.state.lock();
+        if state.pools.len() > 1
+            && state.free.len() < RESERVE / 2
+            && !std::mem::replace(&mut state.wants_reserve, true)
+        {
+            RUNNING_LOW.store(true, SeqCst);
+            worker::wake();
         }
-        Ok(event)
     }
 
-    /// For events that no command refers to any more.
+    /// Must not run at the same time as `empty`. Makes one pool, and says whether more are wanted.
+    pub fn add_to_reserve(&self) -> bool {
+        let mut state = self.state.lock();
+        state.wants_reserve &= state.free.len() < RESERVE && Self::check_room(&state).is_ok();
+        if state.wants_reserve {
+            match MutexGuard::unlocked(&mut state, || self.make_pool()) {
+                Ok(pool) => state.add(pool),
+                Err(_) => state.wants_reserve = false,
+            }
+        }
+        state.wants_reserve
+    }
+
+    fn check_room(state: &State) -> Result<(), Shortage> {
+        if !MAY_GROW.load(SeqCst) {
+            return Err(None);
+        }
+        if state.all.len() >= MOST_EVENTS { Err(Some(loss::TOO_MANY_IN_FLIGHT)) } else { Ok(()) }
+    }
+
+    /// Readies a used event, to which no command refers any more, for its next use.
+    #[inline]
+    pub fn reset(&self, event: EventHandle) -> Option<EventHandle> {
+        self.device
+            .driver
+            .reset_event(event)
+            .inspect_err(|_| self.state.lock().spoilt += 1)
+            .ok()
+            .map(|()| event)
+    }
+
+    /// For events that are not signalled, and to which no command refers.
     pub fn give_back(&self, events: impl IntoIterator<Item = EventHandle>) {
         self.state.lock().free.extend(events);
+    }
+
+    /// The same for events that have been used.
+    pub fn recycle(&self, events: impl IntoIterator<Item = EventHandle>) {
+        self.give_back(
+            events.into_iter().filter_map(|event| self.reset(event)).collect::<Vec<_>>(),
+        );
     }
 
     /// For events that the device may still write to. They and their pools are never freed.
@@ -86,7 +138,7 @@ impl Stock {
     /// Frees everything if no event is out, and says whether that was so.
     pub fn empty(&self) -> bool {
         let mut state = self.state.lock();
-        if state.free.len() + state.abandoned < state.all.len() {
+        if state.free.len() + state.abandoned + state.spoilt < state.all.len() {
             return false;
         }
         let State { pools, all, abandoned, .. } = std::mem::take(&mut *state);
@@ -96,18 +148,16 @@ impl Stock {
         true
     }
 
-    fn grow(&self, state: &mut State) -> driver::Result<()> {
+    fn make_pool(&self) -> driver::Result<(PoolHandle, Vec<EventHandle>)> {
         let driver = self.device.driver;
-        let pool = driver.create_pool(self.context, Some(self.device.facts.handle), POOL_SIZE)?;
-        let mut events = Vec::with_capacity(POOL_SIZE as usize);
-        (0..POOL_SIZE)
+        let pool =
+            driver.create_pool(self.context, Some(self.device.facts.handle), POOL_SIZE as u32)?;
+        let mut events = Vec::with_capacity(POOL_SIZE);
+        (0..POOL_SIZE as u32)
             .try_for_each(|index| driver.create_event(pool, index).map(|event| events.push(event)))
             .and_then(|()| self.keep_ordinary(&events))
             .inspect_err(|_| self.destroy(&[pool], &events))?;
-        state.pools.push(pool);
-        state.all.extend(&events);
-        state.free.extend(events);
-        Ok(())
+        Ok((pool, events))
     }
 
     /// Intel's driver turns a pool event into a counter-based one when an in-order immediate list

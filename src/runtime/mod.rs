@@ -117,6 +117,13 @@ impl Runtime {
         }
     }
 
+    fn make_events(&self) {
+        let _exit_waits = self.switch.lock();
+        if !process::is_exiting() {
+            self.with_driver(|| self.gpu.add_to_reserves());
+        }
+    }
+
     /// Says whether there is more to look after, once all views are off.
     fn keep_house(&self, now: u64) -> bool {
         let Some(mut switch) = self.switch.try_lock() else { return true };
@@ -157,6 +164,10 @@ fn turn(housekeeping_due: &mut u64) -> Option<Duration> {
     if Views::ANY.is_on() {
         drain::sweep();
         pause = Some(Duration::from_nanos(SETTINGS.sweep_period).min(HOUSEKEEPING));
+    }
+    if runtime.gpu.is_low_on_events() {
+        runtime.make_events();
+        pause = Some(Duration::ZERO);
     }
     internal::report_losses();
     internal::thread_is_working(pause.is_some());
