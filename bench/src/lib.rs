@@ -1,7 +1,9 @@
 //! What tracing costs. The [`workloads`] run in one [`client`] program, under each [`Tracer`] in
 //! turn. [`rounds`] interleaves the runs, and [`report`] holds the results against their targets.
+//! [`counters`] stands apart: it measures the metric APIs.
 
 pub mod client;
+pub mod counters;
 pub mod report;
 pub mod rounds;
 pub mod workloads;

@@ -1,7 +1,7 @@
 //! `cargo xtask bench`.
 
 use anyhow::{Context, Result, bail, ensure};
-use bench::{Tracer, report, rounds, workloads};
+use bench::{Tracer, counters, report, rounds, workloads};
 use std::process::ExitCode;
 
 const USAGE: &str = "\
@@ -51,11 +51,18 @@ fn compare(mut options: &[&str]) -> Result<()> {
     ensure!(!write || filter.is_empty(), "--write needs every workload, so it takes no filter");
     let mut chosen = workloads::all();
     chosen.retain(|workload| !workload.goal.tracers().is_empty());
-    let names: Vec<_> = chosen.iter().map(|workload| workload.name.clone()).collect();
+    let mut names: Vec<_> = chosen.iter().map(|workload| workload.name.clone()).collect();
+    names.extend(counters::ALL.iter().map(|measurement| measurement.name.to_owned()));
     chosen.retain(|workload| workload.name.contains(filter));
-    ensure!(!chosen.is_empty(), "`{filter}` is in none of {}", names.join(", "));
+    ensure!(
+        names.iter().any(|name| name.contains(filter)),
+        "`{filter}` is in none of {}",
+        names.join(", ")
+    );
 
-    let results = rounds::measure(chosen, rounds)?;
+    let results = if chosen.is_empty() { Vec::new() } else { rounds::measure(chosen, rounds)? };
     print!("{}", report::tables(&results));
-    if write { report::write_page(&results, rounds) } else { Ok(()) }
+    let counters = counters::table(filter)?;
+    print!("{counters}");
+    if write { report::write_page(&results, rounds, &counters) } else { Ok(()) }
 }

@@ -20,6 +20,8 @@ pub struct Sample {
 pub enum Kind {
     /// `<name>.c` on Level Zero, with any kernels in `<name>.spvasm`.
     LevelZero,
+    /// `<name>.c` around the Level Zero program in `samples/workload.h`.
+    Counters,
     /// `<name>.cpp` on a runtime; for OpenMP, `<name>.c`.
     On(Runtime),
 }
@@ -85,6 +87,36 @@ pub const SAMPLES: &[Sample] = &[
         kind: Kind::On(Runtime::Sycl),
         prints: &["Reading _v2 records", "Engine: ", "Results are correct"],
     },
+    Sample {
+        name: "metrics_scope",
+        kind: Kind::Counters,
+        prints: &["Group: ComputeBasic (Simulated", "Kernel: Scramble,", "Results are correct"],
+    },
+    Sample {
+        name: "metrics_perf",
+        kind: Kind::Counters,
+        prints: &["Group: ComputeBasic (Simulated", "GPU_BUSY: mean", "Results are correct"],
+    },
+    Sample {
+        name: "metrics_iso3dfd_dpcpp",
+        kind: Kind::On(Runtime::Sycl),
+        prints: &["Group: ComputeBasic (Simulated", "XVE_ACTIVE: mean", "Results are correct"],
+    },
+    Sample {
+        name: "pc_sampling",
+        kind: Kind::Counters,
+        prints: &[
+            "Reason: Active (Simulated",
+            "Kernel: Scramble, Active: ",
+            "none dropped",
+            "Results are correct",
+        ],
+    },
+    Sample {
+        name: "engine_activity",
+        kind: Kind::Counters,
+        prints: &["Engine: compute, Busy: ", "Results are correct"],
+    },
 ];
 
 pub fn find(name: &str) -> Result<&'static Sample> {
@@ -102,7 +134,7 @@ impl Sample {
     /// A command for the built `program`, with what its runtime needs.
     pub fn command(&self, setup: Setup, program: &Path) -> Result<Command> {
         match self.kind {
-            Kind::LevelZero => setup.command(program),
+            Kind::LevelZero | Kind::Counters => setup.command(program),
             Kind::On(runtime) => runtime.command(setup, program),
         }
     }
@@ -116,6 +148,10 @@ impl Sample {
                     assemble_spirv(file("spvasm"), &format!("{name}.spv"))?;
                 }
                 Program::new(name).source(file("c")).link_loader()
+            }
+            Kind::Counters => {
+                assemble_spirv("samples/workload.spvasm", &format!("{name}.spv"))?;
+                Program::new(name).source(file("c")).link_loader().reused()
             }
             Kind::On(runtime) => {
                 let extension = if runtime == Runtime::OpenMp { "c" } else { "cpp" };
