@@ -4,14 +4,20 @@ use super::Refusal;
 use super::device::Device;
 use super::devices::Devices;
 use crate::abi::{ptix_engine_activity, ptix_engine_properties};
-use crate::driver::metrics::Engine;
-use crate::error::Error::BadArgument;
+use crate::driver::metrics::{Engine, Refused};
+use crate::error::Error::{self, BadArgument};
 use crate::error::Result;
 use crate::settings::SETTINGS;
 use level_zero_sys::*;
 use std::ffi::CStr;
 
-const FEATURE: &str = "engine activity";
+fn explain(refused: Refused) -> Error {
+    if refused.is_unsupported() {
+        Refusal::of_feature("engine activity", refused)
+    } else {
+        Refusal::NoEngineAccess(refused).into()
+    }
+}
 
 fn name(kind: zes_engine_group_t) -> &'static CStr {
     match kind {
@@ -38,8 +44,7 @@ impl Device {
         if !SETTINGS.start_sysman {
             return Err(Refusal::lacking("engine activity, while PTI_SYSMAN_ZESINIT is off"));
         }
-        let found =
-            self.facts.engines().map_err(|refused| Refusal::of_feature(FEATURE, refused))?;
+        let found = self.facts.engines().map_err(explain)?;
         found.ok_or_else(|| Refusal::lacking("system management of this device"))
     }
 
@@ -64,12 +69,6 @@ impl Devices {
         let mut listed = self.list.iter().filter_map(|device| device.engines.get()).flatten();
         let engine = listed.find(|engine| usize::from(engine.handle) == raw);
         let engine = engine.ok_or(BadArgument("that is no engine from ptixEngineGetList"))?;
-        engine.activity().map_err(|refused| {
-            if refused.is_unsupported() {
-                Refusal::of_feature(FEATURE, refused)
-            } else {
-                Refusal::NoEngineAccess(refused).into()
-            }
-        })
+        engine.activity().map_err(explain)
     }
 }

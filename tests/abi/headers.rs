@@ -83,6 +83,12 @@ fn ptix_keeps_its_own_abi() -> Result<()> {
 }
 
 #[test]
+fn ptix_metrics_keeps_its_own_abi() -> Result<()> {
+    let facts = serde_json::from_str(include_str!("facts/ptix_metrics.json"))?;
+    check("ptix_metrics.cpp", "ptix_metrics.h", &facts)
+}
+
+#[test]
 fn a_wrong_fact_of_any_kind_is_noticed() {
     let changes = [
         ("/structs/1/size", json!(176)),

@@ -91,6 +91,7 @@ impl Trace {
                 };
                 if self.undecoded.len() == before {
                     if before > LONGEST_EVENT {
+                        faults.note_overflow(true);
                         self.undecoded.clear();
                     }
                     break;

@@ -2,7 +2,7 @@
 //!
 //! `headers.json` has the declarations of the 1.0.0 headers, with what the 1.2.0 binary adds.
 //! `strings.tsv`, `exports.txt` and the API ids in `src/abi` were read from that binary.
-//! `ptix.json` pins our own additions in the same form.
+//! `ptix.json` and `ptix_metrics.json` pin our own additions in the same form.
 
 use serde_json::Value;
 use std::{collections::BTreeSet, fs, sync::LazyLock};

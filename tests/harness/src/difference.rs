@@ -60,4 +60,14 @@ differences! {
     CallbackOrderAndSlot,
     ChangeInsideCallback,
     CallbackExternalId,
+    // Counters
+    ArrayRoom,
+    NoMetricData,
+    MetricsAborts,
+    MetricsStates,
+    MetricsLog,
+    MoreGroups,
+    ScopeLosses,
+    StallResults,
+    StallCoverage,
 }
