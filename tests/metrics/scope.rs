@@ -251,6 +251,7 @@ fn each_execution_of_a_list_has_its_records_and_the_list_outlives_the_collection
             [2, 5, 2, 5, 2, 5]
         );
         assert!(measured.iter().all(|kernel| kernel.queue == queue.0));
+        assert_eq!(scope.status()._unmeasured_lists, 0);
         scope.disable();
         queue.run(list);
         list.destroy();
@@ -262,7 +263,9 @@ fn each_execution_of_a_list_has_its_records_and_the_list_outlives_the_collection
 fn kernels_without_a_record_are_counted() {
     ours(|p| {
         let (gpu, device) = open(p);
+        let early = gpu.closed_list(|list| list.launch(gpu.kernel("Early")));
         let (group, scope) = (Group::basic(p, device), Scope::start(p, &NAMES));
+        gpu.queue().run(early);
         group.start(p);
         run(gpu, "Busy", &[1, 1]);
         group.stop(p);
@@ -283,7 +286,7 @@ fn kernels_without_a_record_are_counted() {
             status._lost_to_driver_errors,
             status._lost_unfinished,
         ];
-        assert_eq!((status._measured, lost), (1, [2, 1, 1, 1]));
+        assert_eq!((status._measured, lost, status._unmeasured_lists), (1, [2, 1, 1, 1], 1));
         gate.signal();
         list.wait();
     });

@@ -29,9 +29,8 @@ impl Driver {
         let mut found = Vec::<RootDevice>::new();
         for &owner in &self.drivers {
             // SAFETY: `listed_handles` passes a count and room for that many.
-            for handle in
-                listed_handles(|n, out| unsafe { ask!(self, zeDeviceGet(owner.raw(), n, out)) })?
-            {
+            let get = |n: &mut u32, out| unsafe { ask!(self, zeDeviceGet(owner.raw(), n, out)) };
+            for handle in listed_handles(get)? {
                 if found.iter().all(|known| known.handle != handle) {
                     found.push(self.root_device(owner, handle)?);
                 }

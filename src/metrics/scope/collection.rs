@@ -322,6 +322,13 @@ impl Collections {
         }
     }
 
+    /// A regular list runs, and is measured for `owner` alone.
+    pub fn note_execution(&mut self, owner: Option<usize>) {
+        for (_, scope) in self.0.iter_mut().filter(|(handle, _)| Some(**handle) != owner) {
+            scope.status._unmeasured_lists += u64::from(scope.is_collecting());
+        }
+    }
+
     pub fn lose(&mut self, owner: Option<usize>, loss: Loss) {
         let Some(Scope { status, .. }) = owner.and_then(|owner| self.0.get_mut(&owner)) else {
             return;

@@ -126,14 +126,15 @@ impl Meter {
         self.lent -= 1;
     }
 
+    /// Gives the collection for which the list is measured.
     pub fn execute(
         &mut self,
         list: ListHandle,
         queue: Option<QueueHandle>,
         collections: &mut Collections,
-    ) {
+    ) -> Option<usize> {
         let owner = collections.owner(self);
-        let Some(List { built, running, .. }) = self.lists.get_mut(&list) else { return };
+        let List { built, running, .. } = self.lists.get_mut(&list)?;
         // While an earlier run is under way, its ends cannot be told from this one's.
         let overlaps = !running.is_empty();
         for &(slot, kernel) in built.iter() {
@@ -143,6 +144,7 @@ impl Meter {
                 Err(loss) => collections.lose(wanted.map(|(owner, _)| owner), loss),
             }
         }
+        owner
     }
 
     /// Turns the finished queries of one list, or of all, into records.

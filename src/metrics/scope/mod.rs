@@ -190,7 +190,8 @@ impl Scopes {
         let mut state = self.state.lock();
         State::settle(&mut state, Some(list), CALL_PATIENCE, |_| true);
         let State { collections, meters, .. } = &mut *state;
-        meters.values_mut().for_each(|meter| meter.execute(list, queue, collections));
+        let owner = meters.values_mut().find_map(|meter| meter.execute(list, queue, collections));
+        collections.note_execution(owner);
     }
 
     pub(super) fn list_ending(&self, list: ListHandle) {
