@@ -292,8 +292,9 @@ fn the_tracer_gives_timed_events_with_their_tile() {
             entries.iter().zip([("KernelStart", kernel.start), ("KernelEnd", kernel.end)])
         {
             // SAFETY: all of a value's bytes are set.
+            let value = unsafe { entry._value.ui64 };
             assert_eq!(
-                (text(entry._name), entry._on_tile, entry._tile, unsafe { entry._value.ui64 }),
+                (text(entry._name), entry._on_tile, entry._tile, value),
                 (name.into(), 1, 1, 12)
             );
             assert!(

@@ -293,13 +293,15 @@ fn kernels_without_a_record_are_counted() {
 }
 
 #[test]
-fn the_tiles_of_a_kernel_are_joined() {
-    case().env(settings::PROFILE, "pvc").ours(|p| {
-        let gpu = Gpu::open();
-        let scope = Scope::start(p, &NAMES);
-        run(gpu, "Square", &[7, 100]);
-        assert_eq!(scope.stop_for_sizes(), [7, 100]);
-    });
+fn each_profile_gives_whole_kernels_with_their_tiles_joined() {
+    for profile in ["pvc", "traps", "traps_pvc", "traps_dg2", "old"] {
+        case().env(settings::PROFILE, profile).env("ZET_ENABLE_METRICS", "1").ours(|p| {
+            let gpu = Gpu::open();
+            let scope = Scope::start(p, &NAMES);
+            run(gpu, "Square", &[7, 100]);
+            assert_eq!(scope.stop_for_sizes(), [7, 100]);
+        });
+    }
 }
 
 #[test]
