@@ -348,3 +348,16 @@ fn memory_stops_at_the_limit_unless_records_are_read() {
         );
     });
 }
+
+#[test]
+fn an_unknown_device_and_a_null_size_are_refused() {
+    case().fatal_to_intel(Difference::MetricsArguments, End::Crash, |p| {
+        Gpu::open();
+        assert_eq!(pti!(p, ptiMetricsEnable(8)), 3);
+    });
+    case().fatal_to_intel(Difference::MetricsArguments, End::Crash, |p| {
+        Gpu::open();
+        let scope = Scope::start(p, &NAMES);
+        assert_eq!(pti!(p, ptiMetricsScopeQueryCollectionBufferSize(scope.1, 1, NULL)), 3);
+    });
+}

@@ -62,6 +62,7 @@ differences! {
     CallbackExternalId,
     // Counters
     ArrayRoom,
+    MetricsArguments,
     NoMetricData,
     MetricsAborts,
     MetricsStates,
