@@ -22,22 +22,23 @@ pub fn changes(
     let listed = own.to_str().filter(|path| !path.contains(',')).unwrap_or("libpti_view.so.1");
     let collector = value(COLLECTOR).filter(|collector| !is_pti(collector));
     let wanted = [
-        (SUBSCRIBERS, joined(&list(SUBSCRIBERS), listed, |entry| is_pti(entry.as_ref()))),
+        (SUBSCRIBERS, joined(&list(SUBSCRIBERS), ',', listed, |entry| is_pti(entry.as_ref()))),
         (DISPATCHER, value(DISPATCHER).unwrap_or("libxptifw.so".into())),
         (TRACE_ENABLE, value(TRACE_ENABLE).unwrap_or("1".into())),
-        (LAYERS, joined(&list(LAYERS), TRACING_LAYER, |entry| entry == TRACING_LAYER)),
+        // The runtime reads names with a comma between them as one unknown name.
+        (LAYERS, joined(&list(LAYERS), ';', TRACING_LAYER, |entry| entry == TRACING_LAYER)),
         (COLLECTOR, collector.unwrap_or(own.into())),
     ];
     wanted.into_iter().filter(|(name, wanted)| value(name).as_ref() != Some(wanted)).collect()
 }
 
-fn entries(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').filter(|entry| !entry.is_empty())
+fn entries(list: &str, separator: char) -> impl Iterator<Item = &str> {
+    list.split(separator).filter(|entry| !entry.is_empty())
 }
 
-fn joined(list: &str, ours: &str, is_replaced: impl Fn(&str) -> bool) -> OsString {
-    let kept = entries(list).filter(|entry| !is_replaced(entry));
-    kept.chain([ours]).collect::<Vec<_>>().join(",").into()
+fn joined(list: &str, separator: char, ours: &str, gives_way: impl Fn(&str) -> bool) -> OsString {
+    let kept = entries(list, separator).filter(|entry| !gives_way(entry));
+    kept.chain([ours]).collect::<Vec<_>>().join(&separator.to_string()).into()
 }
 
 fn is_pti(path: &OsStr) -> bool {
@@ -48,7 +49,7 @@ fn is_pti(path: &OsStr) -> bool {
 
 pub fn has_other_subscriber() -> bool {
     let list = std::env::var_os(SUBSCRIBERS).unwrap_or_default();
-    entries(&list.to_string_lossy()).any(|entry| !is_pti(entry.as_ref()))
+    entries(&list.to_string_lossy(), ',').any(|entry| !is_pti(entry.as_ref()))
 }
 
 pub fn has_other_collector() -> bool {
@@ -81,7 +82,7 @@ mod tests {
                 Some("/libpti/a.so,/new/libpti_view.so.1"),
             ),
             (LAYERS, "UR_LAYER_TRACING", None),
-            (LAYERS, "A,", Some("A,UR_LAYER_TRACING")),
+            (LAYERS, "A;", Some("A;UR_LAYER_TRACING")),
             (TRACE_ENABLE, "0", None),
             (DISPATCHER, "/mine.so", None),
             (COLLECTOR, "/other.so", None),

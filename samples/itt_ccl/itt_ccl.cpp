@@ -8,12 +8,13 @@
 
 constexpr size_t kCount = 1024;
 
-size_t count_named(const char *name) {
-  size_t count = 0;
+uint64_t bytes_sent_by(const char *name) {
+  uint64_t bytes = 0;
   FOR_EACH_RECORD(record, PTI_VIEW_COMMUNICATION) {
-    count += std::strcmp(record->communication._name, name) == 0;
+    if (std::strcmp(record->communication._name, name) == 0)
+      bytes += record->communication._send_size;
   }
-  return count;
+  return bytes;
 }
 
 int main() {
@@ -31,6 +32,8 @@ int main() {
   trace_stop(views);
 
   EXPECT(sum == mine && all == mine);
-  EXPECT(count_named("allreduce") == 1 && count_named("allgather") == 1);
+  EXPECT(count_of(PTI_VIEW_COMMUNICATION) == 3);
+  EXPECT(bytes_sent_by("allreduce") == kCount * sizeof(float));
+  EXPECT(bytes_sent_by("allgather") == kCount * sizeof(float));
   puts("Results are correct");
 }

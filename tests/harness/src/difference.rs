@@ -71,4 +71,16 @@ differences! {
     ScopeLosses,
     StallResults,
     StallCoverage,
+    // Runtimes
+    NoDispatcher,
+    UserVariables,
+    OtherSubscriber,
+    RuntimeThread,
+    NestedRuntimeCalls,
+    DirectLaunches,
+    QueueAcrossThreads,
+    QueueOfGraphCopies,
+    OtherIttUsers,
+    OpenTasks,
+    SecondOneCcl,
 }

@@ -82,11 +82,6 @@ pub fn dpnp_python() -> Result<PathBuf> {
 }
 
 impl Runtime {
-    /// Takes gigabytes beyond the compiler, so CI does without it.
-    pub fn is_large(self) -> bool {
-        matches!(self, Self::OneMkl | Self::Dpnp)
-    }
-
     /// Gives `program`, which has its sources, the compiler and the flags of this runtime.
     pub fn prepare(self, program: Program) -> Result<Program> {
         let sycl = |program: Program| {
@@ -121,7 +116,12 @@ impl Runtime {
                 let program = program.flag("-isystem").flag(openmp.join("opt/compiler/include"));
                 program.flag("-L").flag(openmp.join("lib"))
             }
-            Self::OneCcl => using(program, oneccl()?, &["libccl.so.1"]),
+            Self::OneCcl => {
+                // It asks for the build for GPUs, but uses only the compiler's library behind that.
+                let (oneccl, support) = (oneccl()?, compiler()?.join("lib/libintlc.so.5"));
+                link(&support, &oneccl.join("lib/libccl.so.2"))?;
+                using(program, oneccl, &["libccl.so.1"])
+            }
             Self::Dpnp => program,
         };
         Ok(program.reused())
@@ -146,6 +146,9 @@ impl Runtime {
             Self::OneCcl => vec![
                 ("CCL_ROOT", oneccl()?),
                 ("I_MPI_ROOT", oneccl()?),
+                ("CCL_ATL_TRANSPORT", "mpi".into()),
+                ("CCL_LOG_LEVEL", "error".into()),
+                ("CCL_KVS_IFACE", "lo".into()),
                 ("I_MPI_FABRICS", "shm".into()),
             ],
             _ => vec![("ONEAPI_DEVICE_SELECTOR", "level_zero:*".into())],

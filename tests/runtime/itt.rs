@@ -1,0 +1,230 @@
+//! The real ITT client of the crate `ittapi-sys`, sending what oneCCL's build for CPUs does not.
+
+use harness::prelude::*;
+use ittapi_sys::*;
+use std::ffi::{CStr, c_void};
+use std::sync::Barrier;
+
+const ONECCL: &CStr = c"oneCCL::API";
+const NO_ID: __itt_id = __itt_id { d1: 0, d2: 0, d3: 0 };
+const UNSIGNED_64: u32 = 1;
+const UNSIGNED_32: u32 = 3;
+
+/// Each method does what ITT's macro of that name does.
+#[derive(Clone, Copy)]
+struct Domain(usize);
+
+impl Domain {
+    /// The client looks for a collector at its first call that creates nothing.
+    fn new(p: &Probe, name: &CStr) -> Self {
+        p.string("ptiVersionString");
+        // SAFETY: the name is a C string.
+        Self(unsafe { __itt_domain_create_ptr__3_0.unwrap()(name.as_ptr()) }.expose_provenance())
+    }
+
+    fn connect(self) -> Self {
+        // SAFETY: it takes nothing.
+        unsafe { __itt_thread_ignore_ptr__3_0.unwrap()() };
+        self
+    }
+
+    fn if_enabled(self) -> Option<&'static __itt_domain> {
+        // SAFETY: a domain lives as long as its client.
+        let domain = unsafe { &*std::ptr::with_exposed_provenance::<__itt_domain>(self.0) };
+        (domain.flags != 0).then_some(domain)
+    }
+
+    fn begin(self, name: &CStr) {
+        // SAFETY: the arguments are a domain and a handle.
+        unsafe {
+            if let (Some(domain), Some(begin)) = (self.if_enabled(), __itt_task_begin_ptr__3_0) {
+                begin(domain, NO_ID, NO_ID, handle(name));
+            }
+        }
+    }
+
+    fn add(self, key: &CStr, kind: u32, values: &[u64]) {
+        // SAFETY: the values are at least as large as their kind says.
+        unsafe {
+            if let (Some(domain), Some(add)) = (self.if_enabled(), __itt_metadata_add_ptr__3_0) {
+                add(domain, NO_ID, handle(key), kind, values.len(), values.as_ptr() as *mut c_void);
+            }
+        }
+    }
+
+    fn end(self) {
+        // SAFETY: the argument is a domain.
+        unsafe {
+            if let (Some(domain), Some(end)) = (self.if_enabled(), __itt_task_end_ptr__3_0) {
+                end(domain);
+            }
+        }
+    }
+
+    fn task(self, name: &CStr, inside: impl FnOnce()) {
+        self.begin(name);
+        inside();
+        self.end();
+    }
+}
+
+fn handle(text: &CStr) -> *mut __itt_string_handle {
+    // SAFETY: the text is a C string.
+    unsafe { __itt_string_handle_create_ptr__3_0.unwrap()(text.as_ptr()) }
+}
+
+fn names(records: &Records) -> Vec<&'static str> {
+    records.communications().iter().map(|task| task.name).collect()
+}
+
+#[test]
+fn nested_tasks_have_their_own_sizes_and_communicators() {
+    compare(|p| {
+        let ccl = Domain::new(p, ONECCL).connect();
+        let records = p.observe(&[view::COMMUNICATION], || {
+            ccl.end();
+            ccl.task(c"allreduce", || {
+                ccl.add(c"send_size", UNSIGNED_64, &[1]);
+                ccl.task(c"send", || ccl.add(c"recv_size", UNSIGNED_64, &[5]));
+                for (key, value) in
+                    [(c"send_size", 10), (c"recv_size", 20), (c"comm_id", 30), (c"rank", 9)]
+                {
+                    ccl.add(key, UNSIGNED_64, &[value]);
+                }
+                ccl.add(c"send_size", UNSIGNED_32, &[2]);
+                ccl.add(c"recv_size", UNSIGNED_64, &[3, 4]);
+            });
+        });
+        let [inner, outer] = records.communications()[..] else { panic!("{records:?}") };
+        let facts =
+            [inner, outer].map(|t| (t.name, t.sent_bytes, t.received_bytes, t.communicator));
+        assert_eq!(facts, [("send", 0, 5, 0), ("allreduce", 10, 20, 30)]);
+        assert!([outer.start, inner.start, inner.end, outer.end].is_sorted());
+        assert_eq!((outer.process, outer.thread), (std::process::id(), host::thread_id()));
+    });
+}
+
+#[test]
+fn the_view_may_come_first_and_only_its_periods_are_recorded() {
+    compare(|p| {
+        p.start(&[view::COMMUNICATION]);
+        let ccl = Domain::new(p, ONECCL).connect();
+        ccl.task(c"first", || {});
+        p.disable_all(&[view::COMMUNICATION]);
+        ccl.task(c"unseen", || {});
+        p.enable_all(&[view::COMMUNICATION]);
+        ccl.task(c"second", || {});
+        assert_eq!(names(&p.take()), ["first", "second"]);
+    });
+}
+
+#[test]
+fn threads_have_stacks_of_their_own() {
+    ours(|p| {
+        let ccl = Domain::new(p, ONECCL).connect();
+        let work = || {
+            for _ in 0..5000 {
+                ccl.task(c"allreduce", || {
+                    ccl.add(c"comm_id", UNSIGNED_64, &[host::thread_id().into()])
+                });
+            }
+        };
+        let records = p.trace(&[view::COMMUNICATION], || {
+            std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(work))));
+        });
+        let tasks = records.communications();
+        assert_eq!(tasks.len(), 20_000);
+        assert!(tasks.iter().all(|task| task.communicator == u64::from(task.thread)));
+    });
+}
+
+#[test]
+fn a_task_left_open_by_a_disable_never_meets_a_later_end() {
+    compare(|p| {
+        let (ccl, turn) = (Domain::new(p, ONECCL).connect(), Barrier::new(2));
+        p.start(&[view::COMMUNICATION]);
+        std::thread::scope(|scope| {
+            scope.spawn(|| ccl.task(c"stale", || (0..2).for_each(|_| drop(turn.wait()))));
+            turn.wait();
+            p.disable_all(&[view::COMMUNICATION]);
+            p.enable_all(&[view::COMMUNICATION]);
+            turn.wait();
+        });
+        assert_eq!(names(&p.take()), p.either(Difference::OpenTasks, vec![], vec!["stale"]));
+    });
+}
+
+#[test]
+fn other_domains_give_no_records_and_keep_their_flags() {
+    compare(|p| {
+        let (other, ccl) = (Domain::new(p, c"other"), Domain::new(p, ONECCL).connect());
+        let records =
+            p.trace(&[view::COMMUNICATION], || ccl.task(c"outer", || other.task(c"inner", || {})));
+        assert_eq!(names(&records), ["outer"]);
+        assert_eq!(other.if_enabled().is_some(), p.either(Difference::OtherIttUsers, true, false));
+    });
+}
+
+#[test]
+fn a_client_without_oneccl_is_left_as_if_there_were_no_collector() {
+    ours(|p| {
+        Domain::new(p, c"other").connect();
+        // SAFETY: no other thread uses the client.
+        let (begin, end) = unsafe { (__itt_task_begin_ptr__3_0, __itt_task_end_ptr__3_0) };
+        assert!(begin.is_none() && end.is_none());
+    });
+}
+
+/// A second copy of oneCCL, as the words of its `__itt_global` and its domain.
+fn second_client(p: &Probe) -> Domain {
+    let domain = Box::leak(Box::new([1, ONECCL.as_ptr().addr(), 0, 0, 0, 0]));
+    let (no_functions, client) =
+        (Box::leak(Box::new([0usize; 5])), Box::leak(Box::new([0usize; 32])));
+    (client[15], client[18]) =
+        (no_functions.as_ptr().addr(), domain.as_mut_ptr().expose_provenance());
+    // SAFETY: the signature is ITT's.
+    unsafe {
+        p.export::<extern "C" fn(*mut usize, i32)>("__itt_api_init")(client.as_mut_ptr(), -1)
+    };
+    Domain(client[18])
+}
+
+#[test]
+fn two_copies_of_oneccl_are_followed() {
+    compare(|p| {
+        let (first, second) = (Domain::new(p, ONECCL).connect(), second_client(p));
+        let records = p.trace(&[view::COMMUNICATION], || {
+            first.task(c"first", || {});
+            second.task(c"second", || {});
+        });
+        let expected = p.either(Difference::SecondOneCcl, vec!["first", "second"], vec!["first"]);
+        assert_eq!(names(&records), expected);
+    });
+}
+
+#[test]
+fn a_name_outlives_the_clients_memory() {
+    ours(|p| {
+        let ccl = Domain::new(p, ONECCL);
+        let early = handle(c"early");
+        ccl.connect();
+        let records = p.trace(&[view::COMMUNICATION], || {
+            // SAFETY: the arguments are a domain and a handle, whose text the client allocated.
+            unsafe {
+                __itt_task_begin_ptr__3_0.unwrap()(ccl.if_enabled().unwrap(), NO_ID, NO_ID, early);
+                ccl.end();
+                *(*early).strA.cast_mut() = 0;
+            }
+        });
+        assert_eq!(names(&records), ["early"]);
+    });
+}
+
+#[test]
+fn another_collector_is_left_in_place_and_the_log_says_so() {
+    let outcome = case().env("INTEL_LIBITTNOTIFY64", "libother.so").log("warn").ours(|p| {
+        p.start(&[view::COMMUNICATION]);
+        assert_eq!(std::env::var("INTEL_LIBITTNOTIFY64").unwrap(), "libother.so");
+    });
+    assert!(outcome.stderr.contains("INTEL_LIBITTNOTIFY64 names another tool"), "{outcome}");
+}

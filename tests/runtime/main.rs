@@ -1,0 +1,36 @@
+//! SYCL, OpenMP and oneCCL, with the real runtimes. Hand-made notifications add the edge cases.
+
+#[cfg(feature = "all-suites")]
+mod dpnp;
+mod itt;
+mod loading;
+mod samples;
+mod sycl;
+mod xpti;
+
+use harness::Case;
+use std::env;
+use workbench::runtimes::Runtime;
+
+/// A case that finds the SYCL runtime and the XPTI dispatcher.
+fn with_sycl_runtime() -> Case {
+    harness::case().prepare(|command| {
+        let path = command.get_envs().find(|(name, _)| *name == "LD_LIBRARY_PATH");
+        let before: Vec<_> = env::split_paths(path.and_then(|(_, value)| value).unwrap()).collect();
+        let folders = [before, Runtime::Sycl.library_dirs().unwrap()].concat();
+        command.env("LD_LIBRARY_PATH", env::join_paths(folders).unwrap());
+        command.envs(Runtime::Sycl.variables().unwrap());
+    })
+}
+
+/// A function of a library that stays loaded.
+///
+/// # Safety
+/// `F` must be its type.
+unsafe fn function<F: Copy>(library: impl AsRef<std::ffi::OsStr>, name: &str) -> F {
+    // SAFETY: the caller's duty. The libraries are the tests' own, or the runtime's.
+    unsafe {
+        let library = Box::leak(Box::new(libloading::Library::new(library).unwrap()));
+        *library.get::<F>(name.as_bytes()).unwrap()
+    }
+}

@@ -1,0 +1,332 @@
+//! Programs on the real SYCL runtime, with each adapter.
+
+use crate::{function, with_sycl_runtime};
+use harness::{Case, prelude::*, truth};
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use workbench::Program;
+use workbench::runtimes::{Adapter, Runtime};
+
+const SCENARIOS: &str = "PTI_TEST_SCENARIOS";
+const NO_QUEUE: u64 = u64::MAX - 1;
+const PYTORCH: &[u32] = &[view::KERNEL, view::COPY, view::FILL, view::EXTERNAL, view::RUNTIME_API];
+
+pub fn on(adapter: Adapter) -> Case {
+    let case = with_sycl_runtime().prepare(|command| {
+        let library = Program::new("scenarios.so").source("tests/runtime/programs/scenarios.cpp");
+        let library = Runtime::Sycl.prepare(library.flag("-shared").flag("-fPIC")).unwrap();
+        command.env(SCENARIOS, library.build().unwrap());
+    });
+    // Which of several copy engines the first adapter takes depends on timing.
+    let case = case.env("UR_L0_USE_COPY_ENGINE", "0:0");
+    adapter.variables().iter().fold(case, |case, (name, value)| case.env(name, value))
+}
+
+fn on_each_adapter(run: impl Fn(Case)) {
+    Adapter::ALL.into_iter().map(on).for_each(run);
+}
+
+/// Runs a function of `scenarios.cpp`.
+pub fn scenario(name: &str) {
+    // SAFETY: they all take and give nothing.
+    unsafe { function::<extern "C" fn()>(env::var_os(SCENARIOS).unwrap(), name)() }
+}
+
+/// The runtime finds the library only if that is loaded first.
+pub fn start_runtime(p: &Probe) {
+    p.string("ptiVersionString");
+    scenario("start");
+}
+
+/// Traces with the calls narrowed to those that start GPU work, as PyTorch does.
+fn trace(p: &Probe, views: &[u32], scenarios: &[&str]) -> Records {
+    p.trace(views, || {
+        p.filter_runtime_class(1, class::GPU_OPERATIONS, group::ALL);
+        p.filter_driver_class(1, class::GPU_OPERATIONS, group::ALL);
+        p.push_external_id(3, 77);
+        scenarios.iter().for_each(|name| scenario(name));
+        p.pop_external_id(3, None);
+    })
+}
+
+/// A node's id is an address, so only its presence is compared.
+fn note(p: &Probe, mut records: Records) {
+    for record in &mut records.0 {
+        if let Record::Operation(operation) = record {
+            operation.sycl_node = operation.sycl_node.min(1);
+        }
+    }
+    p.note_records(&records);
+}
+
+/// [`Probe::verify`] for kernels whose names the device knows only mangled.
+#[track_caller]
+fn verify(p: &Probe, count: usize) -> Records {
+    let (records, mut ran) = (p.take(), truth::operations(p.device().take_ground_truth()));
+    for command in &mut ran {
+        command.name = command.name.trim_start_matches("_ZTS").trim_start_matches(char::is_numeric);
+    }
+    assert_eq!((ran.len(), p.losses()), (count, vec![]));
+    truth::check(&records, &ran, Timing::Exact);
+    records
+}
+
+fn kernels(records: &Records) -> Vec<&Operation> {
+    let mut kernels = records.operations();
+    kernels.retain(|operation| operation.kind == view::KERNEL);
+    kernels.sort_by_key(|kernel| kernel.id);
+    kernels
+}
+
+/// The name of the one call in that view which shares the operation's id, thread and time.
+#[track_caller]
+fn call_behind(p: &Probe, records: &Records, kind: u32, operation: &Operation) -> &'static str {
+    let mut calls = records.calls();
+    calls.retain(|call| call.kind == kind && call.correlation == operation.correlation);
+    let [call] = calls[..] else { panic!("{operation:?} has the calls {calls:?}") };
+    assert_eq!(call.thread, operation.thread);
+    assert!(operation.append <= call.end, "{operation:?} {call:?}");
+    p.api_name(call.group, call.api).unwrap()
+}
+
+#[track_caller]
+fn assert_described(kernel: &Operation) {
+    let Operation { sycl_task_begin, sycl_enqueue_begin, append, submit, start, end, .. } = *kernel;
+    let times = [1, sycl_task_begin, sycl_enqueue_begin, append, submit, start, end];
+    assert!(times.is_sorted(), "{kernel:?}");
+    assert!(kernel.source_file.ends_with("scenarios.cpp") && kernel.source_line > 0, "{kernel:?}");
+    assert!(kernel.sycl_queue != NO_QUEUE && kernel.sycl_node != 0, "{kernel:?}");
+}
+
+#[test]
+fn the_records_of_pointers_and_buffers_are_intels() {
+    for views in [PYTORCH.to_vec(), [PYTORCH, &[view::DRIVER_API]].concat()] {
+        on_each_adapter(|case| {
+            case.compare(|p| {
+                start_runtime(p);
+                let records = trace(p, &views, &["pointers", "buffers"]);
+                assert_eq!(kernels(&records).len(), 3);
+                note(p, records);
+            })
+        });
+    }
+}
+
+#[test]
+fn every_runtime_call_is_intels() {
+    on(Adapter::V2).compare(|p| {
+        start_runtime(p);
+        let records = p.trace(&[view::RUNTIME_API], || scenario("pointers"));
+        let mut calls = records.calls();
+        calls.sort_by_key(|call| call.correlation);
+        assert!(calls.len() > 10);
+        for call in calls {
+            p.note("call", (p.api_name(call.group, call.api), call.result));
+        }
+    });
+}
+
+#[test]
+fn one_id_runs_from_the_runtime_through_the_driver_to_what_the_device_ran() {
+    on_each_adapter(|case| {
+        case.ours(|p| {
+            start_runtime(p);
+            p.begin();
+            p.enable_all(&[view::RUNTIME_API, view::DRIVER_API]);
+            scenario("pointers");
+            let records = verify(p, 6);
+            for operation in records.operations() {
+                let [runtime, driver] = [view::RUNTIME_API, view::DRIVER_API]
+                    .map(|kind| call_behind(p, &records, kind, operation));
+                let expected = match operation.kind {
+                    view::KERNEL => ["urEnqueueKernelLaunch", "zeCommandListAppendLaunchKernel"],
+                    view::COPY => ["urEnqueueUSMMemcpy", "zeCommandListAppendMemoryCopy"],
+                    _ => ["urEnqueueUSMFill", "zeCommandListAppendMemoryFill"],
+                };
+                assert_eq!([runtime, driver], expected);
+            }
+            kernels(&records).into_iter().for_each(assert_described);
+            let queues: BTreeSet<_> = records.operations().iter().map(|o| o.sycl_queue).collect();
+            assert!(queues.len() == 2 && !queues.contains(&NO_QUEUE), "{queues:?}");
+        });
+    });
+}
+
+#[test]
+fn each_thread_keeps_its_own_calls_and_queue() {
+    on_each_adapter(|case| {
+        case.ours(|p| {
+            start_runtime(p);
+            let records = trace(p, PYTORCH, &["threads"]);
+            let mut counts = BTreeMap::new();
+            for kernel in kernels(&records) {
+                assert_described(kernel);
+                assert_eq!(
+                    call_behind(p, &records, view::RUNTIME_API, kernel),
+                    "urEnqueueKernelLaunch"
+                );
+                *counts.entry((kernel.thread, kernel.sycl_queue)).or_insert(0) += 1;
+            }
+            assert_eq!(counts.into_values().collect::<Vec<_>>(), [50; 4]);
+            assert_eq!(p.losses(), []);
+        });
+    });
+}
+
+#[test]
+fn a_kernel_that_another_thread_appends_keeps_its_queue() {
+    let run = |p: &Probe| {
+        start_runtime(p);
+        let records = trace(p, PYTORCH, &["one_kernel", "after_host_task"]);
+        let [first, second] = kernels(&records)[..] else { panic!("{records:?}") };
+        assert_ne!(first.thread, second.thread);
+        let expected = p.either(Difference::QueueAcrossThreads, first.sycl_queue, NO_QUEUE);
+        assert_eq!(second.sycl_queue, expected);
+    };
+    on(Adapter::V2).compare(run);
+}
+
+#[test]
+fn a_graph_built_while_tracing_gives_its_operations_at_each_run() {
+    on_each_adapter(|case| {
+        case.compare(|p| {
+            start_runtime(p);
+            let mut records = trace(p, PYTORCH, &["build_graph", "run_graph", "run_graph"]);
+            let queues: Vec<_> = kernels(&records).iter().map(|kernel| kernel.sycl_queue).collect();
+            assert_eq!(queues, [1, 1]);
+            for record in &mut records.0 {
+                if let Record::Operation(copy) = record
+                    && copy.kind == view::COPY
+                {
+                    let queue = std::mem::take(&mut copy.sycl_queue);
+                    assert_eq!(queue, p.either(Difference::QueueOfGraphCopies, 3, 1));
+                }
+            }
+            note(p, records);
+        })
+    });
+}
+
+#[test]
+fn a_graph_built_before_tracing_is_counted_as_lost_unless_the_mode_is_full() {
+    for (mode, operations) in [("2", 0), ("0", 4)] {
+        on_each_adapter(|case| {
+            case.env("PTI_COLLECTION_MODE", mode).ours(|p| {
+                p.start(&[]);
+                scenario("build_graph");
+                let records = trace(p, PYTORCH, &["run_graph", "run_graph"]);
+                assert_eq!(records.operations().len(), operations);
+                assert_eq!(p.lost(loss::BUILT_BEFORE_TRACING) > 0, operations == 0);
+            });
+        });
+    }
+}
+
+#[test]
+fn the_sycl_fields_are_filled_only_while_the_runtime_view_is_on() {
+    on(Adapter::V2).compare(|p| {
+        start_runtime(p);
+        for views in [&[view::KERNEL], PYTORCH, &[view::KERNEL], PYTORCH] {
+            let records = trace(p, views, &["one_kernel"]);
+            let [kernel] = kernels(&records)[..] else { panic!("{records:?}") };
+            assert_eq!(kernel.sycl_queue != NO_QUEUE, views == PYTORCH, "{kernel:?}");
+            assert_eq!(records.calls().len(), usize::from(views == PYTORCH));
+        }
+    });
+}
+
+#[test]
+fn tracing_may_begin_before_the_runtime_does() {
+    on_each_adapter(|case| {
+        case.ours(|p| {
+            let records = trace(p, PYTORCH, &["one_kernel"]);
+            let [kernel] = kernels(&records)[..] else { panic!("{records:?}") };
+            assert_described(kernel);
+        });
+    });
+}
+
+/// SYCL 2025.3 leaves some of the loader's recent exports leading to other driver functions.
+#[test]
+fn misrouted_calls_do_no_harm_under_the_loaders_layers() {
+    for variable in
+        ["ZE_ENABLE_LOADER_INTERCEPT", "ZE_ENABLE_VALIDATION_LAYER", "ZE_ENABLE_TRACING_LAYER"]
+    {
+        on_each_adapter(|case| {
+            case.env(variable, "1").ours(|p| {
+                p.begin();
+                p.enable_all(&[view::RUNTIME_API]);
+                scenario("pointers");
+                kernels(&verify(p, 6)).into_iter().for_each(assert_described);
+            });
+        });
+    }
+}
+
+#[test]
+fn an_allocation_names_its_thread() {
+    on(Adapter::V2).compare(|p| {
+        start_runtime(p);
+        let thread = trace(p, PYTORCH, &["allocation"]).calls()[0].thread;
+        assert_eq!(thread, p.either(Difference::RuntimeThread, host::thread_id(), 0));
+    });
+}
+
+#[test]
+fn direct_launches_take_nothing_from_sycl() {
+    on(Adapter::V2).compare(|p| {
+        start_runtime(p);
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Direct"));
+        let records = p.trace(PYTORCH, || {
+            scenario("one_kernel");
+            list.launch(kernel);
+            list.launch(kernel);
+            list.wait();
+        });
+        let [_, first, second] = kernels(&records)[..] else { panic!("{records:?}") };
+        let inherited = [first.correlation == second.correlation, first.source_line != 0];
+        assert_eq!(inherited, p.either(Difference::DirectLaunches, [false; 2], [true; 2]));
+    });
+}
+
+#[test]
+fn another_subscriber_is_joined_and_never_silenced() {
+    let case = on(Adapter::V2).may_log().prepare(|command| {
+        let tool = Program::new("subscriber.so").source("tests/runtime/programs/subscriber.c");
+        let dispatcher = workbench::packages::xpti().unwrap().join("libxptifw.so");
+        let tool = tool.flag("-shared").flag("-fPIC").flag(dispatcher).build().unwrap();
+        command.env("XPTI_SUBSCRIBERS", &tool).env("PTI_TEST_TOOL", tool);
+        command.env("XPTI_FRAMEWORK_DISPATCHER", "libxptifw.so").env("XPTI_TRACE_ENABLE", "1");
+        command.env("UR_ENABLE_LAYERS", "UR_LAYER_TRACING");
+    });
+    case.compare(|p| {
+        start_runtime(p);
+        // SAFETY: the signature is that in `subscriber.c`.
+        let calls_seen: extern "C" fn() -> u64 =
+            unsafe { function(env::var_os("PTI_TEST_TOOL").unwrap(), "calls_seen") };
+        let calls = trace(p, PYTORCH, &["one_kernel"]).calls().len();
+        assert_eq!(calls, p.either(Difference::OtherSubscriber, 1, 0));
+        let before = calls_seen();
+        scenario("one_kernel");
+        assert!(calls_seen() > before);
+    });
+}
+
+#[test]
+fn the_users_validation_layer_works_beside_us() {
+    on(Adapter::V2).env("UR_ENABLE_LAYERS", "UR_LAYER_PARAMETER_VALIDATION").ours(|p| {
+        start_runtime(p);
+        assert_described(kernels(&trace(p, PYTORCH, &["one_kernel"]))[0]);
+    });
+}
+
+#[test]
+fn with_xpti_switched_off_the_log_says_so_and_kernels_still_come() {
+    let outcome = on(Adapter::V2).env("XPTI_TRACE_ENABLE", "0").log("warn").ours(|p| {
+        start_runtime(p);
+        let records = trace(p, PYTORCH, &["one_kernel"]);
+        assert_eq!((kernels(&records).len(), records.calls().len()), (1, 0));
+    });
+    assert!(outcome.stderr.contains("XPTI_TRACE_ENABLE switches XPTI off"), "{outcome}");
+}
