@@ -228,3 +228,25 @@ fn another_collector_is_left_in_place_and_the_log_says_so() {
     });
     assert!(outcome.stderr.contains("INTEL_LIBITTNOTIFY64 names another tool"), "{outcome}");
 }
+
+#[test]
+fn a_forked_child_goes_on_unrecorded() {
+    ours(|p| {
+        let ccl = Domain::new(p, ONECCL).connect();
+        p.start(&[view::COMMUNICATION]);
+        ccl.begin(c"parent");
+        let mut status = -1;
+        // SAFETY: the child calls only the library, and leaves without running destructors.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                // More than the rings hold, with nobody to drain them.
+                (0..200_000).for_each(|_| ccl.task(c"child", || {}));
+                libc::_exit(p.take().0.len().min(1) as i32);
+            }
+            libc::waitpid(child, &mut status, 0);
+        }
+        ccl.end();
+        assert_eq!((status, names(&p.take())), (0, vec!["parent"]));
+    });
+}

@@ -330,3 +330,14 @@ fn with_xpti_switched_off_the_log_says_so_and_kernels_still_come() {
     });
     assert!(outcome.stderr.contains("XPTI_TRACE_ENABLE switches XPTI off"), "{outcome}");
 }
+
+#[test]
+fn a_library_that_is_loaded_after_the_runtime_still_sees_its_kernels() {
+    on_each_adapter(|case| {
+        case.ours(|p| {
+            scenario("one_kernel");
+            let records = trace(p, PYTORCH, &["one_kernel"]);
+            assert_eq!((records.names(), records.calls().len()), (vec!["Square"], 0));
+        });
+    });
+}

@@ -12,9 +12,10 @@ fn each_difference_has_a_row_that_names_the_test_which_shows_it() {
             row.trim_matches('|').split('|').map(|cell| cell.trim_matches([' ', '`'])).collect();
         let [name, _, _, test] = cells[..] else { panic!("a row has four cells: {row}") };
         let (module, function) = test.rsplit_once("::").expect("a test has a path");
-        let suite = if module.starts_with("metrics::") { "" } else { "view/" };
-        let file = format!("tests/{suite}{}.rs", module.replace("::", "/"));
-        let source = fs::read_to_string(workbench::root().join(&file)).expect(&file);
+        let file = |suite| format!("tests/{suite}/{}.rs", module.replace("::", "/"));
+        let read = |suite| fs::read_to_string(workbench::root().join(file(suite)));
+        let source = [".", "view", "runtime"].into_iter().find_map(|suite| read(suite).ok());
+        let source = source.expect(module);
         let body = source.split("#[test]").find(|body| body.contains(&format!("fn {function}()")));
         let shows_it = body.is_some_and(|body| body.contains(&format!("Difference::{name}")));
         assert!(shows_it, "{test} does not show {name}");
