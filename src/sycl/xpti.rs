@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code)]
 
-use super::thread;
+use super::{queues, thread};
 use crate::abi::{PTI_INVALID_QUEUE_ID, pti_view_kind::PTI_VIEW_RUNTIME_API};
 use crate::filter::Views;
 use crate::interner::Interner;
@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 use std::{env, mem, ptr};
 
 // Values of `trace_point_type_t`.
+const NODE_CREATE: u16 = 4;
 const TASK_BEGIN: u16 = 10;
 const TASK_END: u16 = 11;
 const CALL_BEGIN: u16 = 28;
@@ -87,7 +88,7 @@ impl Dispatcher {
         Some(Box::new(dispatcher))
     }
 
-    /// The runtime stashes it on the thread that begins a task, just before.
+    /// The runtime stashes it on the thread that creates a task, just before.
     fn queue_id(&self) -> Option<u64> {
         let (mut key, mut value) = (ptr::null(), 0);
         // SAFETY: both outputs are writable, and a key is a C string.
@@ -118,10 +119,13 @@ impl Dispatcher {
     }
 }
 
-fn stream_named(name: &CStr) -> Option<(u8, [(u16, Callback); 2])> {
+fn stream_named(name: &CStr) -> Option<(u8, &'static [(u16, Callback)])> {
     match name.to_bytes() {
-        b"sycl" => Some((TASKS, [(TASK_BEGIN, task_begins), (TASK_END, task_ends)])),
-        b"ur.call" | b"ur" => Some((CALLS, [(CALL_BEGIN, call_begins), (CALL_END, call_ends)])),
+        b"sycl" => Some((
+            TASKS,
+            &[(NODE_CREATE, task_is_created), (TASK_BEGIN, task_begins), (TASK_END, task_ends)],
+        )),
+        b"ur.call" | b"ur" => Some((CALLS, &[(CALL_BEGIN, call_begins), (CALL_END, call_ends)])),
         _ => None,
     }
 }
@@ -131,7 +135,7 @@ pub fn stream_opens(name: &CStr) {
     let Ok(dispatcher) = DISPATCHER.get_or_try_init(|| Dispatcher::find().ok_or(())) else {
         return log::warn!("{} names no loaded XPTI dispatcher", environment::DISPATCHER);
     };
-    for (trace_point, callback) in callbacks {
+    for &(trace_point, callback) in callbacks {
         // SAFETY: the name is a C string, and this library is never unmapped.
         unsafe {
             let id = (dispatcher.register_stream)(name.as_ptr());
@@ -178,6 +182,20 @@ fn if_viewed(work: impl FnOnce() -> Option<()>) {
     }
 }
 
+unsafe extern "C" fn task_is_created(
+    _: u16,
+    _: *const Event,
+    event: *const Event,
+    _: u64,
+    _: *const c_void,
+) {
+    if_viewed(|| {
+        // SAFETY: the event is null, or lives through the notification.
+        queues::remember(unsafe { event.as_ref() }?.unique_id, DISPATCHER.get()?.queue_id()?);
+        None
+    });
+}
+
 unsafe extern "C" fn task_begins(
     _: u16,
     _: *const Event,
@@ -189,7 +207,9 @@ unsafe extern "C" fn task_begins(
         // SAFETY: the event is null, or lives through the notification.
         let (event, dispatcher) = (unsafe { event.as_ref() }?, DISPATCHER.get()?);
         let task = SyclTask {
-            queue: dispatcher.queue_id().unwrap_or(PTI_INVALID_QUEUE_ID),
+            queue: queues::take(event.unique_id)
+                .or_else(|| dispatcher.queue_id())
+                .unwrap_or(PTI_INVALID_QUEUE_ID),
             node: event.unique_id,
             invocation: event.instance_id as u32,
             source: dispatcher.source_of(event),
