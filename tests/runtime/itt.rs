@@ -144,7 +144,7 @@ fn a_task_left_open_by_a_disable_never_meets_a_later_end() {
         let (ccl, turn) = (Domain::new(p, ONECCL).connect(), Barrier::new(2));
         p.start(&[view::COMMUNICATION]);
         std::thread::scope(|scope| {
-            scope.spawn(|| ccl.task(c"stale", || (0..2).for_each(|_| drop(turn.wait()))));
+            scope.spawn(|| ccl.task(c"stale", || (0..2).for_each(|_| _ = turn.wait())));
             turn.wait();
             p.disable_all(&[view::COMMUNICATION]);
             p.enable_all(&[view::COMMUNICATION]);
