@@ -53,7 +53,9 @@ macro_rules! compare_samples {
         #[test]
         fn every_sample_on_a_runtime_is_compared() {
             let on_runtimes = SAMPLES.iter().filter(|sample| matches!(sample.kind, Kind::On(_)));
-            let names: Vec<_> = on_runtimes.map(|sample| sample.name).collect();
+            let mut names: Vec<_> = on_runtimes.map(|sample| sample.name).collect();
+            // The samples of the counters have a suite of their own.
+            names.retain(|name| !name.starts_with("metrics_"));
             assert_eq!(names, [$(stringify!($name)),*]);
         }
     };
