@@ -77,8 +77,8 @@ pub fn explain(reason: Reason) -> &'static CStr {
             c"Over a million operations were unfinished or held in regular lists on one device: wait more often."
         }
         UNSUPPORTED_OPERATION => {
-            c"Level Zero cannot time the parts of a multiple-kernel launch, or of a list or graph nested in \
-              another: submit them one by one."
+            c"Level Zero cannot time the parts of a multiple-kernel launch, of a list or graph nested in another, or of a graph \
+              made with a driver's private Exp calls: submit them one by one, or use the Ext calls."
         }
         LIST_SEEN_IN_PART => {
             c"A command list that was open when tracing began ran, and anything appended to it before \

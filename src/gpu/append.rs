@@ -1,20 +1,21 @@
 //! Timing an operation while the program appends it: the only moment when we may add commands.
 
-use super::capture::Captured;
-use super::describe::Request;
-use super::lane::{Depth, Lane};
-use super::probe::{Pending, Probe};
-use super::program_event::{EventKind, Need, ProgramEvent};
-use super::recent::Recent;
-use super::recording::{MutableCommand, Template};
-use super::stock::Shortage;
-use super::twin::commands_to_copy;
 use super::{Gpu, List};
 use crate::driver::{EventHandle, ListFacts, ListHandle};
 use crate::filter::Views;
+use crate::gpu::immediate::capture::Captured;
+use crate::gpu::immediate::lane::{Depth, Lane};
+use crate::gpu::objects::describe::Request;
+use crate::gpu::objects::program_event::{EventKind, Need, ProgramEvent};
+use crate::gpu::objects::recent::Recent;
+use crate::gpu::recorded::recording::{MutableCommand, Template};
+use crate::gpu::recorded::twin::commands_to_copy;
+use crate::gpu::timing::probe::{Pending, Probe};
+use crate::gpu::timing::stock::Shortage;
 use crate::loss;
 use crate::pipeline::event::{Operation, Origin, Work};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The arguments that all appends of operations share.
 pub struct Command<'a> {
@@ -103,6 +104,10 @@ impl Gpu {
             List::Immediate(lane) => {
                 captured = self.will_capture(lane, command.waits);
                 if captured == Captured::Yes || !work.view().need_timing(views) {
+                    self.captured_unclaimed.fetch_add(
+                        (captured == Captured::Yes && work.view().meets(views)).into(),
+                        Relaxed,
+                    );
                     self.leave_untimed(lane, command);
                     return None;
                 }
@@ -214,10 +219,13 @@ impl Gpu {
 
     /// A command that we do not time is about to signal the program's event.
     pub fn before_signal(&self, list: ListHandle, event: Option<EventHandle>) {
-        if let Some(event) = event
-            && let Some(List::Immediate(lane)) = self.list(list)
-        {
-            self.note_signal(&lane, event, Views::DEVICE.is_on() && lane.is_capturing());
+        let Some(event) = event else { return };
+        match self.list(list) {
+            Some(List::Immediate(lane)) => {
+                self.note_signal(&lane, event, Views::DEVICE.is_on() && lane.is_capturing())
+            }
+            // We will not know when it is signalled, and so must never answer for it.
+            _ => self.program_event(event).stop_answering(),
         }
     }
 
@@ -225,6 +233,7 @@ impl Gpu {
     pub fn appended_untimeable(&self, list: ListHandle, views: Views) {
         match self.list(list) {
             Some(List::Regular(recording)) => recording.add_gap(views, loss::UNSUPPORTED_OPERATION),
+            Some(List::Immediate(lane)) if lane.is_capturing() => {}
             _ => loss::count(loss::UNSUPPORTED_OPERATION, views.is_on().into()),
         }
     }

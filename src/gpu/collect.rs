@@ -1,10 +1,10 @@
 //! The moments at which finished operations are collected, and what the program was waiting for.
 
-use super::lane::Depth;
-use super::program_event::Signaller;
 use super::{Gpu, List};
 use crate::abi::pti_view_synchronization_type::*;
 use crate::driver::{DeviceHandle, EventHandle, FenceHandle, ListHandle, QueueHandle, Ticks};
+use crate::gpu::immediate::lane::Depth;
+use crate::gpu::objects::program_event::Signaller;
 use crate::pipeline::event::WaitTarget;
 
 /// Something that the host can wait for.
@@ -35,9 +35,11 @@ impl Gpu {
                 Signaller::Runs(lane) => lane.upgrade(),
                 Signaller::Unknown | Signaller::Capture(_) => None,
             },
-            Awaited::Fence(fence) => self.fence_lanes.get(fence).and_then(|lane| lane.upgrade()),
-            Awaited::List(list) => self.lists.get(list).and_then(List::into_lane),
-            Awaited::Queue(queue) => self.queues.get(queue),
+            Awaited::Fence(fence) => {
+                self.known.fence_lanes.get(fence).and_then(|lane| lane.upgrade())
+            }
+            Awaited::List(list) => self.known.lists.get(list).and_then(List::into_lane),
+            Awaited::Queue(queue) => self.known.queues.get(queue),
             Awaited::Device(_) => return self.collect_all(),
         };
         if let Some(lane) = lane {
@@ -47,6 +49,7 @@ impl Gpu {
 
     pub fn collect_all(&self) {
         self.collect_older_than(u64::MAX);
+        self.count_unseen_captures();
     }
 
     /// Looks at whatever has been pending since that time. Doing so often is what tells which
@@ -65,17 +68,16 @@ impl Gpu {
         let (lanes, ended) = (self.lanes(), !self.prepares_lists());
         self.recordings().any(|recording| !recording.is_idle())
             || lanes.iter().any(|lane| lane.is_busy() || (ended && lane.holds_events()))
-            || (ended && self.twins().next().is_some())
     }
 
     /// The times that the program would have found in its event, had we left it on the operation.
     pub fn owed_times(&self, event: EventHandle) -> Option<Ticks> {
         self.collect_after(Awaited::Event(event));
-        self.events.get(event)?.owed_times()
+        self.known.events.get(event)?.owed_times()
     }
 
     pub fn wait_target(&self, awaited: Awaited) -> WaitTarget {
-        let context_of = |queue| self.created_queues.get(queue).map(|(context, _)| context);
+        let context_of = |queue| self.known.created_queues.get(queue).map(|(context, _)| context);
         let (kind, context, queue, event) = match awaited {
             Awaited::Event(event) => {
                 let pool = self.driver.pool_of(event).flatten();
@@ -83,7 +85,7 @@ impl Gpu {
                 (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_EVENT, context, None, Some(event))
             }
             Awaited::Fence(fence) => {
-                let queue = self.fence_queues.get(fence);
+                let queue = self.known.fence_queues.get(fence);
                 (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_FENCE, queue.and_then(context_of), queue, None)
             }
             Awaited::List(list) => {

@@ -4,48 +4,34 @@
 //! are locked at once, and the client is never called under any of them.
 
 mod append;
-mod capture;
-mod clock;
 mod collect;
-mod describe;
-mod device;
-mod handle_map;
-mod handover;
-mod lane;
-mod lifetime;
-mod mutation;
-mod probe;
-mod program_event;
-mod recent;
-mod recording;
-mod runs;
-mod site;
-mod stock;
-mod submit;
-mod twin;
+mod immediate;
+mod objects;
+mod recorded;
+mod timing;
 
 pub use append::{Appending, Command, Outcome};
 pub use collect::Awaited;
-pub use describe::{Amount, ImageSize, Memory, Request};
-pub use lifetime::Closing;
-pub use program_event::EventKind;
-pub use submit::Submission;
-pub use twin::{Original, Twin};
+pub use objects::describe::{Amount, ImageSize, Memory, Request};
+pub use objects::lifetime::Closing;
+pub use objects::program_event::EventKind;
+pub use recorded::submit::Submission;
+pub use recorded::twin::{Original, Twin};
 
 use crate::driver::*;
 use crate::filter::Views;
 use crate::loss;
-use crate::names::Name;
-use device::Device;
-use handle_map::HandleMap;
-use lane::{Depth, Lane};
+use immediate::lane::Lane;
+use objects::Known;
+use objects::device::Device;
+use objects::handle_map::HandleMap;
+use objects::program_event::{ProgramEvent, Signaller};
+use objects::site::Site;
 use parking_lot::Mutex;
-use program_event::{ProgramEvent, Signaller};
-use recording::Recording;
-use site::Site;
+use recorded::recording::Recording;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Weak};
-use stock::Stock;
+use timing::stock::Stock;
 
 /// All that is known about the program's objects, learnt at their creation or on first sight.
 pub struct Gpu {
@@ -54,25 +40,9 @@ pub struct Gpu {
     stocks: Mutex<Vec<Arc<Stock>>>,
     freeing: Mutex<()>,
     generation: AtomicU64,
-    lists: HandleMap<ListHandle, List>,
-    /// `None` where no twin can be made.
-    list_twins: HandleMap<ListHandle, Option<Twin>>,
-    graph_twins: HandleMap<ExecutableHandle, Option<Twin>>,
-    /// The list on which each graph was captured.
-    captures: HandleMap<GraphHandle, ListFacts>,
-    queues: HandleMap<QueueHandle, Arc<Lane>>,
-    /// The context and engine index that each was created with.
-    created_queues: HandleMap<QueueHandle, (ContextHandle, u32)>,
-    fence_lanes: HandleMap<FenceHandle, Weak<Lane>>,
-    fence_queues: HandleMap<FenceHandle, QueueHandle>,
-    pools: HandleMap<PoolHandle, EventKind>,
-    events: HandleMap<EventHandle, Arc<ProgramEvent>>,
-    /// The context and device that each was built for.
-    modules: HandleMap<ModuleHandle, (ContextHandle, DeviceHandle)>,
-    kernel_contexts: HandleMap<KernelHandle, ContextHandle>,
-    kernel_names: HandleMap<KernelHandle, Name>,
-    group_sizes: HandleMap<KernelHandle, [u32; 3]>,
-    images: HandleMap<ImageHandle, ImageSize>,
+    /// Operations captured since we last saw a capture end.
+    captured_unclaimed: AtomicU64,
+    known: Known,
 }
 
 #[derive(Clone)]
@@ -97,10 +67,11 @@ impl List {
         }
     }
 
-    fn collect(&self, depth: Depth) {
+    /// Call before the list is reset or destroyed.
+    fn settle(&self) {
         match self {
-            Self::Immediate(lane) => lane.collect(depth),
-            Self::Regular(recording) => recording.collect(depth),
+            Self::Immediate(lane) => lane.settle(),
+            Self::Regular(recording) => recording.settle(),
         }
     }
 
@@ -121,21 +92,8 @@ impl Gpu {
             stocks: Mutex::default(),
             freeing: Mutex::default(),
             generation: AtomicU64::new(0),
-            lists: HandleMap::default(),
-            list_twins: HandleMap::default(),
-            graph_twins: HandleMap::default(),
-            captures: HandleMap::default(),
-            queues: HandleMap::default(),
-            created_queues: HandleMap::default(),
-            fence_lanes: HandleMap::default(),
-            fence_queues: HandleMap::default(),
-            pools: HandleMap::default(),
-            events: HandleMap::default(),
-            modules: HandleMap::default(),
-            kernel_contexts: HandleMap::default(),
-            kernel_names: HandleMap::default(),
-            group_sizes: HandleMap::default(),
-            images: HandleMap::default(),
+            captured_unclaimed: AtomicU64::new(0),
+            known: Known::default(),
         }
     }
 
@@ -161,7 +119,7 @@ impl Gpu {
 
     /// Unlike [`Self::list`], this does not begin to follow a list that is unknown.
     fn site_of(&self, list: ListHandle) -> Option<Site> {
-        self.lists.get(list).map(|list| list.site().clone()).or_else(|| self.introspect(list))
+        self.known.lists.get(list).map(|list| list.site().clone()).or_else(|| self.introspect(list))
     }
 
     fn introspect(&self, list: ListHandle) -> Option<Site> {
@@ -172,14 +130,14 @@ impl Gpu {
 
     #[inline]
     fn list(&self, handle: ListHandle) -> Option<List> {
-        self.lists.get_or_learn(handle, || self.learn_list(handle))
+        self.known.lists.get_or_learn(handle, || self.learn_list(handle))
     }
 
     #[cold]
     fn learn_list(&self, handle: ListHandle) -> Option<List> {
         let list = List::new(handle, self.introspect(handle)?);
         if let List::Regular(recording) = &list {
-            match twin::commands_to_copy(&recording.site, handle) {
+            match recorded::twin::commands_to_copy(&recording.site, handle) {
                 Some(false) => {}
                 Some(true) => recording.missed(Views::DEVICE, || true),
                 None => recording.add_gap(Views::DEVICE, loss::LIST_SEEN_IN_PART),
@@ -190,11 +148,12 @@ impl Gpu {
 
     /// The immediate lists. Queues have no operations of their own.
     fn lanes(&self) -> Vec<Arc<Lane>> {
-        self.lists.values().into_iter().filter_map(List::into_lane).collect()
+        self.known.lists.values().into_iter().filter_map(List::into_lane).collect()
     }
 
     fn recordings(&self) -> impl Iterator<Item = Arc<Recording>> {
-        self.lists
+        self.known
+            .lists
             .values()
             .into_iter()
             .filter_map(List::into_recording)
@@ -203,12 +162,12 @@ impl Gpu {
 
     #[inline]
     fn program_event(&self, handle: EventHandle) -> Arc<ProgramEvent> {
-        self.events.get_or_insert(handle, || ProgramEvent::new(self.driver, handle, None))
+        self.known.events.get_or_insert(handle, || ProgramEvent::new(self.driver, handle, None))
     }
 
     #[inline]
     fn signaller(&self, event: EventHandle) -> Signaller {
-        self.events.with(event, |event| event.signaller()).unwrap_or_default()
+        self.known.events.with(event, |event| event.signaller()).unwrap_or_default()
     }
 
     #[inline]
@@ -220,7 +179,8 @@ impl Gpu {
     }
 
     fn kind_of_pool(&self, pool: PoolHandle) -> Option<EventKind> {
-        self.pools
+        self.known
+            .pools
             .get_or_learn(pool, || Some(EventKind::of_pool(self.driver.pool_flags(pool)?, false)))
     }
 }

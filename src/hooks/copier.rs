@@ -5,11 +5,13 @@ use super::arguments::Visitor;
 use super::entry::Scope;
 use super::operations::{ForEachOperation, Operation, for_each_operation};
 use crate::driver::Extensions;
+use crate::filter::Views;
 use crate::gpu::{Appending, Gpu, Original, Twin};
+use crate::loss::guarded;
 use crate::names;
 use crate::pipeline::event::Origin;
 use level_zero_sys::*;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 struct Visit<'a> {
@@ -33,6 +35,20 @@ impl<A: Operation> Visitor<A> for Visit<'_> {
             result
         };
         catch_unwind(AssertUnwindSafe(append_again)).unwrap_or(ZE_RESULT_ERROR_UNKNOWN)
+    }
+}
+
+unsafe extern "C" fn before_other_command(
+    name: *const c_char,
+    user_data: *mut c_void,
+    _: *mut u32,
+    _: *mut *mut ze_event_handle_t,
+    _: *mut ze_event_handle_t,
+) {
+    // SAFETY: the driver names the command, and passes back the `Visit`.
+    let (name, visit) = unsafe { (CStr::from_ptr(name), &*user_data.cast::<Visit>()) };
+    if name == c"zeCommandListAppendLaunchMultipleKernelsIndirect" {
+        guarded(|| visit.twin.copied_untimeable(Views::KERNEL));
     }
 }
 
@@ -66,6 +82,7 @@ pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, &Twin) -> bool + 
             userData: (&raw const visit).cast_mut().cast(),
             reappendTargetCmdList: gpu.driver.unwrapped(twin.list).raw(),
             defaultOp: ZE_VISIT_EXT_DEFAULT_OP_REAPPEND,
+            beforeDefaultOpClb: Some(before_other_command),
             ..Default::default()
         };
         // SAFETY: each visitor has its function's type and expects this user data.

@@ -82,13 +82,14 @@ hooks! { a, s;
     }
     zeCommandListCreateCloneExp => { success: s.gpu.list_cloned(a.hCommandList.handle()?, a.phClonedCommandList.created()?), }
     zeCommandListClose => { before: s.gpu.before_list_closes(a.hCommandList.handle()?), }
-    zeCommandListReset => { before: s.gpu.before_list_resets(ending(a.hCommandList.handle()?)), after: switch::something_ended(), }
+    zeCommandListReset => {
+        before: s.carried.closing = s.gpu.before_list_resets(ending(a.hCommandList.handle()?)),
+        success: s.gpu.list_was_reset(a.hCommandList.handle()?, s.carried.closing.as_ref()),
+        after: closed(s),
+    }
     zeCommandListDestroy => {
         before: s.carried.closing = s.gpu.forget_list(ending(a.hCommandList.handle()?)),
-        after: {
-            s.carried.closing.take().into_iter().for_each(|closing| closing.finish());
-            switch::something_ended()
-        },
+        after: closed(s),
     }
 
     // Mutable lists
@@ -129,7 +130,7 @@ hooks! { a, s;
     }
 
     // Graphs
-    zeCommandListEndGraphCaptureExt => { success: s.gpu.capture_ended(a.hCommandList.handle()?, a.phGraph.created()?), }
+    zeCommandListEndGraphCaptureExt => { before: s.gpu.capture_ending(), success: s.gpu.capture_ended(a.hCommandList.handle()?, a.phGraph.created()?), }
     zeGraphInstantiateExt => {
         timed_for: Views::ANY,
         success: s.gpu.graph_instantiated(a.hGraph.handle()?, a.phExecutableGraph.created()?, &copier(s)),
@@ -261,6 +262,13 @@ fn waited(scope: &Scope, awaited: Awaited) {
 fn ending(list: ListHandle) -> ListHandle {
     tell_observers(|observer| observer.list_ending(list));
     list
+}
+
+fn closed(scope: &mut Scope) {
+    if let Some(closing) = scope.carried.closing.take() {
+        scope.gpu.finish_closing(closing, scope.succeeded());
+    }
+    switch::something_ended();
 }
 
 fn carry<'a>(scope: &'a mut Scope, submission: Submission) -> &'a mut Submission {

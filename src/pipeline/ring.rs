@@ -28,12 +28,14 @@ impl Backlog {
 /// Where threads hand the reading ends of new rings to the drain.
 pub struct Channel<T> {
     arrivals: SegQueue<Consumer<T>>,
+    /// The rings of threads that have exited, for new threads to go on with.
+    vacant: SegQueue<Producer<T>>,
     backlog: &'static Backlog,
 }
 
 impl<T> Channel<T> {
     pub const fn new(backlog: &'static Backlog) -> Self {
-        Self { arrivals: SegQueue::new(), backlog }
+        Self { arrivals: SegQueue::new(), vacant: SegQueue::new(), backlog }
     }
 }
 
@@ -47,8 +49,8 @@ pub struct Writer<T: 'static> {
 impl<T: Copy> Writer<T> {
     const CAPACITY: usize = RING_BYTES / size_of::<T>();
 
-    pub const fn new(channel: &'static Channel<T>) -> Self {
-        Self { channel, ring: None, since_alert: 0 }
+    pub fn new(channel: &'static Channel<T>) -> Self {
+        Self { channel, ring: channel.vacant.pop(), since_alert: 0 }
     }
 
     /// Commits `count` events so that the drain sees all or none. Never waits.
@@ -87,7 +89,11 @@ impl<T: Copy> Writer<T> {
         if self.channel.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
             return loss::count(loss::BACKLOG, count);
         }
-        self.leave_ring();
+        if self.ring.is_some() {
+            // Before the drain can see that the ring is left, and subtract it.
+            self.channel.backlog.bytes.fetch_add(RING_BYTES, Relaxed);
+            self.since_alert = Self::CAPACITY;
+        }
         let (producer, consumer) = RingBuffer::new(Self::CAPACITY);
         if let Ok(chunk) = self.ring.insert(producer).write_chunk_uninit(count) {
             chunk.fill_from_iter(events);
@@ -96,19 +102,9 @@ impl<T: Copy> Writer<T> {
     }
 }
 
-impl<T> Writer<T> {
-    fn leave_ring(&mut self) {
-        if self.ring.is_some() {
-            // Before the drain can see that the ring is left, and subtract it.
-            self.channel.backlog.bytes.fetch_add(RING_BYTES, Relaxed);
-            self.ring = None;
-        }
-    }
-}
-
 impl<T> Drop for Writer<T> {
     fn drop(&mut self) {
-        self.leave_ring();
+        self.ring.take().into_iter().for_each(|ring| self.channel.vacant.push(ring));
     }
 }
 

@@ -43,7 +43,7 @@ fn started() -> Result<&'static Runtime> {
 }
 
 fn if_started() -> Result<Option<&'static Runtime>> {
-    process::check_not_forked().map(|()| RUNTIME.get())
+    if process::is_forked() { Err(Error::Forked) } else { Ok(RUNTIME.get()) }
 }
 
 impl Runtime {
@@ -195,8 +195,10 @@ pub fn set_callbacks(callbacks: Callbacks) -> Result<()> {
 }
 
 pub fn set_clock(clock: Clock) -> Result<()> {
-    if let Some(runtime) = if_started()? {
+    process::check_not_forked()?;
+    if let Some(runtime) = RUNTIME.get() {
         runtime.with_driver(|| runtime.gpu.collect_all());
+        tell_subscribers();
     }
     drain::set_clock(clock)
 }

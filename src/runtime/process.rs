@@ -40,6 +40,10 @@ pub fn watch_exit() {
     os::at_exit(exiting);
 }
 
+pub fn is_forked() -> bool {
+    FORKED.load(SeqCst)
+}
+
 pub fn is_exiting() -> bool {
     EXITING.load(SeqCst)
 }

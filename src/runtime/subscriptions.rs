@@ -18,6 +18,7 @@ pub fn change_subscriber(
     let runtime = started()?;
     let subscriber = subscribers::change(handle, change)?;
     let followed = runtime.follow_subscribers();
+    super::tell_subscribers();
     subscriber.wait_if_gone();
     followed
 }

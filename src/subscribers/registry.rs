@@ -2,6 +2,7 @@
 
 use super::domain::{Domain, Phases};
 use crate::client::{self, Listener};
+use crate::driver;
 use crate::error::{Error::BadArgument, Result};
 use crate::os::per_thread;
 use parking_lot::Mutex;
@@ -143,7 +144,7 @@ impl Subscriber {
         self.running.fetch_add(1, SeqCst);
         if !self.left.load(SeqCst) {
             THREAD.with(|thread| thread.inside.borrow_mut().push(self.clone()));
-            call(&self.listener);
+            driver::muted(|| call(&self.listener));
             THREAD.with(|thread| thread.inside.borrow_mut().pop());
         }
         self.running.fetch_sub(1, SeqCst);

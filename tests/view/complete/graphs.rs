@@ -159,3 +159,55 @@ fn replayed_after_the_last_disable() {
         assert_eq!((result.read(), p.take().0), (vec![7; 64], vec![]));
     });
 }
+
+#[test]
+fn a_second_profile_traces_a_graph_whose_kernel_is_gone() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        p.begin();
+        let graph = list.capture(|| list.launch(kernel)).instantiate();
+        ze_ok!(zeKernelDestroy(kernel.raw()));
+        for _ in 0..2 {
+            list.replay(graph);
+            list.wait();
+            assert_eq!(p.verify(1).names(), ["Square"]);
+            p.disable_all(view::OPERATIONS);
+            p.enable_all(view::OPERATIONS);
+        }
+    });
+}
+
+#[test]
+fn an_old_graph_is_left_alone_on_request() {
+    case().env("PTIX_COPY_OLD_WORK", "0").ours(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let graph = list.capture(|| list.launch(kernel)).instantiate();
+        ze_ok!(zeKernelDestroy(kernel.raw()));
+        p.begin();
+        list.replay(graph);
+        list.wait();
+        assert_eq!((p.take().0.len(), p.losses()), (0, vec![(loss::BUILT_BEFORE_TRACING, 1)]));
+    });
+}
+
+#[test]
+fn a_graph_captured_by_untraced_calls_is_counted() {
+    ours(|p| {
+        type Call = extern "C" fn(ze_command_list_handle_t, &mut usize, usize) -> ze_result_t;
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let end: *mut std::ffi::c_void = ze_get!(zeDriverGetExtensionFunctionAddress(
+            gpu.driver(),
+            c"zeCommandListEndGraphCaptureExp".as_ptr()
+        ));
+        // SAFETY: the driver's function has this type.
+        let end: Call = unsafe { std::mem::transmute(end) };
+        p.begin();
+        ze_ok!(zeCommandListBeginGraphCaptureExt(list.raw(), std::ptr::null()));
+        list.launch(kernel);
+        assert_eq!(end(list.raw(), &mut 0, 0), ZE_RESULT_SUCCESS);
+        assert_eq!((p.take().0.len(), p.losses()), (0, vec![(loss::UNSUPPORTED_OPERATION, 1)]));
+    });
+}

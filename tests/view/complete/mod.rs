@@ -6,6 +6,7 @@ mod graphs;
 mod lists;
 mod losses;
 mod teardown;
+mod untimed_runs;
 mod waits;
 
 use harness::prelude::*;

@@ -1,7 +1,7 @@
 //! Our timestamp events for one device in one context, made a pool at a time and used again.
 
-use super::device::Device;
 use crate::driver::{self, ContextHandle, EventHandle, ListFacts, PoolHandle};
+use crate::gpu::objects::device::Device;
 use crate::loss;
 use crate::pipeline::worker;
 use parking_lot::{Mutex, MutexGuard};
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 pub const POOL_SIZE: usize = 256;
 /// While a backlog grows, the background thread keeps this many events ready.
 const RESERVE: usize = 4 * POOL_SIZE;
-const MOST_EVENTS: usize = 1 << 20;
+pub const MOST_EVENTS: usize = 1 << 20;
 
 /// False while the hooks are off or going off. A pool made then could outlive its context unseen.
 pub static MAY_GROW: AtomicBool = AtomicBool::new(false);

@@ -1,7 +1,7 @@
 //! What a thread looked up last. A launch nearly always repeats it, and so takes no shared lock.
 
-use super::{Gpu, List};
 use crate::driver::{KernelHandle, ListHandle};
+use crate::gpu::{Gpu, List};
 use crate::names::Name;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -17,7 +17,7 @@ pub struct Recent {
 
 impl Gpu {
     /// Call once a list or kernel handle has stopped meaning what it did.
-    pub(super) fn outdate_recent(&self) {
+    pub(in crate::gpu) fn outdate_recent(&self) {
         self.generation.fetch_add(1, Release);
     }
 }
@@ -25,7 +25,7 @@ impl Gpu {
 impl Recent {
     /// The first look-up of each append.
     #[inline]
-    pub(super) fn take_list(&mut self, gpu: &Gpu, handle: ListHandle) -> Option<List> {
+    pub(in crate::gpu) fn take_list(&mut self, gpu: &Gpu, handle: ListHandle) -> Option<List> {
         let generation = gpu.generation.load(Acquire);
         if self.generation != generation {
             *self = Self { generation, ..Self::default() };
@@ -37,12 +37,12 @@ impl Recent {
     }
 
     #[inline]
-    pub(super) fn keep_list(&mut self, handle: ListHandle, list: List) {
+    pub(in crate::gpu) fn keep_list(&mut self, handle: ListHandle, list: List) {
         self.list = Some((handle, list));
     }
 
     #[inline]
-    pub(super) fn kernel_name(&mut self, gpu: &Gpu, kernel: KernelHandle) -> Option<Name> {
+    pub(in crate::gpu) fn kernel_name(&mut self, gpu: &Gpu, kernel: KernelHandle) -> Option<Name> {
         let place = &mut self.kernels[super::handle_map::spread(kernel.into(), KERNELS)];
         match *place {
             Some((recent, name)) if recent == kernel => Some(name),

@@ -1,10 +1,10 @@
 //! Changes that the program makes to the commands of a mutable list.
 
-use super::append::need;
-use super::describe::UNKNOWN_KERNEL;
 use super::recording::{MutableCommand, Template};
-use super::{Gpu, List};
 use crate::driver::{EventHandle, KernelHandle, ListHandle};
+use crate::gpu::append::need;
+use crate::gpu::objects::describe::UNKNOWN_KERNEL;
+use crate::gpu::{Gpu, List};
 use crate::pipeline::event::{Geometry, Work};
 
 impl Gpu {
@@ -26,14 +26,14 @@ impl Gpu {
 
     /// `None` if the driver gave no id.
     pub fn after_command_id(&self, list: ListHandle, id: Option<u64>) {
-        if let Some(List::Regular(recording)) = self.lists.get(list) {
+        if let Some(List::Regular(recording)) = self.known.lists.get(list) {
             let command = recording.replace_next_command(None).filter(|_| id.is_some());
             recording.replace_next_command(command.map(|command| MutableCommand { id, ..command }));
         }
     }
 
     pub fn signal_changed(&self, handle: ListHandle, command_id: u64, signal: Option<EventHandle>) {
-        let Some(list) = self.lists.get(handle) else { return };
+        let Some(list) = self.known.lists.get(handle) else { return };
         let program_event = signal.map(|signal| {
             let event = self.program_event(signal);
             let need = need(self.kind_of(&event), true, &list);
@@ -69,7 +69,7 @@ impl Gpu {
     }
 
     fn change(&self, list: ListHandle, command_id: u64, change: impl FnOnce(&mut Template)) {
-        if let Some(List::Regular(recording)) = self.lists.get(list) {
+        if let Some(List::Regular(recording)) = self.known.lists.get(list) {
             recording.change(command_id, change);
         }
     }

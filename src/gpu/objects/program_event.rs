@@ -1,8 +1,9 @@
 //! An event of the program's: what kind it is, what signals it, and the times that it carries.
 
-use super::lane::Lane;
-use super::recording::Recording;
 use crate::driver::{Driver, EventHandle, Ticks};
+use crate::gpu::immediate::lane::Lane;
+use crate::gpu::recorded::recording::Recording;
+use crate::settings::SETTINGS;
 use level_zero_sys::*;
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
@@ -69,8 +70,9 @@ pub struct ProgramEvent {
     pub handle: EventHandle,
     driver: &'static Driver,
     kind: OnceCell<EventKind>,
-    /// It is of unknown kind, but the program has read its times in a way that we cannot answer.
+    /// It is of unknown kind, but the program has been seen to read its times.
     carries_times: AtomicBool,
+    signalled_unseen: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -110,6 +112,7 @@ impl ProgramEvent {
             driver,
             kind,
             carries_times: false.into(),
+            signalled_unseen: false.into(),
             state: Mutex::default(),
         })
     }
@@ -120,12 +123,21 @@ impl ProgramEvent {
             EventKind::Unknown if self.carries_times.load(Relaxed) => {
                 EventKind::Timestamp { host_visible: true, surely_ordinary: false }
             }
+            EventKind::Unknown
+                if SETTINGS.keep_unknown_events || self.signalled_unseen.load(Relaxed) =>
+            {
+                EventKind::Timestamp { host_visible: false, surely_ordinary: false }
+            }
             kind => kind,
         }
     }
 
     pub fn carries_times(&self) {
         self.carries_times.store(true, Relaxed);
+    }
+
+    pub fn stop_answering(&self) {
+        self.signalled_unseen.store(true, Relaxed);
     }
 
     /// Begins the turn of a command that signals the event.
@@ -182,7 +194,8 @@ impl ProgramEvent {
     }
 
     pub fn owed_times(&self) -> Option<Ticks> {
-        self.state.lock().owed
+        self.carries_times();
+        self.state.lock().owed.filter(|_| !self.signalled_unseen.load(Relaxed))
     }
 
     #[inline]

@@ -1,10 +1,12 @@
 //! Telling whether an append goes into a graph. Nothing of ours may, or it would be replayed for ever.
 
-use super::Gpu;
 use super::lane::Lane;
-use super::program_event::{Need, Signaller};
 use crate::driver::EventHandle;
+use crate::gpu::Gpu;
+use crate::gpu::objects::program_event::{Need, Signaller};
+use crate::loss;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Captured {
@@ -17,7 +19,7 @@ pub enum Captured {
 impl Gpu {
     /// A list joins a capture by the very append that waits for a captured event.
     #[inline]
-    pub(super) fn will_capture(&self, lane: &Lane, waits: &[EventHandle]) -> Captured {
+    pub(in crate::gpu) fn will_capture(&self, lane: &Lane, waits: &[EventHandle]) -> Captured {
         if lane.is_capturing() {
             return Captured::Yes;
         }
@@ -36,8 +38,25 @@ impl Gpu {
         answer
     }
 
+    pub fn capture_ending(&self) {
+        self.captured_unclaimed.store(0, Relaxed);
+    }
+
+    /// A capture that ended unseen was made with calls that the loader does not trace, and will be
+    /// replayed with them too. Its operations count as lost once.
+    pub(in crate::gpu) fn count_unseen_captures(&self) {
+        if self.captured_unclaimed.load(Relaxed) > 0
+            && !self.lanes().iter().any(|lane| lane.is_open_and_capturing())
+        {
+            loss::count(
+                loss::UNSUPPORTED_OPERATION,
+                self.captured_unclaimed.swap(0, Relaxed) as usize,
+            );
+        }
+    }
+
     /// A command that we do not time is about to signal the program's event.
-    pub(super) fn note_signal(&self, lane: &Arc<Lane>, event: EventHandle, captured: bool) {
+    pub(in crate::gpu) fn note_signal(&self, lane: &Arc<Lane>, event: EventHandle, captured: bool) {
         let weak = Arc::downgrade(lane);
         let signaller = if captured {
             Signaller::Capture(weak)

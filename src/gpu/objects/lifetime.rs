@@ -2,99 +2,99 @@
 //! Each `forget` is called before the driver frees the object, whose handle may then be reused.
 
 use super::describe::ImageSize;
-use super::lane::{Depth, Lane};
 use super::program_event::{EventKind, ProgramEvent};
-use super::stock::{MAY_GROW, RUNNING_LOW};
-use super::twin::Twin;
-use super::{Gpu, List};
 use crate::driver::*;
+use crate::gpu::immediate::lane::Depth;
+use crate::gpu::recorded::twin::Twin;
+use crate::gpu::timing::stock::{MAY_GROW, RUNNING_LOW};
+use crate::gpu::{Gpu, List};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-/// What is left to do once the driver has destroyed an immediate list.
-pub struct Closing(Arc<Lane>);
-
-impl Closing {
-    pub fn finish(self) {
-        self.0.close();
-    }
-}
+/// A list that the driver is resetting or destroying.
+pub struct Closing(ListHandle, List);
 
 impl Gpu {
     pub fn list_created(&self, handle: ListHandle, facts: ListFacts) {
         if let Some(site) = self.site(facts) {
-            self.lists.insert(handle, List::new(handle, site));
+            self.known.lists.insert(handle, List::new(handle, site));
         }
     }
 
     /// A clone signals the same events as its original, so the two share one recording.
     pub fn list_cloned(&self, original: ListHandle, clone: ListHandle) {
-        if let Some(List::Regular(recording)) = self.lists.get(original) {
+        if let Some(List::Regular(recording)) = self.known.lists.get(original) {
             recording.add_holder();
-            self.lists.insert(clone, List::Regular(recording));
+            self.known.lists.insert(clone, List::Regular(recording));
         }
     }
 
     pub fn before_list_closes(&self, handle: ListHandle) {
-        if let Some(List::Regular(recording)) = self.lists.get(handle) {
+        if let Some(List::Regular(recording)) = self.known.lists.get(handle) {
             recording.close(handle);
         }
     }
 
-    pub fn before_list_resets(&self, handle: ListHandle) {
-        let site = self.site_of(handle);
-        if site.as_ref().is_some_and(|site| site.facts.index.is_some()) {
-            return self.lists.get(handle).iter().for_each(|list| list.collect(Depth::All));
+    /// An immediate list stays what it is. A regular one is known to be empty afterwards.
+    pub fn before_list_resets(&self, handle: ListHandle) -> Option<Closing> {
+        if let Some(lane) = self.known.lists.get(handle).and_then(List::into_lane) {
+            lane.collect(Depth::All);
+            return None;
         }
-        self.forget_list(handle);
-        if let Some(site) = site {
-            self.lists.insert(handle, List::new(handle, site));
-        }
+        self.forget_list(handle)
+    }
+
+    pub fn list_was_reset(&self, handle: ListHandle, closing: Option<&Closing>) {
+        let site = closing.map(|Closing(_, list)| list.site().clone());
+        self.known.lists.get_or_learn(handle, || {
+            Some(List::new(handle, site.or_else(|| self.introspect(handle))?))
+        });
     }
 
     pub fn forget_list(&self, handle: ListHandle) -> Option<Closing> {
-        self.list_twins.remove(handle).flatten().into_iter().for_each(Twin::destroy);
-        // First, so that a flush on another thread cannot miss what the list has finished.
-        self.lists.get(handle)?.collect(Depth::All);
-        let list = self.lists.remove(handle)?;
+        self.known.list_twins.remove(handle).flatten().into_iter().for_each(Twin::destroy);
+        // Before the removal, so that a flush on another thread cannot miss what has finished.
+        let list = self.known.lists.get(handle)?;
+        list.settle();
+        self.known.lists.remove(handle);
         self.outdate_recent();
+        Some(Closing(handle, list))
+    }
+
+    /// A regular list that the driver has kept still signals our events.
+    pub fn finish_closing(&self, Closing(handle, list): Closing, accepted: bool) {
         match list {
-            List::Immediate(lane) => {
-                lane.prepare_to_close();
-                Some(Closing(lane))
-            }
-            List::Regular(recording) => {
-                recording.remove_holder();
-                None
-            }
+            List::Immediate(lane) => lane.close(),
+            List::Regular(recording) if accepted => recording.remove_holder(),
+            kept => self.known.lists.insert(handle, kept),
         }
     }
 
     pub fn queue_created(&self, queue: QueueHandle, context: ContextHandle, index: u32) {
-        self.created_queues.insert(queue, (context, index));
+        self.known.created_queues.insert(queue, (context, index));
     }
 
     pub fn forget_queue(&self, queue: QueueHandle) {
-        self.created_queues.remove(queue);
-        self.queues.remove(queue).iter().for_each(|lane| lane.collect(Depth::All));
+        self.known.created_queues.remove(queue);
+        self.known.queues.remove(queue).iter().for_each(|lane| lane.collect(Depth::All));
     }
 
     pub fn fence_created(&self, fence: FenceHandle, queue: QueueHandle) {
-        self.fence_queues.insert(fence, queue);
+        self.known.fence_queues.insert(fence, queue);
     }
 
     pub fn forget_fence(&self, fence: FenceHandle) {
-        self.fence_queues.remove(fence);
-        self.fence_lanes.remove(fence);
+        self.known.fence_queues.remove(fence);
+        self.known.fence_lanes.remove(fence);
     }
 
     pub fn pool_created(&self, pool: PoolHandle, kind: EventKind) {
-        self.pools.insert(pool, kind);
+        self.known.pools.insert(pool, kind);
     }
 
     pub fn forget_pool(&self, pool: PoolHandle) {
-        self.pools.remove(pool);
+        self.known.pools.remove(pool);
     }
 
     pub fn pool_event_created(&self, event: EventHandle, pool: PoolHandle) {
@@ -102,20 +102,20 @@ impl Gpu {
     }
 
     pub fn event_created(&self, event: EventHandle, kind: Option<EventKind>) {
-        self.events.insert(event, ProgramEvent::new(self.driver, event, kind));
+        self.known.events.insert(event, ProgramEvent::new(self.driver, event, kind));
     }
 
     #[inline]
     pub fn before_event_changes(&self, event: EventHandle) {
-        self.events.with(event, |event| event.save_times());
+        self.known.events.with(event, |event| event.save_times());
     }
 
     pub fn before_times_are_read(&self, event: EventHandle) {
-        self.events.get(event).iter().for_each(|event| event.carries_times());
+        self.known.events.get(event).iter().for_each(|event| event.carries_times());
     }
 
     pub fn forget_event(&self, event: EventHandle) {
-        self.events.remove(event).iter().for_each(|event| event.save_times());
+        self.known.events.remove(event).iter().for_each(|event| event.save_times());
     }
 
     pub fn module_created(
@@ -124,67 +124,68 @@ impl Gpu {
         context: ContextHandle,
         device: DeviceHandle,
     ) {
-        self.modules.insert(module, (context, device));
+        self.known.modules.insert(module, (context, device));
     }
 
     pub fn home_of_module(&self, module: ModuleHandle) -> Option<(ContextHandle, DeviceHandle)> {
-        self.modules.get(module)
+        self.known.modules.get(module)
     }
 
     pub fn forget_module(&self, module: ModuleHandle) {
-        self.modules.remove(module);
+        self.known.modules.remove(module);
     }
 
     pub fn kernel_created(&self, kernel: KernelHandle, module: ModuleHandle) {
         self.forget_kernel(kernel);
-        if let Some((context, _)) = self.modules.get(module) {
-            self.kernel_contexts.insert(kernel, context);
+        if let Some((context, _)) = self.known.modules.get(module) {
+            self.known.kernel_contexts.insert(kernel, context);
         }
     }
 
     pub fn context_of_kernel(&self, kernel: KernelHandle) -> Option<ContextHandle> {
-        self.kernel_contexts.get(kernel)
+        self.known.kernel_contexts.get(kernel)
     }
 
     pub fn group_size_set(&self, kernel: KernelHandle, size: [u32; 3]) {
-        self.group_sizes.insert(kernel, size);
+        self.known.group_sizes.insert(kernel, size);
     }
 
     /// Call when sizes may have been set unseen.
     pub fn forget_group_sizes(&self) {
-        self.group_sizes.clear();
+        self.known.group_sizes.clear();
     }
 
     pub fn forget_kernel(&self, kernel: KernelHandle) {
-        self.kernel_contexts.remove(kernel);
-        self.kernel_names.remove(kernel);
-        self.group_sizes.remove(kernel);
+        self.known.kernel_contexts.remove(kernel);
+        self.known.kernel_names.remove(kernel);
+        self.known.group_sizes.remove(kernel);
         self.outdate_recent();
     }
 
     pub fn image_created(&self, image: ImageHandle, size: ImageSize) {
-        self.images.insert(image, size);
+        self.known.images.insert(image, size);
     }
 
     pub fn forget_image(&self, image: ImageHandle) {
-        self.images.remove(image);
+        self.known.images.remove(image);
     }
 
     pub fn forget_context(&self, context: ContextHandle) {
         // Keeps `let_go` from freeing the same things while the driver destroys the context.
         let _alone = self.freeing.lock();
-        self.queues.remove_where(|lane| lane.site.facts.context == context);
-        for list in self.lists.remove_where(|list| list.site().facts.context == context) {
+        self.known.queues.remove_where(|lane| lane.site.facts.context == context);
+        for list in self.known.lists.remove_where(|list| list.site().facts.context == context) {
             match list {
                 List::Immediate(lane) => {
                     lane.give_up_claims();
-                    lane.collect(Depth::All);
-                    lane.prepare_to_close();
+                    lane.settle();
                     lane.close();
                 }
                 List::Regular(recording) => {
                     recording.give_up_claims();
-                    recording.retire();
+                    recording.settle();
+                    // Should the driver refuse, the list could still run.
+                    recording.retire(false);
                 }
             }
         }
@@ -202,7 +203,7 @@ impl Gpu {
         MAY_GROW.store(active, SeqCst);
     }
 
-    pub(super) fn prepares_lists(&self) -> bool {
+    pub(in crate::gpu) fn prepares_lists(&self) -> bool {
         MAY_GROW.load(SeqCst)
     }
 
@@ -224,30 +225,15 @@ impl Gpu {
     pub fn let_go(&self) -> bool {
         let _alone = self.freeing.lock();
         self.lanes().iter().for_each(|lane| lane.return_events(Duration::ZERO));
-        self.destroy_twins(Twin::is_unused);
         let mut stocks = self.stocks.lock();
         let busy = stocks.iter().filter(|stock| !stock.empty()).count();
         stocks.retain(|stock| Arc::strong_count(stock) > 1 || !stock.empty());
-        busy == 0
+        busy == 0 && self.twins().next().is_none()
     }
 
     /// While the hooks are off, objects die and their handles are reused unseen.
     pub fn forget_everything(&self) {
-        self.lists.clear();
-        self.list_twins.clear();
-        self.graph_twins.clear();
-        self.captures.clear();
-        self.queues.clear();
-        self.created_queues.clear();
-        self.fence_lanes.clear();
-        self.fence_queues.clear();
-        self.pools.clear();
-        self.events.clear();
-        self.modules.clear();
-        self.kernel_contexts.clear();
-        self.kernel_names.clear();
-        self.group_sizes.clear();
-        self.images.clear();
+        self.known.clear();
         self.outdate_recent();
     }
 }

@@ -1,10 +1,10 @@
 //! One immediate list or queue: the work that it has been given and that is not yet reported.
 
-use super::probe::{History, Pending, Reporter};
-use super::recording::Recording;
-use super::site::{PATIENCE, Site};
-use super::stock::{POOL_SIZE, Shortage};
 use crate::driver::{EventHandle, ListHandle};
+use crate::gpu::objects::site::{PATIENCE, Site};
+use crate::gpu::recorded::recording::Recording;
+use crate::gpu::timing::probe::{History, Pending, Reporter};
+use crate::gpu::timing::stock::{POOL_SIZE, Shortage};
 use crate::pipeline::event::Engine;
 use crate::{loss, os};
 use parking_lot::Mutex;
@@ -167,9 +167,8 @@ impl Lane {
         let state = self.state.lock();
         state
             .slots
-            .iter()
-            .find_map(|slot| slot.pending.as_ref())
-            .is_some_and(|first| first.submitted <= time)
+            .front()
+            .is_some_and(|slot| slot.pending.as_ref().is_none_or(|first| first.submitted <= time))
     }
 
     /// Reports finished operations. They are published under the lock, so a flush misses none.
@@ -273,8 +272,9 @@ impl Lane {
             .for_each(|claim| claim.give_up());
     }
 
-    /// Call after a collection, while the list still exists.
-    pub fn prepare_to_close(&self) {
+    /// Call just before the list is destroyed.
+    pub fn settle(&self) {
+        self.collect(Depth::All);
         self.return_events(PATIENCE);
         self.state.lock().closed = true;
     }

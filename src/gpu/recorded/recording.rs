@@ -1,14 +1,14 @@
 //! A regular list or a graph: operations that are appended once and may run any number of times.
 
 use super::handover::{Handover, Plan};
-use super::lane::{Depth, Lane};
-use super::probe::{Pending, Probe};
-use super::program_event::{Need, ProgramEvent, Signaller};
 use super::runs::{Run, Runs};
-use super::site::{PATIENCE, Site};
-use super::stock::Shortage;
 use crate::driver::{EventHandle, ListHandle};
 use crate::filter::Views;
+use crate::gpu::immediate::lane::{Depth, Lane};
+use crate::gpu::objects::program_event::{Need, ProgramEvent, Signaller};
+use crate::gpu::objects::site::{PATIENCE, Site};
+use crate::gpu::timing::probe::{Pending, Probe};
+use crate::gpu::timing::stock::{MOST_EVENTS, Shortage};
 use crate::pipeline::event::{Operation, Origin};
 use crate::{loss, os};
 use parking_lot::{Mutex, MutexGuard};
@@ -73,12 +73,33 @@ pub struct Prepared {
     /// To be submitted just before it.
     pub handover: Option<ListHandle>,
     run: Option<u64>,
-    untimed: Option<(usize, loss::Reason)>,
+    /// Why its operations get no records.
+    untimed: Option<loss::Reason>,
     rest_if_refused: Rest,
     views: Views,
 }
 
+impl Template {
+    /// With its view off too, if the program may ask us for the times that its event lacks.
+    fn is_timed(&self, views: Views) -> bool {
+        self.operation.work.view().need_timing(views)
+            || matches!(self.program_event, Some((_, Need::ToAnswer)))
+    }
+}
+
+impl State {
+    /// An execution that nobody follows signals our events, over any times not yet read.
+    fn run_unfollowed(&mut self, reason: loss::Reason) {
+        self.runs.lose_last(reason);
+        self.rest = Rest::Unknown;
+    }
+}
+
 impl Prepared {
+    fn new(state: &State, views: Views) -> Self {
+        Self { handover: None, run: None, untimed: None, rest_if_refused: state.rest, views }
+    }
+
     /// Whether we will learn when the execution ends.
     pub fn is_followed(&self) -> bool {
         self.run.is_some()
@@ -166,23 +187,17 @@ impl Recording {
     ) -> Prepared {
         let views = Views::enabled();
         let state = &mut *self.catch_up();
-        let count = state
-            .templates
-            .iter()
-            .filter(|template| template.operation.work.view().need_timing(views))
-            .count();
-        let mut prepared = Prepared {
-            handover: None,
-            run: None,
-            untimed: None,
-            rest_if_refused: state.rest,
-            views,
-        };
+        let count = state.templates.iter().filter(|template| template.is_timed(views)).count();
+        let mut prepared = Prepared::new(state, views);
         let Some(tail) = state.tail.filter(|_| state.closed && !state.broken) else {
-            return Prepared { untimed: Some((count, loss::DRIVER_ERROR)), ..prepared };
+            return Prepared { untimed: Some(loss::DRIVER_ERROR), ..prepared };
         };
-        if count == 0 && state.runs.is_empty() {
-            state.rest = Rest::Unknown;
+        if (state.runs.len() + 1) * count > MOST_EVENTS {
+            prepared.untimed = Some(loss::TOO_MANY_IN_FLIGHT);
+        }
+        let templates = if prepared.untimed.is_some() { &[][..] } else { &state.templates };
+        if (count == 0 || templates.is_empty()) && !state.runs.last_needs().1 {
+            state.run_unfollowed(loss::OVERWRITTEN);
             return prepared;
         }
         match self.ready_events(state, tail, replay.map(|(_, list)| list)) {
@@ -191,18 +206,24 @@ impl Recording {
                     prepared.rest_if_refused = Rest::Reset;
                 }
                 prepared.handover = handover.as_ref().and_then(|handover| handover.list);
-                let pending =
-                    self.instantiate(&state.templates, views, replay.map(|(origin, _)| origin));
+                let pending = self.instantiate(templates, views, replay.map(|(origin, _)| origin));
                 prepared.run = Some(state.runs.push(Run::new(lane.engine, handover, pending)));
                 state.rest = Rest::Signalled;
             }
             Err(shortage) => {
                 let reason = shortage.unwrap_or(loss::OVERWRITTEN);
-                state.runs.lose_last(reason);
-                (state.rest, state.broken) = (Rest::Unknown, replay.is_some());
-                prepared.untimed = Some((count, reason));
+                state.run_unfollowed(reason);
+                (state.broken, prepared.untimed) = (replay.is_some(), Some(reason));
             }
         }
+        prepared
+    }
+
+    /// For an execution that cannot be timed, for that reason.
+    pub fn prepare_untimed(&self, reason: loss::Reason) -> Prepared {
+        let state = &mut *self.catch_up();
+        let prepared = Prepared { untimed: Some(reason), ..Prepared::new(state, Views::enabled()) };
+        state.run_unfollowed(reason);
         prepared
     }
 
@@ -251,8 +272,8 @@ impl Recording {
     ) -> VecDeque<Pending> {
         let submitted = os::now();
         let pending = templates.iter().filter_map(|template| {
-            let view = template.operation.work.view();
-            let (timed, recorded) = (view.need_timing(views), view.meets(views));
+            let (timed, recorded) =
+                (template.is_timed(views), template.operation.work.view().meets(views));
             let claim = template.program_event.clone().and_then(|(event, need)| {
                 event.begin_turn(
                     Signaller::Recording(Arc::downgrade(self)),
@@ -272,15 +293,19 @@ impl Recording {
         pending.collect()
     }
 
-    pub fn submitted(self: Arc<Self>, lane: &Lane, prepared: &Prepared) {
-        let gaps = self.state.lock().gaps.clone();
-        gaps.into_iter()
+    pub fn submitted(self: Arc<Self>, lane: Option<&Lane>, prepared: &Prepared) {
+        let state = self.state.lock();
+        let untimed = prepared.untimed.into_iter().flat_map(|reason| {
+            state.templates.iter().map(move |it| (it.operation.work.view(), reason))
+        });
+        for (_, reason) in untimed
+            .chain(state.gaps.iter().copied())
             .filter(|(views, _)| views.meets(prepared.views))
-            .for_each(|(_, reason)| loss::count(reason, 1));
-        if let Some((count, reason)) = prepared.untimed {
-            loss::count(reason, count);
+        {
+            loss::count(reason, 1);
         }
-        if let Some(run) = prepared.run {
+        drop(state);
+        if let Some((lane, run)) = lane.zip(prepared.run) {
             lane.add_run(self, run);
         }
     }
@@ -339,30 +364,33 @@ impl Recording {
         self.state.lock().clones += 1;
     }
 
-    /// Call before the list or a clone is reset or destroyed.
+    /// Call once the list or a clone has been reset or destroyed.
     pub fn remove_holder(&self) {
         let mut state = self.state.lock();
         match state.clones.checked_sub(1) {
             Some(clones) => state.clones = clones,
-            None => drop(MutexGuard::unlocked(&mut state, || self.retire())),
+            None => drop(MutexGuard::unlocked(&mut state, || self.retire(true))),
         }
     }
 
-    /// Collects for the last time and returns our events. Says whether the device is done with it.
-    pub fn retire(&self) -> bool {
+    /// Call before the list is reset or destroyed.
+    pub fn settle(&self) {
         let state = &mut *self.state.lock();
         self.collect_locked(state, Depth::All);
         // The program has waited for its own last command, perhaps, but not for our tail.
-        if let Some(tail) = state.tail.filter(|_| !state.runs.is_empty()) {
-            let last_handover = state.runs.last_needs().0;
-            let _ = last_handover
-                .into_iter()
-                .chain([tail])
-                .all(|event| self.site.driver().wait_for_event(event, PATIENCE));
+        if let Some(tail) = state.tail.filter(|_| !state.runs.is_empty() && state.clones == 0) {
+            let mut awaited = state.runs.last_needs().0.into_iter().chain([tail]);
+            let _ = awaited.all(|event| self.site.driver().wait_for_event(event, PATIENCE));
             self.collect_locked(state, Depth::All);
         }
+    }
+
+    /// Lets go of our events, and says whether they could be used again: only if the device is
+    /// done with them and the list can never run again.
+    pub fn retire(&self, list_is_gone: bool) -> bool {
+        let state = &mut *self.state.lock();
         let State { events, tail, runs, broken, .. } = std::mem::take(state);
-        let idle = runs.is_empty() && !(broken && self.is_graph);
+        let idle = list_is_gone && runs.is_empty() && !(broken && self.is_graph);
         let events = events.into_iter().chain(tail);
         if idle {
             self.site.stock.recycle(events);

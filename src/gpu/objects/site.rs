@@ -1,8 +1,8 @@
 //! What never changes about a list or queue.
 
 use super::device::Device;
-use super::stock::Stock;
 use crate::driver::{Driver, ListFacts};
+use crate::gpu::timing::stock::Stock;
 use std::sync::Arc;
 use std::time::Duration;
 

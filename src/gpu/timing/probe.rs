@@ -1,10 +1,10 @@
 //! How one operation is timed, and how its times become an event for the pipeline.
 
 use super::clock::{Bounds, Counter, DeviceClock};
-use super::device::Device;
-use super::program_event::Claim;
 use crate::driver::{self, EventHandle, Ticks};
 use crate::filter::Views;
+use crate::gpu::objects::device::Device;
+use crate::gpu::objects::program_event::Claim;
 use crate::pipeline::event::{DeviceEvent, Engine, Operation};
 use crate::pipeline::publish;
 use crate::subscribers::completions;

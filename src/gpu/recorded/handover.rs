@@ -1,9 +1,9 @@
 //! Commands that run between two executions of a list when the host cannot step in: they save
 //! the earlier one's times and reset our events for the later one.
 
-use super::site::Site;
-use super::stock::Shortage;
 use crate::driver::{self, EventHandle, ListFacts, ListHandle, TickBuffer, Ticks};
+use crate::gpu::objects::site::Site;
+use crate::gpu::timing::stock::Shortage;
 use crate::loss;
 
 pub struct Handover {

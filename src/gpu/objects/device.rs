@@ -1,7 +1,7 @@
 //! A device that the program uses. Device handles last as long as the process, and so does this.
 
-use super::clock::{Counter, DeviceClock};
 use crate::driver::{self, DeviceFacts, DeviceHandle, Driver, Extensions};
+use crate::gpu::timing::clock::{Counter, DeviceClock};
 use crate::os;
 use crate::settings::SETTINGS;
 use parking_lot::{Mutex, RwLock};

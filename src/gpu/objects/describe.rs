@@ -1,14 +1,14 @@
 //! From the arguments of an append to the description that its record will carry.
 
-use super::Gpu;
 use super::recent::Recent;
 use super::site::Site;
 use crate::driver::{ContextHandle, ImageHandle, KernelHandle, MemoryKind};
 use crate::filter::Views;
+use crate::gpu::Gpu;
 use crate::names::{self, Name};
 use crate::pipeline::event::{Geometry, Place, Work};
 
-pub(super) const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
+pub(in crate::gpu) const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
 
 /// What an append asks for.
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ impl Request {
 
 impl Gpu {
     #[inline(always)]
-    pub(super) fn describe(
+    pub(in crate::gpu) fn describe(
         &self,
         site: &Site,
         api: u32,
@@ -118,13 +118,14 @@ impl Gpu {
     ) -> Geometry {
         Geometry {
             group_count: count.unwrap_or_default(),
-            group_size: size.or_else(|| self.group_sizes.get(kernel)).unwrap_or_default(),
+            group_size: size.or_else(|| self.known.group_sizes.get(kernel)).unwrap_or_default(),
             local_memory: self.driver.kernel_local_memory(kernel).unwrap_or(0),
         }
     }
 
-    pub(super) fn kernel_name(&self, kernel: KernelHandle) -> Option<Name> {
-        self.kernel_names
+    pub(in crate::gpu) fn kernel_name(&self, kernel: KernelHandle) -> Option<Name> {
+        self.known
+            .kernel_names
             .get_or_learn(kernel, || Some(names::of_kernel(&self.driver.kernel_name(kernel).ok()?)))
     }
 
@@ -144,7 +145,7 @@ impl Gpu {
     fn bytes(&self, amount: Amount) -> u64 {
         match amount {
             Amount::Bytes(bytes) => bytes,
-            Amount::Texels(image, texels) => self.images.get(image).map_or(0, |size| {
+            Amount::Texels(image, texels) => self.known.images.get(image).map_or(0, |size| {
                 texels.unwrap_or(size.texels).saturating_mul(size.bytes_per_texel)
             }),
         }

@@ -2,10 +2,10 @@
 //! so each has its times either there or in the handover that follows it.
 
 use super::handover::Handover;
-use super::lane::Depth;
-use super::probe::{History, Pending, Reporter};
-use super::site::Site;
 use crate::driver::{self, EventHandle};
+use crate::gpu::immediate::lane::Depth;
+use crate::gpu::objects::site::Site;
+use crate::gpu::timing::probe::{History, Pending, Reporter};
 use crate::pipeline::event::Engine;
 use crate::{loss, os};
 use std::collections::VecDeque;
@@ -54,6 +54,10 @@ impl Runs {
         if let Some(run) = self.queue.back_mut() {
             run.lose(reason);
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.queue.len()
     }
 
     pub fn is_empty(&self) -> bool {

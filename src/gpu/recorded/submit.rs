@@ -1,14 +1,14 @@
 //! Regular lists and graphs on their way to a queue or immediate list.
 
-use super::lane::Lane;
-use super::program_event::{Need, Signaller};
 use super::recording::{Prepared, Recording};
 use super::twin::{Copier, Twin};
-use super::{Gpu, List};
 use crate::driver::{
     EventHandle, ExecutableHandle, FenceHandle, ListFacts, ListHandle, QueueHandle,
 };
 use crate::filter::Views;
+use crate::gpu::immediate::lane::Lane;
+use crate::gpu::objects::program_event::{Need, Signaller};
+use crate::gpu::{Gpu, List};
 use crate::loss;
 use crate::pipeline::event::{Engine, Operation, Origin};
 use std::sync::Arc;
@@ -18,7 +18,6 @@ use std::sync::Arc;
 pub struct Submission {
     lane: Option<Arc<Lane>>,
     runs: Vec<(Arc<Recording>, Prepared)>,
-    twins: Vec<Twin>,
     /// Executions that cannot be timed at all.
     lost: Vec<loss::Reason>,
     /// What to submit in place of the program's lists, if anything.
@@ -37,9 +36,9 @@ impl Gpu {
     ) -> Submission {
         let lane = lists.first().and_then(|&first| self.queue_lane(queue, first));
         if let (Some(lane), Some(fence)) = (&lane, fence) {
-            self.fence_lanes.insert(fence, Arc::downgrade(lane));
+            self.known.fence_lanes.insert(fence, Arc::downgrade(lane));
         }
-        self.submit_lists(lane, lists, copy)
+        self.submit_lists(lane.ok_or(loss::DRIVER_ERROR), lists, copy)
     }
 
     pub fn begin_lists(
@@ -49,10 +48,7 @@ impl Gpu {
         signal: Option<EventHandle>,
         copy: Copier,
     ) -> Submission {
-        match self.running_lane(on, signal) {
-            Ok(lane) => self.submit_lists(Some(lane), lists, copy),
-            Err(submission) => submission,
-        }
+        self.submit_lists(self.running_lane(on, signal), lists, copy)
     }
 
     pub fn begin_replay(
@@ -63,80 +59,78 @@ impl Gpu {
         origin: Origin,
         copy: Copier,
     ) -> Submission {
+        let lost = |reason| Submission { lost: vec![reason], ..Submission::default() };
+        if let Some(List::Regular(recording)) = self.list(on) {
+            recording.add_gap(Views::DEVICE, loss::UNSUPPORTED_OPERATION);
+            return Submission::default();
+        }
         let lane = match self.running_lane(on, signal) {
-            Ok(lane) if Views::DEVICE.and(Views::SUBSCRIBED).is_on() => lane,
-            Ok(_) => return Submission::default(),
-            Err(submission) => return submission,
+            Ok(lane) => lane,
+            Err(reason) => return lost(reason),
+        };
+        let Some(twin) = self.twin_of_graph(graph, lane.site.facts, false, copy) else {
+            return lost(loss::BUILT_BEFORE_TRACING);
         };
         let mut submission = Submission::default();
-        let Some(twin) = self.twin_of_graph(graph, lane.site.facts, copy) else {
-            return Submission { lost: vec![loss::BUILT_BEFORE_TRACING], ..submission };
-        };
         submission.graph =
             submission.add_twin(twin, &lane, Some((origin, on))).and_then(|twin| twin.executable);
         Submission { lane: Some(lane), ..submission }
     }
 
-    /// The lane of an immediate list that runs what it is given, or else how the submission ends.
+    /// The lane of an immediate list that runs what it is given, or else why that cannot be timed.
     fn running_lane(
         &self,
         list: ListHandle,
         signal: Option<EventHandle>,
-    ) -> Result<Arc<Lane>, Submission> {
-        let lost = match self.list(list) {
-            Some(List::Immediate(lane)) if !lane.is_capturing() => {
-                if let Some(signal) = signal {
-                    self.program_event(signal)
-                        .begin_turn(Signaller::Runs(Arc::downgrade(&lane)), Need::Nothing);
-                }
-                return Ok(lane);
-            }
-            Some(List::Immediate(_)) => vec![loss::UNSUPPORTED_OPERATION],
-            Some(List::Regular(recording)) => {
-                recording.add_gap(Views::DEVICE, loss::UNSUPPORTED_OPERATION);
-                vec![]
-            }
-            None => vec![loss::DRIVER_ERROR],
-        };
-        Err(Submission { lost, ..Submission::default() })
+    ) -> Result<Arc<Lane>, loss::Reason> {
+        let lane = self.list(list).and_then(List::into_lane).ok_or(loss::DRIVER_ERROR)?;
+        if lane.is_capturing() {
+            return Err(loss::UNSUPPORTED_OPERATION);
+        }
+        if let Some(signal) = signal {
+            self.program_event(signal)
+                .begin_turn(Signaller::Runs(Arc::downgrade(&lane)), Need::Nothing);
+        }
+        Ok(lane)
     }
 
     fn submit_lists(
         &self,
-        lane: Option<Arc<Lane>>,
+        lane: Result<Arc<Lane>, loss::Reason>,
         lists: &[ListHandle],
         copy: Copier,
     ) -> Submission {
         let mut submission = Submission::default();
         for &original in lists {
-            let recording = self.lists.get(original).and_then(List::into_recording);
+            let recording = self.known.lists.get(original).and_then(List::into_recording);
             let needs_twin = recording.as_ref().is_none_or(|recording| recording.is_left_to_twin());
-            let twin =
-                (needs_twin && Views::DEVICE.is_on()).then(|| self.twin_of_list(original, copy));
+            let twin = needs_twin.then(|| self.twin_of_list(original, copy)).flatten();
             let mut list = original;
-            match (twin.flatten(), recording, &lane) {
-                (Some(twin), _, Some(lane)) => {
+            match (twin, recording, &lane) {
+                (Some(twin), _, Ok(lane)) => {
                     list = submission.add_twin(twin, lane, None).map_or(list, |twin| twin.list)
                 }
-                (None, Some(recording), Some(lane)) => {
-                    submission.add(recording, lane, None);
+                (None, Some(recording), Ok(lane)) => _ = submission.add(recording, lane, None),
+                (None, Some(recording), Err(reason)) => {
+                    let prepared = recording.prepare_untimed(*reason);
+                    submission.runs.push((recording, prepared));
                 }
                 (None, None, _) => submission.lost.push(loss::BUILT_BEFORE_TRACING),
-                (_, _, None) => submission.lost.push(loss::DRIVER_ERROR),
+                (Some(_), _, Err(reason)) => submission.lost.push(*reason),
             }
             submission.lists.push(list);
         }
         if submission.lists == lists {
             submission.lists.clear();
         }
-        Submission { lane, ..submission }
+        Submission { lane: lane.ok(), ..submission }
     }
 
     /// A queue has no getter for its context or device, but they are those of any list that it runs.
     fn queue_lane(&self, queue: QueueHandle, list: ListHandle) -> Option<Arc<Lane>> {
-        self.queues.get_or_learn(queue, || {
+        self.known.queues.get_or_learn(queue, || {
             let site = self.site_of(list)?;
-            let created = self.created_queues.get(queue);
+            let created = self.known.created_queues.get(queue);
             let index = created.map(|(_, index)| index).or_else(|| self.driver.queue_index(queue));
             Some(Lane::new(
                 self.site(ListFacts { index, in_order: None, ..site.facts })?,
@@ -165,13 +159,13 @@ impl Submission {
         twin: Twin,
         lane: &Lane,
         replay: Option<(Origin, ListHandle)>,
-    ) -> Option<&Twin> {
+    ) -> Option<Twin> {
         let prepared = self.add(twin.recording.clone(), lane, replay);
         if !prepared.is_followed() {
             twin.recording.refused(prepared);
             return None;
         }
-        Some(self.twins.push_mut(twin))
+        Some(twin)
     }
 
     /// Where the work goes, and the list if that is an immediate one.
@@ -189,9 +183,7 @@ impl Submission {
             return runs.iter().rev().for_each(|(recording, prepared)| recording.refused(prepared));
         }
         lost.into_iter().for_each(|reason| loss::count(reason, Views::DEVICE.is_on().into()));
-        if let Some(lane) = lane {
-            runs.into_iter()
-                .for_each(|(recording, prepared)| recording.submitted(&lane, &prepared));
-        }
+        runs.into_iter()
+            .for_each(|(recording, prepared)| recording.submitted(lane.as_deref(), &prepared));
     }
 }

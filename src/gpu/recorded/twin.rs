@@ -1,14 +1,19 @@
 //! Timed copies of graphs, and of lists built before tracing began, which run in their place.
 //! The driver visits the original's commands, and each is appended to the copy as a program would.
+//! A twin lasts as long as its original: a second visit would crash if a kernel had been destroyed.
 
-use super::append::{Appending, Command};
-use super::describe::Request;
 use super::recording::Recording;
-use super::site::Site;
-use super::{Gpu, List};
 use crate::driver::{
     EventHandle, ExecutableHandle, Extensions, GraphHandle, ListFacts, ListHandle,
 };
+use crate::filter::Views;
+use crate::gpu::append::{Appending, Command};
+use crate::gpu::objects::describe::Request;
+use crate::gpu::objects::handle_map::HandleMap;
+use crate::gpu::objects::site::Site;
+use crate::gpu::{Gpu, List};
+use crate::loss;
+use crate::settings::SETTINGS;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -18,8 +23,6 @@ pub struct Twin {
     pub list: ListHandle,
     graph: Option<GraphHandle>,
     pub executable: Option<ExecutableHandle>,
-    /// Counts the clones of this value, one of which a submission in progress holds.
-    users: Arc<()>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,13 +51,15 @@ impl Twin {
         signal
     }
 
-    pub(super) fn is_unused(&self) -> bool {
-        Arc::strong_count(&self.users) == 1 && self.recording.is_idle()
+    /// The driver has copied a command whose parts cannot be given events.
+    pub fn copied_untimeable(&self, views: Views) {
+        self.recording.add_gap(views, loss::UNSUPPORTED_OPERATION);
     }
 
     /// Leaves it alone if the device may still be running it.
-    pub(super) fn destroy(self) {
-        if self.recording.retire() {
+    pub(in crate::gpu) fn destroy(self) {
+        self.recording.settle();
+        if self.recording.retire(true) {
             let driver = self.recording.site.driver();
             if self
                 .executable
@@ -68,29 +73,32 @@ impl Twin {
 }
 
 /// Whether the list has any commands, or `None` if it cannot be copied.
-pub(super) fn commands_to_copy(site: &Site, list: ListHandle) -> Option<bool> {
+pub(in crate::gpu) fn commands_to_copy(site: &Site, list: ListHandle) -> Option<bool> {
     let extensions = &site.device.extensions;
     // A copy would miss the changes that the program makes later.
     extensions.has_commands(list).filter(|_| !extensions.is_mutable(list))
 }
 
+fn may_copy_old_work() -> bool {
+    SETTINGS.copy_old_work && Views::DEVICE.and(Views::SUBSCRIBED).is_on()
+}
+
 impl Gpu {
-    pub(super) fn twin_of_list(&self, list: ListHandle, copy: Copier) -> Option<Twin> {
+    pub(in crate::gpu) fn twin_of_list(&self, list: ListHandle, copy: Copier) -> Option<Twin> {
         let build = || {
             let site = self.site_of(list)?;
             commands_to_copy(&site, list)?;
             self.build_twin(site, Original::List(list), copy)
         };
-        self.list_twins
-            .get_or_learn(list, || Some(build()))?
-            .filter(|twin| !twin.recording.is_broken())
+        self.twin_in(&self.known.list_twins, list, may_copy_old_work(), build)
     }
 
     /// `like` is a list of the kind that the graph runs on.
-    pub(super) fn twin_of_graph(
+    pub(in crate::gpu) fn twin_of_graph(
         &self,
         executable: ExecutableHandle,
         like: ListFacts,
+        is_new: bool,
         copy: Copier,
     ) -> Option<Twin> {
         let build = || {
@@ -99,22 +107,29 @@ impl Gpu {
             site.device.extensions.can_visit_graphs().then_some(())?;
             self.build_twin(site, Original::Graph(self.driver.source_of(executable).ok()?), copy)
         };
-        self.graph_twins
-            .get_or_learn(executable, || Some(build()))?
-            .filter(|twin| !twin.recording.is_broken())
+        self.twin_in(&self.known.graph_twins, executable, is_new || may_copy_old_work(), build)
+    }
+
+    fn twin_in<K: Copy + Into<usize>>(
+        &self,
+        twins: &HandleMap<K, Option<Twin>>,
+        original: K,
+        may_build: bool,
+        build: impl FnOnce() -> Option<Twin>,
+    ) -> Option<Twin> {
+        let twin = twins.get(original).or_else(|| {
+            let _alone = may_build.then(|| self.freeing.lock())?;
+            twins.get_or_learn(original, || Some(build()))
+        });
+        twin?.filter(|twin| !twin.recording.is_broken())
     }
 
     fn build_twin(&self, site: Site, original: Original, copy: Copier) -> Option<Twin> {
         let (driver, extensions) = (self.driver, &site.device.extensions);
         let is_graph = matches!(original, Original::Graph(_));
         let list = driver.create_list(site.facts).ok()?;
-        let mut twin = Twin {
-            recording: Recording::new(site, is_graph),
-            list,
-            graph: None,
-            executable: None,
-            users: Arc::default(),
-        };
+        let mut twin =
+            Twin { recording: Recording::new(site, is_graph), list, graph: None, executable: None };
         let mut whole = !is_graph || driver.begin_capture(list).is_ok();
         if whole {
             whole = copy(extensions, original, &twin);
@@ -143,36 +158,37 @@ impl Gpu {
         copy: Copier,
     ) {
         self.forget_executable(executable);
-        if let Some(like) = self.captures.get(graph).filter(|_| self.prepares_lists()) {
-            self.twin_of_graph(executable, like, copy);
+        if let Some(like) = self.known.captures.get(graph).filter(|_| self.prepares_lists()) {
+            self.twin_of_graph(executable, like, true, copy);
         }
     }
 
     pub fn capture_ended(&self, list: ListHandle, graph: GraphHandle) {
         if let Some(list) = self.list(list) {
-            self.captures.insert(graph, list.site().facts);
+            self.known.captures.insert(graph, list.site().facts);
         }
     }
 
     pub fn forget_graph(&self, graph: GraphHandle) {
-        self.captures.remove(graph);
+        self.known.captures.remove(graph);
     }
 
     pub fn forget_executable(&self, executable: ExecutableHandle) {
-        self.graph_twins.remove(executable).flatten().into_iter().for_each(Twin::destroy);
+        self.known.graph_twins.remove(executable).flatten().into_iter().for_each(Twin::destroy);
     }
 
-    pub(super) fn twins(&self) -> impl Iterator<Item = Twin> {
-        self.list_twins.values().into_iter().chain(self.graph_twins.values()).flatten()
+    pub(in crate::gpu) fn twins(&self) -> impl Iterator<Item = Twin> {
+        self.known.list_twins.values().into_iter().chain(self.known.graph_twins.values()).flatten()
     }
 
-    pub(super) fn destroy_twins(&self, chosen: impl Fn(&Twin) -> bool) {
+    pub(in crate::gpu) fn destroy_twins(&self, chosen: impl Fn(&Twin) -> bool) {
         let chosen = |twin: &Option<Twin>| twin.as_ref().is_some_and(&chosen);
         let twins = self
+            .known
             .list_twins
             .remove_where(chosen)
             .into_iter()
-            .chain(self.graph_twins.remove_where(chosen));
+            .chain(self.known.graph_twins.remove_where(chosen));
         twins.flatten().for_each(Twin::destroy);
     }
 }

@@ -1,0 +1,4 @@
+//! Work that runs as it is submitted: immediate lists and queues.
+
+pub mod capture;
+pub mod lane;

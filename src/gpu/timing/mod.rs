@@ -1,0 +1,5 @@
+//! Our events, and how their ticks become times.
+
+pub mod clock;
+pub mod probe;
+pub mod stock;
