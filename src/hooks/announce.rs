@@ -19,8 +19,8 @@ pub fn operation(scope: &mut Scope, command: &Command, request: &Request) -> Opt
     if let (true, Work::Kernel { name, .. }, &Request::Launch { kernel, .. }) =
         (subscribers::has_observers(), work, request)
     {
-        let (list, kernel_id, correlation) = (command.list, command.id, scope.call.correlation);
-        let launch = Launch { list, facts, kernel, name, kernel_id, correlation, capturing };
+        let launch =
+            Launch { list: command.list, facts, kernel, name, kernel_id: command.id, capturing };
         scope.carried.observed = Some(Observed::begin(launch));
     }
     None

@@ -3,23 +3,45 @@
 use crate::client::Clock;
 use crate::os;
 use crate::timeline::Timeline;
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
 
 /// Readings per comparison; the one least disturbed by the scheduler is used.
 const TRIES: usize = 4;
 
+type Map = Timeline<128>;
+
+/// The history of the client's clock. Users take a copy, and so convert with no lock held.
+static SHARED: Lazy<Mutex<Map>> = Lazy::new(Mutex::default);
+
 #[derive(Default)]
-pub struct ClientTime(Timeline<128>);
+pub struct ClientTime(Map);
 
 impl ClientTime {
-    pub fn compare_clocks(&mut self) {
+    pub fn up_to_date() -> Self {
+        let mut time = Self::default();
+        time.compare_clocks();
+        time
+    }
+
+    pub(super) fn change_clock(&mut self, clock: Clock) {
+        clock.install();
+        *SHARED.lock() = Map::default();
+        self.compare_clocks();
+    }
+
+    pub(super) fn compare_clocks(&mut self) {
         let clock = Clock::current();
         let reading = |_| {
             let (before, theirs, after) = (os::now(), clock.read()?, os::now());
             Some((after - before, before.midpoint(after), theirs))
         };
-        if let Some((_, ours, theirs)) = (0..TRIES).filter_map(reading).min() {
-            self.0.add(ours as i64, theirs as i64);
+        let best = (0..TRIES).filter_map(reading).min();
+        let mut shared = SHARED.lock();
+        if let Some((_, ours, theirs)) = best {
+            shared.add(ours as i64, theirs as i64);
         }
+        self.0 = *shared;
     }
 
     /// Converts the times of one record. They keep their order even if the client's clock was set

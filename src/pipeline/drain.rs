@@ -1,6 +1,5 @@
 //! The reading side: rings into the client's buffers, on whichever thread holds the lock.
 
-use super::client_time::ClientTime;
 use super::encode::Encoder;
 use super::event::{DeviceEvent, HostEvent};
 use super::ring::Reader;
@@ -68,9 +67,7 @@ pub fn set_callbacks(callbacks: Callbacks) -> Result<()> {
 pub fn set_clock(clock: Clock) -> Result<()> {
     let mut drain = lock()?;
     drain.sweep(|| true);
-    clock.install();
-    drain.encoder.time = ClientTime::default();
-    drain.encoder.time.compare_clocks();
+    drain.encoder.time.change_clock(clock);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! From an event on any thread to a record in the client's buffer.
 
-mod client_time;
+pub mod client_time;
 pub mod drain;
 mod encode;
 pub mod event;

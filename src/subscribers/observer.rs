@@ -12,8 +12,6 @@ pub struct Launch {
     pub kernel: KernelHandle,
     pub name: Name,
     pub kernel_id: u64,
-    #[allow(dead_code)]
-    pub correlation: u32,
     /// The launch goes into a graph.
     pub capturing: bool,
 }

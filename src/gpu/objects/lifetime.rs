@@ -234,6 +234,7 @@ impl Gpu {
     /// While the hooks are off, objects die and their handles are reused unseen.
     pub fn forget_everything(&self) {
         self.known.clear();
+        self.capture_ending();
         self.outdate_recent();
     }
 }

@@ -1,11 +1,11 @@
 //! The metric clock: its wraps undone, and its map to ours.
 
-use crate::client::Clock;
 use crate::driver::metrics::Group;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::metrics::Refusal;
 use crate::metrics::device::Device;
 use crate::os;
+use crate::pipeline::client_time::ClientTime;
 use crate::timeline::Timeline;
 use std::sync::Arc;
 
@@ -55,6 +55,8 @@ pub struct MetricClock {
 
 impl MetricClock {
     pub fn new(device: &Device, group: &Arc<Group>) -> Self {
+        // So that the first samples lie between two readings of the client's clock.
+        ClientTime::up_to_date();
         let rate = group.clock_rate();
         let period = rate.map_or(u64::MAX, |(_, period)| period).min(device.facts.wrap_period);
         Self {
@@ -97,18 +99,10 @@ impl MetricClock {
     }
 }
 
-/// Moves the times that are known from our clock to the client's, by their present distance.
-pub fn to_client_time<'a>(times: impl IntoIterator<Item = &'a mut u64>) -> Result<()> {
-    let reading = |_| {
-        let (before, theirs, after) = (os::now(), Clock::current().read()?, os::now());
-        Some((after - before, theirs.wrapping_sub(before.midpoint(after))))
-    };
-    let (_, offset) = (0..4)
-        .filter_map(reading)
-        .min()
-        .ok_or(Error::BadArgument("the timestamp callback threw"))?;
-    times.into_iter().filter(|time| **time != 0).for_each(|time| *time = time.wrapping_add(offset));
-    Ok(())
+/// Moves the times that are known to the client's clock, by the map that kernel records use.
+pub fn to_client_time<'a>(times: impl IntoIterator<Item = &'a mut u64>) {
+    let map = ClientTime::up_to_date();
+    times.into_iter().filter(|time| **time != 0).for_each(|time| [*time] = map.convert([*time]));
 }
 
 #[cfg(test)]

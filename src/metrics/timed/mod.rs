@@ -226,7 +226,7 @@ impl Collection {
 
     pub fn take_rows(&self, group: GroupHandle, most: usize) -> Result<Rows> {
         let mut rows = self.setup.lock().series(group)?.lock().take(most);
-        to_client_time(rows.places.iter_mut().map(|place| &mut place._view_timestamp))?;
+        to_client_time(rows.places.iter_mut().map(|place| &mut place._view_timestamp));
         Ok(rows)
     }
 
@@ -247,7 +247,8 @@ impl Collection {
             None => setup.series(group)?.lock().clock.require_host_time(metric_time),
         }?;
         drop(setup);
-        to_client_time([&mut time]).map(|()| time)
+        to_client_time([&mut time]);
+        Ok(time)
     }
 
     pub fn export(&self, group: GroupHandle) -> Result<Vec<u8>> {
@@ -276,7 +277,7 @@ impl Collection {
 
     pub fn take_entries(&self, most: usize) -> Result<Vec<ptix_metrics_trace_entry>> {
         let mut entries = self.trace()?.lock().take(most);
-        to_client_time(entries.iter_mut().map(|entry| &mut entry._view_timestamp))?;
+        to_client_time(entries.iter_mut().map(|entry| &mut entry._view_timestamp));
         Ok(entries)
     }
 }
