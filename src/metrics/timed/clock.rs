@@ -4,7 +4,6 @@ use crate::driver::metrics::Group;
 use crate::error::Result;
 use crate::metrics::Refusal;
 use crate::metrics::device::Device;
-use crate::os;
 use crate::pipeline::client_time::ClientTime;
 use crate::timeline::Timeline;
 use std::sync::Arc;
