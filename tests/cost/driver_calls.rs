@@ -25,6 +25,10 @@ fn added_calls<W: Fn()>(p: &Probe, prepare: impl Fn(Gpu) -> W) -> BTreeMap<&'sta
     let work = prepare(gpu);
     work();
     p.take();
+    // The background thread may still be making events for the first run.
+    host::wait_until(|| {
+        calls_during(p, || std::thread::sleep(Duration::from_millis(50))).is_empty()
+    });
     let traced = calls_during(p, || {
         work();
         assert_eq!(p.take().operations().len() as u64, KERNELS);

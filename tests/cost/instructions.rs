@@ -25,23 +25,23 @@ fn assert_within(budget: f64, workload: &str) -> Result<()> {
 
 #[test]
 fn a_launch() -> Result<()> {
-    assert_within(3_150.0, "launch-no-event")
+    assert_within(2_150.0, "launch-no-event")
 }
 
 #[test]
 fn a_launch_with_an_event() -> Result<()> {
-    assert_within(3_450.0, "launch-counter-event")?;
-    assert_within(3_900.0, "launch-pool-event")
+    assert_within(2_450.0, "launch-counter-event")?;
+    assert_within(2_750.0, "launch-pool-event")
 }
 
 #[test]
 fn a_launch_as_pytorch_traces_it() -> Result<()> {
-    assert_within(4_500.0, "pytorch")
+    assert_within(3_250.0, "pytorch")
 }
 
 #[test]
 fn an_api_record() -> Result<()> {
-    assert_within(850.0, "driver-call")
+    assert_within(740.0, "driver-call")
 }
 
 #[test]

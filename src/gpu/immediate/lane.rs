@@ -47,6 +47,8 @@ struct State {
     cooling: Vec<Cooling>,
     history: History,
     restocks: usize,
+    /// The most operations that the program has let pile up before a wait.
+    usual_backlog: usize,
     closed: bool,
 }
 
@@ -103,15 +105,17 @@ impl Lane {
 
     #[cold]
     fn restock(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {
-        let restocks = {
-            let mut state = self.state.lock();
+        let (is_growing, usual_backlog) = {
+            let state = &mut *self.state.lock();
             state.restocks += 1;
-            state.restocks
+            // Polling an unfinished event is slow, so it is done about once for each pool.
+            let is_due = state.restocks.is_multiple_of(POOL_SIZE / BATCH);
+            (is_due && state.slots.len() > state.usual_backlog, state.usual_backlog)
         };
-        // Polling an unfinished event is slow, so it is done about once for each pool.
         let is_dry = self.site.stock.is_dry();
-        if is_dry || restocks.is_multiple_of(POOL_SIZE / BATCH) {
+        if is_dry || is_growing {
             self.collect(Depth::Front);
+            self.state.lock().usual_backlog = usual_backlog;
             if self.state.lock().spare.is_empty() {
                 if is_dry {
                     collect_others();
@@ -175,6 +179,7 @@ impl Lane {
     pub fn collect(&self, depth: Depth) {
         let state = &mut *self.state.lock();
         if !state.slots.is_empty() {
+            state.usual_backlog = state.usual_backlog.max(state.slots.len());
             self.collect_operations(state, depth);
         }
         while let Some((recording, run)) = state.runs.front()
