@@ -260,6 +260,20 @@ fn each_execution_of_a_list_has_its_records_and_the_list_outlives_the_collection
 }
 
 #[test]
+fn a_list_that_outlives_the_collection_may_end_as_soon_as_its_kernel_has() {
+    case().env(settings::ENGINE, "on_sync").ours(|p| {
+        let gpu = Gpu::open();
+        let (scope, done) = (Scope::start(p, &NAMES), gpu.event(EventKind::Plain));
+        let list = gpu.closed_list(|list| list.signalling(done).launch(gpu.kernel("Square")));
+        scope.disable();
+        gpu.queue().execute(&[list]);
+        done.wait();
+        list.destroy();
+        assert_nothing_is_left(p);
+    });
+}
+
+#[test]
 fn kernels_without_a_record_are_counted() {
     ours(|p| {
         let (gpu, device) = open(p);

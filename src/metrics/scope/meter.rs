@@ -172,14 +172,14 @@ impl Meter {
         }
     }
 
-    /// The next query to end on a list that has one for an awaited collection.
+    /// The next query to end on a list that has one whose collection, or lack of one, is awaited.
     pub fn next_for(
         &self,
         only: Option<ListHandle>,
-        awaited: impl Fn(usize) -> bool,
+        awaited: impl Fn(Option<usize>) -> bool,
     ) -> Option<QuerySlot> {
         let has_one = |list: &&List| {
-            list.running.iter().any(|run| run.wanted.is_some_and(|(owner, _)| awaited(owner)))
+            list.running.iter().any(|run| awaited(run.wanted.map(|(owner, _)| owner)))
         };
         let list = match only {
             Some(only) => self.lists.get(&only).filter(has_one),
@@ -192,12 +192,12 @@ impl Meter {
     pub fn write_off(
         &mut self,
         only: Option<ListHandle>,
-        awaited: impl Fn(usize) -> bool,
+        awaited: impl Fn(Option<usize>) -> bool,
         collections: &mut Collections,
     ) {
         for run in chosen(&mut self.lists, only).flat_map(|list| &mut list.running) {
-            let owner = run.wanted.take_if(|(owner, _)| awaited(*owner)).map(|(owner, _)| owner);
-            collections.lose(owner, Loss::Unfinished);
+            let wanted = run.wanted.take_if(|(owner, _)| awaited(Some(*owner)));
+            collections.lose(wanted.map(|(owner, _)| owner), Loss::Unfinished);
         }
     }
 

@@ -55,7 +55,7 @@ impl State {
         state: &mut MutexGuard<Self>,
         list: Option<ListHandle>,
         patience: Duration,
-        awaited: impl Fn(usize) -> bool,
+        awaited: impl Fn(Option<usize>) -> bool,
     ) {
         const SLICE: Duration = Duration::from_micros(500);
         let mut progress = Instant::now();
@@ -123,7 +123,7 @@ impl Scopes {
     pub(super) fn stop(&self, handle: usize) -> Result<()> {
         let mut state = self.state.lock();
         state.collections.get(handle)?.begin_stop()?;
-        State::settle(&mut state, None, STOP_PATIENCE, |owner| owner == handle);
+        State::settle(&mut state, None, STOP_PATIENCE, |owner| owner == Some(handle));
         state.tidy();
         state.collections.get(handle)?.finish_stop()
     }
@@ -188,12 +188,14 @@ impl Scopes {
     /// A list's queries hold one result each, so those of its last run are read first.
     pub(super) fn before_execute(&self, list: ListHandle, queue: Option<QueueHandle>) {
         let mut state = self.state.lock();
-        State::settle(&mut state, Some(list), CALL_PATIENCE, |_| true);
+        State::settle(&mut state, Some(list), CALL_PATIENCE, |owner| owner.is_some());
         let State { collections, meters, .. } = &mut *state;
         let owner = meters.values_mut().find_map(|meter| meter.execute(list, queue, collections));
         collections.note_execution(owner);
     }
 
+    /// Also waits for the queries that nobody wants, since they may be destroyed here. One can end
+    /// after the last event that the program sees.
     pub(super) fn list_ending(&self, list: ListHandle) {
         let mut state = self.state.lock();
         State::settle(&mut state, Some(list), CALL_PATIENCE, |_| true);
