@@ -353,3 +353,22 @@ fn the_json_log_never_goes_to_stdout() {
     assert_eq!(trace["traceEvents"][0]["name"], "ComputeBasic");
     assert!(trace["traceEvents"][0]["args"]["GpuTime[ns]"].is_number());
 }
+
+#[test]
+fn the_json_file_keeps_the_rows_of_every_fetch() {
+    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("metrics log.json");
+    case().env("PTI_LogToFile", "1").env("PTI_LogFileName", &file).ours(|p| {
+        let group = Group::basic(p, open(p).1);
+        group.start(p);
+        group.stop(p);
+        let events_after_a_fetch = || {
+            group.values(p);
+            let trace: serde_json::Value =
+                serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+            trace["traceEvents"].as_array().unwrap().len()
+        };
+        let once = events_after_a_fetch();
+        assert!(once > 0);
+        assert_eq!(events_after_a_fetch(), 2 * once);
+    });
+}

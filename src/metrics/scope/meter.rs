@@ -28,6 +28,8 @@ struct List {
     built: Vec<(QuerySlot, Option<KernelRun>)>,
     /// Queries end in the order of the list.
     running: VecDeque<Run>,
+    /// An execution went unfollowed, so no later one can be told from it.
+    overlapped: bool,
 }
 
 pub struct Meter {
@@ -116,8 +118,12 @@ impl Meter {
         collections: &Collections,
     ) {
         let wanted = collections.owner(self).zip(kernel);
-        let new =
-            || List { context: launch.facts.context, built: Vec::new(), running: VecDeque::new() };
+        let new = || List {
+            context: launch.facts.context,
+            built: Vec::new(),
+            running: VecDeque::new(),
+            overlapped: false,
+        };
         let list = self.lists.entry(launch.list).or_insert_with(new);
         match launch.facts.index {
             Some(_) => list.running.push_back(Run { slot, wanted }),
@@ -134,12 +140,13 @@ impl Meter {
         collections: &mut Collections,
     ) -> Option<usize> {
         let owner = collections.owner(self);
-        let List { built, running, .. } = self.lists.get_mut(&list)?;
+        let List { built, running, overlapped, .. } = self.lists.get_mut(&list)?;
         // While an earlier run is under way, its ends cannot be told from this one's.
-        let overlaps = !running.is_empty();
+        *overlapped |= !running.is_empty();
         for &(slot, kernel) in built.iter() {
             let wanted = owner.zip(kernel.map(|kernel| KernelRun { queue, ..kernel }));
-            match if overlaps { Err(Loss::Unfinished) } else { slot.reset().map_err(Loss::from) } {
+            match if *overlapped { Err(Loss::Unfinished) } else { slot.reset().map_err(Loss::from) }
+            {
                 Ok(()) => running.push_back(Run { slot, wanted }),
                 Err(loss) => collections.lose(wanted.map(|(owner, _)| owner), loss),
             }

@@ -2,39 +2,50 @@
 //! file in `PTI_LogFileName`, or to standard error.
 
 use crate::driver::metrics::Group;
+use parking_lot::Mutex;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
-fn is_on() -> bool {
-    std::env::var_os("PTI_LogToFile").is_some_and(|value| value == "1")
-}
+const HEAD: &str = "{\"traceEvents\": [";
+const TAIL: &str = "\n]}\n";
 
-/// Empties the file.
-fn open() -> io::Result<Box<dyn Write>> {
-    Ok(match std::env::var_os("PTI_LogFileName").filter(|name| !name.is_empty()) {
-        Some(name) => Box::new(File::create(name)?),
-        None => Box::new(io::stderr()),
-    })
-}
-
-fn if_on(work: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-    let run = || {
-        let mut out = BufWriter::new(open()?);
-        work(&mut out).and_then(|()| out.flush())
-    };
-    if let Some(Err(error)) = is_on().then(run) {
-        log::error!("the file in PTI_LogFileName cannot be written: {error}");
+/// Runs `work` with the name of the file, if there is one.
+fn if_on(work: impl FnOnce(Option<std::ffi::OsString>) -> io::Result<()>) {
+    static WRITING: Mutex<()> = Mutex::new(());
+    if std::env::var_os("PTI_LogToFile").is_some_and(|value| value == "1") {
+        let _alone = WRITING.lock();
+        if let Err(error) =
+            work(std::env::var_os("PTI_LogFileName").filter(|name| !name.is_empty()))
+        {
+            log::error!("the file in PTI_LogFileName cannot be written: {error}");
+        }
     }
 }
 
+/// Empties the file.
 pub fn begin() {
-    if_on(|_| Ok(()));
+    if_on(|name| name.map_or(Ok(()), |name| File::create(name).map(drop)));
+}
+
+/// Where the next event goes, and whether it is the first. A file stays one valid trace.
+fn open(name: Option<std::ffi::OsString>) -> io::Result<(Box<dyn Write>, bool)> {
+    let Some(name) = name else { return Ok((Box::new(io::stderr()), true)) };
+    let mut file = File::options().write(true).create(true).truncate(false).open(name)?;
+    let has_events = file.metadata()?.len() > (HEAD.len() + TAIL.len()) as u64;
+    if has_events {
+        file.seek(SeekFrom::End(-(TAIL.len() as i64)))?;
+    }
+    Ok((Box::new(file), !has_events))
 }
 
 pub fn write<'a>(group: &Group, rows: impl Iterator<Item = &'a [u64]>) {
-    if_on(|out| {
+    if_on(|file| {
         let (name, time) = (group.name.to_string_lossy(), group.column("QueryBeginTime"));
-        write!(out, "{{\"traceEvents\": [")?;
+        let (out, is_first) = open(file)?;
+        let mut out = BufWriter::new(out);
+        if is_first {
+            write!(out, "{HEAD}")?;
+        }
         for (index, row) in rows.enumerate() {
             let values = group
                 .metrics
@@ -56,11 +67,12 @@ pub fn write<'a>(group: &Group, rows: impl Iterator<Item = &'a [u64]>) {
             write!(
                 out,
                 "{}\n{{\"ph\": \"C\", \"name\": {name:?}, \"cat\": {name:?}, \"pid\": 0, \"tid\": 0, \"ts\": {}, \"args\": {{{}}}}}",
-                if index == 0 { "" } else { "," },
+                if index == 0 && is_first { "" } else { "," },
                 time.map_or(0, |time| row[time] / 1000),
                 arguments.collect::<Vec<_>>().join(", "),
             )?;
         }
-        writeln!(out, "\n]}}")
+        write!(out, "{TAIL}")?;
+        out.flush()
     });
 }
