@@ -1,23 +1,17 @@
 //! Strings for records. Each is stored once and never freed, because clients keep the pointers.
 
 use crate::abi::api_tables::LEVEL_ZERO_APIS;
+use crate::interner::Interner;
 use crate::os::{self, per_thread};
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 
 pub type Name = &'static CStr;
 
 pub fn intern(text: &CStr) -> Name {
-    static NAMES: Mutex<BTreeSet<Name>> = Mutex::new(BTreeSet::new());
-    let mut names = NAMES.lock();
-    names.get(text).copied().unwrap_or_else(|| {
-        let name = &*Box::leak(Box::<CStr>::from(text));
-        names.insert(name);
-        name
-    })
+    static NAMES: Interner<CString> = Interner::new();
+    NAMES.get(text, |name| **name == *text, || text.into())
 }
 
 /// A kernel's name as its author wrote it. SYCL names a kernel by the type information of a class.

@@ -175,9 +175,28 @@ fn unversioned_loader() -> Result<PathBuf> {
     output_dir("unversioned-loader")
 }
 
+/// Replaces a link to anything else, such as into a cache that has since moved.
 fn link(target: &Path, name: &Path) -> Result<()> {
+    if name.read_link().is_ok_and(|old| old != target) {
+        // Another test may be doing the same.
+        let _ = std::fs::remove_file(name);
+    }
     match symlink(target, name) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_follows_its_target_when_that_moves() -> Result<()> {
+        let name = std::env::temp_dir().join(format!("workbench-link-{}", std::process::id()));
+        link(Path::new("old"), &name)?;
+        link(Path::new("new"), &name)?;
+        assert_eq!(name.read_link()?, Path::new("new"));
+        Ok(std::fs::remove_file(name)?)
     }
 }
