@@ -60,6 +60,7 @@ struct State {
     tail: Option<EventHandle>,
     closed: bool,
     left_to_twin: bool,
+    waited_in_vain: bool,
     /// Clones of the list that still exist.
     clones: usize,
     /// An append failed in a way that leaves our events in doubt.
@@ -232,13 +233,23 @@ impl Recording {
     fn catch_up(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
         self.collect_locked(&mut state, Depth::Front);
-        if let Some(tail) =
-            state.tail.filter(|_| !self.site.runs_kernels() && state.runs.only_one_is_pending())
-        {
-            MutexGuard::unlocked(&mut state, || self.site.driver().wait_for_event(tail, PATIENCE));
+        state.waited_in_vain &= !state.runs.is_empty();
+        let (handover, has_times) = state.runs.last_needs();
+        if has_times && !self.site.runs_kernels() && !state.waited_in_vain {
+            let tail = state.tail;
+            let ended = MutexGuard::unlocked(&mut state, || self.wait_for_run(handover, tail));
+            state.waited_in_vain = !ended;
             self.collect_locked(&mut state, Depth::Front);
         }
         state
+    }
+
+    /// Until the run's handover is done, the tail may still be signalled from the run before.
+    fn wait_for_run(&self, handover: Option<EventHandle>, tail: Option<EventHandle>) -> bool {
+        handover
+            .into_iter()
+            .chain(tail)
+            .all(|event| self.site.driver().wait_for_event(event, PATIENCE))
     }
 
     fn ready_events(
@@ -378,9 +389,8 @@ impl Recording {
         let state = &mut *self.state.lock();
         self.collect_locked(state, Depth::All);
         // The program has waited for its own last command, perhaps, but not for our tail.
-        if let Some(tail) = state.tail.filter(|_| !state.runs.is_empty() && state.clones == 0) {
-            let mut awaited = state.runs.last_needs().0.into_iter().chain([tail]);
-            let _ = awaited.all(|event| self.site.driver().wait_for_event(event, PATIENCE));
+        if !state.runs.is_empty() && state.clones == 0 {
+            self.wait_for_run(state.runs.last_needs().0, state.tail);
             self.collect_locked(state, Depth::All);
         }
     }

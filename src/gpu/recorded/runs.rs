@@ -68,10 +68,6 @@ impl Runs {
         run < self.first || self.is_empty()
     }
 
-    pub fn only_one_is_pending(&self) -> bool {
-        self.queue.len() == 1 && !self.queue[0].pending.is_empty()
-    }
-
     pub fn has_work_from(&self, time: u64) -> bool {
         self.queue
             .front()

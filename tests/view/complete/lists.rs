@@ -102,6 +102,24 @@ fn executed_twice_on_a_copy_engine() {
 }
 
 #[test]
+fn a_copy_engine_waits_for_a_run_that_follows_a_handover() {
+    case().env(settings::ENGINE, "on_sync").ours(|p| {
+        let gpu = Gpu::open().on_copy_engine();
+        let (queue, memory) = (gpu.queue(), gpu.device_memory(64));
+        p.begin();
+        let list = gpu.closed_list(|list| list.fill(memory, &[1]));
+        // A run that is not followed leaves the tail signalled, and the next one a handover.
+        p.disable_all(view::OPERATIONS);
+        queue.run(list);
+        p.device().take_ground_truth();
+        p.enable_all(view::OPERATIONS);
+        (0..3).for_each(|_| queue.execute(&[list]));
+        queue.wait();
+        p.verify(3);
+    });
+}
+
+#[test]
 fn a_list_that_resets_its_own_events() {
     for kind in [EventKind::Plain, EventKind::Timestamp] {
         on_each_profile(|p| {
