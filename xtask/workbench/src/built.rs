@@ -5,7 +5,7 @@ use crate::{output_dir, target_dir};
 use anyhow::{Result, anyhow};
 use std::{env, io::ErrorKind, os::unix::fs::symlink, path::PathBuf, sync::OnceLock};
 
-type Once = OnceLock<Result<PathBuf>>;
+pub(crate) type Once = OnceLock<Result<PathBuf>>;
 
 /// A folder that holds our library as `libpti_view.so` and under its SONAME.
 pub fn library_dir() -> Result<PathBuf> {
@@ -49,10 +49,10 @@ pub fn package(name: &str) -> Result<PathBuf> {
 }
 
 /// `WORKBENCH_PROFILE=dev` trades speed for quicker builds and debug assertions.
-fn profile() -> String {
+pub(crate) fn profile() -> String {
     env::var("WORKBENCH_PROFILE").unwrap_or("release".into())
 }
 
-fn once(cell: &Once, make: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+pub(crate) fn once(cell: &Once, make: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
     cell.get_or_init(make).as_ref().cloned().map_err(|error| anyhow!("{error:#}"))
 }

@@ -14,6 +14,7 @@ pub mod built;
 mod compile;
 mod fetch;
 pub mod packages;
+pub mod prefix;
 pub mod process;
 pub mod runtimes;
 pub mod samples;

@@ -1,0 +1,1 @@
+//! The PTI client that `pti-trace run` loads into the traced program.

@@ -1,0 +1,33 @@
+//! `pti-trace`: profiles any program with one command. Each subcommand is a module.
+
+mod doctor;
+mod installation;
+mod metrics;
+mod report;
+mod run;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Profiles programs on Intel GPUs.
+#[derive(Parser)]
+#[command(name = "pti-trace", version)]
+enum Command {
+    Run(run::Options),
+    Report(report::Options),
+    Doctor(doctor::Options),
+    Metrics(metrics::Options),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(options) => run::main(options),
+        Command::Report(options) => report::main(options),
+        Command::Doctor(options) => doctor::main(options),
+        Command::Metrics(options) => metrics::main(options),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("pti-trace: error: {error:#}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,1 @@
+//! `pti-trace run`.

@@ -1,0 +1,55 @@
+//! Lays out the built files as an installation, in which `pti-trace` finds its library and agent.
+
+use crate::{built, output_dir};
+use anyhow::Result;
+use std::{
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    process,
+    sync::OnceLock,
+};
+
+/// Each package, the file that it builds, and that file's place in a prefix.
+const FILES: &[(&str, &str, &str)] = &[
+    ("pti-rs", "libpti_view.so", "lib/libpti_view.so.1"),
+    ("pti_trace_agent", "libpti_trace_agent.so", "lib/pti-trace/libpti_trace_agent.so"),
+    ("pti-trace", "pti-trace", "bin/pti-trace"),
+];
+
+/// The prefix that the tests and the demo share.
+pub fn shared() -> Result<PathBuf> {
+    static PREFIX: built::Once = OnceLock::new();
+    built::once(&PREFIX, || {
+        let prefix = output_dir(&format!("prefix-{}", built::profile()))?;
+        for (package, file, place) in FILES {
+            link(&built::package(package)?.join(file), &prefix.join(place))?;
+        }
+        Ok(prefix)
+    })
+}
+
+/// The `pti-trace` of the shared prefix.
+pub fn pti_trace() -> Result<PathBuf> {
+    Ok(shared()?.join("bin/pti-trace"))
+}
+
+/// Makes another prefix in a folder under `target`, for a test that moves or damages it. Its files
+/// are hard links: remove them, but never write to them.
+pub fn lay_out(prefix: &Path) -> Result<()> {
+    let shared = shared()?;
+    FILES.iter().try_for_each(|(_, _, place)| link(&shared.join(place), &prefix.join(place)))
+}
+
+/// A hard link, since `pti-trace` would see through a symbolic one. Another test may be running the
+/// old file, so the new one takes its place by a rename.
+fn link(file: &Path, place: &Path) -> Result<()> {
+    let inode = fs::metadata(file)?.ino();
+    if fs::metadata(place).is_ok_and(|old| old.ino() == inode) {
+        return Ok(());
+    }
+    fs::create_dir_all(place.parent().expect("it is in a prefix"))?;
+    let draft = place.with_added_extension(process::id().to_string());
+    fs::hard_link(file, &draft)?;
+    Ok(fs::rename(draft, place)?)
+}
