@@ -24,12 +24,14 @@ impl Views {
     pub const COMMUNICATION: Self = Self::of(PTI_VIEW_COMMUNICATION);
     pub const EXTERNAL: Self = Self::of(PTI_VIEW_EXTERNAL_CORRELATION);
     pub const OVERHEAD: Self = Self::of(PTI_VIEW_COLLECTION_OVERHEAD);
-    /// This and the next three are no views of the client's, but are switched in the same way.
+    /// This and the next four are no views of the client's, but are switched in the same way.
     pub const GEOMETRY: Self = Self(1 << 16);
     pub const SUBSCRIBED: Self = Self(1 << 17);
     pub const SUBSCRIBED_TO_EVERY_CALL: Self = Self(1 << 18);
     /// A subscriber wants to hear of every finished operation, recorded or not.
     pub const COMPLETIONS: Self = Self(1 << 19);
+    /// The client was built against 0.x, which gives every launch an API record.
+    pub const HYBRID: Self = Self(1 << 20);
     pub const ANY_COPY: Self = Self::COPY.and(Self::PEER_COPY);
     /// The views of work that runs on a device.
     pub const DEVICE: Self = Self::KERNEL

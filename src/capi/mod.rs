@@ -4,6 +4,7 @@
 
 mod arrays;
 mod callback;
+mod compat;
 mod metrics;
 mod metrics_scope;
 mod pc_sampling;

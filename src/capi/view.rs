@@ -2,7 +2,7 @@ use super::guard;
 use crate::abi::pti_api_class::*;
 use crate::abi::pti_api_group_id::*;
 use crate::abi::*;
-use crate::client::{self, Callbacks, Clock};
+use crate::client::{self, Callbacks, Clock, Layout};
 use crate::error::Error::{self, BadArgument};
 use crate::error::Result;
 use crate::filter::{ApiFilter, DRIVER_CALLS, RUNTIME_CALLS};
@@ -21,12 +21,19 @@ pub unsafe extern "C" fn ptiViewSetCallbacks(
     fptr_bufferRequested: pti_fptr_buffer_requested,
     fptr_bufferCompleted: pti_fptr_buffer_completed,
 ) -> pti_result {
+    // SAFETY: the caller's duty.
+    unsafe { set_callbacks(fptr_bufferRequested, fptr_bufferCompleted, Layout::Current) }
+}
+
+pub(super) unsafe fn set_callbacks(
+    request: pti_fptr_buffer_requested,
+    complete: pti_fptr_buffer_completed,
+    layout: Layout,
+) -> pti_result {
     guard(|| {
-        let (request, complete) = fptr_bufferRequested
-            .zip(fptr_bufferCompleted)
-            .ok_or(BadArgument("a callback is null"))?;
+        let (request, complete) = request.zip(complete).ok_or(BadArgument("a callback is null"))?;
         // SAFETY: the caller's duty.
-        runtime::set_callbacks(unsafe { Callbacks::new(request, complete) })
+        runtime::set_callbacks(unsafe { Callbacks::new(request, complete, layout) })
     })
 }
 
@@ -71,6 +78,17 @@ pub unsafe extern "C" fn ptiViewGetNextRecord(
     record: *mut *mut pti_view_record_base,
 ) -> pti_result {
     // SAFETY: the caller's duty.
+    unsafe { next_record(buffer, valid_bytes, record, Layout::Current) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn next_record(
+    buffer: *mut u8,
+    valid_bytes: usize,
+    record: *mut *mut pti_view_record_base,
+    layout: Layout,
+) -> pti_result {
+    // SAFETY: the caller's duty.
     let Some(record) = (unsafe { record.as_mut() }) else {
         return super::fail(&BadArgument("record is null"));
     };
@@ -79,7 +97,7 @@ pub unsafe extern "C" fn ptiViewGetNextRecord(
     }
     let current = (!record.is_null()).then(|| record.addr().wrapping_sub(buffer.addr()));
     // SAFETY: the caller's duty.
-    match unsafe { client::next_record(buffer, valid_bytes, current) } {
+    match unsafe { client::next_record(buffer, valid_bytes, current, layout) } {
         Ok(Some(offset)) => {
             *record = buffer.wrapping_add(offset).cast();
             pti_result::PTI_SUCCESS

@@ -1,12 +1,12 @@
 //! A buffer of the client's, and the C records that may be written into it.
 
+use super::Layout;
 use crate::abi::pti_view_kind::*;
 use crate::abi::*;
 use crate::error::{Error, Result};
 use std::mem::MaybeUninit;
 
-/// A buffer of this size holds any one record.
-pub const LARGEST_RECORD: usize = size_of::<pti_view_record_memory_copy_p2p_v2>();
+pub(super) const LARGEST_RECORD: usize = size_of::<pti_view_record_memory_copy_p2p_v2>();
 
 /// # Safety
 /// The type must be valid when all zero, and begin with a `pti_view_record_base`.
@@ -47,6 +47,7 @@ pub struct Buffer {
     start: *mut u8,
     size: usize,
     used: usize,
+    layout: Layout,
 }
 
 // SAFETY: the memory is ours alone until the buffer is handed back.
@@ -55,8 +56,8 @@ unsafe impl Send for Buffer {}
 impl Buffer {
     /// # Safety
     /// `start` must be null, or writable for `size` bytes while the buffer lives.
-    pub(super) unsafe fn new(start: *mut u8, size: usize) -> Self {
-        Self { start, size, used: 0 }
+    pub(super) unsafe fn new(start: *mut u8, size: usize, layout: Layout) -> Self {
+        Self { start, size, used: 0, layout }
     }
 
     pub(super) fn into_parts(self) -> (*mut u8, usize, usize) {
@@ -76,10 +77,20 @@ impl Buffer {
         if self.is_null() { 0 } else { self.size - self.used }
     }
 
+    /// The room that any one record can need.
+    pub fn largest_record(&self) -> usize {
+        self.layout.largest_record()
+    }
+
+    #[inline]
+    pub fn fits<R: Record>(&self, kind: u32) -> bool {
+        self.room() >= size_of::<R>() || self.room() >= self.layout.size(kind, size_of::<R>())
+    }
+
     /// Appends a record if it fits. Whatever `fill` leaves out, padding too, is zero.
     #[inline]
     pub fn write<R: Record>(&mut self, kind: u32, fill: impl FnOnce(&mut R)) -> bool {
-        if self.room() < size_of::<R>() {
+        if !self.fits::<R>(kind) {
             return false;
         }
         let mut record = MaybeUninit::<R>::zeroed();
@@ -87,11 +98,28 @@ impl Buffer {
         unsafe {
             record.as_mut_ptr().cast::<u32>().write(kind);
             fill(record.assume_init_mut());
+            if self.layout != Layout::Current {
+                return self.write_old(kind, record);
+            }
             self.start
                 .add(self.used)
                 .copy_from_nonoverlapping(record.as_ptr().cast(), size_of::<R>());
         }
         self.used += size_of::<R>();
+        true
+    }
+
+    /// # Safety
+    /// The record must be filled, with its padding, and must fit.
+    #[cold]
+    unsafe fn write_old<R: Record>(&mut self, kind: u32, mut record: MaybeUninit<R>) -> bool {
+        // SAFETY: the caller's duty.
+        unsafe {
+            let bytes = std::slice::from_raw_parts_mut(record.as_mut_ptr().cast(), size_of::<R>());
+            let size = self.layout.convert(kind, bytes);
+            self.start.add(self.used).copy_from_nonoverlapping(bytes.as_ptr(), size);
+            self.used += size;
+        }
         true
     }
 }
@@ -105,13 +133,16 @@ pub unsafe fn next_record(
     buffer: *const u8,
     valid: usize,
     current: Option<usize>,
+    layout: Layout,
 ) -> Result<Option<usize>> {
     const KIND: usize = size_of::<pti_view_record_base>();
     let holds = |offset: usize, bytes| offset.checked_add(bytes).is_some_and(|end| end <= valid);
     let size_at = |offset| {
-        holds(offset, KIND)
+        holds(offset, KIND).then(|| {
             // SAFETY: the kind lies within the valid bytes.
-            .then(|| record_size(unsafe { buffer.add(offset).cast::<u32>().read_unaligned() }))
+            let kind = unsafe { buffer.add(offset).cast::<u32>().read_unaligned() };
+            record_size(kind).map(|size| layout.size(kind, size))
+        })
     };
     let next = match current.filter(|_| valid > 0) {
         None => 0,

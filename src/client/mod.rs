@@ -3,9 +3,11 @@
 #![allow(unsafe_code)]
 
 mod buffer;
+mod layout;
 mod listener;
 
-pub use buffer::{Buffer, LARGEST_RECORD, Record, next_record};
+pub use buffer::{Buffer, Record, next_record};
+pub use layout::Layout;
 pub use listener::Listener;
 
 use crate::os;
@@ -45,13 +47,24 @@ fn call(name: &str, guarded: impl FnOnce() -> bool) -> bool {
 pub struct Callbacks {
     request: Request,
     complete: Complete,
+    pub layout: Layout,
 }
 
 impl Callbacks {
     /// # Safety
     /// Both must stay callable from any thread, and `request` must give null or writable memory.
-    pub unsafe fn new(request: Request, complete: Complete) -> Self {
-        Self { request, complete }
+    pub unsafe fn new(request: Request, complete: Complete, layout: Layout) -> Self {
+        Self { request, complete, layout }
+    }
+
+    /// Where this library comes before `libpti_view.so.0`, old clients are bound to it too.
+    pub fn for_their_reader(mut self) -> Self {
+        if self.layout == Layout::Current
+            && os::is_linked_against(self.complete as usize, c"libpti_view.so.0")
+        {
+            self.layout = Layout::OldFields;
+        }
+        self
     }
 
     /// A null or failed request gives a buffer with no room.
@@ -64,7 +77,7 @@ impl Callbacks {
             (start, size) = (ptr::null_mut(), 0);
         }
         // SAFETY: promised to `new`.
-        unsafe { Buffer::new(start, size) }
+        unsafe { Buffer::new(start, size, self.layout) }
     }
 
     pub fn complete(self, buffer: Buffer) {

@@ -175,6 +175,11 @@ fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
             }
             if recorded {
                 publish::api(PTI_VIEW_DRIVER_API, *scope.call);
+            } else if H::TIMED_FOR == Views::ANY
+                && Views::HYBRID.is_on()
+                && H::part(arguments) == Some(Part::Kernel)
+            {
+                sycl::hybrid::report_launch(scope.call);
             }
             H::last(arguments, scope);
         });

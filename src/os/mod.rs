@@ -7,4 +7,6 @@ mod linux;
 #[cfg(target_os = "linux")]
 mod load;
 #[cfg(target_os = "linux")]
-pub use {linux::*, load::loaded_library};
+mod needs;
+#[cfg(target_os = "linux")]
+pub use {linux::*, load::loaded_library, needs::is_linked_against};

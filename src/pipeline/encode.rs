@@ -61,22 +61,12 @@ impl Encoder {
                     record._external_kind = kind;
                 });
             }
-            HostEvent::Api { view, call } => {
-                self.outbox.write(view as u32, |record: &mut pti_view_record_api| {
-                    [record._start_timestamp, record._end_timestamp] =
-                        self.time.convert([call.start, call.end]);
-                    let group = if view == PTI_VIEW_RUNTIME_API {
-                        PTI_API_GROUP_SYCL
-                    } else {
-                        PTI_API_GROUP_LEVELZERO
-                    };
-                    record._api_group = group as u32;
-                    record._api_id = call.api;
-                    record._process_id = self.process;
-                    record._thread_id = call.thread;
-                    record._correlation_id = call.correlation;
-                    record._return_code = call.result;
-                })
+            HostEvent::Api { view: view @ PTI_VIEW_RUNTIME_API, ref call } => {
+                self.api(view, PTI_API_GROUP_SYCL, call)
+            }
+            HostEvent::Api { view, ref call } => self.api(view, PTI_API_GROUP_LEVELZERO, call),
+            HostEvent::Hybrid(ref call) => {
+                self.api(PTI_VIEW_RUNTIME_API, PTI_API_GROUP_HYBRID_SYCL_LEVELZERO, call)
             }
             HostEvent::Wait { call, target } => self.synchronization(&call, &target, 0),
             HostEvent::Communication(task) => self.outbox.write(
@@ -217,6 +207,20 @@ impl Encoder {
                 );
             }
         }
+    }
+
+    #[inline]
+    fn api(&mut self, view: pti_view_kind, group: pti_api_group_id, call: &Call) {
+        self.outbox.write(view as u32, |record: &mut pti_view_record_api| {
+            [record._start_timestamp, record._end_timestamp] =
+                self.time.convert([call.start, call.end]);
+            record._api_group = group as u32;
+            record._api_id = call.api;
+            record._process_id = self.process;
+            record._thread_id = call.thread;
+            record._correlation_id = call.correlation;
+            record._return_code = call.result;
+        })
     }
 
     fn geometry(&mut self, kernel_id: u64, geometry: Geometry) {

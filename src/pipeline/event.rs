@@ -30,6 +30,8 @@ pub enum HostEvent {
         view: pti_view_kind,
         call: Call,
     },
+    /// A launch, as a runtime record for a client of 0.x.
+    Hybrid(Call),
     Wait {
         call: Call,
         target: WaitTarget,

@@ -1,6 +1,6 @@
 //! The one buffer that is being filled, and its exchange with the client.
 
-use crate::client::{Buffer, Callbacks, LARGEST_RECORD, Record};
+use crate::client::{Buffer, Callbacks, Record};
 use crate::error::{Error, Result};
 use crate::loss;
 
@@ -14,10 +14,10 @@ impl Outbox {
     /// Takes a buffer at once: PyTorch skips its flush unless we hold one.
     pub fn set_callbacks(&mut self, callbacks: Callbacks) -> Result<()> {
         let buffer = callbacks.request();
-        if buffer.room() < LARGEST_RECORD {
+        if buffer.room() < buffer.largest_record() {
             callbacks.complete(buffer);
             return Err(Error::BadArgument(
-                "the request callback must give a buffer of at least 192 bytes",
+                "the request callback must give a buffer of at least 192 bytes (168 for PTI 0.x)",
             ));
         }
         self.callbacks = Some(callbacks);
@@ -48,7 +48,7 @@ impl Outbox {
 
     #[inline]
     pub fn write<R: Record>(&mut self, kind: u32, fill: impl FnOnce(&mut R)) {
-        if self.buffer.as_ref().is_none_or(|buffer| buffer.room() < size_of::<R>()) {
+        if self.buffer.as_ref().is_none_or(|buffer| !buffer.fits::<R>(kind)) {
             self.exchange();
         }
         if !self.buffer.as_mut().is_some_and(|buffer| buffer.write(kind, fill)) {
@@ -59,8 +59,8 @@ impl Outbox {
     /// Delivers a buffer that some record would not fit, rather than wait for that record.
     pub fn deliver_if_full(&mut self) {
         match &self.buffer {
-            Some(buffer) if buffer.size() < LARGEST_RECORD => self.hand_back(),
-            Some(buffer) if buffer.room() < LARGEST_RECORD => self.exchange(),
+            Some(buffer) if buffer.size() < buffer.largest_record() => self.hand_back(),
+            Some(buffer) if buffer.room() < buffer.largest_record() => self.exchange(),
             _ => {}
         }
     }

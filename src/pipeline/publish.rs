@@ -55,10 +55,14 @@ pub fn device(event: impl FnOnce() -> DeviceEvent) {
     write(|writers| writers.device.write_one(event));
 }
 
-/// An API call, in one group with the external ids that are current on this thread.
 #[inline]
 pub fn api(view: pti_view_kind, call: Call) {
-    let event = HostEvent::Api { view, call };
+    with_external_ids(HostEvent::Api { view, call }, call.correlation);
+}
+
+/// A call's event, in one group with the external ids that are current on this thread.
+#[inline]
+pub fn with_external_ids(event: HostEvent, correlation: u32) {
     if !Views::EXTERNAL.is_on() {
         return host(event);
     }
@@ -66,7 +70,7 @@ pub fn api(view: pti_view_kind, call: Call) {
         let count = ids.count();
         let externals =
             ids.take_current().zip((0..count as u32).rev()).map(|((kind, id), following)| {
-                HostEvent::External { kind, id, correlation: call.correlation, following }
+                HostEvent::External { kind, id, correlation, following }
             });
         write(|writers| writers.host.write(count + 1, externals.chain(once(event))));
     });

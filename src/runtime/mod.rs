@@ -8,7 +8,7 @@ pub use counters::with_metrics;
 pub use subscriptions::{change_subscriber, subscribe};
 
 use crate::abi::pti_view_kind::{self, *};
-use crate::client::{self, Callbacks, Clock};
+use crate::client::{self, Callbacks, Clock, Layout};
 use crate::driver::{self, Driver};
 use crate::error::{Error, Result};
 use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
@@ -191,7 +191,10 @@ fn finish_housekeeping() {
 
 pub fn set_callbacks(callbacks: Callbacks) -> Result<()> {
     started()?;
-    drain::set_callbacks(callbacks)
+    let callbacks = callbacks.for_their_reader();
+    drain::set_callbacks(callbacks)?;
+    Views::HYBRID.switch(callbacks.layout != Layout::Current);
+    Ok(())
 }
 
 pub fn set_clock(clock: Clock) -> Result<()> {

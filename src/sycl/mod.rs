@@ -1,6 +1,7 @@
 //! SYCL: a record for each call of the Unified Runtime, and what those calls and the runtime's
 //! tasks say about the GPU operations that are appended inside them.
 
+pub mod hybrid;
 mod queues;
 mod thread;
 pub mod xpti;

@@ -115,6 +115,11 @@ impl Thread {
         Some(call.correlation())
     }
 
+    /// Whether a call in progress will have a record with this id.
+    pub fn will_record(&self, correlation: u32) -> bool {
+        self.calls.iter().any(|call| call.recorded && call.correlation == correlation)
+    }
+
     /// A task's ids and times go to its first kernel; the source line goes to all of them.
     #[inline]
     pub fn take_task(&mut self, part: Part) -> SyclTask {

@@ -64,7 +64,7 @@ fn the_headers_declare_exactly_the_exported_pti_functions() -> Result<()> {
     let headers = facts::shipped_headers();
     let declared: BTreeSet<_> = headers.iter().flat_map(|h| facts::declared_functions(h)).collect();
     let mut exported = exports()?;
-    exported.retain(|name| name.starts_with("pti"));
+    exported.retain(|name| name.starts_with("pti") && !name.starts_with("ptixCompat"));
     assert_eq!(exported, declared);
     Ok(())
 }

@@ -3,7 +3,13 @@
 use crate::process::{cargo, run};
 use crate::{output_dir, target_dir};
 use anyhow::{Result, anyhow};
-use std::{env, io::ErrorKind, os::unix::fs::symlink, path::PathBuf, sync::OnceLock};
+use std::{
+    env,
+    io::ErrorKind,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 pub(crate) type Once = OnceLock<Result<PathBuf>>;
 
@@ -12,17 +18,29 @@ pub fn library_dir() -> Result<PathBuf> {
     static FOLDER: Once = Once::new();
     once(&FOLDER, || {
         let library = package("pti-rs")?.join("libpti_view.so");
-        let folder = output_dir(&format!("lib-{}", profile()))?;
-        for name in ["libpti_view.so", "libpti_view.so.1"] {
-            // Relative, so that the checkout can be moved.
-            let relative = PathBuf::from("../..").join(library.strip_prefix(target_dir())?);
-            match symlink(relative, folder.join(name)) {
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
-                _ => {}
-            }
-        }
-        Ok(folder)
+        link(&library, "libpti_view.so")?;
+        link(&library, "libpti_view.so.1")
     })
+}
+
+/// The same folder, with `libpti_view.so.0` in it too.
+pub fn old_library_dir() -> Result<PathBuf> {
+    static FOLDER: Once = Once::new();
+    once(&FOLDER, || {
+        library_dir()?;
+        link(&package("pti_view_0")?.join("libpti_view_0.so"), "libpti_view.so.0")
+    })
+}
+
+/// Gives a library a name in the libraries' folder, and returns that folder.
+fn link(library: &Path, name: &str) -> Result<PathBuf> {
+    let folder = output_dir(&format!("lib-{}", profile()))?;
+    // Relative, so that the checkout can be moved.
+    let relative = PathBuf::from("../..").join(library.strip_prefix(target_dir())?);
+    match symlink(relative, folder.join(name)) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
+        _ => Ok(folder),
+    }
 }
 
 /// The software device's `libsoft_device.so`.

@@ -1,0 +1,103 @@
+//! `libpti_view.so.0`, for programs built against PTI 0.13 to 0.17.
+//!
+//! It defines the functions that differ from 1.x. The dynamic linker finds all others in
+//! `libpti_view.so.1`, which this library needs, so old and new clients share one tracer.
+
+#![allow(non_snake_case)]
+
+mod caller;
+mod current;
+#[path = "../../src/os/needs.rs"]
+mod needs;
+
+use caller::by_caller;
+use current::current;
+use std::ffi::{CStr, c_char, c_void};
+use std::{ptr, slice};
+
+type Code = u32;
+type Handle = *mut c_void;
+
+const PTI_ERROR_INTERNAL: Code = 200;
+
+#[repr(C)]
+struct Version([u32; 3]);
+
+/// `pti_metrics_group_collection_params_t`, whose window had 32 bits before 1.0.
+#[repr(C)]
+struct Collection<Window> {
+    size: usize,
+    group: Handle,
+    interval: u32,
+    window: Window,
+}
+
+by_caller! {
+    fn ptiVersion() -> Version {
+        Version([0, 17, 0])
+    }
+
+    fn ptiVersionString() -> *const c_char {
+        c"0.17.0".as_ptr()
+    }
+
+    fn ptiViewMemoryTypeToString(kind: u32) -> *const c_char {
+        const LABELS: [&CStr; 4] = [c"MEMORY(Unknown)", c"HOST", c"DEVICE", c"SHARED"];
+        LABELS.get(kind as usize).unwrap_or(&c"INVALID").as_ptr()
+    }
+
+    fn ptiViewOverheadKindToString(kind: u32) -> *const c_char {
+        const TIME: u32 = 5;
+        match kind {
+            TIME => c"BUFFER_TIME".as_ptr(),
+            // SAFETY: it takes any number.
+            _ => unsafe { (current().ptiViewOverheadKindToString)(kind) },
+        }
+    }
+
+    fn ptiViewGetNextRecord(buffer: *mut u8, valid_bytes: usize, record: *mut *mut u8) -> Code {
+        // SAFETY: the caller's duty.
+        let step = |next: current::NextRecord| unsafe { next(buffer, valid_bytes, record) };
+        current().ptixCompatGetNextRecord.map_or(PTI_ERROR_INTERNAL, step)
+    }
+
+    fn ptiMetricsConfigureCollection(device: Handle, groups: *const c_void, count: u32) -> Code {
+        let widen = |&Collection::<u32> { group, interval, window, .. }| {
+            Collection::<u64> { size: size_of::<Collection<u64>>(), group, interval, window: window.into() }
+        };
+        let widened = (!groups.is_null()).then(|| {
+            // SAFETY: the array is as long as the count says.
+            let old = unsafe { slice::from_raw_parts(groups.cast(), count as usize) };
+            old.iter().map(widen).collect::<Vec<_>>()
+        });
+        let groups = widened.as_ref().map_or(ptr::null(), |groups| groups.as_ptr().cast());
+        // SAFETY: the array is still null, or that long.
+        unsafe { (current().ptiMetricsConfigureCollection)(device, groups, count) }
+    }
+}
+
+/// The records' layout is for the code that reads them, so the callback tells who the client is.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ptiViewSetCallbacks(request: *const c_void, complete: *const c_void) -> Code {
+    let set = match caller::is_new(complete.addr()) {
+        true => Some(current().ptiViewSetCallbacks),
+        false => current().ptixCompatSetCallbacks,
+    };
+    // SAFETY: the caller's duty.
+    set.map_or(PTI_ERROR_INTERNAL, |set| unsafe { set(request, complete) })
+}
+
+/// The name that `ptiMetricsGetCalculatedData` had until 0.15.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ptiMetricGetCalculatedData(
+    device: Handle,
+    group: Handle,
+    values: *mut c_void,
+    count: *mut u32,
+) -> Code {
+    unsafe extern "C" {
+        fn ptiMetricsGetCalculatedData(_: Handle, _: Handle, _: *mut c_void, _: *mut u32) -> Code;
+    }
+    // SAFETY: the caller's duty.
+    unsafe { ptiMetricsGetCalculatedData(device, group, values, count) }
+}
