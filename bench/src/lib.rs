@@ -17,17 +17,20 @@ pub enum Tracer {
     None,
     /// A `zelTracer` whose callbacks do nothing: the least that any library can cost.
     Empty,
+    /// The same with the driver calls and clock readings that timing needs, but no records.
+    Bare,
     Intel,
     Ours,
 }
 
 impl Tracer {
-    pub const ALL: [Self; 4] = [Self::None, Self::Empty, Self::Intel, Self::Ours];
+    pub const ALL: [Self; 5] = [Self::None, Self::Empty, Self::Bare, Self::Intel, Self::Ours];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "untraced",
             Self::Empty => "empty",
+            Self::Bare => "bare",
             Self::Intel => "intel",
             Self::Ours => "ours",
         }

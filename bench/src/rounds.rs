@@ -38,7 +38,7 @@ pub fn command(
     wrapper: &[&str],
 ) -> Result<Command> {
     let pti = match tracer {
-        Tracer::None | Tracer::Empty => Pti::None,
+        Tracer::None | Tracer::Empty | Tracer::Bare => Pti::None,
         Tracer::Intel => Pti::Intel,
         Tracer::Ours => Pti::Ours,
     };
@@ -81,7 +81,7 @@ pub fn measure(workloads: Vec<Workload>, rounds: usize) -> Result<Vec<Measured>>
             if workload.goal == Goal::FlatMemory && round > 0 {
                 continue;
             }
-            let tracers = workload.goal.tracers();
+            let tracers = workload.tracers();
             for &tracer in tracers.iter().cycle().skip(round).take(tracers.len()) {
                 samples.entry(tracer).or_default().push(run_once(&client, workload, tracer)?);
             }

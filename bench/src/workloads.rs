@@ -94,19 +94,6 @@ impl Views {
     }
 }
 
-impl Goal {
-    pub fn tracers(self) -> &'static [Tracer] {
-        match self {
-            Self::Ratio(_) => &Tracer::ALL,
-            Self::NoCost => &[Tracer::None, Tracer::Intel, Tracer::Ours],
-            Self::Flat(..) => &[Tracer::None, Tracer::Ours],
-            Self::FlatMemory => &[Tracer::Ours],
-            Self::QuickEnable => &[Tracer::Intel, Tracer::Ours],
-            Self::Counted => &[],
-        }
-    }
-}
-
 impl Work {
     /// Operations come in multiples of this.
     pub fn batch(self) -> u64 {
@@ -135,6 +122,19 @@ impl Workload {
     pub fn sized(self, warm_up: u64, operations: u64) -> Self {
         let whole = |count: u64| count.next_multiple_of(self.work.batch());
         Self { warm_up: whole(warm_up), operations: whole(operations), ..self }
+    }
+
+    pub fn tracers(&self) -> &'static [Tracer] {
+        use Tracer::{Bare, Empty, Intel, None, Ours};
+        match (self.goal, self.work) {
+            (Goal::Ratio(_), Work::Sycl(_)) => &[None, Empty, Intel, Ours],
+            (Goal::Ratio(_), _) => &Tracer::ALL,
+            (Goal::NoCost, _) => &[None, Intel, Ours],
+            (Goal::Flat(..), _) => &[None, Bare, Ours],
+            (Goal::FlatMemory, _) => &[Ours],
+            (Goal::QuickEnable, _) => &[Intel, Ours],
+            (Goal::Counted, _) => &[],
+        }
     }
 
     fn with(self, views: Views) -> Self {

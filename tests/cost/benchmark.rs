@@ -11,7 +11,7 @@ fn run_briefly(is_chosen: impl Fn(Work) -> bool) -> Result<()> {
     for workload in workloads::all().into_iter().filter(is_timed).filter(|w| is_chosen(w.work)) {
         let workload = workload.sized(0, 1);
         let is_quick = |&&tracer: &&Tracer| tracer != Tracer::Intel || workload.operations <= 1_000;
-        for &tracer in workload.goal.tracers().iter().filter(is_quick) {
+        for &tracer in workload.tracers().iter().filter(is_quick) {
             let sample = rounds::run_once(&client, &workload, tracer)?;
             assert!(sample.wall_ns > 0.0 && sample.cpu_ns > 0.0, "{}: {sample:?}", workload.name);
         }

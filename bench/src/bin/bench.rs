@@ -7,7 +7,7 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 usage: cargo xtask bench [FILTER] [--rounds N]  time the workloads whose names contain FILTER
        cargo xtask bench --write [--rounds N]   time all, and renew docs/performance.md
-       cargo xtask bench --once WORKLOAD untraced|empty|intel|ours [PROFILER [ARGS]]";
+       cargo xtask bench --once WORKLOAD untraced|empty|bare|intel|ours [PROFILER [ARGS]]";
 
 const DEFAULT_ROUNDS: usize = 11;
 
@@ -50,7 +50,7 @@ fn compare(mut options: &[&str]) -> Result<()> {
     }
     ensure!(!write || filter.is_empty(), "--write needs every workload, so it takes no filter");
     let mut chosen = workloads::all();
-    chosen.retain(|workload| !workload.goal.tracers().is_empty());
+    chosen.retain(|workload| !workload.tracers().is_empty());
     let mut names: Vec<_> = chosen.iter().map(|workload| workload.name.clone()).collect();
     names.extend(counters::ALL.iter().map(|measurement| measurement.name.to_owned()));
     chosen.retain(|workload| workload.name.contains(filter));

@@ -5,13 +5,14 @@ use harness::{ze_get, ze_ok};
 use level_zero_sys::*;
 use std::ffi::c_void;
 
-type Callback = extern "C" fn(*mut c_void, ze_result_t, *mut c_void, *mut *mut c_void);
+pub type Callback = extern "C" fn(*mut c_void, ze_result_t, *mut c_void, *mut *mut c_void);
 type Register =
     unsafe extern "C" fn(zel_tracer_handle_t, zel_tracer_reg_t, Callback) -> ze_result_t;
 
 macro_rules! register_exports {
     ($($call:ident $arguments:tt -> $result:ty, $parameters:ty, $export:ident;)*) => {
-        const REGISTER_EXPORTS: &[&str] = &[$(stringify!($export)),*];
+        /// Each traced call, and the export that registers its callbacks.
+        const REGISTER_EXPORTS: &[(&str, &str)] = &[$((stringify!($call), stringify!($export))),*];
     };
 }
 for_each_traced_call!(register_exports);
@@ -23,6 +24,11 @@ pub struct EmptyTracer(zel_tracer_handle_t);
 
 impl EmptyTracer {
     pub fn enable() -> Self {
+        Self::enable_with(&[])
+    }
+
+    /// The calls named in `hooks` get that prologue and epilogue instead.
+    pub(super) fn enable_with(hooks: &[(&str, Callback, Callback)]) -> Self {
         ze_ok!(zelEnableTracingLayer());
         let description = zel_tracer_desc_t {
             stype: ZEL_STRUCTURE_TYPE_TRACER_DESC,
@@ -31,11 +37,15 @@ impl EmptyTracer {
             pUserData: std::ptr::dangling_mut(),
         };
         let tracer = ze_get!(zelTracerCreate(&description));
-        for export in REGISTER_EXPORTS {
-            for side in [ZEL_REGISTER_PROLOGUE, ZEL_REGISTER_EPILOGUE] {
+        for &(call, export) in REGISTER_EXPORTS {
+            let hook = hooks.iter().find(|(name, ..)| *name == call);
+            let &(_, before, after) = hook.unwrap_or(&("", nothing, nothing));
+            for (side, callback) in
+                [(ZEL_REGISTER_PROLOGUE, before), (ZEL_REGISTER_EPILOGUE, after)]
+            {
                 // SAFETY: these exports differ only in what the callback's first pointer points to.
                 check(export, unsafe {
-                    loader().export::<Register>(export).expect(export)(tracer, side, nothing)
+                    loader().export::<Register>(export).expect(export)(tracer, side, callback)
                 });
             }
         }

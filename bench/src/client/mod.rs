@@ -1,5 +1,6 @@
 //! The measured program: one workload under one tracer.
 
+mod bare_timer;
 mod empty_tracer;
 mod program;
 mod records;
@@ -36,7 +37,11 @@ pub fn run(workload: &Workload, tracer: Tracer) -> Result<Sample> {
     let gpu = harness::level_zero::Gpu::open();
     let sycl = matches!(work, Work::Sycl(_)).then(sycl::SyclQueue::open).transpose()?;
 
-    let _floor = (tracer == Tracer::Empty).then(EmptyTracer::enable);
+    let _floor = match tracer {
+        Tracer::Empty => Some(EmptyTracer::enable()),
+        Tracer::Bare => Some(bare_timer::enable(gpu, views.kinds().contains(&view::DRIVER_API))),
+        _ => None,
+    };
     let mut enabled = pti.filter(|_| views != Views::NeverEnabled);
     let enable_started = Instant::now();
     if let Some(pti) = enabled {

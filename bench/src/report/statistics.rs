@@ -53,10 +53,10 @@ impl Measured {
         Estimate::of(pairs.map(|(traced, untraced)| figure(traced) - figure(untraced)))
     }
 
-    /// Intel's added time over ours. There is none if noise swallowed either.
-    pub(super) fn ratio(&self, figure: Figure) -> Option<f64> {
-        let [intel, ours] = [Tracer::Intel, Tracer::Ours].map(|t| self.added(t, figure).median);
-        (intel > 0.0 && ours > 0.0).then_some(intel / ours)
+    /// Intel's added time over this tracer's. There is none if noise swallowed either.
+    pub(super) fn ratio(&self, tracer: Tracer, figure: Figure) -> Option<f64> {
+        let [intel, other] = [Tracer::Intel, tracer].map(|t| self.added(t, figure).median);
+        (intel > 0.0 && other > 0.0).then_some(intel / other)
     }
 }
 

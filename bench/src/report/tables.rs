@@ -20,7 +20,17 @@ type Row = Vec<String>;
 /// Leaves out a table that has no rows.
 pub fn tables(results: &[Measured]) -> String {
     let rows = |row: &dyn Fn(&Measured) -> Option<Row>| results.iter().filter_map(row).collect();
-    let costs = ["Workload", "Untraced", "Empty tracer", "Intel", "Ours", "Intel / ours", "Target"];
+    let costs = [
+        "Workload",
+        "Untraced",
+        "Empty tracer",
+        "Bare timer",
+        "Intel",
+        "Ours",
+        "Intel / bare",
+        "Intel / ours",
+        "Target",
+    ];
     [
         table("Wall time added to each operation, in ns", &costs, rows(&wall_time)),
         table("Process CPU time added to each operation, in ns", &costs, rows(&cpu_time)),
@@ -30,8 +40,17 @@ pub fn tables(results: &[Measured]) -> String {
             rows(&idle),
         ),
         table(
-            "Our added time for each launch as the load grows, in ns",
-            &["Load", "Untraced", "Wall", "CPU", "Wall / that with 100 in flight", "Target"],
+            "Wall time added to each launch as the load grows, in ns",
+            &[
+                "Load",
+                "Untraced",
+                "Bare timer",
+                "Ours",
+                "Ours, CPU",
+                "Growth, bare",
+                "Growth, ours",
+                "Target",
+            ],
             rows(&|point| scaling(point, results)),
         ),
         table("Start and memory", &["Figure", "Intel", "Ours", "Target"], rows(&start_and_memory)),
@@ -58,14 +77,18 @@ fn cpu_time(result: &Measured) -> Option<Row> {
 
 fn costs(result: &Measured, figure: Figure, target: Option<f64>) -> Row {
     let added = |tracer| result.added(tracer, figure).to_string();
-    let ratio = result.ratio(figure);
+    let shown = |ratio: Option<f64>| ratio.map_or("lost in noise".into(), |it| format!("{it:.1}"));
+    let has_bare = result.samples.contains_key(&Tracer::Bare);
+    let ratio = result.ratio(Tracer::Ours, figure);
     vec![
         result.workload.title.clone(),
         result.total(Tracer::None, figure).to_string(),
         added(Tracer::Empty),
+        if has_bare { added(Tracer::Bare) } else { String::new() },
         added(Tracer::Intel),
         added(Tracer::Ours),
-        ratio.map_or("lost in noise".into(), |ratio| format!("{ratio:.1}")),
+        if has_bare { shown(result.ratio(Tracer::Bare, figure)) } else { String::new() },
+        shown(ratio),
         target.zip(ratio).map_or(String::new(), |(target, ratio)| {
             verdict(&format!("≥ {target}"), ratio >= target)
         }),
@@ -86,19 +109,22 @@ fn idle(result: &Measured) -> Option<Row> {
 
 fn scaling(point: &Measured, results: &[Measured]) -> Option<Row> {
     let Goal::Flat(curve, load) = point.workload.goal else { return None };
-    let wall = point.added(Tracer::Ours, WALL);
     let reference = results.iter().find(|other| {
         matches!(other.workload.goal, Goal::Flat(name, _) if name == curve)
             && other.workload.work.batch() == USUAL_IN_FLIGHT
     });
-    let factor = reference.map(|other| wall.median / other.added(Tracer::Ours, WALL).median);
+    let [bare, ours] = [Tracer::Bare, Tracer::Ours].map(|tracer| {
+        reference.map(|other| point.added(tracer, WALL).median / other.added(tracer, WALL).median)
+    });
     Some(vec![
         format!("{curve}: {}", grouped(load as f64)),
         point.total(Tracer::None, WALL).to_string(),
-        wall.to_string(),
+        point.added(Tracer::Bare, WALL).to_string(),
+        point.added(Tracer::Ours, WALL).to_string(),
         point.added(Tracer::Ours, CPU).to_string(),
-        factor.map_or(String::new(), |factor| format!("{factor:.2}")),
-        factor.map_or(String::new(), |f| verdict(&format!("≤ {FLATNESS}"), f <= FLATNESS)),
+        bare.map_or(String::new(), |growth| format!("{growth:.2}")),
+        ours.map_or(String::new(), |growth| format!("{growth:.2}")),
+        ours.map_or(String::new(), |f| verdict(&format!("≤ {FLATNESS}"), f <= FLATNESS)),
     ])
 }
 
@@ -149,7 +175,7 @@ mod tests {
     use super::*;
     use crate::{Sample, workloads};
 
-    fn measured(name: &str, nanoseconds: [f64; 4]) -> Measured {
+    fn measured(name: &str, nanoseconds: [f64; 5]) -> Measured {
         let samples = nanoseconds.map(|wall_ns| vec![Sample { wall_ns, ..Sample::default() }]);
         let samples = Tracer::ALL.into_iter().zip(samples).collect();
         Measured { workload: workloads::named(name).unwrap(), samples }
@@ -158,20 +184,20 @@ mod tests {
     #[test]
     fn a_ratio_is_of_added_times_and_is_held_against_its_target() {
         let end = |ours| {
-            let row = wall_time(&measured("launch-no-event", [100.0, 300.0, 2100.0, ours]));
-            row.unwrap()[5..].join(" ")
+            let row = wall_time(&measured("launch-no-event", [100.0, 200.0, 300.0, 2100.0, ours]));
+            row.unwrap()[6..].join(" ")
         };
-        assert_eq!(end(500.0), "5.0 ≥ 5: met");
-        assert_eq!(end(600.0), "4.0 ≥ 5: MISSED");
-        assert_eq!(end(90.0), "lost in noise ");
+        assert_eq!(end(500.0), "10.0 5.0 ≥ 5: met");
+        assert_eq!(end(600.0), "10.0 4.0 ≥ 5: MISSED");
+        assert_eq!(end(90.0), "10.0 lost in noise ");
     }
 
     #[test]
     fn a_curve_is_held_against_its_own_reference_point() {
-        let point = |(name, ours)| measured(name, [100.0, 0.0, 0.0, ours]);
+        let point = |(name, ours)| measured(name, [100.0, 0.0, 200.0, 0.0, ours]);
         let results =
             [("flat-in-flight-100", 1100.0), ("flat-lists-10", 300.0), ("flat-lists-1000", 500.0)];
         let results = results.map(point);
-        assert_eq!(scaling(&results[2], &results).unwrap()[4..], ["2.00", "≤ 1.5: MISSED"]);
+        assert_eq!(scaling(&results[2], &results).unwrap()[5..], ["1.00", "2.00", "≤ 1.5: MISSED"]);
     }
 }
