@@ -1,12 +1,86 @@
-//! `pti-trace report`.
+//! `pti-trace report`: summarises captures, and converts them to a timeline.
+//!
+//! Each capture is read twice. The first reading makes the [`summary`] and learns what the ids mean
+//! ([`trace`]). The second is the [`export`]. Neither keeps the records.
 
-use anyhow::{Result, bail};
+mod export;
+mod inputs;
+mod summary;
+mod text;
+mod trace;
+
+pub use export::Output;
+
+use anyhow::{Context, Result};
+use console::Term;
+use inputs::Input;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use summary::{Layout, Summary};
+use trace::Trace;
 
-/// Summarise or convert captures
+/// Summarise captures, and convert them to a timeline
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// Capture files, or folders of them. All are merged
+    #[arg(required = true, value_name = "CAPTURE")]
+    captures: Vec<PathBuf>,
+    /// Write the timeline: .pftrace (Perfetto), .json (Chrome trace) or .csv
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// List every kernel and function, with its whole name
+    #[arg(long)]
+    all: bool,
+}
 
-pub fn main(_: Options) -> Result<ExitCode> {
-    bail!("`report` is not implemented")
+pub fn main(options: Options) -> Result<ExitCode> {
+    let output = options.output.as_deref().map(Output::new).transpose()?;
+    let found = inputs::find(&options.captures)?;
+    found.require_captures()?;
+    let layout = if options.all { Layout::Everything } else { Layout::fitting(&Term::stdout()) };
+    report(&found.warn(), layout, io::stdout(), output.as_ref())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints the summary to stderr, and writes the timeline. Without captures there is no summary, and
+/// the timeline is empty.
+pub fn after_run(captures: &[PathBuf], output: Option<&Output>) -> Result<()> {
+    report(&inputs::find(captures)?.warn(), Layout::fitting(&Term::stderr()), io::stderr(), output)
+}
+
+fn report(
+    inputs: &[Input],
+    layout: Layout,
+    mut to: impl Write,
+    output: Option<&Output>,
+) -> Result<()> {
+    let mut summary = Summary::default();
+    let trace = Trace::read(inputs, |process, record| summary.add(process, record))?;
+    warn(trace.processes.iter().flat_map(|process| process.defects()));
+    let text = if inputs.is_empty() { String::new() } else { summary.render(&trace, layout)? };
+    let printed = to.write_all(text.as_bytes()).and_then(|()| to.flush());
+    if let Some(output) = output {
+        output.write(&trace)?;
+    }
+    match printed {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        printed => printed.context("cannot print the summary"),
+    }
+}
+
+/// A job of a thousand ranks that was killed would otherwise fill the terminal.
+fn warn(mut warnings: impl Iterator<Item = String>) {
+    for warning in warnings.by_ref().take(10) {
+        tell(&format!("warning: {warning}"));
+    }
+    match warnings.count() {
+        0 => {}
+        more => tell(&format!("warning: and {more} more")),
+    }
+}
+
+/// Unlike `eprintln!`, this outlives a closed pipe.
+fn tell(message: &str) {
+    _ = writeln!(io::stderr(), "pti-trace: {}", text::printable(message));
 }

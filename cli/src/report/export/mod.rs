@@ -1,0 +1,17 @@
+//! Writes a trace as a timeline.
+//!
+//! Records pass through a [`window`] that sorts them and finds each operation's launch. [`timeline`]
+//! puts them on [`tracks`], and hands them to a [`format`](mod@format).
+
+mod chrome;
+mod csv;
+mod draft;
+mod format;
+mod lanes;
+mod output;
+mod perfetto;
+mod timeline;
+mod tracks;
+mod window;
+
+pub use output::Output;

@@ -1,0 +1,86 @@
+//! Lays out a table of names and figures in the room that there is.
+
+use super::shorten::shorten;
+use crate::report::text::printable;
+use comfy_table::{CellAlignment, presets};
+use console::{Term, measure_text_width};
+use itertools::Itertools;
+
+const GAP: usize = 2;
+
+/// Names keep this much, even if the table is then wider than the terminal.
+const LEAST_NAME_WIDTH: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// The rows that took most time, in so many columns.
+    Width(usize),
+    Everything,
+}
+
+impl Layout {
+    pub fn fitting(terminal: &Term) -> Self {
+        let chosen = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        let actual = || Some(usize::from(terminal.size_checked()?.1));
+        Self::Width(chosen.filter(|&columns| columns > 0).or_else(actual).unwrap_or(100))
+    }
+
+    pub fn rows(self, most: usize) -> usize {
+        if self == Self::Everything { usize::MAX } else { most }
+    }
+
+    /// Breaks text into lines, and indents all but the first.
+    pub fn paragraph(self, text: &str) -> String {
+        let text = printable(text);
+        let Self::Width(width) = self else { return format!("{text}\n") };
+        textwrap::fill(
+            &text,
+            textwrap::Options::new(width.max(LEAST_NAME_WIDTH))
+                .subsequent_indent("  ")
+                .break_words(false),
+        ) + "\n"
+    }
+
+    /// Each row is a name and its figures. Without rows there is no table.
+    pub fn table(self, header: &[&str], rows: Vec<(String, Vec<String>)>) -> String {
+        if rows.is_empty() {
+            return String::new();
+        }
+        let (names, figures): (Vec<_>, Vec<_>) = rows
+            .into_iter()
+            .map(|(name, figures)| (printable(&name).into_owned(), figures))
+            .unzip();
+        let Self::Width(width) = self else {
+            // Whole names stand last, so that a long one pads no other.
+            let figures = draw(&header[1..], figures, 0);
+            let names = [header[0]].into_iter().chain(names.iter().map(String::as_str));
+            return figures
+                .lines()
+                .zip(names)
+                .map(|(figures, name)| format!("{figures}  {name}\n"))
+                .collect();
+        };
+        let taken = draw(&header[1..], figures.clone(), 0)
+            .lines()
+            .map(measure_text_width)
+            .max()
+            .unwrap_or(0);
+        let names = shorten(&names, width.saturating_sub(taken + GAP).max(LEAST_NAME_WIDTH));
+        let rows =
+            names.into_iter().zip(figures).map(|(name, figures)| [vec![name], figures].concat());
+        draw(header, rows.collect_vec(), 1)
+    }
+}
+
+/// The first `text_columns` are set to the left, the others to the right.
+fn draw(header: &[&str], rows: Vec<Vec<String>>, text_columns: usize) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((if index == 0 { 0 } else { GAP as u16 }, 0));
+        if index >= text_columns {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    format!("{table}\n")
+}

@@ -1,0 +1,29 @@
+//! Turns the bytes that a program chose into text.
+
+use std::borrow::Cow;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+/// Bytes that are not UTF-8 become `\xff` and so on, which keeps different names apart.
+pub fn decode(bytes: &[u8]) -> String {
+    bytes
+        .utf8_chunks()
+        .map(|part| format!("{}{}", part.valid(), part.invalid().escape_ascii()))
+        .collect()
+}
+
+/// Spells out what a terminal would obey: control characters, and those that reorder or break a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_obeyed =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_obeyed) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if is_obeyed(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}
+
+pub fn of_path(path: &Path) -> String {
+    printable(&decode(path.as_os_str().as_bytes())).into_owned()
+}
