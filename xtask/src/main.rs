@@ -19,6 +19,7 @@ usage: cargo xtask COMMAND
   demo [SAMPLE [ARGS]]   build a sample and run it under this library
   test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
+  dist                   write the prefix, the tarball and the wheel into target/dist
   headers [--check]      write include/pti and the API id tables, or check that they are current
   bindings               write level_zero_sys/src/generated from the Level Zero headers
   level-zero-header DIR  write DIR/level_zero/ze_api.h from level_zero_sys";
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         ["test"] => test(false).map(success),
         ["test", "--all"] => test(true).map(success),
         ["bench", ref rest @ ..] => bench(rest),
+        ["dist"] => dist().map(success),
         ["headers"] => headers::write().map(success),
         ["headers", "--check"] => headers::check().map(success),
         ["bindings"] => bindings().map(success),
@@ -57,10 +59,26 @@ fn test(all: bool) -> Result<()> {
     step("Formatting", component("fmt", "rustfmt")?.args(["--all", "--check"]))?;
     let everything = ["--workspace", "--all-targets", "--all-features"];
     step("Lints", component("clippy", "clippy")?.args(everything).args(["--", "-D", "warnings"]))?;
+    python_lints()?;
     eprintln!("== Headers");
     headers::check()?;
     let suites: &[&str] = if all { &["--features", "all-suites"] } else { &[] };
     step("Tests", cargo().args(["test", "--workspace", "--no-fail-fast"]).args(suites))
+}
+
+fn python_lints() -> Result<()> {
+    eprintln!("== Python");
+    let python = workbench::packages::python_linters()?;
+    let tools = [&["ruff", "format", "--check"][..], &["ruff", "check"], &["mypy"]];
+    tools.iter().try_for_each(|tool| {
+        run(Command::new(&python).current_dir(workbench::root()).arg("-m").args(*tool))
+    })
+}
+
+fn dist() -> Result<()> {
+    let dist::Dist { prefix, tarball, wheel } = dist::build()?;
+    println!("{}\n{}\n{}", prefix.display(), tarball.display(), wheel.display());
+    Ok(())
 }
 
 fn bench(arguments: &[&str]) -> Result<ExitCode> {

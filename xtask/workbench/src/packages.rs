@@ -73,3 +73,34 @@ pub fn level_zero_headers() -> Result<PathBuf> {
     Ok(debian::alone("level-zero-headers-1.32.0", "forky", "libze-dev=1.32.0*")?
         .join("usr/include"))
 }
+
+/// A GCC that links against glibc 2.28, as the paths of `gcc` and `g++`.
+pub fn portable_gcc() -> Result<[PathBuf; 2]> {
+    let specs = ["gxx_impl_linux-64==16.2.0", "sysroot_linux-64==2.28"];
+    let prefix = conda::prefix("gcc-16.2.0-glibc-2.28", &specs)?;
+    // This file would put the cache's path into all that is linked, as a run path.
+    let _ = std::fs::remove_file(prefix.join("lib/gcc/x86_64-conda-linux-gnu/16.2.0/specs"));
+    Ok(["gcc", "g++"].map(|tool| prefix.join(format!("bin/x86_64-conda-linux-gnu-{tool}"))))
+}
+
+/// The folder of `cmake`, `ninja`, `pkg-config` and `zsh`.
+pub fn user_tools() -> Result<PathBuf> {
+    let specs = ["cmake==4.4.4", "ninja==1.13.2", "pkg-config==0.29.2", "zsh==5.9"];
+    Ok(conda::prefix("user-tools", &specs)?.join("bin"))
+}
+
+/// The `pkgconf` program, which many systems have under the name `pkg-config`.
+pub fn pkgconf() -> Result<PathBuf> {
+    Ok(conda::prefix("pkgconf-2.5.1", &["pkgconf==2.5.1"])?.join("bin/pkgconf"))
+}
+
+/// A folder for `PYTHONPATH` with Hatchling, which writes the wheel. `pyproject.toml` names it too.
+pub fn hatchling() -> Result<PathBuf> {
+    pypi::modules("hatchling-1.33.0", &["hatchling==1.33.0"])
+}
+
+/// A Python that has the modules `ruff` and `mypy`, and Hatchling for its types.
+pub fn python_linters() -> Result<PathBuf> {
+    let wheels = ["ruff==0.17.8", "mypy==2.5.0", "hatchling==1.33.0"];
+    Ok(pypi::environment("python-linters", &wheels, &[])?.join("bin/python"))
+}

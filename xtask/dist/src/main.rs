@@ -1,0 +1,8 @@
+//! What `pip install` of the source runs, through `packaging/python/hatch_build.py`.
+
+use anyhow::{Context, Result};
+
+fn main() -> Result<()> {
+    let folder = std::env::args_os().nth(1).context("usage: dist FOLDER")?;
+    dist::local_wheel_tree(folder.as_ref())
+}
