@@ -1,0 +1,12 @@
+//! The shipped files, used as `docs/install.md` says. They are built once, and then unpacked or
+//! installed outside the checkout, under paths that have a space.
+
+mod files;
+mod installed;
+mod link;
+mod pip;
+mod preload;
+mod profilers;
+mod run;
+mod samples;
+mod vars;
