@@ -4,7 +4,7 @@ use crate::installed::{DIST, PREFIX, WHEEL, scratch};
 use crate::run::{Run, device};
 use anyhow::Result;
 use std::{fs, path::Path, process::Command};
-use workbench::{Program, Pti, process::stdout_of, root};
+use workbench::{Program, Pti, packages, process::stdout_of, root};
 
 #[test]
 fn the_tarball_is_the_prefix_and_the_wheel_differs_only_in_the_unversioned_name() -> Result<()> {
@@ -38,13 +38,36 @@ fn every_elf_file_runs_on_glibc_2_28_and_exports_no_stranger() -> Result<()> {
 }
 
 #[test]
-fn the_audit_refuses_a_library_with_another_export() -> Result<()> {
+fn glibc_2_28_itself_binds_every_symbol() -> Result<()> {
+    let [gcc, _] = packages::portable_gcc()?;
+    let toolchain = gcc.ancestors().nth(2).unwrap();
+    let glibc = toolchain.join("x86_64-conda-linux-gnu/sysroot/lib64");
+    let prefix = WHEEL.prefix()?;
+    let search =
+        [glibc.clone(), toolchain.join("lib"), prefix.join("lib"), prefix.join("lib/pti-trace")];
+    let mut linker = Command::new(glibc.join("ld-2.28.so"));
+    linker.arg("--library-path").arg(std::env::join_paths(search)?).env("LD_BIND_NOW", "1");
+    linker.env("LD_PRELOAD", "libpti_view.so:libpti_view.so.0:libpti_trace_agent.so");
+    let run = Run::of(linker.arg(prefix.join("bin/pti-trace")).arg("--help"))?;
+    assert_eq!(run.assert_served_from(&prefix).libraries.len(), 4, "{:?}", run.libraries);
+    Ok(())
+}
+
+#[test]
+fn the_audit_refuses_a_library_with_a_strange_export_or_import() -> Result<()> {
     let library = scratch("audit")?.join("libstranger.so");
+    let source = library.with_extension("c");
     let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-I"]).arg(PREFIX.join("include"));
-    stdout_of(cc.arg(root().join("tests/dist/programs/version.c")).arg("-o").arg(&library))?;
-    let error = format!("{:#}", dist::audit(&library).unwrap_err());
-    assert!(error.ends_with(r#"cannot be shipped: it exports {"main"}"#), "{error}");
+    cc.args(["-shared", "-fPIC"]).arg(&source).arg("-o").arg(&library);
+    for (code, reason) in [
+        ("void helper(void) {}", r#"it exports {"helper"}"#),
+        ("void newer(void); void ptixF(void) { newer(); }", "the oldest system has `newer`"),
+    ] {
+        fs::write(&source, code)?;
+        stdout_of(&mut cc)?;
+        let error = format!("{:#}", dist::audit(&library).unwrap_err());
+        assert!(error.ends_with(reason), "{error}");
+    }
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Programs that were linked against Intel's library, switched without a rebuild.
 
 use crate::installed::{PREFIX, scratch, unpack};
-use crate::run::{Run, build_sample, device, on_device};
+use crate::run::{Run, build_sample, device};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use workbench::{Pti, packages};
@@ -27,13 +27,15 @@ fn switches(intel: &Path, soname: &str) -> Result<()> {
     let plain = unpack(&format!("preloaded-{soname}"))?;
     let lib = plain.join("lib").display().to_string();
     let both = format!("{lib}/libpti_view.so.0:{lib}/libpti_view.so.1");
+    // As oneAPI's set-up leaves the search path. Release 0.17 finds its own core only so.
+    let intels = device(Pti::In(intel.into()))?;
     for program in [&rpath, &runpath] {
-        traced(&mut on_device(program)?, intel)?;
+        traced(&mut intels.command(program)?, intel)?;
         for preload in [&format!("{lib}/{soname}"), &both] {
-            traced(on_device(program)?.env("LD_PRELOAD", preload), &plain)?;
+            traced(intels.command(program)?.env("LD_PRELOAD", preload), &plain)?;
         }
     }
-    let searching = device(Pti::In(PREFIX.join("lib")))?;
+    let searching = device(Pti::In(PREFIX.join("lib")))?.with_library_dir(intel);
     traced(&mut searching.command(&runpath)?, &PREFIX)?;
     // The limit that the manual warns of.
     traced(&mut searching.command(&rpath)?, intel)
@@ -46,5 +48,5 @@ fn a_program_linked_against_intels_1_2_switches() -> Result<()> {
 
 #[test]
 fn a_program_linked_against_intels_0_17_switches() -> Result<()> {
-    switches(&packages::intel_pti_0("0.17.0")?, "libpti_view.so.0")
+    switches(&packages::intel_pti_release("0.17.0")?, "libpti_view.so.0")
 }

@@ -1,10 +1,10 @@
 //! The manual's line for PyTorch and Proton, on stand-ins that load PTI as they do.
 
 use crate::installed::{DIST, Venv, copy_out};
-use crate::run::{Run, build, build_sample, on_device};
+use crate::run::{Run, build, build_sample, device};
 use anyhow::Result;
 use std::{fs, process::Command};
-use workbench::{process::stdout_of, root};
+use workbench::{Pti, process::stdout_of, root};
 
 const LINE: &str = "import pti_rs; pti_rs.activate()";
 const TORCH: &str = "import torch; torch.profile()";
@@ -26,8 +26,9 @@ fn environment(version: &str, soname: &str) -> Result<Venv> {
     Ok(venv)
 }
 
+/// With the files of `intel-pti` on the search path too.
 fn python(venv: &Venv, lines: &[&str]) -> Result<Command> {
-    let mut python = on_device(venv.python())?;
+    let mut python = device(Pti::In(venv.0.join("lib")))?.command(venv.python())?;
     python.args(["-c", &lines.join("\n")]);
     Ok(python)
 }

@@ -10,12 +10,15 @@ _pti_find() {
   else
     # A POSIX shell does not say which file it is reading, but it has that file open.
     read -r _pti_process </proc/self/stat
-    for _pti_open in "/proc/${_pti_process%% *}/fd/"*; do
-      if [ -f "$_pti_open" ] && _pti_open=$(readlink "$_pti_open") &&
-        [ -f "${_pti_open%/env/vars.sh}/lib/pkgconfig/pti_view.pc" ]; then
-        _pti_file=$_pti_open
-      fi
-    done
+    _pti_file=$(
+      set +f
+      for open in "/proc/${_pti_process%% *}/fd/"*; do
+        open=$(readlink "$open") || continue
+        if [ -f "${open%/env/vars.sh}/lib/pkgconfig/pti_view.pc" ] && [ -f "$open" ]; then
+          printf '%s\n' "$open"
+        fi
+      done | tail -n 1
+    )
   fi
 }
 
@@ -47,7 +50,7 @@ _pti_set() {
 
 # Leaves nothing behind but the variables above, and returns $1.
 _pti_finish() {
-  unset _pti_file _pti_process _pti_open _pti_list _pti_prefix
+  unset _pti_file _pti_process _pti_list _pti_prefix
   unset -f _pti_find _pti_prepend _pti_set _pti_finish
   return "$1"
 }

@@ -52,6 +52,14 @@ fn check(file: &Path) -> Result<()> {
     for line in inspect("readelf", &["--dynamic", "--version-info", "--wide"], file)?.lines() {
         check_need(line)?;
     }
+    // A function that the old glibc lacks is linked without complaint, and without a version.
+    for import in
+        inspect("nm", &["--dynamic", "--undefined-only", "--with-symbol-versions"], file)?.lines()
+    {
+        let name = import.trim_start().strip_prefix("U ");
+        let is_unknown = name.is_some_and(|name| !name.contains('@') && !name.starts_with("pti"));
+        ensure!(!is_unknown, "no library of the oldest system has `{}`", name.unwrap_or(import));
+    }
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let mut strangers = exports(file)?;
     strangers.retain(|export| !may_export(&name, export));

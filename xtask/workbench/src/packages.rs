@@ -51,8 +51,17 @@ pub fn valgrind() -> Result<PathBuf> {
 
 /// The folder of Intel's `libpti_view.so.1`, release 1.2.0.
 pub fn intel_pti() -> Result<PathBuf> {
-    Ok(pypi::unpacked_wheel("intel-pti-1.2.0", "intel-pti==1.2.0")?
-        .join("intel_pti-1.2.0.data/data/lib"))
+    intel_pti_release("1.2.0")
+}
+
+/// The releases of Intel's `libpti_view.so.0` that PyTorch 2.12 and 2.13 come with.
+pub const OLD_PTI_RELEASES: [&str; 2] = ["0.16.0", "0.17.0"];
+
+/// The folder of one release of Intel's library.
+pub fn intel_pti_release(release: &str) -> Result<PathBuf> {
+    let wheel =
+        pypi::unpacked_wheel(&format!("intel-pti-{release}"), &format!("intel-pti=={release}"))?;
+    Ok(wheel.join(format!("intel_pti-{release}.data/data/lib")))
 }
 
 /// The folder of `libxptifw.so`, without which Intel's library does nothing.
