@@ -16,5 +16,5 @@ def main() -> None:
     entries = Path("/proc/self/environ").read_bytes().split(b"\0")
     parts = (entry.partition(b"=") for entry in entries)
     environment = {name: value for name, _, value in parts if name}
-    program = prefix() / "bin" / "pti-trace"
+    program = str(prefix() / "bin" / "pti-trace")
     os.execve(program, [program, *sys.argv[1:]], environment)
