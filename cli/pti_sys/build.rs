@@ -9,7 +9,9 @@ fn main() -> io::Result<()> {
     let mut signatures = BTreeSet::new();
     for file in fs::read_dir(EXPORTS)? {
         let source = fs::read_to_string(file?.path())?;
-        let functions = source.split("extern \"C\" fn ").filter(|text| text.starts_with("pti"));
+        // Only the public ones are in the headers.
+        let source = source.replace("pub unsafe extern", "pub extern");
+        let functions = source.split("pub extern \"C\" fn ").skip(1);
         signatures.extend(functions.filter_map(|text| Some(text.split_once('{')?.0.to_owned())));
     }
     let list: String = signatures.iter().map(|signature| format!("{signature};\n")).collect();

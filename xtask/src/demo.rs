@@ -1,12 +1,18 @@
 //! `cargo xtask demo`: runs a sample on an Intel GPU if there is one, else on the software device.
 
 use anyhow::{Context, Result};
-use std::{fs, mem, os::unix::process::ExitStatusExt, path::Path};
-use workbench::{Driver, Pti, Setup, samples};
+use std::{fs, mem, os::unix::process::ExitStatusExt, path::Path, process::Command};
+use workbench::samples::{self, Sample};
+use workbench::{Driver, Pti, Setup, prefix};
 
 /// Returns the sample's exit status, as a shell would report it.
 pub fn run(arguments: &[&str]) -> Result<u8> {
+    let (traced, arguments) = match arguments {
+        ["--trace", rest @ ..] => (true, rest),
+        _ => (false, arguments),
+    };
     let (sample, arguments) = match arguments {
+        [] if traced => (samples::find("plain")?, arguments),
         [] => (&samples::SAMPLES[0], arguments),
         [name, rest @ ..] => (samples::find(name)?, rest),
     };
@@ -15,7 +21,12 @@ pub fn run(arguments: &[&str]) -> Result<u8> {
         Ok(()) => (Driver::System, "this machine's Intel GPU".to_owned()),
         Err(reason) => (Driver::Software, format!("the software device ({reason})")),
     };
-    let mut command = sample.command(Setup::new(Pti::Ours, driver), &program)?;
+    let setup = Setup::new(Pti::Ours, driver);
+    let mut command = if traced {
+        under_pti_trace(sample, setup, &program)?
+    } else {
+        sample.command(setup, &program)?
+    };
     println!("Running {} on {place}", sample.name);
     let status = command.args(arguments).status();
     let status = status.with_context(|| format!("starting {}", program.display()))?;
@@ -24,6 +35,14 @@ pub fn run(arguments: &[&str]) -> Result<u8> {
         return Ok(128 + signal as u8);
     }
     Ok(status.code().unwrap_or(1) as u8)
+}
+
+fn under_pti_trace(sample: &Sample, setup: Setup, program: &Path) -> Result<Command> {
+    let timeline = workbench::output_dir("demo")?.join(format!("{}.pftrace", sample.name));
+    let mut command = sample.command(setup, &prefix::pti_trace()?)?;
+    // A percent sign would start a placeholder.
+    command.args(["run", "-o", &timeline.to_string_lossy().replace('%', "%%"), "--"]).arg(program);
+    Ok(command)
 }
 
 fn usable_gpu() -> Result<(), &'static str> {

@@ -17,6 +17,7 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   demo [SAMPLE [ARGS]]   build a sample and run it under this library
+  demo --trace [SAMPLE]  run it under pti-trace, for a summary and a timeline
   test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   dist                   write the prefix, the tarball and the wheel into target/dist

@@ -1,14 +1,93 @@
-//! `pti-trace run`.
+//! `pti-trace run`: starts a command with the agent preloaded, waits for it, and reports.
+//!
+//! This process never loads the library, which would change the environment that it passes on.
 
-use anyhow::{Result, bail};
-use std::process::ExitCode;
+mod captures;
+mod child;
+mod environment;
+mod metric_check;
+mod no_capture;
+mod options;
+mod outputs;
 
-/// Trace a program, and summarise what it did on the GPU
-#[derive(clap::Args)]
-pub struct Options {}
+pub use options::Options;
 
-pub fn main(_: Options) -> Result<ExitCode> {
-    crate::installation::library()?;
-    crate::installation::agent()?;
-    bail!("`run` is not implemented")
+use crate::installation;
+use anyhow::{Context, Result};
+use captures::Captures;
+use child::Ending;
+use outputs::Outputs;
+use pti_trace_request::Identity;
+use std::io::{self, ErrorKind, Write};
+use std::process::{Command, ExitCode};
+
+// As `env` and `timeout` have them.
+const OWN_FAILURE: u8 = 125;
+const CANNOT_EXECUTE: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+pub fn main(options: Options) -> Result<ExitCode> {
+    let outcome = if options.check_metrics { metric_check::main(&options) } else { run(&options) };
+    Ok(outcome.unwrap_or_else(|error| {
+        say(format_args!("error: {error:#}"));
+        ExitCode::from(OWN_FAILURE)
+    }))
+}
+
+fn run(options: &Options) -> Result<ExitCode> {
+    let identity = Identity::of_this_process();
+    let outputs = Outputs::new(options.output.as_deref(), &identity)?;
+    metric_check::in_another_process(options)?;
+    let mut captures = Captures::new(options.captures.as_deref(), &identity)?;
+    let agent = captures.listable(installation::agent()?)?;
+    let library = captures.listable(installation::library()?)?;
+    let request = options.request(library, captures.folder().into(), captures.run().into());
+
+    let (program, arguments) = options.command.split_first().context("there is no command")?;
+    let mut command = Command::new(program);
+    command.args(arguments).envs(environment::variables(&agent, &request));
+    let ending = match child::run(command) {
+        Ok(ending) => ending,
+        Err(error) => {
+            say(format_args!("error: cannot run {}: {error}", program.display()));
+            let is_missing = error.kind() == ErrorKind::NotFound;
+            return Ok(ExitCode::from(if is_missing { NOT_FOUND } else { CANNOT_EXECUTE }));
+        }
+    };
+
+    let reported = report(options, &outputs, &mut captures, &ending);
+    if let Err(error) = &reported {
+        say(format_args!("error: {error:#}"));
+    }
+    captures.finish();
+    match reported {
+        Err(_) if ending.status.success() => Ok(ExitCode::from(OWN_FAILURE)),
+        _ => Ok(ending.imitate()),
+    }
+}
+
+fn report(
+    options: &Options,
+    outputs: &Outputs,
+    captures: &mut Captures,
+    ending: &Ending,
+) -> Result<()> {
+    // Until the report is out, the captures are all that there is.
+    captures.keep(true);
+    let files = captures.files()?;
+    if files.is_empty() {
+        say(no_capture::explain(&options.command[0]));
+    }
+    if ending.left_processes {
+        say("warning: processes that the command started are still running, and are still traced");
+    }
+    outputs.report(&files)?;
+    let is_only_evidence = !ending.status.success() && options.output.is_none();
+    captures.keep(ending.left_processes || (is_only_evidence && !files.is_empty()));
+    Ok(())
+}
+
+/// A closed stderr must not cost the program's exit status.
+fn say(message: impl std::fmt::Display) {
+    let _ = io::stderr().write_all(format!("pti-trace: {message}\n").as_bytes());
 }

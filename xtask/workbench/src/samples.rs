@@ -117,6 +117,7 @@ pub const SAMPLES: &[Sample] = &[
         kind: Kind::Counters,
         prints: &["Engine: compute, Busy: ", "Results are correct"],
     },
+    Sample { name: "plain", kind: Kind::Counters, prints: &["Results are correct"] },
 ];
 
 pub fn find(name: &str) -> Result<&'static Sample> {

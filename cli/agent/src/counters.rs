@@ -1,0 +1,205 @@
+//! Samples the metric groups that were asked for.
+
+use crate::recorder::Recorder;
+use crate::session::Session;
+use pti_capture::{Counter, CounterSet, Record, Sample};
+use pti_sys::pti_metric_type::PTI_METRIC_TYPE_TIMESTAMP;
+use pti_sys::pti_metric_value_type::*;
+use pti_sys::*;
+use pti_trace_request::groups::{self, Selection};
+use rustc_hash::FxHashMap;
+use std::mem::zeroed;
+
+const ROWS_AT_ONCE: usize = 256;
+
+#[derive(Default)]
+pub struct Counters {
+    sources: Vec<Source>,
+    /// The id of each source's tiles in the capture.
+    sets: FxHashMap<(usize, u32), u32>,
+    /// Samples that the driver could not put on the host's clock.
+    untimed: u64,
+}
+
+/// A group on a device.
+struct Source {
+    device: pti_device_properties_t,
+    group: pti_metrics_group_properties_t,
+    metrics: Vec<pti_metric_properties_t>,
+}
+
+// SAFETY: the library's handles and strings are valid on every thread.
+unsafe impl Send for Source {}
+
+impl Counters {
+    /// A device that refuses, perhaps because another process has its counters, gets a warning.
+    pub fn start(session: &Session, pti: &Pti) -> Self {
+        let (request, mut counters) = (session.request, Self::default());
+        if request.metric_groups.is_empty() {
+            return counters;
+        }
+        let selections = groups::select(pti, &request.metric_groups).unwrap_or_else(|error| {
+            session.recorder().warn(&format!("There are no counters: {error}"));
+            Vec::new()
+        });
+        for selection in selections {
+            match start_device(pti, &selection, request.metric_interval) {
+                Ok(sources) => counters.sources.extend(sources),
+                Err(failure) => session.recorder().warn(&format!(
+                    "There are no counters of device {}: {failure}",
+                    pci_address(&selection.device)
+                )),
+            }
+        }
+        counters
+    }
+
+    pub fn stop(mut self, session: &Session, pti: &Pti) {
+        for sources in self.sources.chunk_by(|a, b| a.device._handle == b.device._handle) {
+            // SAFETY: the handle is the library's. The status tells of the losses that this reports.
+            unsafe { pti.ptiMetricsStopCollection(sources[0].device._handle) };
+        }
+        self.read(session, pti);
+    }
+
+    /// Moves the samples so far into the capture.
+    pub fn read(&mut self, session: &Session, pti: &Pti) {
+        let (mut dropped, mut overflows, mut errors) = (0, 0, 0);
+        for index in 0..self.sources.len() {
+            let status = self.sources[index].status(pti);
+            dropped += status._lost_to_memory_limit;
+            overflows += status._overflows;
+            errors += status._driver_errors;
+            for _ in 0..status._held.div_ceil(ROWS_AT_ONCE as u64) {
+                let samples = self.sources[index].take(pti);
+                let mut recorder = session.recorder();
+                for (row, values) in samples {
+                    if row._view_timestamp == 0 {
+                        self.untimed += 1;
+                        continue;
+                    }
+                    let set = self.set(&mut recorder, index, row._tile, status._tile_count > 1);
+                    recorder.write(Record::Sample(Sample {
+                        set,
+                        time: row._view_timestamp,
+                        values,
+                    }));
+                }
+            }
+        }
+        let mut recorder = session.recorder();
+        for (count, reason) in [
+            (dropped, "Counter samples reached their memory limit. Lengthen --metrics-interval."),
+            (
+                overflows,
+                "The driver's buffer of counter samples overflowed; each time counts once. \
+                 Lengthen --metrics-interval.",
+            ),
+            (errors, "The driver refused to give counter samples; each time counts once."),
+            (self.untimed, "The driver cannot put counter samples on the host's clock."),
+        ] {
+            recorder.loss(reason, count, false);
+        }
+    }
+
+    fn set(&mut self, recorder: &mut Recorder, source: usize, tile: u32, has_tiles: bool) -> u32 {
+        let id = self.sets.len() as u32 + 1;
+        *self.sets.entry((source, tile)).or_insert_with(|| {
+            let Source { device, group, metrics } = &self.sources[source];
+            // SAFETY: the library's strings last until the process ends.
+            let string = |string| unsafe { text(string) }.into_owned();
+            let describe = |metric: &pti_metric_properties_t| Counter {
+                name: string(metric._name),
+                unit: string(metric._units),
+            };
+            let set = CounterSet {
+                id,
+                device: recorder.device(&device._uuid, || pci_address(device)),
+                tile: has_tiles.then_some(tile),
+                group: string(group._name),
+                counters: metrics
+                    .iter()
+                    .filter(|metric| is_plotted(metric))
+                    .map(describe)
+                    .collect(),
+            };
+            recorder.write(Record::CounterSet(set));
+            id
+        })
+    }
+}
+
+fn start_device(pti: &Pti, selection: &Selection, interval: u32) -> Result<Vec<Source>, Failure> {
+    let (device, mut wanted, mut sources) = (selection.device, Vec::new(), Vec::new());
+    // SAFETY: the handles are the library's, zero is a valid metric, and each array has its count.
+    unsafe {
+        for &group in &selection.groups {
+            let mut metrics = vec![zeroed(); group._metric_count as usize];
+            pti.check(pti.ptiMetricsGetMetricsProperties(group._handle, metrics.as_mut_ptr()))?;
+            sources.push(Source { device, group, metrics });
+            wanted.push(pti_metrics_group_collection_params_t {
+                _struct_size: size_of::<pti_metrics_group_collection_params_t>(),
+                _group_handle: group._handle,
+                _sampling_interval: interval,
+                _time_aggr_window: 0,
+            });
+        }
+        let count = wanted.len() as u32;
+        pti.check(pti.ptiMetricsConfigureCollection(device._handle, wanted.as_mut_ptr(), count))?;
+        pti.check(pti.ptiMetricsStartCollection(device._handle))?;
+    }
+    Ok(sources)
+}
+
+impl Source {
+    fn status(&self, pti: &Pti) -> ptix_metrics_status {
+        // SAFETY: the status is plain data, and states its size.
+        unsafe {
+            let _struct_size = size_of::<ptix_metrics_status>();
+            let mut status = ptix_metrics_status { _struct_size, ..zeroed() };
+            pti.ptixMetricsGetStatus(self.device._handle, self.group._handle, &mut status);
+            status
+        }
+    }
+
+    /// The oldest rows, with the values of the plotted metrics.
+    fn take(&self, pti: &Pti) -> Vec<(ptix_metrics_row, Vec<f64>)> {
+        let (device, group, width) = (self.device._handle, self.group._handle, self.metrics.len());
+        let mut count = ROWS_AT_ONCE as u32;
+        // SAFETY: both arrays are plain data, with room for `count` rows.
+        let (result, rows, values) = unsafe {
+            let mut rows = vec![zeroed(); ROWS_AT_ONCE];
+            let mut values = vec![zeroed(); ROWS_AT_ONCE * width];
+            let (into_rows, into_values) = (rows.as_mut_ptr(), values.as_mut_ptr());
+            (pti.ptixMetricsRead(device, group, into_rows, into_values, &mut count), rows, values)
+        };
+        let count = if result == pti_result::PTI_SUCCESS { count as usize } else { 0 };
+        let numbers = |row: &[pti_value_t]| {
+            let cells = self.metrics.iter().zip(row).filter(|(metric, _)| is_plotted(metric));
+            cells.map(|(metric, value)| number(metric, *value)).collect()
+        };
+        rows.into_iter().zip(values.chunks(width.max(1)).map(numbers)).take(count).collect()
+    }
+}
+
+fn is_plotted(metric: &pti_metric_properties_t) -> bool {
+    metric._metric_type != PTI_METRIC_TYPE_TIMESTAMP as u32
+        && metric._value_type != PTI_METRIC_VALUE_TYPE_STRING as u32
+}
+
+fn number(metric: &pti_metric_properties_t, value: pti_value_t) -> f64 {
+    // SAFETY: all bits are valid in these members, and those beyond a narrow one are zero.
+    unsafe {
+        match metric._value_type.try_into() {
+            Ok(PTI_METRIC_VALUE_TYPE_FLOAT32) => value.fp32.into(),
+            Ok(PTI_METRIC_VALUE_TYPE_FLOAT64) => value.fp64,
+            _ => value.ui64 as f64,
+        }
+    }
+}
+
+/// As view records have it.
+fn pci_address(device: &pti_device_properties_t) -> String {
+    let pti_pci_properties_t { _domain, _bus, _device, _function } = device._address;
+    format!("{_domain:x}:{_bus:x}:{_device:x}.{_function:x}")
+}

@@ -1,0 +1,72 @@
+//! Questions to the dynamic linker. Addresses are numbers here, and 0 is none.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::mem;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The C library's `dlsym`. Allocators and sanitizers need it before any constructor has run, so
+/// this neither allocates nor locks.
+pub fn real_dlsym() -> usize {
+    static ADDRESS: AtomicUsize = AtomicUsize::new(0);
+    if ADDRESS.load(Relaxed) == 0 {
+        // SAFETY: both are C strings. Every glibc for x86-64 has this version.
+        let found =
+            unsafe { libc::dlvsym(libc::RTLD_NEXT, c"dlsym".as_ptr(), c"GLIBC_2.2.5".as_ptr()) };
+        ADDRESS.store(found as usize, Relaxed);
+    }
+    ADDRESS.load(Relaxed)
+}
+
+/// # Safety
+/// `handle` must be one that `dlsym` takes.
+pub unsafe fn find(handle: *mut c_void, name: &CStr) -> usize {
+    type Dlsym = unsafe extern "C" fn(*mut c_void, *const c_char) -> usize;
+    // SAFETY: that is its type, and the handle is the caller's duty.
+    let found = unsafe { mem::transmute::<usize, Dlsym>(real_dlsym())(handle, name.as_ptr()) };
+    // `dlsym` goes by its return address, which a tail call could put in another library.
+    std::hint::black_box(found)
+}
+
+/// The definition that ours hides from the whole process.
+pub fn next(name: &CStr) -> usize {
+    // SAFETY: the handle is a constant of `dlsym`.
+    unsafe { find(libc::RTLD_NEXT, name) }
+}
+
+/// The definition in a library that is already loaded, or in one that it needs.
+pub fn find_in(library: &CStr, name: &CStr) -> usize {
+    // SAFETY: nothing is loaded, and the handle is used while it is open.
+    unsafe {
+        let handle = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        if handle.is_null() {
+            return 0;
+        }
+        let found = find(handle, name);
+        libc::dlclose(handle);
+        found
+    }
+}
+
+pub fn defines(loaded_library: &CStr, name: &CStr) -> bool {
+    find_in(loaded_library, name) != 0
+}
+
+/// The path of the library that holds an address, for as long as that is loaded; empty if none.
+pub fn file_of<'a>(address: usize) -> &'a CStr {
+    // SAFETY: `info` is plain data, and its file name is a C string.
+    unsafe {
+        let mut info: libc::Dl_info = mem::zeroed();
+        let found = libc::dladdr(address as *const _, &mut info) != 0 && !info.dli_fname.is_null();
+        if found { CStr::from_ptr(info.dli_fname) } else { c"" }
+    }
+}
+
+/// Whether the name of the library that holds an address starts like this.
+pub fn is_in(address: usize, library: &str) -> bool {
+    let name = file_of(address).to_bytes().rsplit(|byte| *byte == b'/').next();
+    name.is_some_and(|name| name.starts_with(library.as_bytes()))
+}
+
+pub fn is_ours(address: usize) -> bool {
+    file_of(address) == file_of(is_ours as *const () as usize)
+}

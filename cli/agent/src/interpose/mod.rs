@@ -1,0 +1,14 @@
+//! The functions that the agent stands in front of. Everything here is particular to Linux, glibc
+//! and x86-64.
+
+#![allow(non_snake_case)]
+
+mod leaving;
+mod linker;
+mod trampoline;
+mod watched;
+
+pub use leaving::prepare;
+pub use linker::{defines, file_of};
+pub use trampoline::Call;
+pub(crate) use trampoline::trampoline;

@@ -1,0 +1,139 @@
+//! Writes the capture, and gives ids to the names, threads, devices and queues in it.
+
+use crate::devices::Uuid;
+use crate::file::{CaptureFile, complain};
+use pti_capture::{Device, Loss, Note, Process, Queue, Record, Thread, Writer};
+use pti_trace_request::{Identity, Request, now};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::os::unix::ffi::OsStringExt;
+use std::{env, fs};
+
+/// After a failed write it takes everything and does nothing. The file has then said why.
+pub struct Recorder {
+    writer: Writer<CaptureFile>,
+    notes: FxHashSet<String>,
+    /// The count written so far, for each reason.
+    losses: FxHashMap<String, u64>,
+    threads: FxHashSet<u32>,
+    devices: FxHashMap<Uuid, u32>,
+    pub device_names: FxHashMap<Uuid, Vec<u8>>,
+    /// By handle and device. Device 0 leads to the handle's latest queue.
+    queues: FxHashMap<(usize, u32), Queue>,
+    queue_count: u32,
+}
+
+impl Recorder {
+    pub fn create(request: &Request) -> Option<Self> {
+        let identity = Identity::of_this_process();
+        let file = CaptureFile::create(request, &identity).inspect_err(|error| {
+            complain(&format!(
+                "Error: process {} on {} is not traced, because no capture can be made in {}: \
+                 {error}. Name a folder that it can write to with --captures.",
+                identity.pid,
+                identity.host,
+                request.folder.display()
+            ))
+        });
+        let process = Process {
+            host: identity.host.into_bytes(),
+            pid: identity.pid,
+            rank: identity.rank,
+            command: env::args_os().map(OsStringExt::into_vec).collect(),
+            start: now(),
+        };
+        Some(Self {
+            writer: Writer::new(file.ok()?, process).ok()?,
+            notes: FxHashSet::default(),
+            losses: FxHashMap::default(),
+            threads: FxHashSet::default(),
+            devices: FxHashMap::default(),
+            device_names: FxHashMap::default(),
+            queues: FxHashMap::default(),
+            queue_count: 0,
+        })
+    }
+
+    pub fn write(&mut self, record: Record) {
+        let _ = self.writer.write(&record);
+    }
+
+    /// Says whether the file still takes records.
+    pub fn flush(&mut self) -> bool {
+        self.writer.flush().is_ok()
+    }
+
+    pub fn name(&mut self, text: &[u8]) -> u32 {
+        self.writer.name(text).unwrap_or(0)
+    }
+
+    /// Something that the summary always says.
+    pub fn warn(&mut self, text: &str) {
+        self.note(text, false);
+    }
+
+    /// Something that the summary says if there are no GPU operations.
+    pub fn explain_if_empty(&mut self, text: &str) {
+        self.note(text, true);
+    }
+
+    fn note(&mut self, text: &str, only_if_empty: bool) {
+        if self.notes.insert(text.into()) {
+            self.write(Record::Note(Note { text: text.into(), only_if_empty }));
+        }
+    }
+
+    /// Takes the count since the process began.
+    pub fn loss(&mut self, reason: &str, total: u64, uncertain: bool) {
+        let count = total.saturating_sub(self.losses.get(reason).copied().unwrap_or(0));
+        if count > 0 {
+            self.losses.insert(reason.into(), total);
+            self.write(Record::Loss(Loss { reason: reason.into(), count, uncertain }));
+        }
+    }
+
+    pub fn thread(&mut self, id: u32) -> u32 {
+        if self.threads.insert(id)
+            && let Ok(name) = fs::read(format!("/proc/self/task/{id}/comm"))
+        {
+            self.write(Record::Thread(Thread { id, name: name.trim_ascii_end().into() }));
+        }
+        id
+    }
+
+    pub fn device(&mut self, uuid: &Uuid, pci_address: impl FnOnce() -> String) -> u32 {
+        if let Some(&id) = self.devices.get(uuid) {
+            return id;
+        }
+        let id = self.devices.len() as u32 + 1;
+        self.devices.insert(*uuid, id);
+        let name = self.device_names.get(uuid).cloned().unwrap_or_default();
+        self.write(Record::Device(Device {
+            id,
+            name,
+            pci_address: pci_address(),
+            uuid: uuid.into(),
+        }));
+        id
+    }
+
+    /// The id of the queue with this handle, which is `described` but for its id.
+    pub fn queue(&mut self, handle: usize, described: Queue) -> u32 {
+        if let Some(known) = self.queues.get(&(handle, described.device))
+            && (described.device == 0 || *known == Queue { id: known.id, ..described })
+        {
+            return known.id;
+        }
+        // A queue that has run only barriers keeps its id. Otherwise the handle has been reused.
+        let id = match self.queues.get(&(handle, 0)) {
+            Some(latest) if latest.device == 0 => latest.id,
+            _ => {
+                self.queue_count += 1;
+                self.queue_count
+            }
+        };
+        let queue = Queue { id, ..described };
+        self.queues.extend([((handle, 0), queue), ((handle, queue.device), queue)]);
+        self.write(Record::Queue(queue));
+        id
+    }
+}

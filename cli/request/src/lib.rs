@@ -1,0 +1,124 @@
+//! What `pti-trace run` asks of its agents, and what the two must agree on.
+//!
+//! The request travels in the environment. Its variables are no public interface: launcher and
+//! agent are always of one release.
+
+pub mod groups;
+mod identity;
+
+pub use identity::{Identity, earlier_capture, is_of_run};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+const PREFIX: &str = "PTIX_TRACE_";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Request {
+    /// Our `libpti_view.so.1`.
+    pub library: PathBuf,
+    /// Where the captures go. Absolute, since the program may change its directory.
+    pub folder: PathBuf,
+    /// Tells this launcher's captures from others in the folder.
+    pub run: String,
+    /// Values of `pti_view_kind`.
+    pub views: Vec<u32>,
+    /// A kernel is kept if its name has one of these in it, or if there are none.
+    pub kernels: Vec<String>,
+    pub excluded_kernels: Vec<String>,
+    pub metric_groups: Vec<String>,
+    /// Nanoseconds between samples.
+    pub metric_interval: u32,
+    /// When tracing begins, on the clock of [`now`]; 0 for at once.
+    pub from: u64,
+    /// When tracing ends; `u64::MAX` for never.
+    pub until: u64,
+}
+
+impl Request {
+    /// No entry of a list may have a line break in it.
+    pub fn variables(&self) -> impl Iterator<Item = (String, OsString)> {
+        fn lines(list: &[impl ToString]) -> OsString {
+            list.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n").into()
+        }
+        let values = [
+            ("LIBRARY", self.library.clone().into()),
+            ("FOLDER", self.folder.clone().into()),
+            ("RUN", self.run.clone().into()),
+            ("VIEWS", lines(&self.views)),
+            ("KERNELS", lines(&self.kernels)),
+            ("EXCLUDED_KERNELS", lines(&self.excluded_kernels)),
+            ("METRIC_GROUPS", lines(&self.metric_groups)),
+            ("METRIC_INTERVAL", lines(&[self.metric_interval])),
+            ("FROM", lines(&[self.from])),
+            ("UNTIL", lines(&[self.until])),
+        ];
+        values.into_iter().map(|(name, value)| (format!("{PREFIX}{name}"), escape(&value)))
+    }
+
+    /// None in a process that no launcher has started.
+    pub fn read(variable: impl Fn(&str) -> Option<OsString>) -> Option<Self> {
+        fn list<T: FromStr>(text: OsString) -> Option<Vec<T>> {
+            text.to_str()?.split_terminator('\n').map(|entry| entry.parse().ok()).collect()
+        }
+        let value = |name| unescape(&variable(&format!("{PREFIX}{name}")).unwrap_or_default());
+        Some(Self {
+            run: list(value("RUN"))?.pop()?,
+            library: value("LIBRARY").into(),
+            folder: value("FOLDER").into(),
+            views: list(value("VIEWS"))?,
+            kernels: list(value("KERNELS"))?,
+            excluded_kernels: list(value("EXCLUDED_KERNELS"))?,
+            metric_groups: list(value("METRIC_GROUPS"))?,
+            metric_interval: list(value("METRIC_INTERVAL"))?.pop()?,
+            from: list(value("FROM"))?.pop()?,
+            until: list(value("UNTIL"))?.pop()?,
+        })
+    }
+
+    pub fn keeps_kernel(&self, name: &str) -> bool {
+        let matches = |parts: &[String]| parts.iter().any(|part| name.contains(part));
+        (self.kernels.is_empty() || matches(&self.kernels)) && !matches(&self.excluded_kernels)
+    }
+}
+
+/// Job launchers and scripts pass the environment on line by line, or unquoted.
+fn escape(value: &OsStr) -> OsString {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-');
+    percent_encode(value.as_bytes(), ESCAPED).to_string().into()
+}
+
+fn unescape(value: &OsStr) -> OsString {
+    OsString::from_vec(percent_decode(value.as_bytes()).collect())
+}
+
+/// Nanoseconds on the clock of the records.
+pub fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_nanos() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashMap;
+
+    #[test]
+    fn a_request_survives_the_environment() {
+        let request = Request {
+            folder: OsString::from_vec(b"/a b/%41\n\xff".to_vec()).into(),
+            run: "run".into(),
+            views: vec![1, 8],
+            kernels: vec!["f<int, 2>".into(), " 100% ".into()],
+            until: u64::MAX,
+            ..Request::default()
+        };
+        let variables: HashMap<_, _> = request.variables().collect();
+        assert!(variables.values().all(|value| value.as_bytes().iter().all(u8::is_ascii_graphic)));
+        assert_eq!(Request::read(|name| variables.get(name).cloned()), Some(request));
+        assert_eq!(Request::read(|_| None), None);
+    }
+}

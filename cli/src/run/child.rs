@@ -1,0 +1,164 @@
+//! Runs the command as if nobody stood between it and the caller. Particular to Linux.
+//!
+//! The command stays in our process group, so a terminal's signals and job control reach it
+//! directly. Signals that are sent to us alone are passed on.
+
+use libc::*;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitCode, ExitStatus};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use std::{io, mem, ptr, thread};
+
+/// How long the command's own children get to follow it, as Python's helper processes do.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// What our caller does with `SIGPIPE`, read before Rust's start-up code ignores it.
+static CALLERS_SIGPIPE: AtomicUsize = AtomicUsize::new(SIG_DFL);
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static CONSTRUCTOR: extern "C" fn() = {
+    extern "C" fn read_sigpipe() {
+        // SAFETY: no handler is installed this early.
+        CALLERS_SIGPIPE.store(unsafe { signal(SIGPIPE, SIG_IGN) }, Relaxed);
+    }
+    read_sigpipe
+};
+
+pub struct Ending {
+    pub status: ExitStatus,
+    /// Descendants of the command are still running.
+    pub left_processes: bool,
+}
+
+/// This process must have one thread, and no other child.
+pub fn run(mut command: Command) -> io::Result<Ending> {
+    let (all, mut mask) = (signal_set(None), signal_set(None));
+    // SAFETY: the sets are valid, no handler is installed, and the closure makes only system calls.
+    unsafe {
+        sigprocmask(SIG_BLOCK, &all, &mut mask);
+        // Were it ignored, there would be no status to wait for.
+        let callers_sigchld = signal(SIGCHLD, SIG_DFL);
+        prctl(PR_SET_CHILD_SUBREAPER, 1 as c_ulong);
+        command.pre_exec(move || {
+            // The one signal that we cannot pass on.
+            prctl(PR_SET_PDEATHSIG, SIGKILL as c_ulong);
+            signal(SIGCHLD, callers_sigchld);
+            signal(SIGPIPE, CALLERS_SIGPIPE.load(Relaxed));
+            sigprocmask(SIG_SETMASK, &mask, ptr::null_mut());
+            Ok(())
+        });
+    }
+    let ending = command.spawn().map(|child| Ending {
+        status: attend(child.id() as pid_t),
+        left_processes: outlives_grace(),
+    });
+    // SAFETY: the sets and the timeout are valid.
+    unsafe {
+        // What came for the command must not end the report. A later signal does.
+        while sigtimedwait(&all, ptr::null_mut(), &mem::zeroed()) > 0 {}
+        // A limit on the size of files is then an error like a full disk.
+        signal(SIGXFSZ, SIG_IGN);
+        sigprocmask(SIG_SETMASK, &mask, ptr::null_mut());
+    }
+    ending
+}
+
+fn attend(child: pid_t) -> ExitStatus {
+    loop {
+        // SAFETY: `info` is plain data, and the child has not been reaped.
+        unsafe {
+            let mut info = mem::zeroed();
+            if sigwaitinfo(&signal_set(None), &mut info) > 0 && is_for_child(&info, child) {
+                kill(child, info.si_signo);
+            }
+        }
+        while let Ok(Some((pid, status))) = next_change() {
+            match status.stopped_signal() {
+                _ if pid != child => {}
+                // The shell waits for us to stop. Who sends SIGSTOP will continue the child itself.
+                Some(stop) if stop != SIGSTOP => take(stop),
+                Some(_) => {}
+                None => return status,
+            }
+        }
+    }
+}
+
+fn is_for_child(info: &siginfo_t, child: pid_t) -> bool {
+    // SAFETY: these codes have a sender, and the calls take no pointers.
+    unsafe {
+        match info.si_code {
+            SI_USER | SI_QUEUE | SI_TKILL => info.si_pid() != child,
+            // A terminal signals the whole group, but hangs up on the session's leader alone.
+            _ if matches!(info.si_signo, SIGHUP | SIGCONT) => getsid(0) == getpid(),
+            // Timers that our caller set before it executed us.
+            _ => info.si_signo == SIGALRM,
+        }
+    }
+}
+
+/// Fails if there are no children.
+fn next_change() -> io::Result<Option<(pid_t, ExitStatus)>> {
+    let mut status = 0;
+    // SAFETY: `status` is writable.
+    match unsafe { waitpid(-1, &mut status, WNOHANG | WUNTRACED) } {
+        -1 => Err(io::Error::last_os_error()),
+        0 => Ok(None),
+        pid => Ok(Some((pid, ExitStatus::from_raw(status)))),
+    }
+}
+
+/// Orphans have become our children.
+fn outlives_grace() -> bool {
+    let start = Instant::now();
+    loop {
+        match next_change() {
+            Err(_) => return false,
+            Ok(None) if start.elapsed() >= GRACE => return true,
+            Ok(None) => thread::sleep(Duration::from_millis(5)),
+            Ok(Some(_)) => {}
+        }
+    }
+}
+
+/// Does what the signal does by default, once.
+fn take(number: c_int) {
+    let (only, mut mask) = (signal_set(Some(number)), signal_set(None));
+    // SAFETY: the sets are valid, and no handler is installed.
+    unsafe {
+        signal(number, SIG_DFL);
+        // Blocked, this merges with one that is already pending.
+        kill(getpid(), number);
+        sigprocmask(SIG_UNBLOCK, &only, &mut mask);
+        sigprocmask(SIG_SETMASK, &mask, ptr::null_mut());
+    }
+}
+
+/// One signal, or all.
+fn signal_set(number: Option<c_int>) -> sigset_t {
+    // SAFETY: a set is plain data, and empty when zeroed.
+    unsafe {
+        let mut set = mem::zeroed();
+        match number {
+            Some(number) => sigaddset(&mut set, number),
+            None => sigfillset(&mut set),
+        };
+        set
+    }
+}
+
+impl Ending {
+    /// Dies of the command's signal, or gives its exit code.
+    pub fn imitate(&self) -> ExitCode {
+        if let Some(number) = self.status.signal() {
+            // SAFETY: takes no pointers. Our core would overwrite the program's.
+            unsafe { prctl(PR_SET_DUMPABLE, 0 as c_ulong) };
+            take(number);
+        }
+        ExitCode::from(
+            self.status.code().or(self.status.signal().map(|n| 128 + n)).unwrap_or(1) as u8
+        )
+    }
+}

@@ -1,0 +1,162 @@
+//! The command line of `run`.
+
+use pti_sys::pti_view_kind::{self, *};
+use pti_trace_request::{Request, now};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const PLACEHOLDERS: &str = "\
+In FILE and FOLDER, %r is the MPI rank, %h the host, %p the process id, %q{NAME} an environment
+variable, and %% a percent sign. A TIME is a number of seconds, or has a unit: 500ms, 2min.";
+
+/// Trace a program, and summarise what it did on the GPU
+#[derive(clap::Args)]
+#[command(after_help = PLACEHOLDERS)]
+pub struct Options {
+    /// Also write the timeline: .pftrace (Perfetto), .json (Chrome trace) or .csv
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Keep the captures in this folder, for `pti-trace report`
+    #[arg(long, value_name = "FOLDER")]
+    pub captures: Option<PathBuf>,
+
+    /// What to record, separated by commas [default: all]
+    #[arg(long, value_name = "VIEW", value_delimiter = ',', ignore_case = true)]
+    views: Vec<View>,
+
+    /// Keep only kernels with this text in their name; may be repeated
+    #[arg(long = "kernel", value_name = "TEXT", value_parser = one_line)]
+    kernels: Vec<String>,
+
+    /// Leave out kernels with this text in their name; may be repeated
+    #[arg(long = "exclude-kernel", value_name = "TEXT", value_parser = one_line)]
+    excluded_kernels: Vec<String>,
+
+    /// Start tracing this long after the command starts
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    delay: Option<Duration>,
+
+    /// Stop tracing after this long; the command runs on
+    #[arg(long, value_name = "TIME", value_parser = positive_time)]
+    duration: Option<Duration>,
+
+    /// Sample these groups of counters, separated by commas; `pti-trace metrics` lists them
+    #[arg(long, value_name = "GROUP", value_delimiter = ',', value_parser = group)]
+    pub metrics: Vec<String>,
+
+    /// The time between samples of the counters
+    #[arg(long, value_name = "TIME", value_parser = interval, default_value = "1ms")]
+    #[arg(requires = "metrics")]
+    metrics_interval: u32,
+
+    /// Check the names of the groups, and run nothing.
+    #[arg(long, hide = true)]
+    pub check_metrics: bool,
+
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum View {
+    /// Kernels, with their launch geometry
+    #[value(alias = "kernel")]
+    Kernels,
+    /// Copies and fills
+    Memory,
+    /// Barriers, and waits of the host
+    Sync,
+    /// Level Zero calls
+    Driver,
+    /// SYCL runtime calls
+    Runtime,
+    /// oneCCL collectives
+    Communication,
+}
+
+impl View {
+    fn kinds(&self) -> &'static [pti_view_kind] {
+        match self {
+            Self::Kernels => &[PTI_VIEW_DEVICE_GPU_KERNEL],
+            Self::Memory => &[
+                PTI_VIEW_DEVICE_GPU_MEM_COPY,
+                PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P,
+                PTI_VIEW_DEVICE_GPU_MEM_FILL,
+            ],
+            Self::Sync => &[PTI_VIEW_DEVICE_SYNCHRONIZATION],
+            Self::Driver => &[PTI_VIEW_DRIVER_API],
+            Self::Runtime => &[PTI_VIEW_RUNTIME_API],
+            Self::Communication => &[PTI_VIEW_COMMUNICATION],
+        }
+    }
+}
+
+impl Options {
+    /// The window counts from this call.
+    pub fn request(&self, library: PathBuf, folder: PathBuf, run: String) -> Request {
+        let views =
+            if self.views.is_empty() { clap::ValueEnum::value_variants() } else { &self.views[..] };
+        let after = |start: u64, time: Duration| {
+            start.saturating_add(time.as_nanos().try_into().unwrap_or(u64::MAX))
+        };
+        let from = after(now(), self.delay.unwrap_or_default());
+        Request {
+            library,
+            folder,
+            run,
+            views: views.iter().flat_map(View::kinds).map(|&kind| kind as u32).collect(),
+            kernels: self.kernels.clone(),
+            excluded_kernels: self.excluded_kernels.clone(),
+            metric_groups: self.metrics.clone(),
+            metric_interval: self.metrics_interval,
+            from: if self.delay.is_some_and(|delay| !delay.is_zero()) { from } else { 0 },
+            until: self.duration.map_or(u64::MAX, |duration| after(from, duration)),
+        }
+    }
+}
+
+fn one_line(text: &str) -> Result<String, &'static str> {
+    let is_line = !text.is_empty() && !text.contains('\n');
+    is_line.then(|| text.into()).ok_or("it must be one line of text, and not empty")
+}
+
+fn group(text: &str) -> Result<String, &'static str> {
+    one_line(text.trim())
+}
+
+fn time(text: &str) -> Result<Duration, &'static str> {
+    let time = match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    time.ok_or("give a number of seconds, or a time such as 500ms or 2min")
+}
+
+fn positive_time(text: &str) -> Result<Duration, &'static str> {
+    Some(time(text)?).filter(|time| !time.is_zero()).ok_or("it must be above zero")
+}
+
+fn interval(text: &str) -> Result<u32, &'static str> {
+    let time = Some(positive_time(text)?).filter(|time| *time <= Duration::from_secs(4));
+    Ok(time.ok_or("it can be 4s at most; for milliseconds, write 10ms")?.as_nanos() as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_seconds_unless_they_have_a_unit() {
+        for (text, milliseconds) in
+            [("2", 2000), (".5", 500), ("1.5s", 1500), ("20 ms", 20), ("1min 30s", 90_000)]
+        {
+            assert_eq!(time(text), Ok(Duration::from_millis(milliseconds)), "{text}");
+        }
+        for text in ["", "-1", "nan", "inf", "1e99", "soon", "1,5"] {
+            assert!(time(text).is_err(), "{text}");
+        }
+    }
+}
