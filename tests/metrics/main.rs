@@ -9,5 +9,6 @@ mod client;
 
 mod additions;
 mod collection;
+mod old;
 mod scope;
 mod stalls;

@@ -3,6 +3,7 @@
 #[cfg(feature = "all-suites")]
 mod dpnp;
 mod itt;
+mod itt_client;
 mod loading;
 mod samples;
 mod sycl;

@@ -341,3 +341,23 @@ fn a_library_that_is_loaded_after_the_runtime_still_sees_its_kernels() {
         });
     });
 }
+
+#[test]
+fn an_old_client_gets_intels_records_and_a_hybrid_one_only_for_a_direct_launch() {
+    for release in workbench::packages::OLD_PTI_RELEASES {
+        on(Adapter::V2).old(release).compare(|p| {
+            start_runtime(p);
+            note(p, trace(p, PYTORCH, &["pointers"]));
+            let gpu = Gpu::open();
+            let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Direct"));
+            let records = p.trace(PYTORCH, || {
+                p.filter_runtime_class(1, class::GPU_OPERATIONS, group::ALL);
+                scenario("one_kernel");
+                list.launch(kernel);
+                list.wait();
+            });
+            let groups: Vec<_> = records.calls().iter().map(|call| call.group).collect();
+            assert_eq!(groups, [group::SYCL, group::HYBRID]);
+        });
+    }
+}

@@ -83,4 +83,8 @@ differences! {
     OtherIttUsers,
     OpenTasks,
     SecondOneCcl,
+    // Programs built against 0.13 to 0.17
+    OneOldRelease,
+    NewerIds,
+    HybridAtAppend,
 }

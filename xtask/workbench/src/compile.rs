@@ -76,7 +76,7 @@ impl Program {
         command.args(&self.sources).args(&self.flags).arg("-I").arg(root().join("include"));
         if let Some(pti) = &self.pti {
             for folder in pti.library_dirs()?.iter().take(1) {
-                command.arg(folder.join("libpti_view.so.1"));
+                command.arg(folder.join(pti.soname()));
             }
         }
         if self.links_loader {

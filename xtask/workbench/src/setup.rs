@@ -20,12 +20,16 @@ pub const OFFLINE_PRODUCTS: &[(&str, &str)] = &[
     ("tgllp", "1x6x16"),
 ];
 
-/// Which `libpti_view.so.1` a program finds.
+/// Which PTI library a program finds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pti {
     Ours,
     /// Intel's release 1.2.0.
     Intel,
+    /// Ours, with `libpti_view.so.0` beside it.
+    OursOld,
+    /// Intel's `libpti_view.so.0`: one of [`packages::OLD_PTI_RELEASES`].
+    IntelOld(&'static str),
     /// The one in this folder.
     In(PathBuf),
     /// For programs that use only Level Zero.
@@ -66,11 +70,22 @@ pub struct Setup {
 }
 
 impl Pti {
+    pub fn soname(&self) -> &'static str {
+        match self {
+            Pti::OursOld | Pti::IntelOld(_) => "libpti_view.so.0",
+            _ => "libpti_view.so.1",
+        }
+    }
+
     /// The library's own folder, then those of its dependencies.
     pub fn library_dirs(&self) -> Result<Vec<PathBuf>> {
         Ok(match self {
             Pti::Ours => vec![built::library_dir()?],
             Pti::Intel => vec![packages::intel_pti()?, packages::xpti()?],
+            Pti::OursOld => vec![built::old_library_dir()?],
+            Pti::IntelOld(release) => {
+                vec![packages::intel_pti_release(release)?, packages::xpti()?]
+            }
             Pti::In(folder) => vec![folder.clone()],
             Pti::None => Vec::new(),
         })

@@ -44,13 +44,22 @@ pub struct Case {
     preparations: Vec<Preparation>,
     timeout: Duration,
     may_log: bool,
+    /// Intel's 0.x, if both libraries are opened as `libpti_view.so.0`.
+    old_release: Option<&'static str>,
 }
 
 /// The software device with empty kernels that last 5 µs, behind the newest loader.
 pub fn case() -> Case {
     let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
-    Case { setup, variables: vec![], preparations: vec![], timeout: TIMEOUT, may_log: false }
-        .env(soft_device_control::settings::KERNEL_NS, "5000")
+    Case {
+        setup,
+        variables: vec![],
+        preparations: vec![],
+        timeout: TIMEOUT,
+        may_log: false,
+        old_release: None,
+    }
+    .env(soft_device_control::settings::KERNEL_NS, "5000")
 }
 
 /// [`Case::compare`] under the default conditions.
@@ -77,6 +86,11 @@ impl Case {
     pub fn loader(mut self, loader: Loader) -> Self {
         self.setup.loader = loader;
         self
+    }
+
+    /// For a client of `libpti_view.so.0`: ours, or that release of Intel's.
+    pub fn old(self, release: &'static str) -> Self {
+        Self { old_release: Some(release), ..self }
     }
 
     /// Changes the child's command. It runs in the parent alone, so it may build things.
@@ -146,7 +160,17 @@ impl Case {
     }
 
     fn describe(&self) -> String {
-        format!("with {:?}, {:?} and {:?}:\n", self.setup.driver, self.setup.loader, self.variables)
+        let (Setup { driver, loader, .. }, intel) = (&self.setup, self.library(false));
+        format!("with {intel:?}, {driver:?}, {loader:?} and {:?}:\n", self.variables)
+    }
+
+    fn library(&self, is_ours: bool) -> workbench::Pti {
+        match (self.old_release, is_ours) {
+            (None, true) => workbench::Pti::Ours,
+            (None, false) => workbench::Pti::Intel,
+            (Some(_), true) => workbench::Pti::OursOld,
+            (Some(release), false) => workbench::Pti::IntelOld(release),
+        }
     }
 
     fn launch(&self, is_ours: bool, timeout: Duration, body: &dyn Fn(&Probe)) -> Outcome {
@@ -155,7 +179,11 @@ impl Case {
         match env::var(TURN) {
             Ok(wanted) if wanted == turn.to_string() => {
                 print!("{STDOUT_MARK}");
-                let probe = Probe::new(is_ours, &stem.with_extension("notes"));
+                let probe = Probe::new(
+                    is_ours,
+                    self.library(is_ours).soname(),
+                    &stem.with_extension("notes"),
+                );
                 let result = catch_unwind(AssertUnwindSafe(|| body(&probe)));
                 std::process::exit(if result.is_ok() { 0 } else { 101 })
             }
@@ -176,8 +204,7 @@ impl Case {
         let sanitized = env::var_os(SANITIZED_LIBRARY).filter(|_| is_ours);
         let pti = match &sanitized {
             Some(folder) => workbench::Pti::In(folder.into()),
-            None if is_ours => workbench::Pti::Ours,
-            None => workbench::Pti::Intel,
+            None => self.library(is_ours),
         };
         let binary = env::current_exe().expect("the test binary has a path");
         let mut command = Setup { pti, ..self.setup.clone() }.command(binary).expect("set-up");

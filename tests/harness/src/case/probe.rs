@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 /// and the notes that are compared between the libraries.
 pub struct Probe {
     is_ours: bool,
+    soname: &'static str,
     notes: File,
     library: OnceLock<Pti>,
     device: OnceLock<Control>,
@@ -24,7 +25,7 @@ impl std::ops::Deref for Probe {
 
     fn deref(&self) -> &Pti {
         self.library.get_or_init(|| {
-            let library = Pti::open("libpti_view.so.1");
+            let library = Pti::open(self.soname);
             assert_eq!(library.is_ours(), self.is_ours, "the wrong library was found");
             library
         })
@@ -32,9 +33,9 @@ impl std::ops::Deref for Probe {
 }
 
 impl Probe {
-    pub(super) fn new(is_ours: bool, notes: &Path) -> Self {
+    pub(super) fn new(is_ours: bool, soname: &'static str, notes: &Path) -> Self {
         let notes = File::options().append(true).open(notes).expect("the parent made the file");
-        Self { is_ours, notes, library: OnceLock::new(), device: OnceLock::new() }
+        Self { is_ours, soname, notes, library: OnceLock::new(), device: OnceLock::new() }
     }
 
     pub fn device(&self) -> Control {

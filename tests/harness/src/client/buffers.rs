@@ -138,9 +138,11 @@ pub extern "C" fn complete(buffer: *mut u8, size: usize, used: usize) {
             *counts.entry(unsafe { *record.cast() }).or_default() += 1;
         });
     }
-    let mut records = Vec::new();
-    // SAFETY: the address comes from `ptiViewGetNextRecord`.
-    reader.for_each_record(buffer, used, |record| records.push(unsafe { Record::read(record) }));
+    let (mut records, is_old) = (Vec::new(), reader.is_old());
+    reader.for_each_record(buffer, used, |record| {
+        // SAFETY: the address comes from `ptiViewGetNextRecord`.
+        records.push(unsafe { Record::read(record, is_old) })
+    });
     let was_offered = memory.is_some() || buffer.is_null();
     let address = buffer as usize;
     accounts.deliveries.push(Delivery { address, size, used, records, was_offered });

@@ -44,6 +44,7 @@ pub mod view {
 pub mod group {
     pub const LEVEL_ZERO: u32 = 1;
     pub const SYCL: u32 = 3;
+    pub const HYBRID: u32 = 4;
     pub const ALL: u32 = 0x7fff_ffff;
 }
 
@@ -127,6 +128,11 @@ impl Pti {
     pub fn is_ours(self) -> bool {
         // SAFETY: the symbol is not used.
         unsafe { self.0.get::<*const ()>(b"ptixVersionString") }.is_ok()
+    }
+
+    /// Whether it reports a version before 1.0, and so must write the layouts of that time.
+    pub fn is_old(self) -> bool {
+        self.string("ptiVersionString").starts_with("0.")
     }
 
     /// Any export.

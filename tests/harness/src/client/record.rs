@@ -1,4 +1,4 @@
-//! Records, read from a buffer by the byte offsets of PTI 1.2.0.
+//! Records, read from a buffer by the byte offsets of PTI 1.2.0 or 0.17.
 
 use super::{text, view};
 use std::ffi::CStr;
@@ -130,13 +130,21 @@ pub enum Record {
     Geometry(Geometry),
 }
 
-/// The start of a whole record.
-struct Fields(*const u8);
+/// A whole record.
+struct Fields {
+    start: *const u8,
+    is_old: bool,
+}
 
 impl Fields {
     fn at<T>(&self, offset: usize) -> T {
         // SAFETY: each use names a field of the record's kind, with its type.
-        unsafe { self.0.add(offset).cast::<T>().read_unaligned() }
+        unsafe { self.start.add(offset).cast::<T>().read_unaligned() }
+    }
+
+    /// A field that came with the `_v2` records.
+    fn newer<T: Default>(&self, offset: usize) -> T {
+        if self.is_old { T::default() } else { self.at(offset) }
     }
 
     fn text(&self, offset: usize) -> &'static str {
@@ -148,7 +156,7 @@ impl Fields {
         let address: [u8; 16] = self.at(pci_address);
         let address = CStr::from_bytes_until_nul(&address).expect("a PCI address is a C string");
         let pci_address = address.to_string_lossy().into_owned();
-        DeviceId { handle: self.at(handle), pci_address, uuid: self.at(uuid) }
+        DeviceId { handle: self.newer(handle), pci_address, uuid: self.at(uuid) }
     }
 
     /// Every operation has the same run of fields from its queue, and from its append time.
@@ -179,7 +187,7 @@ impl Fields {
             sycl_node: self.at(144),
             sycl_queue: self.at(152),
             sycl_invocation: self.at(160),
-            engine: self.at(176),
+            engine: self.newer(176),
             ..self.operation(8, 48, 96)
         }
     }
@@ -196,14 +204,14 @@ impl Fields {
     }
 
     fn copy(&self) -> Operation {
-        Operation { device: self.device(136, 40, 56), engine: self.at(144), ..self.any_copy(72) }
+        Operation { device: self.device(136, 40, 56), engine: self.newer(144), ..self.any_copy(72) }
     }
 
     fn peer_copy(&self) -> Operation {
         Operation {
             device: self.device(168, 40, 72),
             peer_destination: self.device(176, 56, 88),
-            engine: self.at(184),
+            engine: self.newer(184),
             ..self.any_copy(104)
         }
     }
@@ -215,7 +223,7 @@ impl Fields {
             bytes: self.at(112),
             fill_value: self.at(120),
             sycl_queue: self.at(128),
-            engine: self.at(144),
+            engine: self.newer(144),
             ..self.operation(8, 64, 80)
         }
     }
@@ -224,8 +232,8 @@ impl Fields {
 impl Record {
     /// # Safety
     /// `record` must come from `ptiViewGetNextRecord`.
-    pub unsafe fn read(record: *const u8) -> Self {
-        let f = Fields(record);
+    pub unsafe fn read(record: *const u8, is_old: bool) -> Self {
+        let f = Fields { start: record, is_old };
         match f.at(0) {
             view::KERNEL => Self::Operation(f.kernel().into()),
             view::COPY => Self::Operation(f.copy().into()),
@@ -274,9 +282,9 @@ impl Record {
                 process: f.at(24),
                 thread: f.at(28),
                 sent_bytes: f.at(32),
-                received_bytes: f.at(40),
-                communicator: f.at(48),
-                name: f.text(56),
+                received_bytes: f.newer(40),
+                communicator: f.at(if is_old { 40 } else { 48 }),
+                name: f.text(if is_old { 48 } else { 56 }),
             }),
             view::LAUNCH_GEOMETRY => Self::Geometry(Geometry {
                 local_memory: f.at(4),
