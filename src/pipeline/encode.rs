@@ -65,9 +65,15 @@ impl Encoder {
                 self.api(view, PTI_API_GROUP_SYCL, call)
             }
             HostEvent::Api { view, ref call } => self.api(view, PTI_API_GROUP_LEVELZERO, call),
-            HostEvent::Hybrid(ref call) => {
-                self.api(PTI_VIEW_RUNTIME_API, PTI_API_GROUP_HYBRID_SYCL_LEVELZERO, call)
-            }
+            // It has no times, which keeps it out of PyTorch's trace, and names no other launch call.
+            HostEvent::Hybrid { thread, correlation } => self.outbox.write(
+                PTI_VIEW_RUNTIME_API as u32,
+                |record: &mut pti_view_record_api| {
+                    record._api_group = PTI_API_GROUP_HYBRID_SYCL_LEVELZERO as u32;
+                    record._api_id = level_zero_id::zeCommandListAppendLaunchKernel;
+                    (record._thread_id, record._correlation_id) = (thread, correlation);
+                },
+            ),
             HostEvent::Wait { call, target } => self.synchronization(&call, &target, 0),
             HostEvent::Communication(task) => self.outbox.write(
                 PTI_VIEW_COMMUNICATION as u32,

@@ -31,7 +31,10 @@ pub enum HostEvent {
         call: Call,
     },
     /// A launch, as a runtime record for a client of 0.x.
-    Hybrid(Call),
+    Hybrid {
+        thread: u32,
+        correlation: u32,
+    },
     Wait {
         call: Call,
         target: WaitTarget,

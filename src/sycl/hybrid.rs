@@ -2,9 +2,7 @@
 //! Through it PyTorch finds the operator of a kernel that bypassed SYCL.
 
 use super::thread;
-use crate::abi::api_tables::level_zero_id;
 use crate::filter::Views;
-use crate::os;
 use crate::pipeline::event::{Call, HostEvent};
 use crate::pipeline::publish;
 use level_zero_sys::ZE_RESULT_SUCCESS;
@@ -17,9 +15,7 @@ pub fn report_launch(call: &Call) {
         && Views::RUNTIME_API.is_on()
         && !thread::with(|thread| thread.will_record(call.correlation))
     {
-        // Clients know this one name, whichever call launched the kernel.
-        let api = level_zero_id::zeCommandListAppendLaunchKernel;
-        let event = HostEvent::Hybrid(Call { api, end: os::now(), ..*call });
-        publish::with_external_ids(event, call.correlation);
+        let Call { thread, correlation, .. } = *call;
+        publish::with_external_ids(HostEvent::Hybrid { thread, correlation }, correlation);
     }
 }

@@ -43,8 +43,8 @@ fn an_array_has_the_old_stride_and_window_and_values_have_their_old_name() {
     old(OLD_PTI_RELEASES[0]).env(settings::PROFILE, "pvc").ours(|p| {
         let gpu = Gpu::open();
         let device: Handle = gpu.device.raw().cast();
-        let found = groups(p, device).into_iter().find(|group| group._type == TRACE_BASED);
-        let (basic, trace) = (Group::basic(p, device), Group::of(p, device, &found.unwrap()));
+        let (basic, trace) =
+            (Group::basic(p, device), Group::find(p, device, "KernelTrace", TRACE_BASED));
         let window = 3 * MILLISECOND;
         let mut both = [parameters(&basic, 0), parameters(&trace, window as u32)];
         ok!(p, ptiMetricsConfigureCollection(device, both.as_mut_ptr(), 2));

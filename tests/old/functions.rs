@@ -2,7 +2,7 @@
 
 use crate::{LAST_RELEASE, compare_old};
 use harness::prelude::*;
-use std::process::Command;
+use std::{path::PathBuf, process::Command};
 use workbench::packages::{OLD_PTI_RELEASES, intel_pti_release};
 use workbench::{built, process::stdout_of};
 
@@ -77,17 +77,25 @@ fn each_kind_of_record_is_stepped_over_by_its_old_size() {
     });
 }
 
+fn exports(folder: PathBuf) -> anyhow::Result<String> {
+    let mut list = Command::new("nm");
+    list.args(["--dynamic", "--defined-only", "--format=posix"]);
+    let symbols = stdout_of(list.arg(folder.join("libpti_view.so.0")))?;
+    Ok(symbols.lines().flat_map(|line| [line.split(' ').next().unwrap(), "\n"]).collect())
+}
+
 #[test]
-fn all_that_intels_old_libraries_export_is_found_and_nothing_else_is_added() -> anyhow::Result<()> {
-    let exports = |folder: std::path::PathBuf| {
-        let mut list = Command::new("nm");
-        list.args(["--dynamic", "--defined-only", "--just-symbols"]);
-        stdout_of(list.arg(folder.join("libpti_view.so.0")))
-    };
+fn only_intels_names_are_exported() -> anyhow::Result<()> {
     let intels = exports(intel_pti_release(LAST_RELEASE)?)?;
     let ours = exports(built::old_library_dir()?)?;
     let added: Vec<_> = ours.lines().filter(|name| !intels.lines().any(|n| n == *name)).collect();
     assert_eq!(added, ["ptiMetricGetCalculatedData"], "0.15 has only this name more");
+    Ok(())
+}
+
+#[test]
+fn all_that_intels_old_library_exports_is_found() -> anyhow::Result<()> {
+    let intels = exports(intel_pti_release(LAST_RELEASE)?)?;
     case().old(LAST_RELEASE).ours(|p| {
         let is_api = |name: &&str| ["pti", "xpti", "__itt"].iter().any(|s| name.starts_with(s));
         // SAFETY: the functions are not called.

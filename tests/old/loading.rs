@@ -6,8 +6,8 @@ use anyhow::Result;
 use harness::prelude::*;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use std::ffi::{CStr, OsString, c_char, c_int};
-use std::path::PathBuf;
-use std::{env, fs};
+use std::path::{Path, PathBuf};
+use std::{env, fs, sync::OnceLock};
 use workbench::process::stdout_of;
 use workbench::{Driver, Program, Setup, assemble_spirv, built};
 
@@ -33,7 +33,7 @@ fn program(name: &str, pti: &workbench::Pti, has_rpath: bool) -> Result<PathBuf>
 }
 
 /// What it says of its kernel, and whether a library of Intel's was in the process.
-fn run(program: &PathBuf, search: workbench::Pti, preload: &[&str]) -> Result<(String, bool)> {
+fn run(program: &Path, search: workbench::Pti, preload: &[&str]) -> Result<(String, bool)> {
     let setup = Setup::new(search, Driver::SoftwareEmptyKernels);
     let output = stdout_of(setup.command(program)?.env("LD_PRELOAD", ours(preload)?))?;
     Ok((output.lines().next().unwrap_or_default().to_owned(), output.contains("intel_pti-")))
@@ -109,7 +109,8 @@ impl Client {
 
 /// A collective and a kernel.
 fn work(p: &Probe) {
-    let (gpu, ccl) = (Gpu::open(), Domain::new(p, ONECCL).connect());
+    static CCL: OnceLock<Domain> = OnceLock::new();
+    let (gpu, ccl) = (Gpu::open(), CCL.get_or_init(|| Domain::new(p, ONECCL).connect()));
     ccl.task(c"allreduce", || ccl.add(c"comm_id", UNSIGNED_64, &[30]));
     let list = gpu.immediate_list();
     list.launch(gpu.kernel("Square"));

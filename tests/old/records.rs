@@ -89,7 +89,7 @@ fn a_collective_has_56_bytes() {
 }
 
 #[test]
-fn the_classes_of_driver_calls_have_their_old_members() {
+fn the_classes_of_driver_calls_have_one_more_member() {
     compare_old(|p| {
         let gpu = Gpu::open();
         let (list, queue, append) = (gpu.immediate_list(), gpu.queue(), one_of_each(gpu));
@@ -99,8 +99,12 @@ fn the_classes_of_driver_calls_have_their_old_members() {
                 append(list);
                 list.barrier();
                 list.wait();
-                queue.run(gpu.closed_list(|list| list.barrier()));
             });
         }
+        let records = p.trace(&[view::DRIVER_API], || {
+            p.filter_driver_class(1, class::GPU_OPERATIONS, group::LEVEL_ZERO);
+            queue.run(gpu.closed_list(|_| {}));
+        });
+        assert_eq!(records.calls().len(), p.either(Difference::WiderClass, 1, 0));
     });
 }

@@ -2,6 +2,7 @@
 
 use crate::itt_client::*;
 use harness::prelude::*;
+use ittapi_sys::*;
 use std::sync::Barrier;
 
 const UNSIGNED_32: u32 = 3;

@@ -5,12 +5,12 @@ use ittapi_sys::*;
 use std::ffi::{CStr, c_void};
 
 pub const ONECCL: &CStr = c"oneCCL::API";
-const NO_ID: __itt_id = __itt_id { d1: 0, d2: 0, d3: 0 };
+pub const NO_ID: __itt_id = __itt_id { d1: 0, d2: 0, d3: 0 };
 pub const UNSIGNED_64: u32 = 1;
 
 /// Each method does what ITT's macro of that name does.
 #[derive(Clone, Copy)]
-pub struct Domain(usize);
+pub struct Domain(pub usize);
 
 impl Domain {
     /// The client looks for a collector at its first call that creates nothing.
@@ -26,7 +26,7 @@ impl Domain {
         self
     }
 
-    fn if_enabled(self) -> Option<&'static __itt_domain> {
+    pub fn if_enabled(self) -> Option<&'static __itt_domain> {
         // SAFETY: a domain lives as long as its client.
         let domain = unsafe { &*std::ptr::with_exposed_provenance::<__itt_domain>(self.0) };
         (domain.flags != 0).then_some(domain)
@@ -66,7 +66,7 @@ impl Domain {
     }
 }
 
-fn handle(text: &CStr) -> *mut __itt_string_handle {
+pub fn handle(text: &CStr) -> *mut __itt_string_handle {
     // SAFETY: the text is a C string.
     unsafe { __itt_string_handle_create_ptr__3_0.unwrap()(text.as_ptr()) }
 }

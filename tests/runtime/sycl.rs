@@ -347,7 +347,14 @@ fn an_old_client_gets_intels_records_and_a_hybrid_one_only_for_a_direct_launch()
     for release in workbench::packages::OLD_PTI_RELEASES {
         on(Adapter::V2).old(release).compare(|p| {
             start_runtime(p);
-            note(p, trace(p, PYTORCH, &["pointers"]));
+            let mut records = trace(p, PYTORCH, &["pointers"]);
+            for record in &mut records.0 {
+                if let (Record::Call(call), false) = (record, p.is_ours()) {
+                    // See `Difference::RuntimeResults`.
+                    call.result = 0;
+                }
+            }
+            note(p, records);
             let gpu = Gpu::open();
             let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Direct"));
             let records = p.trace(PYTORCH, || {

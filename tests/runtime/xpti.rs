@@ -183,3 +183,18 @@ fn the_detail_level_is_basic_for_sycl_alone() {
         }
     });
 }
+
+#[test]
+fn an_old_client_learns_the_result_of_a_runtime_call() {
+    for release in workbench::packages::OLD_PTI_RELEASES {
+        with_sycl_runtime().old(release).compare(|p| {
+            let calls = Calls::open(p);
+            let records = p.trace(&[view::RUNTIME_API], || {
+                calls.begin(LAUNCH);
+                calls.notify(29, LAUNCH, 0xbad_c0de);
+            });
+            let is_right = records.calls()[0].result == 0xbad_c0de;
+            assert_eq!(is_right, p.either(Difference::RuntimeResults, true, false));
+        });
+    }
+}

@@ -86,5 +86,7 @@ differences! {
     // Programs built against 0.13 to 0.17
     OneOldRelease,
     NewerIds,
+    WiderClass,
     HybridAtAppend,
+    RuntimeResults,
 }
