@@ -116,6 +116,7 @@ typedef struct _pti_callback_gpu_op_data {
   // That of the call's records, in both phases.
   uint32_t _correlation_id;
   uint32_t _operation_count;
+  // An array of `_operation_count`.
   pti_gpu_op_details *_operation_details;
 } pti_callback_gpu_op_data;
 

@@ -64,6 +64,7 @@ typedef struct _pti_device_properties_t {
   pti_device_handle_t _handle;
   pti_pci_properties_t _address;
   const char *_model_name;
+  // The `_device_uuid` of view records.
   uint8_t _uuid[16];
 } pti_device_properties_t;
 
@@ -79,6 +80,7 @@ typedef struct _pti_metric_properties_t {
   const char *_name;
   const char *_description;
   pti_metric_type _metric_type;
+  // Which member of a `pti_value_t` to read.
   pti_metric_value_type _value_type;
   const char *_units;
 } pti_metric_properties_t;
@@ -89,6 +91,7 @@ typedef struct _pti_metrics_group_properties_t {
   pti_metrics_group_type _type;
   // Two groups of one domain cannot be measured at once.
   uint32_t _domain;
+  // How many values a row of this group has.
   uint32_t _metric_count;
   // Set to null; the caller may keep its own array here.
   pti_metric_properties_t *_metric_properties;

@@ -29,6 +29,7 @@ typedef struct _pti_metrics_scope_collection_buffer_properties_t {
   // Set by the caller to this structure's size.
   size_t _struct_size;
   pti_device_handle_t _device_handle;
+  // How many records it has.
   size_t _num_scopes;
   // The bytes that its records count for.
   size_t _buffer_size;
@@ -43,6 +44,7 @@ typedef struct _pti_metrics_scope_collection_buffer_properties_t {
 typedef struct _pti_metrics_scope_record_metadata_t {
   // Set by the caller to this structure's size.
   size_t _struct_size;
+  // How many values a record has, and the length of these arrays.
   size_t _metrics_count;
   pti_metric_value_type *_value_types;
   const char **_metric_names;

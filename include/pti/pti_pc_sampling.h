@@ -27,7 +27,9 @@ typedef struct _pti_pc_sampling_kernel_info_t {
   pti_device_handle_t _device;
   uint64_t _kernel_handle;
   const char *_kernel_name;
+  // How many stall reasons there are.
   size_t _reason_count;
+  // The room that `ptiPcSamplingGetSamplesPerInstruction` needs for instructions.
   size_t _instructions_with_samples_count;
   // Set by the caller: null, or room for the kernel's sum for each stall reason.
   uint64_t *_aggregated_samples;

@@ -13,10 +13,13 @@
 #define PTI_VERSION_STRING "1.2.0"
 #define PTI_COMMIT_HASH_STRING ""
 
+// The first part of the headers' version.
 #define PTI_VERSION_MAJOR 1
 
+// The second part.
 #define PTI_VERSION_MINOR 2
 
+// The third part.
 #define PTI_VERSION_PATCH 0
 
 // A version of the PTI ABI.

@@ -120,9 +120,11 @@ typedef enum _pti_api_group_id {
   PTI_API_GROUP_RESERVED = 0,
   // Ids are `pti_api_id_driver_levelzero` values.
   PTI_API_GROUP_LEVELZERO = 1,
+  // Not implemented.
   PTI_API_GROUP_OPENCL = 2,
   // Ids are `pti_api_id_runtime_sycl` values.
   PTI_API_GROUP_SYCL = 3,
+  // A launch that bypassed SYCL, with a Level Zero id. Only for programs built against 0.x.
   PTI_API_GROUP_HYBRID_SYCL_LEVELZERO = 4,
   PTI_API_GROUP_HYBRID_SYCL_OPENCL = 5,
   // In a filter: every group.
@@ -189,6 +191,7 @@ typedef struct pti_view_record_kernel_v2 {
   const char *_name;
   // Empty, never null, if unknown.
   const char *_source_file_name;
+  // 0 if unknown.
   uint64_t _source_line_number;
   // Unique to the append; repeated runs of a command list share it.
   uint64_t _kernel_id;
@@ -198,10 +201,13 @@ typedef struct pti_view_record_kernel_v2 {
   uint32_t _thread_id;
   // `domain:bus:device.function`, in hexadecimal.
   char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
+  // As Level Zero and SYCL report it.
   uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
   // When it was added to a command list.
   uint64_t _append_timestamp;
+  // When the device began it.
   uint64_t _start_timestamp;
+  // When the device finished it.
   uint64_t _end_timestamp;
   // When its list was handed to the device.
   uint64_t _submit_timestamp;
@@ -209,9 +215,11 @@ typedef struct pti_view_record_kernel_v2 {
   uint64_t _sycl_task_begin_timestamp;
   // When SYCL began to enqueue the kernel; 0 without SYCL.
   uint64_t _sycl_enqk_begin_timestamp;
+  // SYCL's id for the task; 0 without SYCL.
   uint64_t _sycl_node_id;
   // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
+  // Which run of that task it is; 0 without SYCL.
   uint32_t _sycl_invocation_id;
   pti_device_handle_t _device_handle;
   // The queue group of the engine that ran it.
@@ -227,8 +235,11 @@ typedef struct pti_view_record_synchronization {
   pti_backend_ctx_t _context_handle;
   // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
+  // The event that the host waited for.
   pti_backend_evt_t _event_handle;
+  // On the device for a barrier, and on the host for a wait.
   uint64_t _start_timestamp;
+  // The same.
   uint64_t _end_timestamp;
   // The system's id of the thread that made the call.
   uint32_t _thread_id;
@@ -269,7 +280,9 @@ typedef struct pti_view_record_memory_copy {
 typedef struct pti_view_record_memory_copy_v2 {
   pti_view_record_base _view_kind;
   pti_view_memcpy_type _memcpy_type;
+  // The source's type.
   pti_view_memory_type _mem_src;
+  // The destination's type.
   pti_view_memory_type _mem_dst;
   // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
@@ -278,6 +291,7 @@ typedef struct pti_view_record_memory_copy_v2 {
   const char *_name;
   // `domain:bus:device.function`, in hexadecimal.
   char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
+  // As Level Zero and SYCL report it.
   uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
   // Unique to the append; repeated runs of a command list share it.
   uint64_t _mem_op_id;
@@ -287,10 +301,13 @@ typedef struct pti_view_record_memory_copy_v2 {
   uint32_t _thread_id;
   // When it was added to a command list.
   uint64_t _append_timestamp;
+  // When the device began it.
   uint64_t _start_timestamp;
+  // When the device finished it.
   uint64_t _end_timestamp;
   // When its list was handed to the device.
   uint64_t _submit_timestamp;
+  // How many bytes were written.
   uint64_t _bytes;
   // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
@@ -329,7 +346,9 @@ typedef struct pti_view_record_memory_copy_p2p {
 typedef struct pti_view_record_memory_copy_p2p_v2 {
   pti_view_record_base _view_kind;
   pti_view_memcpy_type _memcpy_type;
+  // The source's type.
   pti_view_memory_type _mem_src;
+  // The destination's type.
   pti_view_memory_type _mem_dst;
   // The queue or immediate list that ran it.
   pti_backend_queue_t _queue_handle;
@@ -348,10 +367,13 @@ typedef struct pti_view_record_memory_copy_p2p_v2 {
   uint32_t _thread_id;
   // When it was added to a command list.
   uint64_t _append_timestamp;
+  // When the device began it.
   uint64_t _start_timestamp;
+  // When the device finished it.
   uint64_t _end_timestamp;
   // When its list was handed to the device.
   uint64_t _submit_timestamp;
+  // How many bytes were written.
   uint64_t _bytes;
   // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
@@ -396,6 +418,7 @@ typedef struct pti_view_record_memory_fill_v2 {
   const char *_name;
   // `domain:bus:device.function`, in hexadecimal.
   char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
+  // As Level Zero and SYCL report it.
   uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
   // Unique to the append; repeated runs of a command list share it.
   uint64_t _mem_op_id;
@@ -405,10 +428,13 @@ typedef struct pti_view_record_memory_fill_v2 {
   uint32_t _thread_id;
   // When it was added to a command list.
   uint64_t _append_timestamp;
+  // When the device began it.
   uint64_t _start_timestamp;
+  // When the device finished it.
   uint64_t _end_timestamp;
   // When its list was handed to the device.
   uint64_t _submit_timestamp;
+  // How many bytes were written.
   uint64_t _bytes;
   // The first eight bytes of the pattern.
   uint64_t _value_for_set;
@@ -439,15 +465,20 @@ typedef struct pti_view_record_overhead {
   uint32_t _overhead_thread_id;
   // `ptiViewGetApiIdName` gives the function's name.
   uint32_t _api_id;
+  // Always 1: each driver call has its own record.
   uint64_t _overhead_count;
+  // The end minus the start.
   uint64_t _overhead_duration_ns;
+  // Always `PTI_VIEW_OVERHEAD_KIND_TIME`.
   pti_view_overhead_kind _overhead_kind;
 } pti_view_record_overhead;
 
 // One call of a driver or runtime function.
 typedef struct pti_view_record_api {
   pti_view_record_base _view_kind;
+  // When the call began.
   uint64_t _start_timestamp;
+  // When it returned.
   uint64_t _end_timestamp;
   pti_api_group_id _api_group;
   // `ptiViewGetApiIdName` gives the function's name.
@@ -464,13 +495,18 @@ typedef struct pti_view_record_api {
 // One collective operation of oneCCL.
 typedef struct pti_view_record_comms {
   pti_view_record_base _view_kind;
+  // When the call began.
   uint64_t _start_timestamp;
+  // When it returned.
   uint64_t _end_timestamp;
   uint32_t _process_id;
   // The system's id of the thread that made the call.
   uint32_t _thread_id;
+  // As oneCCL reports it; 0 if it does not.
   uint64_t _send_size;
+  // As oneCCL reports it; 0 if it does not.
   uint64_t _recv_size;
+  // As oneCCL reports it; 0 if it does not.
   uint64_t _communicator_id;
   // Owned by the library; stays valid after the buffer is freed.
   const char *_name;

@@ -115,6 +115,7 @@ pub struct pti_callback_gpu_op_data {
     /// That of the call's records, in both phases.
     pub _correlation_id: u32,
     pub _operation_count: u32,
+    /// An array of `_operation_count`.
     pub _operation_details: *mut pti_gpu_op_details,
 }
 

@@ -79,6 +79,7 @@ pub struct pti_device_properties_t {
     pub _handle: pti_device_handle_t,
     pub _address: pti_pci_properties_t,
     pub _model_name: *const c_char,
+    /// The `_device_uuid` of view records.
     pub _uuid: [u8; 16],
 }
 
@@ -101,6 +102,7 @@ pub struct pti_metric_properties_t {
     pub _name: *const c_char,
     pub _description: *const c_char,
     pub _metric_type: raw_pti_metric_type,
+    /// Which member of a `pti_value_t` to read.
     pub _value_type: raw_pti_metric_value_type,
     pub _units: *const c_char,
 }
@@ -113,6 +115,7 @@ pub struct pti_metrics_group_properties_t {
     pub _type: raw_pti_metrics_group_type,
     /// Two groups of one domain cannot be measured at once.
     pub _domain: u32,
+    /// How many values a row of this group has.
     pub _metric_count: u32,
     /// Set to null; the caller may keep its own array here.
     pub _metric_properties: *mut pti_metric_properties_t,

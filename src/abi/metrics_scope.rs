@@ -28,6 +28,7 @@ pub struct pti_metrics_scope_collection_buffer_properties_t {
     /// Set by the caller to this structure's size.
     pub _struct_size: usize,
     pub _device_handle: pti_device_handle_t,
+    /// How many records it has.
     pub _num_scopes: usize,
     /// The bytes that its records count for.
     pub _buffer_size: usize,
@@ -57,6 +58,7 @@ pub struct pti_metrics_scope_record_t {
 pub struct pti_metrics_scope_record_metadata_t {
     /// Set by the caller to this structure's size.
     pub _struct_size: usize,
+    /// How many values a record has, and the length of these arrays.
     pub _metrics_count: usize,
     pub _value_types: *mut raw_pti_metric_value_type,
     pub _metric_names: *mut *const c_char,

@@ -44,7 +44,9 @@ pub struct pti_pc_sampling_kernel_info_t {
     pub _device: pti_device_handle_t,
     pub _kernel_handle: u64,
     pub _kernel_name: *const c_char,
+    /// How many stall reasons there are.
     pub _reason_count: usize,
+    /// The room that `ptiPcSamplingGetSamplesPerInstruction` needs for instructions.
     pub _instructions_with_samples_count: usize,
     /// Set by the caller: null, or room for the kernel's sum for each stall reason.
     pub _aggregated_samples: *mut u64,

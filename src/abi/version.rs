@@ -1,7 +1,10 @@
 //! The types of `pti_version.h`.
 
+/// The first part of the headers' version.
 pub const PTI_VERSION_MAJOR: u32 = 1;
+/// The second part.
 pub const PTI_VERSION_MINOR: u32 = 2;
+/// The third part.
 pub const PTI_VERSION_PATCH: u32 = 0;
 
 /// A version of the PTI ABI.

@@ -143,9 +143,11 @@ c_enum! {
         PTI_API_GROUP_RESERVED = 0,
         /// Ids are `pti_api_id_driver_levelzero` values.
         PTI_API_GROUP_LEVELZERO = 1,
+        /// Not implemented.
         PTI_API_GROUP_OPENCL = 2,
         /// Ids are `pti_api_id_runtime_sycl` values.
         PTI_API_GROUP_SYCL = 3,
+        /// A launch that bypassed SYCL, with a Level Zero id. Only for programs built against 0.x.
         PTI_API_GROUP_HYBRID_SYCL_LEVELZERO = 4,
         PTI_API_GROUP_HYBRID_SYCL_OPENCL = 5,
         /// In a filter: every group.
@@ -211,6 +213,7 @@ pub struct pti_view_record_kernel_v2 {
     pub _name: *const c_char,
     /// Empty, never null, if unknown.
     pub _source_file_name: *const c_char,
+    /// 0 if unknown.
     pub _source_line_number: u64,
     /// Unique to the append; repeated runs of a command list share it.
     pub _kernel_id: u64,
@@ -220,10 +223,13 @@ pub struct pti_view_record_kernel_v2 {
     pub _thread_id: u32,
     /// `domain:bus:device.function`, in hexadecimal.
     pub _pci_address: [c_char; PTI_MAX_PCI_ADDRESS_SIZE],
+    /// As Level Zero and SYCL report it.
     pub _device_uuid: [u8; PTI_MAX_DEVICE_UUID_SIZE],
     /// When it was added to a command list.
     pub _append_timestamp: u64,
+    /// When the device began it.
     pub _start_timestamp: u64,
+    /// When the device finished it.
     pub _end_timestamp: u64,
     /// When its list was handed to the device.
     pub _submit_timestamp: u64,
@@ -231,9 +237,11 @@ pub struct pti_view_record_kernel_v2 {
     pub _sycl_task_begin_timestamp: u64,
     /// When SYCL began to enqueue the kernel; 0 without SYCL.
     pub _sycl_enqk_begin_timestamp: u64,
+    /// SYCL's id for the task; 0 without SYCL.
     pub _sycl_node_id: u64,
     /// `PTI_INVALID_QUEUE_ID` without SYCL.
     pub _sycl_queue_id: u64,
+    /// Which run of that task it is; 0 without SYCL.
     pub _sycl_invocation_id: u32,
     pub _device_handle: pti_device_handle_t,
     /// The queue group of the engine that ran it.
@@ -251,8 +259,11 @@ pub struct pti_view_record_synchronization {
     pub _context_handle: pti_backend_ctx_t,
     /// The queue or immediate list that ran it.
     pub _queue_handle: pti_backend_queue_t,
+    /// The event that the host waited for.
     pub _event_handle: pti_backend_evt_t,
+    /// On the device for a barrier, and on the host for a wait.
     pub _start_timestamp: u64,
+    /// The same.
     pub _end_timestamp: u64,
     /// The system's id of the thread that made the call.
     pub _thread_id: u32,
@@ -297,7 +308,9 @@ pub struct pti_view_record_memory_copy {
 pub struct pti_view_record_memory_copy_v2 {
     pub _view_kind: pti_view_record_base,
     pub _memcpy_type: raw_pti_view_memcpy_type,
+    /// The source's type.
     pub _mem_src: raw_pti_view_memory_type,
+    /// The destination's type.
     pub _mem_dst: raw_pti_view_memory_type,
     /// The queue or immediate list that ran it.
     pub _queue_handle: pti_backend_queue_t,
@@ -306,6 +319,7 @@ pub struct pti_view_record_memory_copy_v2 {
     pub _name: *const c_char,
     /// `domain:bus:device.function`, in hexadecimal.
     pub _pci_address: [c_char; PTI_MAX_PCI_ADDRESS_SIZE],
+    /// As Level Zero and SYCL report it.
     pub _device_uuid: [u8; PTI_MAX_DEVICE_UUID_SIZE],
     /// Unique to the append; repeated runs of a command list share it.
     pub _mem_op_id: u64,
@@ -315,10 +329,13 @@ pub struct pti_view_record_memory_copy_v2 {
     pub _thread_id: u32,
     /// When it was added to a command list.
     pub _append_timestamp: u64,
+    /// When the device began it.
     pub _start_timestamp: u64,
+    /// When the device finished it.
     pub _end_timestamp: u64,
     /// When its list was handed to the device.
     pub _submit_timestamp: u64,
+    /// How many bytes were written.
     pub _bytes: u64,
     /// `PTI_INVALID_QUEUE_ID` without SYCL.
     pub _sycl_queue_id: u64,
@@ -361,7 +378,9 @@ pub struct pti_view_record_memory_copy_p2p {
 pub struct pti_view_record_memory_copy_p2p_v2 {
     pub _view_kind: pti_view_record_base,
     pub _memcpy_type: raw_pti_view_memcpy_type,
+    /// The source's type.
     pub _mem_src: raw_pti_view_memory_type,
+    /// The destination's type.
     pub _mem_dst: raw_pti_view_memory_type,
     /// The queue or immediate list that ran it.
     pub _queue_handle: pti_backend_queue_t,
@@ -380,10 +399,13 @@ pub struct pti_view_record_memory_copy_p2p_v2 {
     pub _thread_id: u32,
     /// When it was added to a command list.
     pub _append_timestamp: u64,
+    /// When the device began it.
     pub _start_timestamp: u64,
+    /// When the device finished it.
     pub _end_timestamp: u64,
     /// When its list was handed to the device.
     pub _submit_timestamp: u64,
+    /// How many bytes were written.
     pub _bytes: u64,
     /// `PTI_INVALID_QUEUE_ID` without SYCL.
     pub _sycl_queue_id: u64,
@@ -432,6 +454,7 @@ pub struct pti_view_record_memory_fill_v2 {
     pub _name: *const c_char,
     /// `domain:bus:device.function`, in hexadecimal.
     pub _pci_address: [c_char; PTI_MAX_PCI_ADDRESS_SIZE],
+    /// As Level Zero and SYCL report it.
     pub _device_uuid: [u8; PTI_MAX_DEVICE_UUID_SIZE],
     /// Unique to the append; repeated runs of a command list share it.
     pub _mem_op_id: u64,
@@ -441,10 +464,13 @@ pub struct pti_view_record_memory_fill_v2 {
     pub _thread_id: u32,
     /// When it was added to a command list.
     pub _append_timestamp: u64,
+    /// When the device began it.
     pub _start_timestamp: u64,
+    /// When the device finished it.
     pub _end_timestamp: u64,
     /// When its list was handed to the device.
     pub _submit_timestamp: u64,
+    /// How many bytes were written.
     pub _bytes: u64,
     /// The first eight bytes of the pattern.
     pub _value_for_set: u64,
@@ -479,8 +505,11 @@ pub struct pti_view_record_overhead {
     pub _overhead_thread_id: u32,
     /// `ptiViewGetApiIdName` gives the function's name.
     pub _api_id: u32,
+    /// Always 1: each driver call has its own record.
     pub _overhead_count: u64,
+    /// The end minus the start.
     pub _overhead_duration_ns: u64,
+    /// Always `PTI_VIEW_OVERHEAD_KIND_TIME`.
     pub _overhead_kind: raw_pti_view_overhead_kind,
 }
 
@@ -489,7 +518,9 @@ pub struct pti_view_record_overhead {
 #[derive(Clone, Copy)]
 pub struct pti_view_record_api {
     pub _view_kind: pti_view_record_base,
+    /// When the call began.
     pub _start_timestamp: u64,
+    /// When it returned.
     pub _end_timestamp: u64,
     pub _api_group: raw_pti_api_group_id,
     /// `ptiViewGetApiIdName` gives the function's name.
@@ -508,13 +539,18 @@ pub struct pti_view_record_api {
 #[derive(Clone, Copy)]
 pub struct pti_view_record_comms {
     pub _view_kind: pti_view_record_base,
+    /// When the call began.
     pub _start_timestamp: u64,
+    /// When it returned.
     pub _end_timestamp: u64,
     pub _process_id: u32,
     /// The system's id of the thread that made the call.
     pub _thread_id: u32,
+    /// As oneCCL reports it; 0 if it does not.
     pub _send_size: u64,
+    /// As oneCCL reports it; 0 if it does not.
     pub _recv_size: u64,
+    /// As oneCCL reports it; 0 if it does not.
     pub _communicator_id: u64,
     /// Owned by the library; stays valid after the buffer is freed.
     pub _name: *const c_char,

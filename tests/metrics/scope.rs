@@ -41,13 +41,17 @@ impl<'a> Scope<'a> {
         pti!(self.0, ptiMetricsScopeConfigure(self.1, mode, NULL, 0, names.as_ptr(), names.len()))
     }
 
-    /// On the first device.
-    pub fn start(p: &'a Probe, names: &[&CStr]) -> Self {
+    fn on_first_device(p: &'a Probe, names: &[&CStr]) -> Self {
         p.start(&[view::KERNEL]);
         let (scope, names) =
             (Self::enable(p), names.iter().map(|name| name.as_ptr()).collect::<Vec<_>>());
         let first = list!(p, ptiMetricsGetDevices() -> pti_device_properties_t)[0]._handle;
         ok!(p, ptiMetricsScopeConfigure(scope.1, 1, &mut [first], 1, names.as_ptr(), names.len()));
+        scope
+    }
+
+    pub fn start(p: &'a Probe, names: &[&CStr]) -> Self {
+        let scope = Self::on_first_device(p, names);
         ok!(p, ptiMetricsScopeStartCollection(scope.1));
         scope
     }
@@ -182,6 +186,23 @@ fn the_records_match_and_are_what_ran() {
         scope.disable();
         assert_nothing_is_left(p);
     });
+}
+
+/// PyTorch's calls, in its order.
+#[test]
+fn an_old_client_gets_intels_records() {
+    for release in workbench::packages::OLD_PTI_RELEASES {
+        case().old(release).env("ZET_ENABLE_METRICS", "1").compare(|p| {
+            let gpu = Gpu::open();
+            let (scope, mut size) = (Scope::on_first_device(p, &NAMES), 0usize);
+            ok!(p, ptiMetricsScopeQueryCollectionBufferSize(scope.1, 10, &mut size));
+            ok!(p, ptiMetricsScopeSetCollectionBufferSize(scope.1, size));
+            ok!(p, ptiMetricsScopeStartCollection(scope.1));
+            run(gpu, "Square", &[3, 1, 4]);
+            assert_eq!(scope.stop_for_sizes(), [3, 1, 4]);
+            scope.disable();
+        });
+    }
 }
 
 #[test]

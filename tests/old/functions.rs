@@ -104,3 +104,12 @@ fn all_that_intels_old_library_exports_is_found() -> anyhow::Result<()> {
     });
     Ok(())
 }
+
+#[test]
+fn the_reserved_view_is_refused() {
+    case().old(LAST_RELEASE).compare(|p| {
+        p.start(&[]);
+        let expected = p.either(Difference::ReservedView, code::BAD_ARGUMENT, code::SUCCESS);
+        assert_eq!(p.enable(4), expected);
+    });
+}

@@ -108,3 +108,16 @@ fn the_classes_of_driver_calls_have_one_more_member() {
         assert_eq!(records.calls().len(), p.either(Difference::WiderClass, 1, 0));
     });
 }
+
+#[test]
+fn a_wait_for_a_queue_names_its_context() {
+    compare_old(|p| {
+        let gpu = Gpu::open();
+        let records = p.trace(&[view::SYNCHRONIZATION], || {
+            gpu.queue().run(gpu.closed_list(|list| list.barrier()));
+        });
+        let wait = records.synchronizations().into_iter().find(|wait| !wait.is_barrier()).unwrap();
+        let context = gpu.context.raw().addr();
+        assert_eq!(wait.context, p.either(Difference::QueueWaitContext, context, 0));
+    });
+}

@@ -1,6 +1,7 @@
-//! `cargo xtask headers`: writes `include/pti` from `src/abi` and `src/capi`, one cbindgen run each.
+//! `cargo xtask headers`: writes `include/pti` from `src/abi` and `src/capi`, one cbindgen run each,
+//! and the API reference from those headers.
 
-use crate::api_ids;
+use crate::{api_ids, reference};
 use anyhow::{Context, Result, anyhow, ensure};
 use cbindgen::{Builder, Config};
 use std::{collections::BTreeMap, fs, path::PathBuf};
@@ -167,6 +168,12 @@ fn stale_files() -> Result<BTreeMap<PathBuf, String>> {
         }
         files.insert(PathBuf::from("include/pti").join(header.name), header.generate(&rust)?);
     }
+    let headers = HEADERS.iter().map(|&Header { name, summary, .. }| reference::Header {
+        name,
+        summary,
+        text: &files[&PathBuf::from("include/pti").join(name)],
+    });
+    files.insert("docs/api.md".into(), reference::generate(&headers.collect::<Vec<_>>())?);
     files.retain(|path, text| fs::read_to_string(root().join(path)).ok().as_ref() != Some(text));
     Ok(files)
 }

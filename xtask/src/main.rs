@@ -4,6 +4,7 @@ mod api_ids;
 mod demo;
 mod headers;
 mod level_zero_header;
+mod reference;
 
 use anyhow::{Context, Result};
 use std::{
@@ -21,7 +22,7 @@ usage: cargo xtask COMMAND
   test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   dist                   write the prefix, the tarball and the wheel into target/dist
-  headers [--check]      write include/pti and the API id tables, or check that they are current
+  headers [--check]      write include/pti, docs/api.md and the API id tables, or check that they are current
   bindings               write level_zero_sys/src/generated from the Level Zero headers
   level-zero-header DIR  write DIR/level_zero/ze_api.h from level_zero_sys";
 

@@ -87,6 +87,8 @@ differences! {
     OneOldRelease,
     NewerIds,
     WiderClass,
+    ReservedView,
+    QueueWaitContext,
     HybridAtAppend,
     RuntimeResults,
 }
