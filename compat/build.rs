@@ -14,6 +14,8 @@ fn main() {
     println!("cargo::rustc-link-search=native={}", folder.display());
     println!("cargo::rustc-link-lib=dylib=pti_view_stand_in");
     println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libpti_view.so.0");
+    // Clients keep its strings.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
     // An RPATH, unlike a RUNPATH, comes before `LD_LIBRARY_PATH`, which may lead to Intel's 1.x.
     println!("cargo::rustc-cdylib-link-arg=-Wl,--disable-new-dtags");
     println!("cargo::rustc-cdylib-link-arg=-Wl,-rpath,$ORIGIN");
