@@ -140,6 +140,12 @@ fn an_old_and_a_new_client_each_read_their_own_records_in_any_order() {
     }
 }
 
+fn tracer_threads() -> usize {
+    let threads = fs::read_dir("/proc/self/task").unwrap();
+    let names = threads.filter_map(|task| fs::read(task.ok()?.path().join("comm")).ok());
+    names.filter(|name| name.starts_with(b"pti-drain")).count()
+}
+
 #[test]
 fn pytorch_and_proton_share_one_tracer() {
     let preloaded = with_clients().prepare(|command| {
@@ -156,9 +162,9 @@ fn pytorch_and_proton_share_one_tracer() {
             let records = buffers::take_records();
             assert_eq!((proton.is_old(), records.names()), (false, vec!["Square"]));
             assert_eq!(kineto.describe(), AS_OLD);
-            let threads = fs::read_dir("/proc/self/task").unwrap();
-            let names = threads.filter_map(|task| fs::read(task.ok()?.path().join("comm")).ok());
-            assert_eq!(names.filter(|name| name.starts_with(b"pti")).count(), 1);
+            // A thread names itself once it runs.
+            host::wait_until(|| tracer_threads() > 0);
+            assert_eq!(tracer_threads(), 1);
         });
     }
 }
