@@ -2,7 +2,7 @@
 
 use super::{cached, files_with_extension};
 use crate::process::{run, stdout_of};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use std::{
     fs,
     path::PathBuf,
@@ -24,11 +24,12 @@ pub fn modules(name: &str, requirements: &[&str]) -> Result<PathBuf> {
 pub fn environment(name: &str, requirements: &[&str], flags: &[&str]) -> Result<PathBuf> {
     cached(name, &requirements.join(" "), |folder| {
         run(Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(folder))?;
+        let python = folder.join("bin/python");
         let mut install = pip("install")?;
-        install.env("PIP_PYTHON", folder.join("bin/python"));
-        run(install.arg("--no-compile").args(flags).args(requirements))?;
-        ensure!(folder.join("lib").read_dir()?.count() > 1, "pip 22.3 or later is needed");
-        Ok(())
+        // An older pip would ignore the variable, and install into the user's own Python.
+        stdout_of(Command::new("python3").args(["-m", "pip", "--python"]).arg(&python).arg("-V"))
+            .context("pip 22.3 or later is needed")?;
+        run(install.env("PIP_PYTHON", python).arg("--no-compile").args(flags).args(requirements))
     })
 }
 
