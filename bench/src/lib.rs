@@ -1,8 +1,9 @@
 //! What tracing costs. The [`workloads`] run in one [`client`] program, under each [`Tracer`] in
 //! turn. [`rounds`] interleaves the runs, and [`report`] holds the results against their targets.
-//! [`counters`] stands apart: it measures the metric APIs.
+//! [`counters`] and [`conversion`] stand apart: they measure the metric APIs and `pti-trace report`.
 
 pub mod client;
+pub mod conversion;
 pub mod counters;
 pub mod report;
 pub mod rounds;

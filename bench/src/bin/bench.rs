@@ -1,7 +1,7 @@
 //! `cargo xtask bench`.
 
 use anyhow::{Context, Result, bail, ensure};
-use bench::{Tracer, counters, report, rounds, workloads};
+use bench::{Tracer, conversion, counters, report, rounds, workloads};
 use std::process::ExitCode;
 
 const USAGE: &str = "\
@@ -53,6 +53,7 @@ fn compare(mut options: &[&str]) -> Result<()> {
     chosen.retain(|workload| !workload.tracers().is_empty());
     let mut names: Vec<_> = chosen.iter().map(|workload| workload.name.clone()).collect();
     names.extend(counters::ALL.iter().map(|measurement| measurement.name.to_owned()));
+    names.extend(conversion::ALL.map(str::to_owned));
     chosen.retain(|workload| workload.name.contains(filter));
     ensure!(
         names.iter().any(|name| name.contains(filter)),
@@ -62,7 +63,7 @@ fn compare(mut options: &[&str]) -> Result<()> {
 
     let results = if chosen.is_empty() { Vec::new() } else { rounds::measure(chosen, rounds)? };
     print!("{}", report::tables(&results));
-    let counters = counters::table(filter)?;
-    print!("{counters}");
-    if write { report::write_page(&results, rounds, &counters) } else { Ok(()) }
+    let others = counters::table(filter)? + &conversion::table(filter)?;
+    print!("{others}");
+    if write { report::write_page(&results, rounds, &others) } else { Ok(()) }
 }

@@ -16,13 +16,13 @@ const BEGIN: &str = "<!-- Written by `cargo xtask bench --write`, from here -->\
 const END: &str = "<!-- to here. -->\n";
 
 /// Replaces the chart, and the part of the page between the marks.
-pub fn write_page(results: &[Measured], rounds: usize, counters: &str) -> Result<()> {
+pub fn write_page(results: &[Measured], rounds: usize, others: &str) -> Result<()> {
     let path = workbench::root().join(PAGE);
     let page = fs::read_to_string(&path).context(PAGE)?;
     let parts = page.split_once(BEGIN).zip(page.split_once(END));
     let ((before, _), (_, after)) = parts.with_context(|| format!("{PAGE} lacks {BEGIN}{END}"))?;
     let figures = format!(
-        "\n![Added wall time for each workload]({CHART})\n\nFrom {rounds} rounds on {}.\n\n{}{counters}\n",
+        "\n![Added wall time for each workload]({CHART})\n\nFrom {rounds} rounds on {}.\n\n{}{others}\n",
         machine()?,
         tables(results)
     );

@@ -32,7 +32,10 @@ impl Output {
                     bail!("the name must end in .pftrace (Perfetto), .json (Chrome trace) or .csv")
                 }
             };
-            ensure!(!path.is_dir(), "it is a folder");
+            ensure!(
+                !path.is_dir() && !path.as_os_str().as_encoded_bytes().ends_with(b"/"),
+                "it is a folder"
+            );
             if path.is_file() {
                 let existing = File::options().read(true).write(true).open(path)?;
                 let is_capture = matches!(

@@ -1,0 +1,143 @@
+//! The summary's figures and its fit.
+
+use super::Desk;
+use super::captures::{self, Capture};
+use anyhow::Result;
+use pti_capture::{Loss, Note, Record};
+
+fn summary(capture: &[u8]) -> Result<String> {
+    Ok(Desk::with(&[("a.pticap", capture)])?.run("report a.pticap")?.stdout)
+}
+
+/// The words of the line that starts so.
+fn row<'a>(text: &'a str, start: &str) -> Vec<&'a str> {
+    text.lines()
+        .find(|line| line.starts_with(start))
+        .unwrap_or_else(|| panic!("{text}"))
+        .split_whitespace()
+        .collect()
+}
+
+#[test]
+fn every_figure_is_right() -> Result<()> {
+    // Busy: 3,001 to 14,008 with the copy, the fill's 1,000, and 5,000 for each run of the list.
+    let expected = "\
+app (pid 100 on node): 5 kernels, 2 transfers, 8 calls, 3 counter samples in 40.0 µs
+
+Kernel  Calls    Total     Mean      Min      Max  Share
+gemm        1  10.0 µs  10.0 µs  10.0 µs  10.0 µs  41.7%
+second      2  8.00 µs  4.00 µs  4.00 µs  4.00 µs  33.3%
+first       2  6.00 µs  3.00 µs  3.00 µs  3.00 µs  25.0%
+
+Transfer             Calls    Total     Size  Bandwidth
+copy host to device      1  2.00 µs  50.0 kB  25.0 GB/s
+fill shared              1  1.00 µs  4.00 kB  4.00 GB/s
+
+Runtime call           Calls   Total    Mean     Min     Max   Share
+urEnqueueKernelLaunch      1  900 ns  900 ns  900 ns  900 ns  100.0%
+
+Driver call                        Calls    Total     Mean      Min      Max  Share
+zeEventHostSynchronize                 1  6.00 µs  6.00 µs  6.00 µs  6.00 µs  80.0%
+zeCommandQueueExecuteCommandLists      2   800 ns   400 ns   400 ns   400 ns  10.7%
+zeCommandListAppendLaunchKernel        3   700 ns   233 ns   100 ns   500 ns   9.3%
+
+Communication  Calls    Total     Mean      Min      Max     Sent
+allreduce          1  4.00 µs  4.00 µs  4.00 µs  4.00 µs  1.02 kB
+
+Device       Address  Operations     Busy     Span  Share
+GPU 0 Card  0:3a:0.0           7  22.0 µs  33.0 µs  66.7%
+
+5 records lost: The buffer was full.
+";
+    assert_eq!(summary(&captures::varied("node", None))?, expected);
+    Ok(())
+}
+
+#[test]
+fn ranks_share_the_device_of_their_host() -> Result<()> {
+    let [a, b, c] =
+        [("one", 0), ("one", 1), ("two", 2)].map(|(host, rank)| captures::varied(host, Some(rank)));
+    let text = Desk::with(&[("a", &a), ("b", &b), ("c", &c)])?.run("report c a b")?.stdout;
+    assert!(text.starts_with("3 processes on 2 hosts: 15 kernels"), "{text}");
+    assert_eq!(row(&text, "gemm")[1..4], ["3", "30.0", "µs"]);
+    assert_eq!(row(&text, "one GPU 0")[5..8], ["14", "22.0", "µs"]);
+    assert_eq!(row(&text, "two GPU 0")[5..8], ["7", "22.0", "µs"]);
+    assert!(text.ends_with("15 records lost: The buffer was full.\n"), "{text}");
+    Ok(())
+}
+
+#[test]
+fn the_rest_is_summed_unless_all_is_asked_for() -> Result<()> {
+    let desk = Desk::with(&[("a", &captures::kernels(20).finish())])?;
+    let text = desk.run("report a")?.stdout;
+    assert_eq!(row(&text, "(5 others)")[2..].join(" "), "5 15 ns 3 ns 1 ns 5 ns 7.1%");
+    let text = desk.run("report --all a")?.stdout;
+    assert!((0..20).all(|n| text.contains(&format!("%  k{n}\n"))), "{text}");
+    Ok(())
+}
+
+#[test]
+fn long_names_fit_the_terminal() -> Result<()> {
+    let mut capture = Capture::new("node", None);
+    let name = |functor| {
+        format!(
+            "at::native::xpu::ElementwiseKernel<{}{functor}<float> >",
+            "c10::Half, ".repeat(500)
+        )
+    };
+    for functor in ["AddFunctor", "MulFunctor"] {
+        capture.kernel(name(functor), 0, 123_456);
+    }
+    capture.add(Record::Loss(Loss {
+        reason: "Some words. ".repeat(30),
+        count: 1,
+        uncertain: true,
+    }));
+    let desk = Desk::with(&[("a", &capture.finish())])?;
+    for columns in [72, 80, 200] {
+        let text = desk.run(&format!("export COLUMNS={columns}; report a"))?.stdout;
+        assert!(text.lines().all(|line| line.chars().count() <= columns), "{text}");
+        assert!(text.contains("<…AddFunctor…>") && text.contains("<…MulFunctor…>"), "{text}");
+        assert!(text.contains("Records may be missing (1 time): Some words."), "{text}");
+    }
+    assert!(desk.run("report --all a")?.stdout.contains(&name("AddFunctor")));
+    Ok(())
+}
+
+#[test]
+fn no_control_character_reaches_the_terminal() -> Result<()> {
+    let capture = captures::awkward();
+    let desk = Desk::with(&[("a\x1b[2J", &capture[..capture.len() - 1]), ("b\x1b", b"other")])?;
+    let printed =
+        [desk.run("report a*")?, desk.run("report --all a*")?, desk.ends_with("report b*", 1)?];
+    for text in printed.iter().flat_map(|printed| [&printed.stdout, &printed.stderr]) {
+        assert!(
+            !text.contains(|c: char| c != '\n' && c.is_control() || c == '\u{202e}'),
+            "{text:?}"
+        );
+    }
+    for name in [r"line\nbreak\r\t\u{1b}[2J\u{7}\u{9b}", r"bad\xff", r"bad\xfe", "=1+1"] {
+        assert_eq!(row(&printed[0].stdout, name)[1], "1");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_empty_trace_says_why() -> Result<()> {
+    let noted = |mut capture: Capture| {
+        capture.add(Record::Note(Note { text: "No name matched.".into(), only_if_empty: true }));
+        capture.finish()
+    };
+    for (capture, cause) in [
+        (captures::kernels(0).finish(), " The program ran none while it was traced.\n"),
+        (captures::kernels(0).unfinished(), " A capture ends early, and may lack them.\n"),
+        (noted(captures::kernels(0)), "\nNo name matched.\n"),
+    ] {
+        let expected = format!(
+            "app (pid 100 on node): nothing in 0 ns\n\nNo kernel, copy or fill was recorded.{cause}"
+        );
+        assert_eq!(summary(&capture)?, expected);
+    }
+    assert!(!summary(&noted(captures::kernels(1)))?.contains("No name matched"));
+    Ok(())
+}
