@@ -83,6 +83,8 @@ impl Found {
         let length = metadata.len();
         match Reader::new(File::open(path)?.take(length)) {
             Err(Error::Empty) => self.barren.push(format!("{} is empty", of_path(path))),
+            // Most likely a timeline, from a user who wants to merge those of several ranks.
+            Err(error @ Error::Foreign) => bail!("{error}; `run --captures FOLDER` keeps those"),
             reader => {
                 let writer = match reader?.read()? {
                     Some(Record::Process(process)) => process,

@@ -1,14 +1,11 @@
 //! Inputs and outputs as users give them, and what a failure leaves behind.
 
-use super::Desk;
 use super::captures::{self, Capture, START};
+use super::{Desk, FORMATS};
 use anyhow::Result;
 use pti_capture::{Call, Operation, OperationKind, Record, Sample};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use workbench::process::stdout_of;
-
-const FORMATS: [&str; 3] = ["pftrace", "json", "csv"];
 
 #[test]
 fn a_capture_counts_once_however_it_is_named() -> Result<()> {
@@ -65,7 +62,10 @@ fn what_is_no_capture_is_refused_and_the_output_kept() -> Result<()> {
         ("folder/x", b""),
     ])?;
     for (inputs, message) in [
-        ("good out.json", "cannot read out.json: it is not a capture of pti-trace"),
+        (
+            "good out.json",
+            "cannot read out.json: it is not a capture of pti-trace; `run --captures FOLDER` keeps those",
+        ),
         (
             "newer",
             "cannot read newer: it has format version 2, and this pti-trace reads up to 1: use a newer one",
@@ -157,25 +157,6 @@ fn a_closed_pipe_does_not_stop_the_output() -> Result<()> {
             .success()
     );
     assert!(desk.read("a.csv")?.contains("\nkernel,k0,"));
-    Ok(())
-}
-
-#[test]
-fn progress_shows_on_a_terminal_only() -> Result<()> {
-    let mut long = Capture::new("node", None);
-    for _ in 0..20 {
-        long.add(Record::Name(pti_capture::Name { id: 9, text: vec![b'x'; 1 << 20] }));
-    }
-    let desk = Desk::with(&[("long", &long.finish()), ("short", &captures::kernels(1).finish())])?;
-    let on_terminal = |capture| {
-        let spawn = "import pty, sys; pty.spawn(sys.argv[1:])";
-        stdout_of(
-            &mut desk.shell(&format!("TERM=xterm python3 -c '{spawn}' \"$0\" report {capture}")),
-        )
-    };
-    assert!(on_terminal("long")?.contains("Reading"));
-    assert!(on_terminal("short")?.starts_with("app (pid"));
-    assert_eq!(desk.run("TERM=xterm report long")?.stderr, "");
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 mod captures;
 mod files;
+mod long;
 mod perfetto;
 mod summary;
 mod text_formats;
@@ -11,6 +12,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
+
+const FORMATS: [&str; 3] = ["pftrace", "json", "csv"];
 
 /// A folder in which a test keeps captures and runs `report`.
 struct Desk(TempDir);

@@ -32,6 +32,26 @@ warning,5 records lost: The buffer was full.,40000,0,1800000000000040001,node,10
 }
 
 #[test]
+fn a_stored_capture_of_version_1_converts_with_every_field() -> Result<()> {
+    let table = export(include_bytes!("../../../capture/tests/version-1.pticap"), "a.csv")?;
+    let expected = r"
+counter,GPU 0 tile 0 Basic.Active,3500,,1800000000000003501,node,100,3,GPU 0,,62.5,percent,,,,,,,,,,,,,,,
+runtime,urEnqueueKernelLaunch,1000,900,1800000000000001001,node,100,3,,,,,101,11,,,,,,,,,,,,,
+driver,zeCommandListAppendLaunchKernel,1050,500,1800000000000001051,node,100,3,,,,,101,11,,,,,,,,,,,,,
+wait,zeEventHostSynchronize,2000,10000,1800000000000002001,node,100,3,,,,,101,,,,,,,,,,,,1879048193,,
+kernel,gemm\xff,3000,1000,1800000000000003001,node,100,3,GPU 0,5,,,101,11,1800,8x4x1,16x2x3,512,,,,,,,,app.cpp,42
+copy,copy,5000,1000,1800000000000005001,node,100,3,GPU 0,5,,,101,,,,,,50000,pageable,host,,,,,,
+copy,copy,7000,1000,1800000000000007001,node,100,3,GPU 0,5,,,101,,,,,,50000,device,device,GPU 1,,,,,
+fill,fill,9000,1000,1800000000000009001,node,100,3,GPU 0,5,,,101,,,,,,4000,,shared,,,,,,
+barrier,barrier,11000,1000,1800000000000011001,node,100,3,GPU 0,5,,,101,,,,,,,,,,,,,,
+communication,allreduce,13000,4000,1800000000000013001,node,100,3,,,,,101,,,,,,1024,,,,2048,77,,,
+warning,Records may be missing (5 times): The buffer was full.,20000,0,1800000000000020001,node,100,3,,,,,,,,,,,,,,,,,,,
+";
+    assert_eq!(&table[table.find('\n').unwrap_or(0)..], expected);
+    Ok(())
+}
+
+#[test]
 fn names_stay_text_in_the_csv() -> Result<()> {
     let table = export(&captures::awkward(), "a.csv")?;
     let rows =
