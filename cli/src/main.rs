@@ -2,9 +2,12 @@
 
 mod doctor;
 mod installation;
+mod level_zero;
 mod metrics;
+mod probe;
 mod report;
 mod run;
+mod terminal;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -17,6 +20,8 @@ enum Command {
     Report(report::Options),
     Doctor(doctor::Options),
     Metrics(metrics::Options),
+    #[command(hide = true)]
+    Probe(probe::Options),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +30,7 @@ fn main() -> ExitCode {
         Command::Report(options) => report::main(options),
         Command::Doctor(options) => doctor::main(options),
         Command::Metrics(options) => metrics::main(options),
+        Command::Probe(options) => probe::main(options),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("pti-trace: error: {error:#}");

@@ -1,12 +1,83 @@
-//! `pti-trace doctor`.
+//! `pti-trace doctor`: checks each thing that tracing needs, and names a remedy for what is wrong.
 
-use anyhow::{Result, bail};
-use std::process::ExitCode;
+mod access;
+mod client;
+mod counters;
+mod finding;
+pub mod program;
+pub mod self_test;
+pub mod stack;
+mod system;
+pub mod tracing;
+pub mod xpti;
 
-/// Check that this machine can trace
+pub use access::Machine;
+
+use crate::probe::Limit;
+use anyhow::{Result, ensure};
+use finding::{Finding, Report};
+use std::{path::PathBuf, process::ExitCode};
+
+/// Check that this machine can trace, and say how to mend what is wrong
+///
+/// The exit status is 1 if a check fails. Warnings and skipped checks leave it 0.
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// Also tell which libpti this program, shared library or Python would load
+    program: Option<PathBuf>,
 
-pub fn main(_: Options) -> Result<ExitCode> {
-    bail!("`doctor` is not implemented")
+    /// Run kernels, and hold the library to its promises on each device
+    #[arg(long)]
+    self_test: bool,
+
+    /// Test only this device, counted from 0
+    #[arg(long, value_name = "NUMBER", requires = "self_test")]
+    device: Option<usize>,
+
+    /// Run only these checks, such as `wait-fence`, or families, such as `wait`
+    #[arg(long, value_name = "CHECK", requires = "self_test", value_delimiter = ',')]
+    #[arg(value_parser = self_test::select)]
+    only: Vec<self_test::Selection>,
+
+    #[command(flatten)]
+    limit: Limit,
+}
+
+pub fn main(options: Options) -> Result<ExitCode> {
+    let limit = options.limit;
+    let program = options.program.as_deref().map(program::Program::find).transpose()?;
+    let mut report = Report::default();
+    report.heading("System");
+    report.add_all(system::findings());
+
+    report.heading("Level Zero");
+    let stack = stack::check(limit);
+    let machine = Machine::this();
+    report.add_all(stack.findings);
+    report.add_all(machine.gpu_findings(!stack.devices.is_empty()));
+
+    report.heading("Tracing");
+    let can_trace = tracing::check(&mut report, !stack.devices.is_empty(), limit);
+    report.add(xpti::check(limit));
+
+    report.heading("Counters");
+    report.add_all(counters::check(&machine, !stack.devices.is_empty(), limit));
+
+    report.heading("Which libpti is loaded");
+    report.add_all(program::check(program.as_ref(), limit));
+
+    if options.self_test && !can_trace {
+        report.heading("Self-test");
+        report.add(Finding::fail("self-test", "nothing was tested", "Mend the failures above."));
+    } else if options.self_test {
+        let (last, wanted) = (stack.devices.len() - 1, options.device.unwrap_or(0));
+        ensure!(wanted <= last, "there is no device {wanted}; the last one is {last}");
+        for (number, name) in stack.devices.iter().enumerate() {
+            if options.device.is_none_or(|only| only == number) {
+                report.heading(&format!("Self-test of device {number}, {name}"));
+                self_test::run(&mut report, number, &options.only.concat(), limit);
+            }
+        }
+    }
+    report.conclude()
 }

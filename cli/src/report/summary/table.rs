@@ -20,9 +20,7 @@ pub enum Layout {
 
 impl Layout {
     pub fn fitting(terminal: &Term) -> Self {
-        let chosen = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-        let actual = || Some(usize::from(terminal.size_checked()?.1));
-        Self::Width(chosen.filter(|&columns| columns > 0).or_else(actual).unwrap_or(100))
+        Self::Width(crate::terminal::width(terminal))
     }
 
     pub fn rows(self, most: usize) -> usize {

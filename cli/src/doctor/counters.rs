@@ -1,0 +1,43 @@
+//! Whether hardware counters and engines can be read. Tracing needs neither, so nothing here fails.
+
+use super::{Machine, finding::Finding};
+use crate::metrics::{engines, groups};
+use crate::probe::Limit;
+use std::time::Duration;
+
+pub fn check(machine: &Machine, has_devices: bool, limit: Limit) -> Vec<Finding> {
+    let mut findings = machine.permission_findings();
+    if !has_devices {
+        findings.push(Finding::skip("counters", "there is no device"));
+        return findings;
+    }
+    match groups::read(limit) {
+        Ok(listing) => {
+            let counts = each(listing.devices.iter().map(|device| device.groups.len()));
+            findings.push(match listing.needs_variable {
+                false => Finding::pass("counters", format!("{counts} groups")),
+                true => Finding::warn(
+                    "counters",
+                    format!("{counts} groups, but this driver cannot switch them on at run time"),
+                    "Update it, or for a program that reads counters:\n\
+                     $ export ZET_ENABLE_METRICS=1",
+                ),
+            })
+        }
+        Err(trouble) => findings.push(Finding::warn("counters", trouble, machine.counter_remedy())),
+    }
+    let engines = engines::read(Duration::ZERO, limit)
+        .and_then(|devices| devices.into_iter().map(|device| device.engines).collect());
+    findings.push(match engines {
+        Ok::<Vec<_>, _>(all) => {
+            Finding::pass("engines", format!("{} can be read", each(all.iter().map(Vec::len))))
+        }
+        Err(trouble) => Finding::warn("engines", trouble, machine.engine_remedy()),
+    });
+    findings
+}
+
+/// A number for each device.
+fn each(counts: impl Iterator<Item = usize>) -> String {
+    counts.map(|count| count.to_string()).collect::<Vec<_>>().join(" + ")
+}

@@ -1,0 +1,159 @@
+//! The truth of times. The library keeps a record between its submission and the wait for it
+//! whatever the device's clock says, so order alone proves little: these checks measure.
+
+use super::super::lab::Lab;
+use super::super::ledger::{SLACK, Span, now, show};
+use crate::level_zero::{Device, EventKind, Events};
+use anyhow::{Result, ensure};
+use std::{thread::sleep, time::Duration};
+
+/// A measurement that the scheduler can disturb is repeated this often, and the best one counts.
+const TRIES: usize = 20;
+
+/// The device's ticks, and when the host saw them.
+struct Reading {
+    ticks: u64,
+    time: u64,
+    error: u64,
+}
+
+/// Unlike the clock of records, this one is never sped up or slowed to follow a time server.
+fn unsteered_now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the output outlives the call.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+fn read_clock(device: &Device, now: fn() -> u64) -> Result<Reading> {
+    let mut readings = Vec::new();
+    for _ in 0..TRIES {
+        let (before, ticks, after) = (now(), device.clock()?, now());
+        readings.push(Reading {
+            ticks,
+            time: before.midpoint(after),
+            error: after.abs_diff(before),
+        });
+    }
+    Ok(readings.into_iter().min_by_key(|reading| reading.error).expect("there were tries"))
+}
+
+/// The device's clock runs at the frequency that it states.
+pub fn rate(lab: &Lab) -> Result<String> {
+    const MOST_PPM: f64 = 2000.0;
+    let first = read_clock(&lab.gpu.device, unsteered_now)?;
+    sleep(Duration::from_millis(200));
+    let second = read_clock(&lab.gpu.device, unsteered_now)?;
+    let on_host = second.time.saturating_sub(first.time) as f64;
+    let on_device = lab.gpu.device.between(first.ticks, second.ticks) as f64;
+    let drift = (on_device / on_host - 1.0) * 1e6;
+    let error = (first.error + second.error) as f64 / 2.0 / on_host * 1e6;
+    let seen = format!("the device's clock drifts by {drift:+.0} ± {error:.0} ppm");
+    ensure!(drift.abs() <= MOST_PPM + error, "{seen}, so its stated frequency is wrong");
+    let client = lab.client()?;
+    let (before, theirs, after) = (now(), client.now(), now());
+    Span(before, after).must_hold(theirs, "ptiViewGetTimestamp", "the real time")?;
+    Ok(seen)
+}
+
+/// The rounds for a kernel that dwarfs its launch, and the least time that it takes untraced.
+pub fn long_kernel(lab: &Lab) -> Result<(u32, u64)> {
+    const LONG: u64 = 5_000_000;
+    const MOST_ROUNDS: u32 = 1 << 28;
+    let mut work = lab.work(lab.gpu.out_of_order_list()?)?;
+    loop {
+        let mut least = u64::MAX;
+        for _ in 0..3 {
+            let before = now();
+            work.launch(Events::NONE)?;
+            work.wait(|list| list.finish().map(|()| least = least.min(now() - before)))?;
+        }
+        // Below this the time is that of a busy host, not of the kernel.
+        if (least >= LONG && work.rounds >= 1 << 17) || work.rounds >= MOST_ROUNDS {
+            return Ok((work.rounds, least));
+        }
+        work.rounds *= 2;
+    }
+}
+
+/// A long kernel's record fills most of the time that the host waited for it.
+pub fn duration(lab: &Lab) -> Result<String> {
+    let (rounds, _) = long_kernel(lab)?;
+    lab.start()?;
+    let mut work = lab.in_order()?;
+    work.rounds = rounds;
+    let mut best = (0, 0);
+    for _ in 0..TRIES {
+        let mut returned = 0;
+        work.launch(Events::NONE)?;
+        work.wait(|list| list.finish().map(|()| returned = now()))?;
+        let record = &lab.records()?.operations[0];
+        let waited = returned.saturating_sub(record.submit).max(1);
+        best = best.max((100 * (record.end - record.start) / waited, waited));
+        if best.0 >= 90 {
+            break;
+        }
+    }
+    let seen = format!("a kernel's record covers {}% of a wait of {}", best.0, show(best.1));
+    ensure!(best.0 >= 60, "at best, {seen}");
+    Ok(seen)
+}
+
+/// A kernel that waits for the host has no record until then, and starts afterwards.
+pub fn held_back(lab: &Lab) -> Result<String> {
+    lab.start()?;
+    let mut work = lab.in_order()?;
+    for kind in [EventKind::Pool, EventKind::TimestampPool] {
+        let (gate, done) = (lab.gpu.event(EventKind::Pool)?, lab.gpu.event(kind)?);
+        work.launch(Events { signal: Some(&done), wait: Some(&gate) })?;
+        sleep(Duration::from_millis(20));
+        let (is_early, recorded) = (done.try_wait(), lab.compare());
+        let opened = now();
+        // Before any failure, which would leave the device waiting.
+        gate.signal()?;
+        ensure!(!is_early?, "a kernel's event was signalled before the kernel could run");
+        recorded?;
+        work.wait(|_| done.wait())?;
+        lab.with_client(|_| {
+            let start = lab.records()?.operations[0].start;
+            Span(opened, now()).must_hold(start, "a kernel's start", "the signal that it awaited")
+        })?;
+    }
+    lab.conclude()
+}
+
+/// The program reads the kernel's own times from its event, and the record has the same ones.
+pub fn own_timestamps(lab: &Lab, kind: EventKind, before_tracing: bool) -> Result<String> {
+    let device = &lab.gpu.device;
+    let early = before_tracing.then(|| lab.gpu.event(kind)).transpose()?;
+    let (rounds, untraced) = long_kernel(lab)?;
+    if before_tracing { lab.start_late() } else { lab.start() }?;
+    let event = early.map_or_else(|| lab.gpu.event(kind), Ok)?;
+    let mut work = lab.in_order()?;
+    work.rounds = rounds;
+    work.launch(Events::signal(&event))?;
+    work.wait(|_| event.wait())?;
+    let (start, end) = event.ticks()?;
+    let (own, reading) = (device.between(start, end), read_clock(device, now)?);
+    // A barrier or a signal that had taken the event would be a thousand times shorter.
+    let (seen, usual) = (show(own), show(untraced));
+    ensure!(own > untraced / 50, "the program's event times {seen} of a kernel of {usual}");
+
+    let record = &lab.records()?.operations[0];
+    let recorded = record.end - record.start;
+    let length_error = recorded.abs_diff(own);
+    ensure!(
+        length_error <= 2_000 + own / 500,
+        "a kernel took {seen} by the program's event, and {} by its record",
+        show(recorded)
+    );
+    let since_end = device.between(end, reading.ticks);
+    let place_error = record.end.abs_diff(reading.time.saturating_sub(since_end));
+    let place = show(place_error);
+    ensure!(
+        place_error <= SLACK + reading.error + since_end / 500,
+        "a kernel's record ends {place} away from where the device's clock puts it"
+    );
+    ensure!(event.ticks()? == (start, end), "the times of the program's event changed");
+    Ok(format!("record and event agree: length to {}, place to {place}", show(length_error)))
+}

@@ -1,0 +1,168 @@
+//! Hardware counters: over time, for each kernel, and for each instruction.
+
+use super::super::{lab::Lab, work::Work};
+use super::clocks::long_kernel;
+use crate::doctor::Machine;
+use crate::level_zero::{Lacks, require};
+use crate::metrics::engines;
+use crate::metrics::groups::{self, text_of};
+use crate::probe::doing;
+use anyhow::{Result, ensure};
+use pti_sys::pti_metrics_scope_mode_t::PTI_METRICS_SCOPE_AUTO_KERNEL;
+use pti_sys::{pti_metrics_group_type::*, *};
+use std::time::{Duration, Instant};
+use std::{mem, ptr::null_mut};
+
+const SAMPLING_TIME: Duration = Duration::from_millis(100);
+
+/// A driver may list counters that Linux will not let it open, and then refuses at any later step.
+pub fn if_permitted(outcome: Result<String>) -> Result<String> {
+    outcome.map_err(|error| match Machine::this().counter_lock() {
+        Some(lock) if !error.is::<Lacks>() && error.is::<Failure>() => {
+            Lacks(format!("{lock} keeps you from the counters: {error:#}")).into()
+        }
+        _ => error,
+    })
+}
+
+/// Switches the counters on, and lists the groups of that type.
+fn groups_of(
+    lab: &Lab,
+    kind: pti_metrics_group_type,
+) -> Result<Vec<pti_metrics_group_properties_t>> {
+    let pti = lab.client()?.0;
+    groups::enable(pti).map_err(|failure| Lacks(failure.to_string()))?;
+    let mut all = groups::list(pti, lab.gpu.device.handle.cast())?;
+    all.retain(|group| group._type & kind as u32 != 0);
+    Ok(all)
+}
+
+fn usual_group(lab: &Lab, kind: pti_metrics_group_type) -> Result<pti_metrics_group_properties_t> {
+    let all = groups_of(lab, kind)?;
+    let basic = all.iter().find(|group| text_of(group._name) == "ComputeBasic");
+    Ok(*basic.or(all.first()).ok_or(Lacks("the device has no such group of counters".into()))?)
+}
+
+fn keep_busy(work: &mut Work) -> Result<()> {
+    let began = Instant::now();
+    while began.elapsed() < SAMPLING_TIME {
+        work.launches(4)?;
+        work.finish()?;
+    }
+    doing("stopping the counters");
+    Ok(())
+}
+
+pub fn over_time(lab: &Lab) -> Result<String> {
+    let (pti, device) = (lab.client()?.0, lab.gpu.device.handle.cast());
+    let group = usual_group(lab, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
+    let mut wanted = pti_metrics_group_collection_params_t {
+        _struct_size: size_of::<pti_metrics_group_collection_params_t>(),
+        _group_handle: group._handle,
+        _sampling_interval: 1_000_000,
+        _time_aggr_window: 0,
+    };
+    lab.start()?;
+    let (mut work, mut rows) = (lab.in_order()?, 0);
+    doing("starting the counters");
+    // SAFETY: the handles are the library's, the array has the one entry that is stated, and
+    // without arrays the read writes only the count.
+    unsafe {
+        pti.check(pti.ptiMetricsConfigureCollection(device, &mut wanted, 1))?;
+        pti.check(pti.ptiMetricsStartCollection(device))?;
+        keep_busy(&mut work)?;
+        pti.check(pti.ptiMetricsStopCollection(device))?;
+        pti.check(pti.ptixMetricsRead(device, group._handle, null_mut(), null_mut(), &mut rows))?;
+    }
+    let name = text_of(group._name);
+    ensure!(rows > 0, "{SAMPLING_TIME:?} of sampling {name} each millisecond gave no row");
+    Ok(format!("{rows} rows of {name}, beside {}", lab.conclude()?))
+}
+
+/// Each kernel has values, under the id of its record.
+pub fn per_kernel(lab: &Lab) -> Result<String> {
+    const LAUNCHES: usize = 8;
+    let (pti, mut device) = (lab.client()?.0, lab.gpu.device.handle.cast());
+    let counters = groups::counters_of(pti, &usual_group(lab, PTI_METRIC_GROUP_TYPE_EVENT_BASED)?)?;
+    let mut name = counters.first().ok_or(Lacks("the group has no counters".into()))?._name;
+    lab.start()?;
+    let mut work = lab.in_order()?;
+    doing("starting the counters");
+    let (mut scope, mode) = (null_mut(), PTI_METRICS_SCOPE_AUTO_KERNEL as u32);
+    // SAFETY: the handles and the name are the library's, each array has the size that is stated,
+    // and zero is a valid record.
+    let measured = unsafe {
+        pti.check(pti.ptiMetricsScopeEnable(&mut scope))?;
+        pti.check(pti.ptiMetricsScopeConfigure(scope, mode, &mut device, 1, &mut name, 1))?;
+        let mut size = 0;
+        pti.check(pti.ptiMetricsScopeQueryCollectionBufferSize(scope, LAUNCHES, &mut size))?;
+        pti.check(pti.ptiMetricsScopeSetCollectionBufferSize(scope, size))?;
+        pti.check(pti.ptiMetricsScopeStartCollection(scope))?;
+        work.launches(LAUNCHES)?;
+        work.finish()?;
+        doing("stopping the counters");
+        pti.check(pti.ptiMetricsScopeStopCollection(scope))?;
+        // The values go behind the records.
+        let (mut room, mut count) =
+            ([mem::zeroed::<pti_metrics_scope_record_t>(); 4 * LAUNCHES], 0);
+        let size = size_of_val(&room);
+        pti.check(pti.ptixMetricsScopeRead(scope, room.as_mut_ptr().cast(), size, &mut count))?;
+        room[..count].to_vec()
+    };
+    let (name, count) = (text_of(name), measured.len());
+    ensure!(count == LAUNCHES, "{LAUNCHES} kernels ran, but {count} were measured");
+    for kernel in lab.records()?.operations {
+        let own = measured.iter().find(|record| record._kernel_id == kernel.id);
+        let has_value = own.is_some_and(|record| !record._metrics_values.is_null());
+        ensure!(has_value, "{} has no value of {name} under its id", kernel.what);
+    }
+    Ok(format!("{name} of {LAUNCHES} kernels"))
+}
+
+/// Samples of the instruction pointer fall into the kernel that was running.
+pub fn stalls(lab: &Lab) -> Result<String> {
+    let (pti, device) = (lab.client()?.0, lab.gpu.device.handle.cast());
+    let all = groups_of(lab, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
+    let has_group = all.iter().any(|group| text_of(group._name) == "EuStallSampling");
+    require(has_group, "the device has no PC sampling")?;
+    let (rounds, _) = long_kernel(lab)?;
+    lab.start()?;
+    let mut work = lab.in_order()?;
+    work.rounds = rounds;
+    doing("starting the counters");
+    let _struct_size = size_of::<ptix_pc_sampling_status>();
+    let (mut session, mut rest) =
+        (null_mut(), ptix_pc_sampling_status { _struct_size, ..Default::default() });
+    // SAFETY: the handles are the library's, and zero is a valid status, whose size is then set.
+    let known = unsafe {
+        let mut known: pti_pc_sampling_device_status_t = mem::zeroed();
+        known._struct_size = size_of_val(&known);
+        pti.check(pti.ptiPcSamplingEnable(&mut session))?;
+        pti.check(pti.ptiPcSamplingConfigure(session, &device, 1, 0))?;
+        pti.check(pti.ptiPcSamplingStartCollection(session))?;
+        keep_busy(&mut work)?;
+        pti.check(pti.ptiPcSamplingStopCollection(session))?;
+        pti.check(pti.ptiPcSamplingGetDeviceStatus(session, device, &mut known))?;
+        pti.check(pti.ptixPcSamplingGetStatus(session, device, &mut rest))?;
+        known._total_sample_count
+    };
+    let seen = format!("{known} samples in the kernels, {} elsewhere", rest._unattributed_samples);
+    ensure!(known > 0, "{SAMPLING_TIME:?} of sampling gave {seen}");
+    lab.conclude()?;
+    Ok(seen)
+}
+
+/// What `pti-trace metrics` shows of the engines follows the work.
+pub fn engines(lab: &Lab) -> Result<String> {
+    let (pti, device) = (lab.client()?.0, lab.gpu.device.handle.cast());
+    let mut work = lab.in_order()?;
+    work.rounds = long_kernel(lab)?.0;
+    let before = engines::reading(pti, device).map_err(|failure| Lacks(failure.to_string()))?;
+    keep_busy(&mut work)?;
+    let all = engines::compare(before, engines::reading(pti, device)?);
+    let shares = all.iter().filter_map(|engine| Some(((*engine.busy.first()?)?, &engine.name)));
+    let busiest = shares.max_by(|a, b| a.0.total_cmp(&b.0));
+    let (share, name) = busiest.ok_or(Lacks("the driver times no engine".into()))?;
+    ensure!(share > 0.0, "no engine was busy during {SAMPLING_TIME:?} of kernels");
+    Ok(format!("the busiest engine, \"{name}\", was {:.0}% busy", 100.0 * share))
+}

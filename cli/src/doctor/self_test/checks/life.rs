@@ -1,0 +1,129 @@
+//! Tracing through a program's life: a late start, threads, load, and the end.
+
+use super::super::lab::Lab;
+use super::lists::{mixture, rerun};
+use crate::level_zero::{EventKind, Events};
+use anyhow::{Result, ensure};
+use pti_sys::ptix_loss_reason::PTIX_LOSS_BUILT_BEFORE_TRACING;
+use std::thread;
+
+/// The list, the kernels and the event have been in use before the library is loaded.
+pub fn late_objects(lab: &Lab) -> Result<String> {
+    let mut all = Vec::new();
+    for kind in [EventKind::Pool, EventKind::TimestampPool] {
+        for list in lab.gpu.immediate_lists()? {
+            let (mut work, event) = (lab.work(list)?, lab.gpu.event(kind)?);
+            work.launch(Events::signal(&event))?;
+            work.finish()?;
+            event.reset()?;
+            all.push((work, event));
+        }
+    }
+    lab.start_late()?;
+    for (work, event) in &mut all {
+        work.launch(Events::signal(event))?;
+        work.wait(|_| event.wait())?;
+    }
+    lab.conclude()
+}
+
+/// Such a list cannot be timed, and the library has to say so.
+pub fn late_regular_list(lab: &Lab) -> Result<String> {
+    let (mut work, queue) = (lab.work(lab.gpu.regular_list(0)?)?, lab.gpu.queue()?);
+    work.launches(2)?;
+    work.list.close()?;
+    lab.start_late()?;
+    work.run(&queue)?;
+    let client = lab.client()?;
+    // With its debugging switches, Intel's driver lets the library copy any list.
+    if client.flush()? > 0 {
+        return lab.conclude();
+    }
+    let is_counted = matches!(client.losses()?[..], [(PTIX_LOSS_BUILT_BEFORE_TRACING, ..)]);
+    ensure!(is_counted, "a list ran without records, and is not counted as built before tracing");
+    Ok("it has no records, and is counted as lost".into())
+}
+
+pub fn late_visitable_list(lab: &Lab) -> Result<String> {
+    let (mut work, queue) = (lab.work(lab.gpu.visitable_list()?)?, lab.gpu.queue()?);
+    let transfer = mixture(&mut work)?;
+    work.list.close()?;
+    lab.start_late()?;
+    for _ in 0..2 {
+        work.run(&queue)?;
+        transfer.check()?;
+    }
+    lab.conclude()
+}
+
+pub fn threads(lab: &Lab) -> Result<String> {
+    const THREADS: usize = 4;
+    lab.start()?;
+    let launch = || {
+        let mut work = lab.in_order()?;
+        work.rounds = 1;
+        (0..10).try_for_each(|_| work.launches(25).and_then(|()| work.finish()))
+    };
+    thread::scope(|scope| {
+        let threads = [(); THREADS].map(|()| scope.spawn(launch));
+        threads.into_iter().try_for_each(|thread| thread.join().expect("a check does not panic"))
+    })?;
+    Ok(format!("{} from {THREADS} threads", lab.conclude()?))
+}
+
+/// Work between two profiles has no records, and work in flight at a disable has.
+pub fn cycles(lab: &Lab) -> Result<String> {
+    const CYCLES: usize = 50;
+    lab.start()?;
+    let mut work = lab.in_order()?;
+    for cycle in 0..CYCLES {
+        work.launches(2)?;
+        if cycle % 2 == 0 {
+            work.finish()?;
+        }
+        lab.stop()?;
+        work.launches(1)?;
+        work.finish()?;
+        lab.compare()?;
+        lab.start()?;
+    }
+    Ok(format!("{} in {CYCLES} profiles", lab.conclude()?))
+}
+
+/// Many pools' worth of events are in flight, and then used again.
+pub fn backlog(lab: &Lab) -> Result<String> {
+    lab.start()?;
+    let mut work = lab.in_order()?;
+    work.rounds = 1;
+    for _ in 0..2 {
+        work.launches(2500)?;
+        work.finish()?;
+    }
+    lab.conclude()
+}
+
+/// The records outlive all that they are about.
+pub fn destroy(lab: &Lab) -> Result<String> {
+    lab.start()?;
+    let (mut immediate, event) = (lab.in_order()?, lab.gpu.event(EventKind::TimestampPool)?);
+    let (mut regular, queue) = (lab.work(lab.gpu.regular_list(0)?)?, lab.gpu.queue()?);
+    immediate.launch(Events::signal(&event))?;
+    immediate.finish()?;
+    regular.launches(2)?;
+    regular.list.close()?;
+    regular.run(&queue)?;
+    event.destroy()?;
+    immediate.destroy()?;
+    regular.destroy()?;
+    queue.destroy()?;
+    lab.conclude()
+}
+
+/// The process ends with the views on, records unflushed and a timed list alive.
+pub fn exit(lab: &Lab) -> Result<String> {
+    lab.start()?;
+    let mut work = lab.work(lab.gpu.regular_list(0)?)?;
+    let transfer = mixture(&mut work)?;
+    rerun(&mut work, &transfer)?;
+    Ok("the program exits cleanly while it is traced".into())
+}

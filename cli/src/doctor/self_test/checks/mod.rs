@@ -1,0 +1,91 @@
+//! The checks. Each is a small Level Zero program, which gives a few words about what it saw.
+
+mod callbacks;
+mod clocks;
+mod cost;
+mod counters;
+mod events;
+mod life;
+mod lists;
+mod operations;
+mod views;
+mod waits;
+
+use super::lab::Lab;
+use crate::level_zero::EventKind::*;
+use anyhow::Result;
+
+pub struct Check {
+    pub name: &'static str,
+    pub run: fn(&Lab) -> Result<String>,
+}
+
+/// If this one fails, the others would fail for the same reason.
+pub const BASELINE: &str = "untraced";
+
+const fn check(name: &'static str, run: fn(&Lab) -> Result<String>) -> Check {
+    Check { name, run }
+}
+
+pub const CHECKS: &[Check] = &[
+    check(BASELINE, operations::untraced),
+    check("wait-event", waits::event),
+    check("wait-event-query", waits::event_query),
+    check("wait-event-poll", waits::event_poll),
+    check("wait-barrier", waits::barrier),
+    check("wait-list", waits::list),
+    check("wait-queue", waits::queue),
+    check("wait-fence", waits::fence),
+    check("wait-fence-query", waits::fence_query),
+    check("wait-device", waits::device),
+    check("wait-other-thread", waits::other_thread),
+    check("wait-none", waits::none),
+    check("event-none", events::none),
+    check("event-pool", |lab| events::of_kind(lab, Pool)),
+    check("event-timestamp", |lab| events::of_kind(lab, TimestampPool)),
+    check("event-mapped", |lab| events::of_kind(lab, MappedTimestampPool)),
+    check("event-counter-pool", |lab| events::of_kind(lab, CounterPool)),
+    check("event-counter-pool-ts", |lab| events::of_kind(lab, CounterTimestampPool)),
+    check("event-counter", |lab| events::of_kind(lab, Counter)),
+    check("event-counter-ts", |lab| events::of_kind(lab, CounterTimestamp)),
+    check("event-dependency", events::dependency),
+    check("list-in-order", lists::in_order),
+    check("list-out-of-order", lists::out_of_order),
+    check("list-synchronous", lists::synchronous),
+    check("list-regular", lists::regular),
+    check("list-on-immediate", lists::on_immediate),
+    check("list-graph", |lab| lists::graph(lab, false)),
+    check("engine-compute", lists::compute_engines),
+    check("engine-copy", lists::copy_engines),
+    check("engine-tiles", lists::tiles),
+    check("launch-indirect", operations::indirect),
+    check("launch-arguments", operations::with_arguments),
+    check("memory-copy", operations::copies),
+    check("memory-region", operations::region),
+    check("memory-fill", operations::fills),
+    check("memory-peer", operations::peer_copy),
+    check("time-clock", clocks::rate),
+    check("time-duration", clocks::duration),
+    check("time-held-back", clocks::held_back),
+    check("time-own-pool", |lab| clocks::own_timestamps(lab, TimestampPool, false)),
+    check("time-own-counter", |lab| clocks::own_timestamps(lab, CounterTimestamp, false)),
+    check("view-correlation", views::correlation),
+    check("view-synchronization", views::synchronization),
+    check("view-geometry", views::geometry),
+    check("view-callbacks", callbacks::operations),
+    check("late-objects", life::late_objects),
+    check("late-timestamps", |lab| clocks::own_timestamps(lab, CounterTimestamp, true)),
+    check("late-regular", life::late_regular_list),
+    check("late-visitable", life::late_visitable_list),
+    check("late-graph", |lab| lists::graph(lab, true)),
+    check("life-threads", life::threads),
+    check("life-cycles", life::cycles),
+    check("life-backlog", life::backlog),
+    check("life-destroy", life::destroy),
+    check("life-exit", life::exit),
+    check("counters-time", |lab| counters::if_permitted(counters::over_time(lab))),
+    check("counters-kernel", |lab| counters::if_permitted(counters::per_kernel(lab))),
+    check("counters-stalls", |lab| counters::if_permitted(counters::stalls(lab))),
+    check("counters-engines", counters::engines),
+    check("cost", cost::per_launch),
+];

@@ -1,0 +1,85 @@
+//! The records that go with those of operations.
+
+use super::super::lab::Lab;
+use super::super::ledger::{Span, now};
+use super::super::work::{GROUP_SIZE, GROUPS, this_thread};
+use crate::level_zero::{EventKind, Events, Launch};
+use anyhow::{Context, Result, ensure};
+use pti_sys::{pti_view_kind::*, pti_view_synchronization_type::*};
+
+const LAUNCHES: usize = 8;
+
+/// An external id leads to a launch's call, and that to its kernel, in the order of delivery.
+pub fn correlation(lab: &Lab) -> Result<String> {
+    let views = [PTI_VIEW_DRIVER_API, PTI_VIEW_EXTERNAL_CORRELATION];
+    lab.with_client(|client| client.switch(&views, true))?;
+    lab.start()?;
+    let (mut work, mut spans) = (lab.in_order()?, Vec::new());
+    for id in 1..=LAUNCHES as u64 {
+        lab.with_client(|client| client.push_external_id(id))?;
+        spans.push(work.launch_by(Launch::Plain, Events::NONE)?);
+    }
+    work.finish()?;
+    let mut records = lab.records()?;
+    records.operations.sort_by_key(|kernel| kernel.append);
+    for ((id, span), kernel) in (1..).zip(spans).zip(&records.operations) {
+        let earlier = &records.calls[..kernel.calls_before];
+        let call = earlier.iter().find(|call| call.correlation == kernel.correlation);
+        let call = call.context("no call with a kernel's correlation id came before the kernel")?;
+        let name = &call.name;
+        ensure!(name == "zeCommandListAppendLaunchKernel", "a kernel has the id of {name}");
+        ensure!(call.external_id == Some(id), "launch {id} has the id {:?}", call.external_id);
+        ensure!(call.thread == this_thread(), "a launch's call names another thread");
+        ensure!(call.start <= kernel.start, "a kernel starts before its call");
+        span.must_hold(call.start, "a call's start", "the call")?;
+        span.must_hold(call.end, "a call's end", "the call")?;
+    }
+    let launches = records.calls.iter().filter(|call| call.name.contains("AppendLaunch")).count();
+    ensure!(launches == LAUNCHES, "{LAUNCHES} launches gave {launches} records of calls");
+    Ok(format!("{LAUNCHES} kernels among {} calls", records.calls.len()))
+}
+
+pub fn synchronization(lab: &Lab) -> Result<String> {
+    lab.with_client(|client| client.switch(&[PTI_VIEW_DEVICE_SYNCHRONIZATION], true))?;
+    lab.start()?;
+    let (began, event, queue) = (now(), lab.gpu.event(EventKind::Pool)?, lab.gpu.queue()?);
+    let (mut work, fence) = (lab.work(lab.gpu.regular_list(0)?)?, queue.fence()?);
+    work.launches(1)?;
+    work.list.barrier(Events::signal(&event))?;
+    work.list.close()?;
+    work.execute(&queue, Some(&fence))?;
+    let mut expected = vec![
+        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_EVENT, Span::of(|| event.wait())?),
+        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_FENCE, Span::of(|| fence.wait())?),
+        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_COMMAND_QUEUE, Span::of(|| queue.wait())?),
+    ];
+    work.wait(|_| Ok(()))?;
+    expected.push((PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_EXECUTION, Span(began, now())));
+    let records = lab.records()?.synchronizations;
+    let (made, recorded) = (expected.len(), records.len());
+    ensure!(made == recorded, "{made} waits and barriers gave {recorded} records");
+    for (kind, span) in expected {
+        let record = records.iter().find(|record| record.kind == kind as u32);
+        let record = record.with_context(|| format!("there is no record of {kind:?}"))?;
+        ensure!(record.start <= record.end, "{kind:?} ends before it starts");
+        span.must_hold(record.start, &format!("the start of {kind:?}"), "its time")?;
+        span.must_hold(record.end, &format!("the end of {kind:?}"), "its time")?;
+    }
+    Ok("three waits and a barrier".into())
+}
+
+pub fn geometry(lab: &Lab) -> Result<String> {
+    lab.with_client(|client| client.enable_geometry())?;
+    lab.start()?;
+    let mut work = lab.in_order()?;
+    work.launches(LAUNCHES)?;
+    work.finish()?;
+    let records = lab.records()?;
+    for kernel in &records.operations {
+        let own = records.geometry.iter().find(|geometry| geometry._kernel_id == kernel.id);
+        let seen = own.map(|geometry| (geometry._group_count, geometry._group_size));
+        let right = ([GROUPS, 1, 1], [GROUP_SIZE, 1, 1]);
+        ensure!(seen == Some(right), "a kernel's groups are {seen:?}, not {right:?}");
+    }
+    lab.conclude()
+}

@@ -1,0 +1,141 @@
+//! What a check works with: a device with the kernel built for it, and the library.
+
+use super::ledger::{self, Entry};
+use super::{kernel, work::Work};
+use crate::doctor::client::{Client, Records};
+use crate::level_zero::{Device, Gpu, List, Module, require};
+use crate::probe::doing;
+use anyhow::{Result, bail};
+use pti_sys::pti_view_kind::{self, *};
+use std::mem;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+const OPERATIONS: &[pti_view_kind] = &[
+    PTI_VIEW_DEVICE_GPU_KERNEL,
+    PTI_VIEW_DEVICE_GPU_MEM_COPY,
+    PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P,
+    PTI_VIEW_DEVICE_GPU_MEM_FILL,
+];
+
+/// Ends a run without the library at the point where only records are left to look at.
+#[derive(Debug)]
+pub struct Untraced;
+
+impl std::error::Error for Untraced {}
+impl std::fmt::Display for Untraced {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("the library is not loaded")
+    }
+}
+
+pub struct Lab {
+    pub gpu: Gpu,
+    pub module: Module,
+    /// False in the run that tells whether a failure needs the library.
+    is_traced: bool,
+    is_tracing: AtomicBool,
+    /// The traced operations that have finished since the last comparison.
+    entries: Mutex<Vec<Entry>>,
+    compared: AtomicUsize,
+}
+
+impl Lab {
+    /// Does not load the library yet, so a check can make objects that it has never seen.
+    pub fn new(device: Device, is_traced: bool) -> Result<Self> {
+        doing("building the kernel");
+        let gpu = Gpu::open(device)?;
+        let module = gpu.module(&kernel::spirv())?;
+        let (is_tracing, entries, compared) = Default::default();
+        Ok(Self { gpu, module, is_traced, is_tracing, entries, compared })
+    }
+
+    /// The same on another device.
+    pub fn beside(&self, device: Device) -> Result<Self> {
+        Self::new(device, self.is_traced)
+    }
+
+    pub fn client(&self) -> Result<Client> {
+        if self.is_traced { Client::start() } else { Err(Untraced.into()) }
+    }
+
+    /// Does nothing in a run without the library.
+    pub fn with_client(&self, work: impl FnOnce(Client) -> Result<()>) -> Result<()> {
+        if self.is_traced { work(Client::start()?) } else { Ok(()) }
+    }
+
+    pub fn start(&self) -> Result<()> {
+        self.switch(true)
+    }
+
+    /// Starts after lists or events have been made.
+    pub fn start_late(&self) -> Result<()> {
+        let lack = "this loader or driver cannot trace what was made before tracing began";
+        self.with_client(|client| require(client.can_start_late(), lack))?;
+        self.start()
+    }
+
+    pub fn stop(&self) -> Result<()> {
+        self.switch(false)
+    }
+
+    fn switch(&self, on: bool) -> Result<()> {
+        self.with_client(|client| client.switch(OPERATIONS, on))?;
+        self.is_tracing.store(on, Relaxed);
+        doing("submitting work");
+        Ok(())
+    }
+
+    pub fn is_tracing(&self) -> bool {
+        self.is_tracing.load(Relaxed)
+    }
+
+    pub fn work(&self, list: List) -> Result<Work<'_>> {
+        Work::new(self, list)
+    }
+
+    /// Work on a new in-order immediate list, the kind that SYCL and PyTorch use. On a driver
+    /// without those, barriers keep the order.
+    pub fn in_order(&self) -> Result<Work<'_>> {
+        self.in_order_on(self.gpu)
+    }
+
+    pub fn in_order_on(&self, gpu: Gpu) -> Result<Work<'_>> {
+        if gpu.has_in_order_lists() {
+            return self.work(gpu.in_order_list()?);
+        }
+        let mut work = self.work(gpu.out_of_order_list()?)?;
+        work.needs_barriers = true;
+        Ok(work)
+    }
+
+    pub fn expect(&self, entries: impl Iterator<Item = Entry>) {
+        self.entries.lock().expect("no holder panics").extend(entries);
+    }
+
+    /// Flushes, and holds the records against all that has finished. No record may have been lost.
+    pub fn records(&self) -> Result<Records> {
+        let client = self.client()?;
+        let records = client.take()?;
+        if let Some((_, count, why)) = client.losses()?.first() {
+            bail!("the library lost {count} records: {why}");
+        }
+        let entries = mem::take(&mut *self.entries.lock().expect("no holder panics"));
+        ledger::compare(&entries, &records.operations)?;
+        self.compared.fetch_add(entries.len(), Relaxed);
+        doing("submitting work");
+        Ok(records)
+    }
+
+    /// The same in the middle of a check, which a run without the library goes past.
+    pub fn compare(&self) -> Result<()> {
+        self.with_client(|_| self.records().map(drop))
+    }
+
+    /// Ends a check as PyTorch ends a profile: the views go off, and then comes the flush.
+    pub fn conclude(&self) -> Result<String> {
+        self.stop()?;
+        self.records()?;
+        Ok(format!("{} records", self.compared.load(Relaxed)))
+    }
+}

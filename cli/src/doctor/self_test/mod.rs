@@ -1,0 +1,92 @@
+//! `doctor --self-test`: holds the library to its promises on the devices that are there.
+
+mod checks;
+mod kernel;
+mod lab;
+mod ledger;
+mod work;
+
+use super::finding::{Finding, Report, Verdict};
+use crate::level_zero::{Device, Lacks};
+use crate::probe::{self, Limit, Outcome, Probe};
+use anyhow::{Context, Result, bail};
+use checks::{BASELINE, CHECKS};
+use lab::{Lab, Untraced};
+
+/// After this many hangs in a row, the device is left alone.
+const MOST_HANGS: usize = 3;
+
+/// With each of these a user gives up a promise that is checked. An empty value counts as unset.
+const WAIVERS: [&str; 3] =
+    ["PTI_VIEW_DRIVER_API", "PTIX_COPY_OLD_WORK", "PTIX_KEEP_UNKNOWN_EVENTS"];
+
+/// The names of some checks.
+pub type Selection = Vec<&'static str>;
+
+/// The checks that `--only` stands for: the one of that name, or those of that family.
+pub fn select(typed: &str) -> Result<Selection> {
+    let wanted = typed.trim().to_lowercase().replace('_', "-");
+    let family = |name: &'static str| name.split('-').next().unwrap_or(name);
+    let names = || CHECKS.iter().map(|check| check.name);
+    let found: Vec<_> = names().filter(|&name| name == wanted || family(name) == wanted).collect();
+    if found.is_empty() {
+        bail!("there is no such check; there are {}", names().collect::<Vec<_>>().join(", "));
+    }
+    Ok(found)
+}
+
+/// Runs the checks of these names on a device, or all if there are none.
+pub fn run(report: &mut Report, device: usize, only: &[&str], limit: Limit) {
+    let chosen = |name: &&str| only.is_empty() || only.contains(name);
+    let mut names = CHECKS.iter().map(|check| check.name).filter(chosen);
+    let mut hangs = 0;
+    while let Some(name) = names.next() {
+        let (finding, timed_out) = run_one(name, device, limit);
+        hangs = if timed_out { hangs + 1 } else { 0 };
+        let is_hopeless = name == BASELINE && finding.verdict == Verdict::Fail;
+        report.add(finding);
+        if is_hopeless || hangs == MOST_HANGS {
+            let why = if is_hopeless { "fails without tracing" } else { "keeps hanging" };
+            return report.skip(names.count(), &format!("the device {why}"));
+        }
+    }
+}
+
+fn run_one(name: &str, device: usize, limit: Limit) -> (Finding, bool) {
+    let attempt = |traced| -> Outcome<Finding> {
+        let logging = std::env::var("PTILOG_LEVEL").unwrap_or("warn".into());
+        let probe = Probe::SelfTest { check: name.into(), device, traced };
+        let mut variables = WAIVERS.map(|name| (name, "")).to_vec();
+        variables.push(("PTILOG_LEVEL", &logging));
+        probe.run_with(limit, &variables)
+    };
+    let mut outcome = attempt(true);
+    let finding = match (outcome.explanation(), outcome.answers.pop()) {
+        (None, Some(finding)) => finding,
+        (trouble, _) => {
+            let remedy = match (name != BASELINE).then(|| attempt(false).trouble) {
+                Some(None) => "The same calls work without the library. Please report this.".into(),
+                Some(Some(too)) => {
+                    format!("Without the library it fails too ({too}), so suspect the driver.")
+                }
+                None => "The library was not loaded, so suspect the driver or the device.".into(),
+            };
+            Finding::fail(name, trouble.unwrap_or_default(), remedy)
+        }
+    };
+    (finding, outcome.timed_out)
+}
+
+pub fn probe(name: &str, device: usize, traced: bool) -> Result<()> {
+    let check = CHECKS.iter().find(|check| check.name == name).context("there is no such check")?;
+    probe::doing("starting Level Zero");
+    let lab = Lab::new(Device::numbered(device)?, traced)?;
+    probe::doing("submitting work");
+    match (check.run)(&lab) {
+        Ok(seen) => probe::answer(Finding::pass(name, seen)),
+        Err(error) if error.is::<Lacks>() => probe::answer(Finding::skip(name, error)),
+        Err(error) if error.is::<Untraced>() => {}
+        Err(error) => return Err(error),
+    }
+    Ok(())
+}

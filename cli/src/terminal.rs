@@ -1,0 +1,10 @@
+//! The room that there is for text.
+
+use console::Term;
+
+/// `COLUMNS`, or else the terminal's width, or else 100.
+pub fn width(terminal: &Term) -> usize {
+    let chosen = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let actual = || Some(usize::from(terminal.size_checked()?.1));
+    chosen.filter(|&columns| columns > 0).or_else(actual).unwrap_or(100)
+}
