@@ -139,9 +139,19 @@ impl RootDevice {
     }
 
     pub fn kernel_size(&self, kernel: KernelHandle) -> Option<usize> {
-        // SAFETY: the output outlives the call.
-        optional(|size| unsafe {
-            attempt!(self.driver, zeKernelGetBinaryExp(kernel.raw(), size, std::ptr::null_mut()))
+        const MOST_CODE: usize = 64 << 20;
+        // SAFETY: the size outlives the call, and the code is null or has that much room.
+        let ask = |size: &mut usize, code| unsafe {
+            attempt!(self.driver, zeKernelGetBinaryExp(kernel.raw(), size, code))
+        };
+        optional(|size| match ask(size, std::ptr::null_mut()) {
+            // The validation layer wants a buffer. The size is then the number of bytes copied.
+            ZE_RESULT_ERROR_INVALID_NULL_POINTER => {
+                let mut code = Vec::with_capacity(MOST_CODE);
+                *size = MOST_CODE;
+                ask(size, code.as_mut_ptr())
+            }
+            other => other,
         })
     }
 
