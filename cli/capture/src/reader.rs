@@ -25,7 +25,7 @@ pub enum Error {
 /// Why a capture has no more records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// It has its [`End`](crate::End).
+    /// Its last record is an [`End`](crate::End).
     Complete,
     /// It stops between two blocks: the process was killed, or still runs.
     Unfinished,
@@ -43,7 +43,7 @@ pub struct Reader<R> {
     position: usize,
     block_offset: u64,
     bytes_read: u64,
-    saw_end: bool,
+    last_is_end: bool,
     /// Known once the last block has been loaded.
     ending: Option<Ending>,
     unknown_records: u64,
@@ -58,7 +58,7 @@ impl<R: Read> Reader<R> {
             position: 0,
             block_offset: 0,
             bytes_read: 0,
-            saw_end: false,
+            last_is_end: false,
             ending: None,
             unknown_records: 0,
         };
@@ -88,7 +88,7 @@ impl<R: Read> Reader<R> {
             }
             match self.decode() {
                 Ok(Some(record)) => {
-                    self.saw_end |= matches!(record, Record::End(_));
+                    self.last_is_end = matches!(record, Record::End(_));
                     return Ok(Some(record));
                 }
                 Ok(None) => self.unknown_records += 1,
@@ -139,7 +139,7 @@ impl<R: Read> Reader<R> {
             }
             Ok(None) => self.stop(damaged),
             Err(_) if !self.block.is_empty() => self.stop(Ending::CutOff),
-            Err(_) if self.saw_end => self.stop(Ending::Complete),
+            Err(_) if self.last_is_end => self.stop(Ending::Complete),
             Err(_) => self.stop(Ending::Unfinished),
         }
         Ok(())

@@ -278,7 +278,8 @@ pub struct Note {
     pub only_if_empty: bool,
 }
 
-/// The process wrote all that it had. A capture without this is that of a crash, or still grows.
+/// The process wrote all that it had so far. It may go on, as after an `exec` that failed. A capture
+/// whose last record is another is that of a crash, or still grows.
 #[derive(Clone, Copy, PartialEq, Message)]
 pub struct End {
     #[prost(fixed64, tag = "1")]

@@ -70,6 +70,20 @@ fn every_damaged_bit_is_noticed() {
 }
 
 #[test]
+fn only_an_end_that_comes_last_completes_a_capture() {
+    let end = || Record::End(End::default());
+    for (records, ending) in
+        [([end(), call(1)], Ending::Unfinished), ([end(), end()], Ending::Complete)]
+    {
+        let mut bytes = Vec::new();
+        let mut writer = Writer::new(&mut bytes, Process::default()).unwrap();
+        records.iter().for_each(|record| writer.write(record).unwrap());
+        writer.flush().unwrap();
+        assert_eq!(read(&bytes).unwrap().1, ending);
+    }
+}
+
+#[test]
 fn a_length_past_the_limit_is_damage() {
     let bytes = [START, &block(u32::MAX, b"")].concat();
     assert_eq!(read(&bytes).unwrap(), (vec![], Ending::Damaged { offset: 12 }));
