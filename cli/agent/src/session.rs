@@ -71,10 +71,15 @@ pub fn current() -> Option<&'static Session> {
 pub fn level_zero_started(result: u32) {
     with(|session| {
         if result != 0 {
-            return session.recorder().explain_if_empty(&format!(
+            session.recorder().explain_if_empty(&format!(
                 "The program could not start Level Zero (error {result:#x}). `pti-trace doctor` \
                  says why."
             ));
+            // There is no thread yet to do it when the process ends.
+            if matches!(*session.stage.lock(), Stage::Waiting) {
+                session.mark_end();
+            }
+            return;
         }
         let mut stage = session.stage.lock();
         if matches!(*stage, Stage::Waiting) {
@@ -234,6 +239,7 @@ impl Session {
     }
 
     pub fn mark_end(&self) {
+        self.translator.lock().explain_filter();
         let mut recorder = self.recorder();
         recorder.write(Record::End(End { time: now() }));
         recorder.flush();

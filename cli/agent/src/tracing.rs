@@ -3,7 +3,7 @@
 use crate::counters::Counters;
 use crate::session::Session;
 use crate::{buffers, devices};
-use pti_sys::pti_view_kind::PTI_VIEW_DEVICE_GPU_KERNEL;
+use pti_sys::pti_view_kind::{PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_DEVICE_GPU_MEM_COPY};
 use pti_sys::ptix_loss_reason::PTIX_LOSS_LIST_SEEN_IN_PART;
 use pti_sys::*;
 use pti_trace_request::now;
@@ -38,6 +38,9 @@ impl Tracing {
             unsafe { pti.ptixViewEnableLaunchGeometry(1) };
         } else {
             session.recorder().explain_if_empty("--views leaves out the kernels.");
+        }
+        if !request.views.contains(&(PTI_VIEW_DEVICE_GPU_MEM_COPY as u32)) {
+            session.recorder().explain_if_empty("--views leaves out the copies and fills.");
         }
         let mut tracing = Self { session, pti, window: Window::Ahead };
         tracing.follow_window();

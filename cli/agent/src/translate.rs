@@ -135,16 +135,17 @@ impl Translator {
     }
 
     fn keeps(&mut self, kernel: *const c_char) -> bool {
-        *self.kernels.entry(kernel as usize).or_insert_with(|| {
-            // SAFETY: it is from a record.
-            let kept = self.request.keeps_kernel(&unsafe { text(kernel) });
-            if !kept {
-                self.recorder.explain_if_empty(
-                    "Kernels ran, but --kernel or --exclude-kernel left all out.",
-                );
-            }
-            kept
-        })
+        // SAFETY: it is from a record.
+        let keeps = || self.request.keeps_kernel(&unsafe { text(kernel) });
+        *self.kernels.entry(kernel as usize).or_insert_with(keeps)
+    }
+
+    /// A filter with a typing error leaves the copies, so the trace is not empty.
+    pub fn explain_filter(&mut self) {
+        if !self.kernels.is_empty() && !self.kernels.values().any(|&is_kept| is_kept) {
+            let text = "A process ran kernels, but --kernel or --exclude-kernel left all out.";
+            self.recorder.warn(text);
+        }
     }
 
     fn copy(&mut self, record: pti_view_record_memory_copy_v2) -> Record {

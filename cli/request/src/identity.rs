@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::path::Path;
 
 /// Slurm's comes last, since an MPI launcher inside a job passes it on unchanged.
-const RANK_VARIABLES: &[&str] = &[
+pub const RANK_VARIABLES: &[&str] = &[
     "OMPI_COMM_WORLD_RANK",
     "PALS_RANKID",
     "PMI_RANK",

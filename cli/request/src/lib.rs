@@ -6,7 +6,7 @@
 pub mod groups;
 mod identity;
 
-pub use identity::{Identity, earlier_capture, is_of_run};
+pub use identity::{Identity, RANK_VARIABLES, earlier_capture, is_of_run};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 use std::ffi::{OsStr, OsString};

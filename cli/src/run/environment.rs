@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-pub fn variables(agent: &Path, request: &Request) -> Vec<(String, OsString)> {
+pub fn variables(agent: &Path, request: &Request, has_counters: bool) -> Vec<(String, OsString)> {
     let has = |view: pti_view_kind| request.views.contains(&(view as u32));
     let library = request.library.as_os_str();
     let mut variables = vec![
@@ -34,7 +34,7 @@ pub fn variables(agent: &Path, request: &Request) -> Vec<(String, OsString)> {
         // Lists and graphs that are built during the delay must be ready for timing.
         variables.push(unless_set("PTI_COLLECTION_MODE", "0"));
     }
-    if !request.metric_groups.is_empty() {
+    if has_counters {
         variables.push(unless_set("ZET_ENABLE_METRICS", "1"));
     }
     variables.extend(request.variables());

@@ -1,7 +1,7 @@
 //! Refuses wrong metric groups before the program runs. That takes the library and the driver, so
 //! a process of its own does it.
 
-use super::{OWN_FAILURE, Options};
+use super::{OWN_FAILURE, Options, say};
 use crate::installation;
 use anyhow::{Context, Result, bail};
 use pti_sys::Pti;
@@ -9,9 +9,14 @@ use pti_trace_request::groups::{self, Error};
 use std::env;
 use std::process::{Command, ExitCode, Stdio};
 
-pub fn in_another_process(options: &Options) -> Result<()> {
+/// The status of a check that found no counters at all.
+const UNAVAILABLE: u8 = 3;
+
+/// Says whether the command can have `ZET_ENABLE_METRICS=1`. Older drivers need that, but without
+/// permission for counters it makes the program's `zeInit` fail.
+pub fn in_another_process(options: &Options) -> Result<bool> {
     if options.metrics.is_empty() {
-        return Ok(());
+        return Ok(false);
     }
     let mut check = Command::new(env::current_exe()?);
     check.args(["run", "--check-metrics", &format!("--metrics={}", options.metrics.join(","))]);
@@ -22,16 +27,20 @@ pub fn in_another_process(options: &Options) -> Result<()> {
         let stdout = String::from_utf8_lossy(&output.stdout);
         bail!("{}", stdout.lines().last().unwrap_or("the metric groups cannot be checked"));
     }
-    Ok(())
+    if !output.status.success() {
+        // No failure: the command may set the driver up, or run on other hosts.
+        say("warning: no counters can be read here; `pti-trace doctor` says why");
+    }
+    Ok(output.status.success())
 }
 
-/// Having no driver is no failure: the command may set it up, or run on other hosts.
 pub fn main(options: &Options) -> Result<ExitCode> {
     let check = || {
         // SAFETY: it is our library, and this process has one thread.
         let pti = unsafe { Pti::open(installation::library()?) }?;
         match groups::select(&pti, &options.metrics) {
-            Ok(_) | Err(Error::Unavailable(_)) => anyhow::Ok(ExitCode::SUCCESS),
+            Ok(_) => anyhow::Ok(ExitCode::SUCCESS),
+            Err(Error::Unavailable(_)) => Ok(ExitCode::from(UNAVAILABLE)),
             Err(error) => Err(error.into()),
         }
     };

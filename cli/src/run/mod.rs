@@ -37,7 +37,7 @@ pub fn main(options: Options) -> Result<ExitCode> {
 fn run(options: &Options) -> Result<ExitCode> {
     let identity = Identity::of_this_process();
     let outputs = Outputs::new(options.output.as_deref(), &identity)?;
-    metric_check::in_another_process(options)?;
+    let has_counters = metric_check::in_another_process(options)?;
     let mut captures = Captures::new(options.captures.as_deref(), &identity)?;
     let agent = captures.listable(installation::agent()?)?;
     let library = captures.listable(installation::library()?)?;
@@ -45,7 +45,7 @@ fn run(options: &Options) -> Result<ExitCode> {
 
     let (program, arguments) = options.command.split_first().context("there is no command")?;
     let mut command = Command::new(program);
-    command.args(arguments).envs(environment::variables(&agent, &request));
+    command.args(arguments).envs(environment::variables(&agent, &request, has_counters));
     let ending = match child::run(command) {
         Ok(ending) => ending,
         Err(error) => {

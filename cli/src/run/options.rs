@@ -1,8 +1,10 @@
 //! The command line of `run`.
 
+use clap::builder::{EnumValueParser, PossibleValue, TypedValueParser};
+use clap::{Arg, Command, Error, ValueEnum};
 use pti_sys::pti_view_kind::{self, *};
 use pti_trace_request::{Request, now};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,6 +26,7 @@ pub struct Options {
 
     /// What to record, separated by commas [default: all]
     #[arg(long, value_name = "VIEW", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = TrimmedView)]
     views: Vec<View>,
 
     /// Keep only kernels with this text in their name; may be repeated
@@ -60,7 +63,7 @@ pub struct Options {
     pub command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum View {
     /// Kernels, with their launch geometry
     #[value(alias = "kernel")]
@@ -75,6 +78,22 @@ enum View {
     Runtime,
     /// oneCCL collectives
     Communication,
+}
+
+/// A list may have spaces after its commas.
+#[derive(Clone)]
+struct TrimmedView;
+
+impl TypedValueParser for TrimmedView {
+    type Value = View;
+
+    fn parse_ref(&self, run: &Command, option: Option<&Arg>, text: &OsStr) -> Result<View, Error> {
+        EnumValueParser::new().parse_ref(run, option, text.to_string_lossy().trim().as_ref())
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(View::value_variants().iter().filter_map(View::to_possible_value)))
+    }
 }
 
 impl View {
@@ -97,8 +116,7 @@ impl View {
 impl Options {
     /// The window counts from this call.
     pub fn request(&self, library: PathBuf, folder: PathBuf, run: String) -> Request {
-        let views =
-            if self.views.is_empty() { clap::ValueEnum::value_variants() } else { &self.views[..] };
+        let views = if self.views.is_empty() { View::value_variants() } else { &self.views[..] };
         let after = |start: u64, time: Duration| {
             start.saturating_add(time.as_nanos().try_into().unwrap_or(u64::MAX))
         };

@@ -3,7 +3,7 @@
 use crate::report::{self, Output};
 use anyhow::{Context, Result, bail};
 use pti_capture::{Reader, Record};
-use pti_trace_request::Identity;
+use pti_trace_request::{Identity, RANK_VARIABLES};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -16,6 +16,8 @@ pub struct Pattern(Vec<Part>);
 #[derive(PartialEq)]
 enum Part {
     Text(OsString),
+    /// The value of a variable, and whether that is one of the rank.
+    Variable(OsString, bool),
     Rank,
     Host,
     Pid,
@@ -37,7 +39,8 @@ impl Pattern {
                     let value = env::var_os(name).with_context(|| {
                         format!("{} uses {}, which is not set", path.display(), name.display())
                     })?;
-                    (Part::Text(value), name.len() + "%q{}".len())
+                    let is_rank = RANK_VARIABLES.iter().any(|variable| name == *variable);
+                    (Part::Variable(value, is_rank), name.len() + "%q{}".len())
                 }
                 [b'%', ..] => bail!(
                     "{} has an unknown placeholder; there are %r (rank), %h (host), %p (process \
@@ -54,7 +57,7 @@ impl Pattern {
 
     pub fn fill(&self, identity: &Identity) -> PathBuf {
         let text = |part: &Part| match part {
-            Part::Text(text) => text.clone(),
+            Part::Text(text) | Part::Variable(text, _) => text.clone(),
             Part::Rank => identity.rank.unwrap_or(0).to_string().into(),
             Part::Host => identity.host.clone().into(),
             Part::Pid => identity.pid.to_string().into(),
@@ -64,6 +67,12 @@ impl Pattern {
 
     fn has_placeholder(&self) -> bool {
         self.0.iter().any(|part| !matches!(part, Part::Text(_)))
+    }
+
+    /// Process ids repeat between hosts, and most variables are the same for a whole job.
+    fn tells_ranks_apart(&self) -> bool {
+        self.0.iter().any(|part| matches!(part, Part::Rank | Part::Variable(_, true)))
+            || (self.0.contains(&Part::Host) && self.0.contains(&Part::Pid))
     }
 }
 
@@ -81,9 +90,8 @@ impl Outputs {
         let mut outputs = Self { pattern: None, identity: identity.clone(), needs_rank: false };
         let Some(path) = path else { return Ok(outputs) };
         let pattern = Pattern::new(path)?;
-        let is_distinct = pattern.0.iter().any(|part| matches!(part, Part::Rank | Part::Pid))
-            || path.to_string_lossy().contains("%q{");
-        outputs.needs_rank = !is_distinct && identity.rank.is_some_and(|rank| rank > 0);
+        outputs.needs_rank =
+            !pattern.tells_ranks_apart() && identity.rank.is_some_and(|rank| rank > 0);
 
         // A folder with a placeholder in its name is made when its name is known.
         let is_fixed = |folder: &&Path| Pattern::new(folder).is_ok_and(|it| !it.has_placeholder());

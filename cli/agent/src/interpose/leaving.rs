@@ -2,31 +2,15 @@
 //!
 //! They may be called in a signal handler or after `vfork`, so nothing here allocates or locks.
 
-use super::{linker, trampoline};
+use super::trampoline;
 use crate::worker;
-use std::ffi::CStr;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-struct Real {
-    name: &'static CStr,
-    address: AtomicUsize,
-}
-
-impl Real {
-    fn address(&self) -> usize {
-        if self.address.load(Relaxed) == 0 {
-            self.address.store(linker::next(self.name), Relaxed);
-        }
-        self.address.load(Relaxed)
-    }
-}
 
 macro_rules! ways_out {
     ($($name:ident $text:literal)*) => {
         $(
             mod $name {
-                pub(super) static REAL: super::Real =
-                    super::Real { name: $text, address: super::AtomicUsize::new(0) };
+                use crate::interpose::linker::Real;
+                pub(super) static REAL: Real = Real::new($text);
             }
             trampoline!(#[unsafe(no_mangle)] $name => |_| {
                 worker::finish();

@@ -33,6 +33,25 @@ pub fn next(name: &CStr) -> usize {
     unsafe { find(libc::RTLD_NEXT, name) }
 }
 
+/// The same, looked up once.
+pub struct Real {
+    name: &'static CStr,
+    address: AtomicUsize,
+}
+
+impl Real {
+    pub const fn new(name: &'static CStr) -> Self {
+        Self { name, address: AtomicUsize::new(0) }
+    }
+
+    pub fn address(&self) -> usize {
+        if self.address.load(Relaxed) == 0 {
+            self.address.store(next(self.name), Relaxed);
+        }
+        self.address.load(Relaxed)
+    }
+}
+
 /// The definition in a library that is already loaded, or in one that it needs.
 pub fn find_in(library: &CStr, name: &CStr) -> usize {
     // SAFETY: nothing is loaded, and the handle is used while it is open.

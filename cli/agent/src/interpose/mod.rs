@@ -5,6 +5,7 @@
 
 mod leaving;
 mod linker;
+mod subscribers;
 mod trampoline;
 mod watched;
 
