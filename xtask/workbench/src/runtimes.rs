@@ -71,6 +71,11 @@ fn oneccl() -> Result<PathBuf> {
     pypi::environment("oneccl-2022.2.0", &wheels, &["--no-deps"])
 }
 
+/// The launcher of the Intel MPI under [`Runtime::OneCcl`].
+pub fn mpiexec() -> Result<PathBuf> {
+    Ok(oneccl()?.join("bin/mpiexec.hydra"))
+}
+
 fn dpnp() -> Result<PathBuf> {
     let wheels = ["dpnp==0.20.0", "dpctl==0.22.1", "intel-sycl-rt==2026.2.1"];
     pypi::environment("dpnp-0.20.0", &wheels, &[])

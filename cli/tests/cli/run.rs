@@ -1,1 +1,0 @@
-//! `pti-trace run`.
