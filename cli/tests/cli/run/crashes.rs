@@ -20,6 +20,14 @@ fn a_crash_keeps_the_trace_and_says_that_it_ends_early() -> Result<()> {
 }
 
 #[test]
+fn a_crash_after_a_failed_exec_is_still_a_crash() -> Result<()> {
+    let outcome =
+        Sandbox::new()?.steps("", "open failed-exec increment 1 sleep-ms 1500 abort")?.end()?;
+    outcome.says("last records may be missing");
+    Ok(())
+}
+
+#[test]
 fn without_a_timeline_a_failed_run_keeps_its_captures() -> Result<()> {
     let sandbox = Sandbox::new()?;
     let outcome = sandbox.steps("", &format!("{WORK} abort"))?.end()?;
