@@ -1,20 +1,23 @@
 //! Whether hardware counters and engines can be read. Tracing needs neither, so nothing here fails.
 
-use super::{Machine, finding::Finding};
+use super::Machine;
+use super::finding::{Finding, Report};
 use crate::metrics::{engines, groups};
 use crate::probe::Limit;
 use std::time::Duration;
 
-pub fn check(machine: &Machine, has_devices: bool, limit: Limit) -> Vec<Finding> {
-    let mut findings = machine.permission_findings();
+/// Tells whether the driver gives counters only with `ZET_ENABLE_METRICS=1`.
+pub fn check(report: &mut Report, machine: &Machine, has_devices: bool, limit: Limit) -> bool {
+    report.add_all(machine.permission_findings());
     if !has_devices {
-        findings.push(Finding::skip("counters", "there is no device"));
-        return findings;
+        report.add(Finding::skip("counters", "there is no device"));
+        return false;
     }
-    match groups::read(limit) {
+    let listing = groups::read(limit);
+    match &listing {
         Ok(listing) => {
             let counts = each(listing.devices.iter().map(|device| device.groups.len()));
-            findings.push(match listing.needs_variable {
+            report.add(match listing.needs_variable {
                 false => Finding::pass("counters", format!("{counts} groups")),
                 true => Finding::warn(
                     "counters",
@@ -24,17 +27,17 @@ pub fn check(machine: &Machine, has_devices: bool, limit: Limit) -> Vec<Finding>
                 ),
             })
         }
-        Err(trouble) => findings.push(Finding::warn("counters", trouble, machine.counter_remedy())),
+        Err(trouble) => report.add(Finding::warn("counters", trouble, machine.counter_remedy())),
     }
     let engines = engines::read(Duration::ZERO, limit)
         .and_then(|devices| devices.into_iter().map(|device| device.engines).collect());
-    findings.push(match engines {
+    report.add(match engines {
         Ok::<Vec<_>, _>(all) => {
             Finding::pass("engines", format!("{} can be read", each(all.iter().map(Vec::len))))
         }
         Err(trouble) => Finding::warn("engines", trouble, machine.engine_remedy()),
     });
-    findings
+    listing.is_ok_and(|listing| listing.needs_variable)
 }
 
 /// A number for each device.

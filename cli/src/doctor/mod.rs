@@ -52,16 +52,19 @@ pub fn main(options: Options) -> Result<ExitCode> {
 
     report.heading("Level Zero");
     let stack = stack::check(limit);
-    let machine = Machine::this();
+    let (machine, has_devices) = (Machine::this(), !stack.devices.is_empty());
+    if let (Some(wanted), Some(last)) = (options.device, stack.devices.len().checked_sub(1)) {
+        ensure!(wanted <= last, "there is no device {wanted}; the last one is {last}");
+    }
     report.add_all(stack.findings);
-    report.add_all(machine.gpu_findings(!stack.devices.is_empty()));
+    report.add_all(machine.gpu_findings(has_devices));
 
     report.heading("Tracing");
-    let can_trace = tracing::check(&mut report, !stack.devices.is_empty(), limit);
+    let can_trace = tracing::check(&mut report, has_devices, limit);
     report.add(xpti::check(limit));
 
     report.heading("Counters");
-    report.add_all(counters::check(&machine, !stack.devices.is_empty(), limit));
+    let counters_need_variable = counters::check(&mut report, &machine, has_devices, limit);
 
     report.heading("Which libpti is loaded");
     report.add_all(program::check(program.as_ref(), limit));
@@ -70,12 +73,11 @@ pub fn main(options: Options) -> Result<ExitCode> {
         report.heading("Self-test");
         report.add(Finding::fail("self-test", "nothing was tested", "Mend the failures above."));
     } else if options.self_test {
-        let (last, wanted) = (stack.devices.len() - 1, options.device.unwrap_or(0));
-        ensure!(wanted <= last, "there is no device {wanted}; the last one is {last}");
+        let plan = self_test::Plan { only: options.only.concat(), limit, counters_need_variable };
         for (number, name) in stack.devices.iter().enumerate() {
             if options.device.is_none_or(|only| only == number) {
                 report.heading(&format!("Self-test of device {number}, {name}"));
-                self_test::run(&mut report, number, &options.only.concat(), limit);
+                plan.run(&mut report, number);
             }
         }
     }

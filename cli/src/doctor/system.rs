@@ -35,6 +35,11 @@ const OBSTACLES: &[Obstacle] = &[
     ("ZE_AFFINITY_MASK", |_| true, "hides the devices that it does not list"),
     ("ZE_ENABLE_NULL_DRIVER", |value| value == "1", "adds a driver that runs nothing"),
     ("ZE_ENABLE_VALIDATION_LAYER", |value| value == "1", "slows every call"),
+    (
+        "ZE_ENABLE_HANDLE_LIFETIME",
+        |value| value == "1",
+        "makes the validation layer refuse work on immediate lists",
+    ),
     ("ZET_ENABLE_API_TRACING_EXP", |value| value == "1", "asks for a tracer that drivers dropped"),
     ("ZET_ENABLE_PROGRAM_DEBUGGING", |value| value != "0", "slows kernels, for a debugger"),
     ("PTI_SYSMAN_ZESINIT", is_off, "lets a program's own zesInit end tracing, and hides engines"),

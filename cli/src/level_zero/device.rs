@@ -59,6 +59,14 @@ impl Driver {
         require(has_it, &format!("the driver lacks {name}"))
     }
 
+    /// Whether it can tell where a kernel's code lies, and how long that is.
+    pub fn locates_code(self) -> Result<bool> {
+        let name = c"zexKernelGetBaseAddress".as_ptr();
+        let function = ze_get!(zeDriverGetExtensionFunctionAddress(self.0, name));
+        Ok(function.is_ok_and(|function: *mut _| !function.is_null())
+            && loader()?.zeKernelGetBinaryExp.is_some())
+    }
+
     pub fn devices(self) -> Result<Vec<Device>> {
         let handles = enumerate(null_mut(), |count, all| ze!(zeDeviceGet(self.0, count, all)))?;
         handles.into_iter().map(|handle| Device::new(self, handle)).collect()

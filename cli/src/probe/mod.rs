@@ -69,7 +69,8 @@ impl Probe {
         let (mut stage, mut error) = ("starting".to_owned(), None);
         let ending = watch(command, limit.time_limit, |line| {
             let (other, message) = line.split_once(MARK).unwrap_or((line, ""));
-            if !other.trim().is_empty() {
+            // What follows an error is about the early exit.
+            if !other.trim().is_empty() && error.is_none() {
                 printed.push(other.to_owned());
                 printed.drain(..printed.len().saturating_sub(LINES_KEPT));
             }

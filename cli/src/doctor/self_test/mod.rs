@@ -35,46 +35,67 @@ pub fn select(typed: &str) -> Result<Selection> {
     Ok(found)
 }
 
-/// Runs the checks of these names on a device, or all if there are none.
-pub fn run(report: &mut Report, device: usize, only: &[&str], limit: Limit) {
-    let chosen = |name: &&str| only.is_empty() || only.contains(name);
-    let mut names = CHECKS.iter().map(|check| check.name).filter(chosen);
-    let mut hangs = 0;
-    while let Some(name) = names.next() {
-        let (finding, timed_out) = run_one(name, device, limit);
-        hangs = if timed_out { hangs + 1 } else { 0 };
-        let is_hopeless = name == BASELINE && finding.verdict == Verdict::Fail;
-        report.add(finding);
-        if is_hopeless || hangs == MOST_HANGS {
-            let why = if is_hopeless { "fails without tracing" } else { "keeps hanging" };
-            return report.skip(names.count(), &format!("the device {why}"));
-        }
-    }
+pub struct Plan {
+    /// All checks, if it is empty.
+    pub only: Selection,
+    pub limit: Limit,
+    pub counters_need_variable: bool,
 }
 
-fn run_one(name: &str, device: usize, limit: Limit) -> (Finding, bool) {
-    let attempt = |traced| -> Outcome<Finding> {
+impl Plan {
+    pub fn run(&self, report: &mut Report, device: usize) {
+        let chosen = |name: &&str| self.only.is_empty() || self.only.contains(name);
+        let mut names = CHECKS.iter().map(|check| check.name).filter(chosen);
+        let mut hangs = 0;
+        while let Some(name) = names.next() {
+            let (finding, timed_out) = self.run_one(name, device);
+            hangs = if timed_out { hangs + 1 } else { 0 };
+            let is_hopeless = name == BASELINE && finding.verdict == Verdict::Fail;
+            report.add(finding);
+            if is_hopeless || hangs == MOST_HANGS {
+                let why = if is_hopeless { "fails without tracing" } else { "keeps hanging" };
+                return report.skip(names.count(), &format!("the device {why}"));
+            }
+        }
+    }
+
+    /// Also tells whether it hung.
+    fn run_one(&self, name: &str, device: usize) -> (Finding, bool) {
+        let mut outcome = self.attempt(name, device, true);
+        let finding = match (outcome.explanation(), outcome.answers.pop()) {
+            (None, Some(finding)) => finding,
+            (trouble, _) => {
+                let untraced =
+                    (name != BASELINE).then(|| self.attempt(name, device, false).trouble);
+                let remedy = match untraced {
+                    Some(None) => {
+                        "The same calls work without the library. Please report this.".into()
+                    }
+                    Some(too) if too == outcome.trouble => {
+                        "Without the library it fails too, so suspect the driver.".into()
+                    }
+                    Some(Some(too)) => format!(
+                        "Without the library it fails too, in another way ({too}). Please report this."
+                    ),
+                    None => {
+                        "The library was not loaded, so suspect the driver or the device.".into()
+                    }
+                };
+                Finding::fail(name, trouble.unwrap_or_default(), remedy)
+            }
+        };
+        (finding, outcome.timed_out)
+    }
+
+    fn attempt(&self, name: &str, device: usize, traced: bool) -> Outcome<Finding> {
         let logging = std::env::var("PTILOG_LEVEL").unwrap_or("warn".into());
-        let probe = Probe::SelfTest { check: name.into(), device, traced };
         let mut variables = WAIVERS.map(|name| (name, "")).to_vec();
         variables.push(("PTILOG_LEVEL", &logging));
-        probe.run_with(limit, &variables)
-    };
-    let mut outcome = attempt(true);
-    let finding = match (outcome.explanation(), outcome.answers.pop()) {
-        (None, Some(finding)) => finding,
-        (trouble, _) => {
-            let remedy = match (name != BASELINE).then(|| attempt(false).trouble) {
-                Some(None) => "The same calls work without the library. Please report this.".into(),
-                Some(Some(too)) => {
-                    format!("Without the library it fails too ({too}), so suspect the driver.")
-                }
-                None => "The library was not loaded, so suspect the driver or the device.".into(),
-            };
-            Finding::fail(name, trouble.unwrap_or_default(), remedy)
+        if self.counters_need_variable && name.starts_with("counters-") {
+            variables.push(("ZET_ENABLE_METRICS", "1"));
         }
-    };
-    (finding, outcome.timed_out)
+        Probe::SelfTest { check: name.into(), device, traced }.run_with(self.limit, &variables)
+    }
 }
 
 pub fn probe(name: &str, device: usize, traced: bool) -> Result<()> {

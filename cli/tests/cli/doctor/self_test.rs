@@ -53,11 +53,12 @@ fn each_device_is_tested() -> Result<()> {
 fn what_an_old_driver_and_loader_lack_is_not_passed() -> Result<()> {
     let setup = Setup::new(Pti::None, Driver::Software).with_loader(Loader::Version("1.9.9"));
     let lacking = "wait-device,event-counter-pool,event-counter,list-graph,engine-tiles,\
-                   late-objects,counters-time";
-    let mut command = self_test_on(setup, &format!("{lacking},list-regular,wait-event"))?;
+                   late-objects,counters-stalls,counters-engines";
+    let mut command =
+        self_test_on(setup, &format!("{lacking},list-regular,wait-event,counters-time"))?;
     let said =
         Said::by(command.env("SOFT_DEVICE_PROFILE", "old").env("ZE_ENABLE_TRACING_LAYER", "1"))?;
-    said.ends_with(0).has("ok list-regular").has("ok wait-event").has("7 not tested");
+    said.ends_with(0).has("ok list-regular").has("ok wait-event").has("ok counters-time");
     said.has("SKIP event-counter NOT TESTED: the driver is older than Level Zero 1.15");
     assert_eq!(said.labelled("SKIP").join(","), lacking);
     Ok(())
@@ -113,7 +114,7 @@ fn each_fault_of_a_library_fails_a_check() -> Result<()> {
     ] {
         let said = with(fault, check)?;
         said.ends_with(1).has(words).has("The same calls work without the library");
-        assert_eq!(said.labelled("FAIL"), [check]);
+        assert_eq!(said.lacks("unflushed").labelled("FAIL"), [check]);
     }
     let said = with("crash", "wait-event")?;
     said.ends_with(1).has("FAIL tracing it crashed (Aborted) while flushing");
@@ -150,7 +151,7 @@ fn a_failing_driver_call_is_laid_at_the_right_door() -> Result<()> {
     said.has("The same calls work without the library");
     let said = with_failing("zeFenceHostSynchronize", "wait-fence")?;
     said.ends_with(1).has("FAIL wait-fence zeFenceHostSynchronize gave 0x70000001 (device lost)");
-    said.has("Without the library it fails too");
+    said.has("Without the library it fails too, so suspect the driver.");
     with_failing("zeModuleCreate", "untraced")?.ends_with(1).has("the driver's compiler");
     Ok(())
 }
@@ -159,7 +160,9 @@ fn a_failing_driver_call_is_laid_at_the_right_door() -> Result<()> {
 fn a_clock_that_lies_fails_the_checks_of_times() -> Result<()> {
     let mut command = self_test("time-clock")?;
     let said = Said::by(command.env("SOFT_DEVICE_CLOCK_DRIFT_PPM", "-600000"))?;
-    said.ends_with(1).has("so its stated frequency is wrong").has("suspect the driver");
+    said.ends_with(1)
+        .has("FAIL time-clock the device's clock runs at 0.")
+        .has("times its stated frequency");
     // The clock wraps several times within one kernel.
     let mut command = self_test("time-own-pool")?;
     let said = Said::by(command.env("SOFT_DEVICE_KERNEL_CLOCK_BITS", "10"))?;
@@ -213,6 +216,9 @@ fn it_ends_cleanly_on_intels_driver() -> Result<()> {
     fs::write(folder.join(program), bytes)?;
     fs::set_permissions(folder.join(program), permissions)?;
 
+    // None of these waits for an in-order list, after which that driver spins on each timestamp.
+    let first_steps = "wait-event,wait-fence,event-timestamp,event-mapped,event-counter-pool-ts,\
+                       event-counter-ts,list-regular,list-graph,late-visitable";
     for product in ["bmg", "pvc", "dg2"] {
         let offline = crate::pti_trace(Driver::Offline(product))?;
         let _ = fs::remove_file(folder.join("ld.so"));
@@ -226,6 +232,10 @@ fn it_ends_cleanly_on_intels_driver() -> Result<()> {
         let said = self_test(&[])?;
         said.ends_with(1).has("ok tracing a Level Zero call gave its record").has("Result:");
         said.has("FAIL untraced after the wait").has("as if no kernel had run");
+        let said = self_test(&["--only", first_steps])?;
+        let checks = said.stdout.split_once("Self-test").expect("it has that heading").1;
+        let unrun = super::squeezed(checks).matches("as if no kernel had run").count();
+        assert_eq!(unrun, first_steps.split(',').count(), "{checks}");
     }
     Ok(())
 }

@@ -44,12 +44,17 @@ pub fn rate(lab: &Lab) -> Result<String> {
     let first = read_clock(&lab.gpu.device, unsteered_now)?;
     sleep(Duration::from_millis(200));
     let second = read_clock(&lab.gpu.device, unsteered_now)?;
+    ensure!(first.ticks != second.ticks, "the device's clock stands still");
     let on_host = second.time.saturating_sub(first.time) as f64;
     let on_device = lab.gpu.device.between(first.ticks, second.ticks) as f64;
     let drift = (on_device / on_host - 1.0) * 1e6;
     let error = (first.error + second.error) as f64 / 2.0 / on_host * 1e6;
     let seen = format!("the device's clock drifts by {drift:+.0} ± {error:.0} ppm");
-    ensure!(drift.abs() <= MOST_PPM + error, "{seen}, so its stated frequency is wrong");
+    let ratio = on_device / on_host;
+    ensure!(
+        drift.abs() <= MOST_PPM + error,
+        "the device's clock runs at {ratio:.3} times its stated frequency"
+    );
     let client = lab.client()?;
     let (before, theirs, after) = (now(), client.now(), now());
     Span(before, after).must_hold(theirs, "ptiViewGetTimestamp", "the real time")?;

@@ -125,6 +125,8 @@ pub fn stalls(lab: &Lab) -> Result<String> {
     let all = groups_of(lab, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
     let has_group = all.iter().any(|group| text_of(group._name) == "EuStallSampling");
     require(has_group, "the device has no PC sampling")?;
+    let lack = "this loader or driver cannot tell where a kernel's code lies";
+    require(lab.gpu.device.driver.locates_code()?, lack)?;
     let (rounds, _) = long_kernel(lab)?;
     lab.start()?;
     let mut work = lab.in_order()?;
