@@ -61,6 +61,7 @@ fn the_audit_refuses_a_library_with_a_strange_export_or_import() -> Result<()> {
     cc.args(["-shared", "-fPIC"]).arg(&source).arg("-o").arg(&library);
     for (code, reason) in [
         ("void helper(void) {}", r#"it exports {"helper"}"#),
+        ("void zeInit(void) {}", r#"it exports {"zeInit"}"#),
         ("void newer(void); void ptixF(void) { newer(); }", "the oldest system has `newer`"),
     ] {
         fs::write(&source, code)?;

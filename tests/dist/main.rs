@@ -7,6 +7,7 @@ mod link;
 mod pip;
 mod preload;
 mod profilers;
+mod pti_trace;
 mod run;
 mod samples;
 mod vars;

@@ -29,6 +29,10 @@ const MAY_NEED: &[&str] = &[
 
 const INTELS_EXPORTS: &str = include_str!("../../../tests/abi/facts/exports.txt");
 
+/// The functions of others that the agent of `pti-trace` stands in front of.
+const AGENTS_EXPORTS: &str = "zeInit zeInitDrivers dlsym setenv _exit _Exit \
+    execl execle execlp execv execve execvp execvpe fexecve";
+
 /// Returns the files that it checked.
 pub fn audit(path: &Path) -> Result<Vec<PathBuf>> {
     let mut checked = Vec::new();
@@ -71,6 +75,7 @@ fn may_export(file: &str, symbol: &str) -> bool {
     symbol.starts_with("ptix")
         || INTELS_EXPORTS.lines().any(|name| name == symbol)
         || (file, symbol) == ("libpti_view.so.0", "ptiMetricGetCalculatedData")
+        || (file == "libpti_trace_agent.so" && AGENTS_EXPORTS.split(' ').any(|name| name == symbol))
 }
 
 /// Checks a line of `readelf`.
