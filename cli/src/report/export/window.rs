@@ -79,8 +79,11 @@ impl Window {
         });
         self.link(count);
         self.marked.clear();
-        let mut leaving = self.marks.drain(..).chain(self.entries.drain(..count));
-        leaving.try_for_each(|entry| emit(&entry.event, entry.arrow))
+        let mut leaving = self.marks.iter().chain(&self.entries[..count]);
+        leaving.try_for_each(|entry| emit(&entry.event, entry.arrow))?;
+        self.marks.clear();
+        self.entries.drain(..count);
+        Ok(())
     }
 
     /// Gives arrows to the operations whose call is here, and to all of the first `leaving` entries.

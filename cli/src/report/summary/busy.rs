@@ -19,6 +19,7 @@ const SIZE: u64 = size_of::<Interval>() as u64;
 const BATCH: u64 = 512;
 
 pub struct Intervals {
+    /// Each queue gives long stretches in order, of which only the stable sort takes advantage.
     held: Vec<Interval>,
     most_held: usize,
     file: Option<File>,
@@ -50,7 +51,7 @@ impl Intervals {
 
     pub fn unite(mut self) -> io::Result<BTreeMap<DeviceId, Busy>> {
         if self.file.is_none() {
-            self.held.sort_unstable();
+            self.held.sort();
             return unite_sorted(self.held.into_iter().map(Ok));
         }
         self.spill()?;
@@ -66,7 +67,7 @@ impl Intervals {
         };
         let start = self.runs.last().map_or(0, |run| run.end);
         self.runs.push(start..start + self.held.len() as u64 * SIZE);
-        self.held.sort_unstable();
+        self.held.sort();
         let mut file = BufWriter::with_capacity(1 << 16, file);
         self.held
             .drain(..)
