@@ -4,6 +4,7 @@ mod api_ids;
 mod demo;
 mod headers;
 mod level_zero_header;
+mod readme;
 mod reference;
 
 use anyhow::{Context, Result};
@@ -23,6 +24,7 @@ usage: cargo xtask COMMAND
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   dist                   write the prefix, the tarball and the wheel into target/dist
   headers [--check]      write include/pti, docs/api.md and the API id tables, or check that they are current
+  readme                 trace a sample, and renew the summary and the picture in README.md
   bindings               write level_zero_sys/src/generated from the Level Zero headers
   level-zero-header DIR  write DIR/level_zero/ze_api.h from level_zero_sys";
 
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         ["dist"] => dist().map(success),
         ["headers"] => headers::write().map(success),
         ["headers", "--check"] => headers::check().map(success),
+        ["readme"] => readme::write().map(success),
         ["bindings"] => bindings().map(success),
         ["level-zero-header", folder] => level_zero_header::write(Path::new(folder)).map(success),
         ["help" | "--help" | "-h"] => {
