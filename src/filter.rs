@@ -32,18 +32,18 @@ impl Views {
     pub const COMPLETIONS: Self = Self(1 << 19);
     /// The client was built against 0.x, which gives every launch an API record.
     pub const HYBRID: Self = Self(1 << 20);
-    pub const ANY_COPY: Self = Self::COPY.and(Self::PEER_COPY);
+    pub const ANY_COPY: Self = Self::COPY.union(Self::PEER_COPY);
     /// The views of work that runs on a device.
     pub const DEVICE: Self = Self::KERNEL
-        .and(Self::ANY_COPY)
-        .and(Self::FILL)
-        .and(Self::SYNCHRONIZATION)
-        .and(Self::COMPLETIONS);
+        .union(Self::ANY_COPY)
+        .union(Self::FILL)
+        .union(Self::SYNCHRONIZATION)
+        .union(Self::COMPLETIONS);
     /// The views that need Level Zero hooks.
-    pub const HOOKED: Self = Self::DEVICE.and(Self::DRIVER_API).and(Self::SUBSCRIBED);
+    pub const HOOKED: Self = Self::DEVICE.union(Self::DRIVER_API).union(Self::SUBSCRIBED);
     /// Those that need every call hooked.
     pub const EVERY_CALL: Self =
-        Self::DRIVER_API.and(Self::GEOMETRY).and(Self::SUBSCRIBED_TO_EVERY_CALL);
+        Self::DRIVER_API.union(Self::GEOMETRY).union(Self::SUBSCRIBED_TO_EVERY_CALL);
     /// All that yield records.
     pub const ANY: Self = Self(Self::GEOMETRY.0 - 1);
 
@@ -51,7 +51,7 @@ impl Views {
         Self(1 << kind as u32)
     }
 
-    pub const fn and(self, other: Self) -> Self {
+    pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
@@ -74,7 +74,7 @@ impl Views {
     /// Whether operations of these views have to be timed, given the views that are enabled.
     #[inline]
     pub fn need_timing(self, enabled: Self) -> bool {
-        self.and(Self::COMPLETIONS).meets(enabled)
+        self.union(Self::COMPLETIONS).meets(enabled)
     }
 
     pub fn switch(self, on: bool) {

@@ -24,11 +24,16 @@ impl log::Log for Stderr {
 pub fn start() {
     static STARTED: AtomicBool = AtomicBool::new(false);
     if !STARTED.load(Relaxed) && !STARTED.swap(true, Relaxed) {
-        let _ = log::set_logger(&Stderr);
-        log::set_max_level(level(&std::env::var("PTILOG_LEVEL").unwrap_or_default()));
-        // The hook belongs to this library's own copy of the standard library.
-        std::panic::set_hook(Box::new(|panic| log::error!("{panic}")));
+        install();
     }
+}
+
+#[cold]
+fn install() {
+    let _ = log::set_logger(&Stderr);
+    log::set_max_level(level(&std::env::var("PTILOG_LEVEL").unwrap_or_default()));
+    // The hook belongs to this library's own copy of the standard library.
+    std::panic::set_hook(Box::new(|panic| log::error!("{panic}")));
 }
 
 fn level(setting: &str) -> LevelFilter {

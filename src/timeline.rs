@@ -4,12 +4,42 @@
 const NOISE: i64 = 2_000;
 const MOST_DRIFT: i64 = 100;
 
+/// A factor in fixed point. Every record's times are scaled, and floats convert slowly.
+#[derive(Clone, Copy, Default)]
+pub struct Scale(i64);
+
+impl Scale {
+    /// Factors up to 32,768 fit, and a day is scaled to within a nanosecond.
+    const FRACTION_BITS: u32 = 48;
+
+    pub fn new(numerator: i64, denominator: i64) -> Self {
+        Self(((i128::from(numerator) << Self::FRACTION_BITS) / i128::from(denominator)) as i64)
+    }
+
+    /// Rounds down.
+    #[inline]
+    pub fn of(self, value: i64) -> i64 {
+        ((i128::from(value) * i128::from(self.0)) >> Self::FRACTION_BITS) as i64
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Reading {
     at: i64,
     offset: i64,
-    /// How the offset changes up to the next reading. `None` if a clock was set in between.
-    slope: Option<f64>,
+    /// How the offset changes up to the next reading.
+    slope: Scale,
+    /// For how long the slope holds: up to the next reading, or half way if a clock was set between.
+    reach: u64,
+}
+
+impl Reading {
+    #[inline]
+    fn convert(&self, from: i64) -> Option<i64> {
+        let into = from.wrapping_sub(self.at);
+        ((into as u64) < self.reach)
+            .then(|| from.wrapping_add(self.offset).wrapping_add(self.slope.of(into)))
+    }
 }
 
 /// Interpolates between its readings, and keeps fewer of them the older they are.
@@ -32,31 +62,30 @@ impl<const N: usize> Timeline<N> {
         if self.count == N {
             self.thin(from);
         }
-        self.readings[self.count] =
-            Reading { at: from, offset: to.wrapping_sub(from), slope: Some(0.0) };
+        self.readings[self.count] = Reading {
+            at: from,
+            offset: to.wrapping_sub(from),
+            slope: Scale::default(),
+            reach: i64::MAX as u64,
+        };
         self.count += 1;
         self.join(self.count - 1);
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn convert(&self, from: i64) -> i64 {
-        from.wrapping_add(self.offset_at(from))
+        let readings = self.readings();
+        let after = readings.partition_point(|reading| reading.at <= from);
+        let interpolated = after.checked_sub(1).and_then(|before| readings[before].convert(from));
+        interpolated
+            .unwrap_or_else(|| from.wrapping_add(readings.get(after).map_or(0, |next| next.offset)))
     }
 
+    /// The same as `convert`, and quicker for times that are recent and close to `near`.
     #[inline]
-    fn offset_at(&self, at: i64) -> i64 {
-        let readings = self.readings();
-        // Searching from the end is quickest, since nearly all times are recent.
-        let Some(index) = readings.iter().rposition(|reading| reading.at <= at) else {
-            return readings.first().map_or(0, |first| first.offset);
-        };
-        let before = &readings[index];
-        let into = at - before.at;
-        match (before.slope, readings.get(index + 1)) {
-            (Some(slope), _) => before.offset + (slope * into as f64) as i64,
-            (None, Some(after)) if into > after.at - at => after.offset,
-            (None, _) => before.offset,
-        }
+    pub fn converter(&self, near: i64) -> impl Fn(i64) -> i64 {
+        let before = self.readings().iter().rfind(|reading| reading.at <= near);
+        move |from| before.and_then(|it| it.convert(from)).unwrap_or_else(|| self.convert(from))
     }
 
     /// Sets the slope that leads to this reading.
@@ -64,7 +93,11 @@ impl<const N: usize> Timeline<N> {
         if let [.., before, after] = &mut self.readings[..=index] {
             let (span, change) = (after.at - before.at, after.offset.wrapping_sub(before.offset));
             let is_drift = change.saturating_abs() <= NOISE + span / MOST_DRIFT;
-            before.slope = is_drift.then(|| change as f64 / span as f64);
+            (before.slope, before.reach) = if is_drift {
+                (Scale::new(change, span), span as u64)
+            } else {
+                (Scale::default(), span as u64 / 2)
+            };
         }
     }
 
@@ -109,6 +142,18 @@ mod tests {
         timeline.add(10_000_000, 3_600 * SECOND);
         assert_eq!(timeline.convert(2_000) - timeline.convert(1_000), 1_000);
         assert_eq!(timeline.convert(9_999_000), 3_600 * SECOND - 1_000);
+    }
+
+    #[test]
+    fn the_quick_way_agrees_everywhere() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut timeline = Timeline::<16>::default();
+        for step in 0..200 {
+            let [near, time] = [(); 2].map(|()| random.i64(-SECOND..(step + 1) * SECOND));
+            assert_eq!(timeline.converter(near)(time), timeline.convert(time));
+            let was_set = step / 7 * 3_600 * SECOND;
+            timeline.add(step * SECOND, step * SECOND + random.i64(0..50_000) + was_set);
+        }
     }
 
     #[test]

@@ -88,7 +88,7 @@ impl Buffer {
     }
 
     /// Appends a record if it fits. Whatever `fill` leaves out, padding too, is zero.
-    #[inline]
+    #[inline(always)]
     pub fn write<R: Record>(&mut self, kind: u32, fill: impl FnOnce(&mut R)) -> bool {
         if !self.fits::<R>(kind) {
             return false;
@@ -128,7 +128,7 @@ impl Buffer {
 ///
 /// # Safety
 /// `buffer` must be readable for `valid` bytes.
-#[inline]
+#[inline(always)]
 pub unsafe fn next_record(
     buffer: *const u8,
     valid: usize,

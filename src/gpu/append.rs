@@ -95,7 +95,11 @@ impl Gpu {
         if let List::Immediate(lane) = &list
             && !request.views().need_timing(views)
         {
-            self.leave_untimed(lane, command);
+            if let Some(signal) = command.signal {
+                let captured = Views::DEVICE.is_on()
+                    && self.will_capture(lane, command.waits) == Captured::Yes;
+                self.note_signal(lane, signal, captured);
+            }
             return None;
         }
         let work = self.describe(list.site(), command.api, request, &mut appending.recent);
@@ -104,11 +108,7 @@ impl Gpu {
             List::Immediate(lane) => {
                 captured = self.will_capture(lane, command.waits);
                 if captured == Captured::Yes || !work.view().need_timing(views) {
-                    self.captured_unclaimed.fetch_add(
-                        (captured == Captured::Yes && work.view().meets(views)).into(),
-                        Relaxed,
-                    );
-                    self.leave_untimed(lane, command);
+                    self.leave_untimed(lane, command, captured, work.view().meets(views));
                     return None;
                 }
             }
@@ -140,10 +140,13 @@ impl Gpu {
         append.probe.own
     }
 
-    fn leave_untimed(&self, lane: &Arc<Lane>, command: &Command) {
+    #[cold]
+    fn leave_untimed(&self, lane: &Arc<Lane>, command: &Command, captured: Captured, viewed: bool) {
+        let captured = captured == Captured::Yes;
+        if captured && viewed {
+            self.captured_unclaimed.fetch_add(1, Relaxed);
+        }
         if let Some(signal) = command.signal {
-            let captured =
-                Views::DEVICE.is_on() && self.will_capture(lane, command.waits) == Captured::Yes;
             self.note_signal(lane, signal, captured);
         }
     }
@@ -157,7 +160,7 @@ impl Gpu {
         mutable: Option<MutableCommand>,
     ) -> Result<(), Shortage> {
         if matches!(append.list, List::Regular(_)) && !self.prepares_lists() {
-            return Err(None);
+            return Err(Shortage::NotWanted);
         }
         let signal_may_change = mutable.is_some_and(|mutable| mutable.signal_may_change);
         let mut keeps_event = false;
@@ -193,7 +196,7 @@ impl Gpu {
         let event = self.take_event(list)?;
         if self.driver.append_barrier(handle, Some(event), waits).is_err() {
             list.site().stock.give_back([event]);
-            return Err(Some(loss::DRIVER_ERROR));
+            return Err(Shortage::Lost(loss::DRIVER_ERROR));
         }
         if let List::Regular(recording) = list {
             recording.keep(event);
@@ -270,17 +273,19 @@ impl Appending {
         let operation = || Operation { work: append.work, id, origin: *origin };
         let program_event = append.program_event.take();
         match &append.list {
-            List::Immediate(lane) => lane.add(followed, |ticket| {
-                let claim =
-                    program_event.and_then(|(event, need)| event.begin_turn_on(lane, ticket, need));
-                Pending {
+            List::Immediate(lane) => lane.add(
+                followed,
+                |ticket| {
+                    program_event.and_then(|(event, need)| event.begin_turn_on(lane, ticket, need))
+                },
+                |claim| Pending {
                     operation: operation(),
                     probe,
                     claim,
                     recorded,
                     submitted: origin.appended,
-                }
-            }),
+                },
+            ),
             List::Regular(recording) => {
                 recording.add(Template { operation: operation(), probe, program_event, command_id })
             }
@@ -313,7 +318,7 @@ impl Append {
             self.probe.after = None;
             self.list.site().stock.give_back([after]);
             if self.probe.own.is_none() {
-                self.give_up(Some(loss::DRIVER_ERROR));
+                self.give_up(Shortage::Lost(loss::DRIVER_ERROR));
                 return false;
             }
         }
@@ -351,14 +356,16 @@ impl Append {
     #[cold]
     fn give_up(&self, shortage: Shortage) {
         match (&self.list, shortage) {
-            (List::Regular(recording), Some(reason)) => recording.add_gap(self.work.view(), reason),
-            (List::Regular(recording), None) => {
+            (List::Regular(recording), Shortage::Lost(reason)) => {
+                recording.add_gap(self.work.view(), reason)
+            }
+            (List::Regular(recording), Shortage::NotWanted) => {
                 recording.missed(self.work.view(), || {
                     commands_to_copy(&recording.site, self.handle).is_some()
                 });
             }
-            (List::Immediate(_), Some(reason)) => loss::count(reason, 1),
-            (List::Immediate(_), None) => {}
+            (List::Immediate(_), Shortage::Lost(reason)) => loss::count(reason, 1),
+            (List::Immediate(_), Shortage::NotWanted) => {}
         }
         self.release();
     }

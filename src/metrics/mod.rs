@@ -130,6 +130,6 @@ fn new_handle() -> usize {
 
 /// Clients count on this check of Intel's, although the hooks here would work without a view.
 fn require_gpu_view() -> Result<()> {
-    let operations = Views::KERNEL.and(Views::ANY_COPY).and(Views::FILL);
+    let operations = Views::KERNEL.union(Views::ANY_COPY).union(Views::FILL);
     if operations.is_on() { Ok(()) } else { Err(Refusal::NoGpuView.into()) }
 }

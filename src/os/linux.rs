@@ -83,9 +83,11 @@ pub fn demangle(symbol: &CStr) -> Option<CString> {
 /// from its own thread-local or static destructors.
 pub struct PerThread<T: 'static> {
     pointer: &'static LocalKey<Cell<*const c_void>>,
-    key: OnceBox<Option<libc::pthread_key_t>>,
+    key: &'static ThreadKey,
     make: fn() -> T,
 }
+
+pub type ThreadKey = OnceBox<Option<libc::pthread_key_t>>;
 
 struct Owned<T> {
     value: T,
@@ -94,19 +96,25 @@ struct Owned<T> {
 
 macro_rules! per_thread {
     (static $name:ident: $type:ty) => {
-        static $name: $crate::os::PerThread<$type> = {
+        // A constant, so that the look-up is inlined and a function's look-ups share one call.
+        const $name: $crate::os::PerThread<$type> = {
+            static KEY: $crate::os::ThreadKey = $crate::os::ThreadKey::new();
     thread_local!(static POINTER: std::cell::Cell<*const std::ffi::c_void> =
                 const { std::cell::Cell::new(std::ptr::null()) });
-            $crate::os::PerThread::new(&POINTER, <$type>::default)
+            $crate::os::PerThread::new(&POINTER, &KEY, <$type>::default)
         };
     };
 }
 pub(crate) use per_thread;
 
 impl<T> PerThread<T> {
-    /// For `per_thread!`, which gives each value a pointer of its own.
-    pub const fn new(pointer: &'static LocalKey<Cell<*const c_void>>, make: fn() -> T) -> Self {
-        Self { pointer, key: OnceBox::new(), make }
+    /// For `per_thread!`, which gives each value a pointer and a key of its own.
+    pub const fn new(
+        pointer: &'static LocalKey<Cell<*const c_void>>,
+        key: &'static ThreadKey,
+        make: fn() -> T,
+    ) -> Self {
+        Self { pointer, key, make }
     }
 
     #[inline(always)]

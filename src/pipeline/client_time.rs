@@ -46,17 +46,19 @@ impl ClientTime {
 
     /// Converts the times of one record. They keep their order even if the client's clock was set
     /// back between them, and none becomes 0, which would mean unknown.
-    #[inline]
-    pub fn convert<const N: usize>(&self, ascending: [u64; N]) -> [u64; N] {
+    #[inline(always)]
+    pub fn convert<const N: usize>(&self, mut ascending: [u64; N]) -> [u64; N] {
+        let on_their_clock = self.0.converter(ascending[0] as i64);
         let mut previous = (0, 1);
-        ascending.map(|ours| {
-            let mut theirs = self.0.convert(ours as i64).max(0) as u64;
-            if theirs < previous.1 || (theirs == previous.1 && ours > previous.0) {
+        for time in &mut ascending {
+            let ours = *time;
+            let mut theirs = on_their_clock(ours as i64).max(0) as u64;
+            if theirs <= previous.1 && (theirs < previous.1 || ours > previous.0) {
                 theirs =
                     previous.1 + if previous.0 == 0 { 0 } else { ours.saturating_sub(previous.0) };
             }
-            previous = (ours, theirs);
-            theirs
-        })
+            (previous, *time) = ((ours, theirs), theirs);
+        }
+        ascending
     }
 }

@@ -135,7 +135,9 @@ pub struct Source {
     pub line: u32,
 }
 
+/// A whole word of tag keeps its copies aligned.
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub enum Work {
     Kernel { name: Name, geometry: Option<Geometry> },
     Copy { api: u32, bytes: u64, source: Place, destination: Place, between_peers: bool },

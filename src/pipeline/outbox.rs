@@ -46,7 +46,7 @@ impl Outbox {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write<R: Record>(&mut self, kind: u32, fill: impl FnOnce(&mut R)) {
         if self.buffer.as_ref().is_none_or(|buffer| !buffer.fits::<R>(kind)) {
             self.exchange();

@@ -8,7 +8,6 @@ use crate::filter::Views;
 use crate::os::per_thread;
 use crate::{client, correlation};
 use std::cell::RefCell;
-use std::iter::once;
 use std::time::{Duration, Instant};
 
 static BACKLOG: Backlog = Backlog::new();
@@ -34,7 +33,7 @@ impl Default for Writers {
 
 per_thread!(static WRITERS: RefCell<Writers>);
 
-#[inline]
+#[inline(always)]
 fn write(events: impl FnOnce(&mut Writers) -> bool) {
     WRITERS.with(|writers| {
         let writers = &mut *writers.borrow_mut();
@@ -47,12 +46,12 @@ fn write(events: impl FnOnce(&mut Writers) -> bool) {
 
 #[inline]
 pub fn host(event: HostEvent) {
-    write(|writers| writers.host.write_one(|| event));
+    write(|writers| writers.host.write(1, |_| event));
 }
 
 #[inline]
-pub fn device(event: impl FnOnce() -> DeviceEvent) {
-    write(|writers| writers.device.write_one(event));
+pub fn device(event: impl Fn() -> DeviceEvent) {
+    write(|writers| writers.device.write(1, |_| event()));
 }
 
 #[inline]
@@ -68,11 +67,14 @@ pub fn with_external_ids(event: HostEvent, correlation: u32) {
     }
     correlation::with_external_ids(|ids| {
         let count = ids.count();
-        let externals =
-            ids.take_current().zip((0..count as u32).rev()).map(|((kind, id), following)| {
-                HostEvent::External { kind, id, correlation, following }
-            });
-        write(|writers| writers.host.write(count + 1, externals.chain(once(event))));
+        let mut current = ids.take_current();
+        let group = |following: usize| match current.next() {
+            Some((kind, id)) => {
+                HostEvent::External { kind, id, correlation, following: following as u32 - 1 }
+            }
+            None => event,
+        };
+        write(|writers| writers.host.write(count + 1, group));
     });
 }
 

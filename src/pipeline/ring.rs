@@ -53,29 +53,35 @@ impl<T: Copy> Writer<T> {
         Self { channel, ring: channel.vacant.pop(), since_alert: 0 }
     }
 
-    /// Commits `count` events so that the drain sees all or none. Never waits.
+    /// Commits `count` events so that the drain sees all or none. Never waits. `event` is given
+    /// the number of those that follow it, and makes each where it will lie.
     /// Returns true, once for each half ring, when the drain should be woken.
-    #[inline]
-    pub fn write(&mut self, count: usize, events: impl Iterator<Item = T>) -> bool {
-        match self.ring.as_mut().map(|ring| ring.write_chunk_uninit(count)) {
-            Some(Ok(chunk)) => drop(chunk.fill_from_iter(events)),
-            _ => self.write_to_new_ring(count, events),
+    #[inline(always)]
+    pub fn write(&mut self, count: usize, mut event: impl FnMut(usize) -> T) -> bool {
+        loop {
+            if let Some(Ok(mut chunk)) =
+                self.ring.as_mut().map(|ring| ring.write_chunk_uninit(count))
+            {
+                let (first, second) = chunk.as_mut_slices();
+                for index in 0..count {
+                    let slot = match index.checked_sub(first.len()) {
+                        None => &mut first[index],
+                        Some(index) => &mut second[index],
+                    };
+                    slot.write(event(count - 1 - index));
+                }
+                #[allow(unsafe_code)]
+                // SAFETY: every slot was written just above. The safe ways copy each event twice.
+                unsafe {
+                    chunk.commit_all()
+                };
+                break;
+            }
+            if !self.start_ring(count) {
+                loss::count(loss::BACKLOG, count);
+                break;
+            }
         }
-        self.count(count)
-    }
-
-    /// The same for one event, which is made where it will lie.
-    #[inline]
-    pub fn write_one(&mut self, event: impl FnOnce() -> T) -> bool {
-        match self.ring.as_mut().filter(|ring| !ring.is_full()) {
-            Some(ring) => _ = ring.push(event()),
-            None => self.write_to_new_ring(1, std::iter::once(event())),
-        }
-        self.count(1)
-    }
-
-    #[inline]
-    fn count(&mut self, count: usize) -> bool {
         self.since_alert += count;
         let alert = self.since_alert >= Self::CAPACITY / 2;
         if alert {
@@ -84,10 +90,11 @@ impl<T: Copy> Writer<T> {
         alert
     }
 
+    /// Says whether there is room for `count` events now.
     #[cold]
-    fn write_to_new_ring(&mut self, count: usize, events: impl Iterator<Item = T>) {
+    fn start_ring(&mut self, count: usize) -> bool {
         if self.channel.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
-            return loss::count(loss::BACKLOG, count);
+            return false;
         }
         if self.ring.is_some() {
             // Before the drain can see that the ring is left, and subtract it.
@@ -95,10 +102,9 @@ impl<T: Copy> Writer<T> {
             self.since_alert = Self::CAPACITY;
         }
         let (producer, consumer) = RingBuffer::new(Self::CAPACITY);
-        if let Ok(chunk) = self.ring.insert(producer).write_chunk_uninit(count) {
-            chunk.fill_from_iter(events);
-        }
+        self.ring = Some(producer);
         self.channel.arrivals.push(consumer);
+        true
     }
 }
 
@@ -173,7 +179,7 @@ mod tests {
         let write = |thread| {
             let mut writer = Writer::new(&CHANNEL);
             for group in 0..GROUPS {
-                writer.write(3, (0..3).map(|part| (thread, group * 3 + part)));
+                writer.write(3, |following| (thread, group * 3 + 2 - following));
             }
         };
         let writers: Vec<_> =

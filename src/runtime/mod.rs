@@ -94,12 +94,12 @@ impl Runtime {
     }
 
     fn enable(&self, switch: &mut Switch, views: Views) -> Result<()> {
-        if views.meets(Views::HOOKED.and(Views::EVERY_CALL)) {
+        if views.meets(Views::HOOKED.union(Views::EVERY_CALL)) {
             let before = Views::enabled();
             if !before.meets(Views::HOOKED) || (views == Views::GEOMETRY && !before.meets(views)) {
                 self.gpu.forget_group_sizes();
             }
-            self.adjust(switch, before.and(views))?;
+            self.adjust(switch, before.union(views))?;
         }
         switch_views(views, true);
         worker::wake();
@@ -114,13 +114,6 @@ impl Runtime {
             switch_views(views, false);
             // Hooks that cannot be narrowed still serve.
             let _ = self.adjust(switch, Views::enabled());
-        }
-    }
-
-    fn make_events(&self) {
-        let _exit_waits = self.switch.lock();
-        if !process::is_exiting() {
-            self.with_driver(|| self.gpu.add_to_reserves());
         }
     }
 
@@ -164,10 +157,6 @@ fn turn(housekeeping_due: &mut u64) -> Option<Duration> {
     if Views::ANY.is_on() {
         drain::sweep();
         pause = Some(Duration::from_nanos(SETTINGS.sweep_period).min(HOUSEKEEPING));
-    }
-    if runtime.gpu.is_low_on_events() {
-        runtime.make_events();
-        pause = Some(Duration::ZERO);
     }
     internal::report_losses();
     internal::thread_is_working(pause.is_some());

@@ -16,7 +16,7 @@ pub fn check_not_forked() -> Result<()> {
     extern "C" fn forked() {
         FORKED.store(true, SeqCst);
         hooks::deafen();
-        Views::RUNTIME_API.and(Views::COMMUNICATION).switch(false);
+        Views::RUNTIME_API.union(Views::COMMUNICATION).switch(false);
     }
     // Two threads may both register, which is harmless; neither goes on before one has.
     if !WATCHING.load(SeqCst) {

@@ -18,13 +18,20 @@ pub enum Captured {
 
 impl Gpu {
     /// A list joins a capture by the very append that waits for a captured event.
-    #[inline]
+    #[inline(always)]
     pub(in crate::gpu) fn will_capture(&self, lane: &Lane, waits: &[EventHandle]) -> Captured {
         if lane.is_capturing() {
             return Captured::Yes;
         }
+        if waits.is_empty() || !lane.site.device.extensions.has_graphs() {
+            return Captured::No;
+        }
+        self.joins_capture(waits)
+    }
+
+    fn joins_capture(&self, waits: &[EventHandle]) -> Captured {
         let mut answer = Captured::No;
-        for &event in waits.iter().filter(|_| lane.site.device.extensions.has_graphs()) {
+        for &event in waits {
             match self.signaller(event) {
                 Signaller::Capture(other)
                     if other.upgrade().is_some_and(|it| it.is_open_and_capturing()) =>

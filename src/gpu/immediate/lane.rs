@@ -1,10 +1,11 @@
 //! One immediate list or queue: the work that it has been given and that is not yet reported.
 
 use crate::driver::{EventHandle, ListHandle};
+use crate::gpu::objects::program_event::Claim;
 use crate::gpu::objects::site::{PATIENCE, Site};
 use crate::gpu::recorded::recording::Recording;
 use crate::gpu::timing::probe::{History, Pending, Reporter};
-use crate::gpu::timing::stock::{POOL_SIZE, Shortage};
+use crate::gpu::timing::stock::Shortage;
 use crate::pipeline::event::Engine;
 use crate::{loss, os};
 use parking_lot::Mutex;
@@ -46,9 +47,6 @@ struct State {
     /// operation may still be waiting for one, and would wait for ever if it were reset.
     cooling: Vec<Cooling>,
     history: History,
-    restocks: usize,
-    /// The most operations that the program has let pile up before a wait.
-    usual_backlog: usize,
     closed: bool,
 }
 
@@ -105,29 +103,18 @@ impl Lane {
 
     #[cold]
     fn restock(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {
-        let (is_growing, usual_backlog) = {
-            let state = &mut *self.state.lock();
-            state.restocks += 1;
-            // Polling an unfinished event is slow, so it is done about once for each pool.
-            let is_due = state.restocks.is_multiple_of(POOL_SIZE / BATCH);
-            (is_due && state.slots.len() > state.usual_backlog, state.usual_backlog)
-        };
-        let is_dry = self.site.stock.is_dry();
-        if is_dry || is_growing {
+        // Polling an unfinished event is slow, so it is done only once for each new pool.
+        if self.site.stock.is_dry() {
             self.collect(Depth::Front);
-            self.state.lock().usual_backlog = usual_backlog;
             if self.state.lock().spare.is_empty() {
-                if is_dry {
-                    collect_others();
-                }
-                self.site.stock.expect_demand();
+                collect_others();
             }
         }
         let mut state = self.state.lock();
         if state.spare.is_empty() {
             self.site.stock.supply(BATCH, &mut state.spare)?;
         }
-        state.spare.pop().ok_or(None)
+        state.spare.pop().ok_or(Shortage::NotWanted)
     }
 
     /// For an event of an operation that was never submitted, but that a barrier may refer to.
@@ -137,13 +124,21 @@ impl Lane {
         state.cooling.push(Cooling { ticket, event, followed: true });
     }
 
-    /// `pending` is given the ticket that follows its own.
+    /// `claim` is given the ticket that follows the operation's.
     #[inline]
-    pub fn add(&self, followed: bool, pending: impl FnOnce(u64) -> Pending) {
-        let mut state = self.state.lock();
+    pub fn add(
+        &self,
+        followed: bool,
+        claim: impl FnOnce(u64) -> Option<Claim>,
+        pending: impl FnOnce(Option<Claim>) -> Pending,
+    ) {
+        let state = &mut *self.state.lock();
         let ticket = state.next_ticket;
         state.next_ticket += 1;
-        state.slots.push_back(Slot { ticket, pending: Some(pending(ticket + 1)), followed });
+        let slot = state.slots.push_back_mut(Slot { ticket, pending: None, followed });
+        // In this order it is made where it lies, and not copied there.
+        let claim = claim(ticket + 1);
+        slot.pending.get_or_insert_with(|| pending(claim));
     }
 
     pub fn next_ticket(&self) -> u64 {
@@ -179,7 +174,6 @@ impl Lane {
     pub fn collect(&self, depth: Depth) {
         let state = &mut *self.state.lock();
         if !state.slots.is_empty() {
-            state.usual_backlog = state.usual_backlog.max(state.slots.len());
             self.collect_operations(state, depth);
         }
         while let Some((recording, run)) = state.runs.front()

@@ -6,7 +6,7 @@ use super::program_event::{EventKind, ProgramEvent};
 use crate::driver::*;
 use crate::gpu::immediate::lane::Depth;
 use crate::gpu::recorded::twin::Twin;
-use crate::gpu::timing::stock::{MAY_GROW, RUNNING_LOW};
+use crate::gpu::timing::stock::TIMING;
 use crate::gpu::{Gpu, List};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -200,24 +200,11 @@ impl Gpu {
 
     /// Says whether operations are to be timed and regular lists prepared from now on.
     pub fn set_active(&self, active: bool) {
-        MAY_GROW.store(active, SeqCst);
+        TIMING.store(active, SeqCst);
     }
 
     pub(in crate::gpu) fn prepares_lists(&self) -> bool {
-        MAY_GROW.load(SeqCst)
-    }
-
-    pub fn is_low_on_events(&self) -> bool {
-        RUNNING_LOW.load(SeqCst)
-    }
-
-    /// Makes a pool for each stock that wants one.
-    pub fn add_to_reserves(&self) {
-        let _alone = self.freeing.lock();
-        RUNNING_LOW.store(false, SeqCst);
-        let stocks = self.stocks.lock().clone();
-        RUNNING_LOW
-            .fetch_or(stocks.iter().filter(|stock| stock.add_to_reserve()).count() > 0, SeqCst);
+        TIMING.load(SeqCst)
     }
 
     /// Frees all that the device is done with, and says whether nothing of ours is left.

@@ -24,16 +24,21 @@ impl Gpu {
 
 impl Recent {
     /// The first look-up of each append.
-    #[inline]
+    #[inline(always)]
     pub(in crate::gpu) fn take_list(&mut self, gpu: &Gpu, handle: ListHandle) -> Option<List> {
         let generation = gpu.generation.load(Acquire);
         if self.generation != generation {
-            *self = Self { generation, ..Self::default() };
+            self.start_over(generation);
         }
         match self.list.take() {
             Some((recent, list)) if recent == handle => Some(list),
             _ => gpu.list(handle),
         }
+    }
+
+    #[cold]
+    fn start_over(&mut self, generation: u64) {
+        *self = Self { generation, ..Self::default() };
     }
 
     #[inline]

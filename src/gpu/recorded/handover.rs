@@ -40,7 +40,7 @@ impl Handover {
         } else {
             handover.free(site);
         }
-        Err(Some(loss::DRIVER_ERROR))
+        Err(Shortage::Lost(loss::DRIVER_ERROR))
     }
 
     fn fill(&mut self, site: &Site, plan: &Plan) -> driver::Result<()> {

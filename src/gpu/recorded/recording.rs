@@ -151,7 +151,7 @@ impl Recording {
     pub fn take_event(&self) -> Result<EventHandle, Shortage> {
         let mut state = self.state.lock();
         if state.left_to_twin {
-            return Err(None);
+            return Err(Shortage::NotWanted);
         }
         if state.tail.is_none() {
             state.tail = Some(self.site.stock.take()?);
@@ -212,7 +212,10 @@ impl Recording {
                 state.rest = Rest::Signalled;
             }
             Err(shortage) => {
-                let reason = shortage.unwrap_or(loss::OVERWRITTEN);
+                let reason = match shortage {
+                    Shortage::Lost(reason) => reason,
+                    Shortage::NotWanted => loss::OVERWRITTEN,
+                };
                 state.run_unfollowed(reason);
                 (state.broken, prepared.untimed) = (replay.is_some(), Some(reason));
             }
@@ -269,7 +272,10 @@ impl Recording {
         if state.rest == Rest::Signalled {
             // The tail goes last: if a reset fails, a later handover can still wait for it.
             for &event in state.events.iter().chain([&tail]) {
-                self.site.driver().reset_event(event).map_err(|_| loss::DRIVER_ERROR)?;
+                self.site
+                    .driver()
+                    .reset_event(event)
+                    .map_err(|_| Shortage::Lost(loss::DRIVER_ERROR))?;
             }
         }
         Ok(None)

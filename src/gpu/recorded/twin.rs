@@ -80,7 +80,7 @@ pub(in crate::gpu) fn commands_to_copy(site: &Site, list: ListHandle) -> Option<
 }
 
 fn may_copy_old_work() -> bool {
-    SETTINGS.copy_old_work && Views::DEVICE.and(Views::SUBSCRIBED).is_on()
+    SETTINGS.copy_old_work && Views::DEVICE.union(Views::SUBSCRIBED).is_on()
 }
 
 impl Gpu {

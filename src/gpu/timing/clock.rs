@@ -1,22 +1,24 @@
 //! A device's wrapping tick counter, mapped to our clock.
 
 use crate::driver::Ticks;
-use crate::timeline::Timeline;
+use crate::timeline::{Scale, Timeline};
+
+const SECOND: u64 = 1_000_000_000;
 
 /// A counter of which only the low bits are known.
 #[derive(Clone, Copy)]
 pub struct Counter {
     mask: u64,
-    nanoseconds_per_tick: f64,
-    ticks_per_nanosecond: f64,
+    nanoseconds_per_tick: Scale,
+    ticks_per_nanosecond: Scale,
 }
 
 impl Counter {
     pub fn new(ticks_per_second: u64, bits: u32) -> Self {
         Self {
             mask: u64::MAX >> (64 - bits),
-            nanoseconds_per_tick: 1e9 / ticks_per_second as f64,
-            ticks_per_nanosecond: ticks_per_second as f64 / 1e9,
+            nanoseconds_per_tick: Scale::new(SECOND as i64, ticks_per_second as i64),
+            ticks_per_nanosecond: Scale::new(ticks_per_second as i64, SECOND as i64),
         }
     }
 
@@ -36,7 +38,7 @@ impl Counter {
     }
 
     fn nanoseconds(self, ticks: i64) -> i64 {
-        (ticks as f64 * self.nanoseconds_per_tick) as i64
+        self.nanoseconds_per_tick.of(ticks)
     }
 }
 
@@ -82,25 +84,28 @@ impl DeviceClock {
     #[inline]
     fn count(&self, reading: u64, near: u64, slack: u64) -> Option<i64> {
         let (host, count) = self.latest?;
-        let elapsed = near.wrapping_sub(host) as i64 as f64 * self.counter.ticks_per_nanosecond;
+        let elapsed = self.counter.ticks_per_nanosecond.of(near.wrapping_sub(host) as i64);
         Some(self.counter.unwrap(
             reading.wrapping_sub(self.origin),
-            count.wrapping_add(elapsed as i64),
+            count.wrapping_add(elapsed),
             slack,
         ))
     }
 
     /// An operation's start and end on our clock.
-    #[inline]
+    #[inline(always)]
     pub fn place(&self, ticks: &Ticks, bounds: Bounds) -> (u64, u64) {
         let Bounds { submitted, previous_end, unfinished_at, finished_by, may_enclose } = bounds;
         let length = self.counter.span(ticks.global.kernelStart, ticks.global.kernelEnd) as i64;
         // The end lies in the one wrap that begins shortly before it was last seen unfinished.
         let end =
             self.count(ticks.global.kernelEnd, submitted.max(unfinished_at), self.counter.mask / 8);
-        let on_host = |count| self.timeline.convert(self.counter.nanoseconds(count));
         let (start, end) = match end {
-            Some(end) => (on_host(end.wrapping_sub(length)), on_host(end)),
+            Some(end) => {
+                let start = self.counter.nanoseconds(end.wrapping_sub(length));
+                let on_host = self.timeline.converter(start);
+                (on_host(start), on_host(self.counter.nanoseconds(end)))
+            }
             None => (submitted as i64, submitted as i64 + self.counter.nanoseconds(length)),
         };
         let start =
@@ -118,7 +123,6 @@ impl DeviceClock {
 mod tests {
     use super::*;
 
-    const SECOND: u64 = 1_000_000_000;
     const HOUR: u64 = 3_600 * SECOND;
 
     /// 12.5 MHz, 80 ppm fast, and 3 ms before a wrap at time zero.
@@ -126,6 +130,7 @@ mod tests {
         (((time + time / 12_500) / 80).wrapping_sub(37_500)) & (u64::MAX >> (64 - bits))
     }
 
+    #[inline(always)]
     fn place(
         bits: u32,
         comparisons: &[u64],

@@ -111,24 +111,24 @@ impl Reporter {
         engine: &Engine,
         history: &mut History,
     ) {
-        let (submitted, may_enclose) = (pending.submitted, pending.probe.own.is_none());
+        let submitted = pending.submitted;
         let History { previous_end, unfinished_at } = *history;
-        let place = |(clock, now): &(DeviceClock, u64)| {
-            clock.place(
-                ticks,
-                Bounds { submitted, previous_end, unfinished_at, finished_by: *now, may_enclose },
-            )
+        let may_enclose = pending.probe.own.is_none();
+        let (start, end) = loop {
+            let is_fresh = self.clock.is_none();
+            let (clock, now) = self.clock.get_or_insert_with(|| {
+                let now = os::now();
+                (self.device.clock(now), now)
+            });
+            let bounds =
+                Bounds { submitted, previous_end, unfinished_at, finished_by: *now, may_enclose };
+            let (start, end) = clock.place(ticks, bounds);
+            // An operation that reaches the time last read may have finished since.
+            if end < *now || is_fresh {
+                break (start, end);
+            }
+            self.clock = None;
         };
-        // An operation that reaches the time last read may have finished since.
-        let placed = self
-            .clock
-            .as_ref()
-            .map(|clock| (place(clock), clock.1))
-            .filter(|((_, end), now)| end < now);
-        let (start, end) = placed.map(|(times, _)| times).unwrap_or_else(|| {
-            let now = os::now();
-            place(self.clock.insert((self.device.clock(now), now)))
-        });
         if self.in_order {
             history.previous_end = end;
         }

@@ -3,21 +3,16 @@
 use crate::driver::{self, ContextHandle, EventHandle, ListFacts, PoolHandle};
 use crate::gpu::objects::device::Device;
 use crate::loss;
-use crate::pipeline::worker;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-pub const POOL_SIZE: usize = 256;
-/// While a backlog grows, the background thread keeps this many events ready.
-const RESERVE: usize = 4 * POOL_SIZE;
+const POOL_SIZE: usize = 256;
 pub const MOST_EVENTS: usize = 1 << 20;
 
-/// False while the hooks are off or going off. A pool made then could outlive its context unseen.
-pub static MAY_GROW: AtomicBool = AtomicBool::new(false);
-
-/// Some stock wants its reserve made.
-pub static RUNNING_LOW: AtomicBool = AtomicBool::new(false);
+/// Whether operations are being timed. It is false while the hooks are off or going off: a pool
+/// made then could outlive its context unseen.
+pub static TIMING: AtomicBool = AtomicBool::new(false);
 
 pub struct Stock {
     pub context: ContextHandle,
@@ -34,19 +29,15 @@ struct State {
     abandoned: usize,
     /// Those that could not be reset.
     spoilt: usize,
-    wants_reserve: bool,
 }
 
-impl State {
-    fn add(&mut self, (pool, events): (PoolHandle, Vec<EventHandle>)) {
-        self.pools.push(pool);
-        self.all.extend(&events);
-        self.free.extend(events);
-    }
+/// Why an operation gets no event.
+#[derive(Clone, Copy)]
+pub enum Shortage {
+    /// Tracing has ended, or a twin will time it.
+    NotWanted,
+    Lost(loss::Reason),
 }
-
-/// Why there is no event: the loss to count, or `None` if tracing has ended.
-pub type Shortage = Option<loss::Reason>;
 
 impl Stock {
     pub fn new(context: ContextHandle, device: &'static Device) -> Self {
@@ -61,11 +52,24 @@ impl Stock {
     pub fn supply(&self, most: usize, to: &mut impl Extend<EventHandle>) -> Result<(), Shortage> {
         let mut state = self.state.lock();
         if state.free.is_empty() {
-            Self::check_room(&state)?;
-            state.add(self.make_pool().map_err(|_| loss::DRIVER_ERROR)?);
+            self.grow(&mut state)?;
         }
         let count = most.min(state.free.len());
         to.extend(state.free.drain(..count));
+        Ok(())
+    }
+
+    fn grow(&self, state: &mut State) -> Result<(), Shortage> {
+        if !TIMING.load(SeqCst) {
+            return Err(Shortage::NotWanted);
+        }
+        if state.all.len() >= MOST_EVENTS {
+            return Err(Shortage::Lost(loss::TOO_MANY_IN_FLIGHT));
+        }
+        let (pool, events) = self.make_pool().map_err(|_| Shortage::Lost(loss::DRIVER_ERROR))?;
+        state.pools.push(pool);
+        state.all.extend(&events);
+        state.free.extend(events);
         Ok(())
     }
 
@@ -74,41 +78,8 @@ impl Stock {
         self.supply(1, &mut one).map(|()| one[0])
     }
 
-    /// Call when events go out and none come back. Making one costs more than a launch, so past
-    /// the first pools that is done ahead, on the background thread.
-    pub fn expect_demand(&self) {
-        let mut state = self.state.lock();
-        if state.pools.len() > 1
-            && state.free.len() < RESERVE / 2
-            && !std::mem::replace(&mut state.wants_reserve, true)
-        {
-            RUNNING_LOW.store(true, SeqCst);
-            worker::wake();
-        }
-    }
-
-    /// Must not run at the same time as `empty`. Makes one pool, and says whether more are wanted.
-    pub fn add_to_reserve(&self) -> bool {
-        let mut state = self.state.lock();
-        state.wants_reserve &= state.free.len() < RESERVE && Self::check_room(&state).is_ok();
-        if state.wants_reserve {
-            match MutexGuard::unlocked(&mut state, || self.make_pool()) {
-                Ok(pool) => state.add(pool),
-                Err(_) => state.wants_reserve = false,
-            }
-        }
-        state.wants_reserve
-    }
-
-    fn check_room(state: &State) -> Result<(), Shortage> {
-        if !MAY_GROW.load(SeqCst) {
-            return Err(None);
-        }
-        if state.all.len() >= MOST_EVENTS { Err(Some(loss::TOO_MANY_IN_FLIGHT)) } else { Ok(()) }
-    }
-
     /// Readies a used event, to which no command refers any more, for its next use.
-    #[inline]
+    #[inline(always)]
     pub fn reset(&self, event: EventHandle) -> Option<EventHandle> {
         self.device
             .driver
