@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Events move between a lane and the shared stock this many at a time.
+/// Events move between a lane and the shared stock at most this many at a time.
 const BATCH: usize = 32;
 const MOST_SPARE: usize = 8 * BATCH;
 
@@ -112,7 +112,8 @@ impl Lane {
         }
         let mut state = self.state.lock();
         if state.spare.is_empty() {
-            self.site.stock.supply(BATCH, &mut state.spare)?;
+            // A list that is hardly used takes few.
+            self.site.stock.supply(state.slots.len().clamp(1, BATCH), &mut state.spare)?;
         }
         state.spare.pop().ok_or(Shortage::NotWanted)
     }
@@ -227,7 +228,7 @@ impl Lane {
                 .filter_map(|cooled| self.site.stock.reset(cooled.event)),
         );
         if spare.len() > MOST_SPARE {
-            self.site.stock.give_back(spare.drain(MOST_SPARE - BATCH..));
+            self.site.stock.give_back(spare.drain(..spare.len() + BATCH - MOST_SPARE));
         }
     }
 
@@ -241,7 +242,7 @@ impl Lane {
     /// Keeps one batch, or many lanes would keep taking events from each other.
     pub fn return_surplus(&self) {
         let spare = &mut self.state.lock().spare;
-        self.site.stock.give_back(spare.drain(BATCH.min(spare.len())..));
+        self.site.stock.give_back(spare.drain(..spare.len().saturating_sub(BATCH)));
     }
 
     /// Returns every event that no command refers to, waiting at most `limit` for commands of ours

@@ -4,7 +4,6 @@ use crate::driver::{self, ContextHandle, EventHandle, ListFacts, PoolHandle};
 use crate::gpu::objects::device::Device;
 use crate::loss;
 use parking_lot::Mutex;
-use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 const POOL_SIZE: usize = 256;
@@ -24,8 +23,9 @@ pub struct Stock {
 struct State {
     pools: Vec<PoolHandle>,
     all: Vec<EventHandle>,
-    /// None is signalled.
-    free: VecDeque<EventHandle>,
+    /// None is signalled. It is a stack, of which a lane holds the top: so events are used while
+    /// they are in the processor's cache, and a long backlog walks through them in order.
+    free: Vec<EventHandle>,
     abandoned: usize,
     /// Those that could not be reset.
     spoilt: usize,
@@ -54,8 +54,8 @@ impl Stock {
         if state.free.is_empty() {
             self.grow(&mut state)?;
         }
-        let count = most.min(state.free.len());
-        to.extend(state.free.drain(..count));
+        let kept = state.free.len().saturating_sub(most);
+        to.extend(state.free.drain(kept..));
         Ok(())
     }
 
@@ -69,7 +69,7 @@ impl Stock {
         let (pool, events) = self.make_pool().map_err(|_| Shortage::Lost(loss::DRIVER_ERROR))?;
         state.pools.push(pool);
         state.all.extend(&events);
-        state.free.extend(events);
+        state.free.extend(events.iter().rev());
         Ok(())
     }
 
