@@ -1,6 +1,6 @@
-//! Counts the instructions of the benchmark client's timed part, on all its threads.
+//! Counts the instructions of the benchmark client's timed part.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use bench::client::TIMED_FUNCTION;
 use bench::{Tracer, rounds, workloads};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,12 +14,23 @@ const OPERATIONS: u64 = 10_000;
 #[derive(Default)]
 pub struct Instructions {
     for_each_operation: BTreeMap<String, f64>,
+    /// Those that lock the bus, as taking or releasing any lock does.
+    atomic: BTreeMap<String, f64>,
     /// The libraries of a caller and its callee.
     calls: BTreeSet<(String, String)>,
 }
 
 impl Instructions {
     pub fn count(name: &str, tracer: Tracer) -> Result<Self> {
+        Self::run(name, tracer, &format!("--zero-before={TIMED_FUNCTION}"))
+    }
+
+    /// Without the library's own thread, whose rounds depend on the time that the run takes.
+    pub fn count_on_programs_thread(name: &str) -> Result<Self> {
+        Self::run(name, Tracer::Ours, &format!("--toggle-collect={TIMED_FUNCTION}"))
+    }
+
+    fn run(name: &str, tracer: Tracer, selection: &str) -> Result<Self> {
         let workload = workloads::named(name)?.sized(WARM_UP, OPERATIONS);
         let file = workbench::output_dir("callgrind")?.join(format!("{name}.{}", tracer.name()));
         let valgrind = workbench::packages::valgrind()?;
@@ -27,7 +38,8 @@ impl Instructions {
             &*valgrind.to_string_lossy(),
             "--tool=callgrind",
             "--compress-strings=no",
-            &format!("--zero-before={TIMED_FUNCTION}"),
+            "--collect-bus=yes",
+            selection,
             &format!("--dump-after={TIMED_FUNCTION}"),
             &format!("--callgrind-out-file={}", file.display()),
         ];
@@ -49,20 +61,22 @@ impl Instructions {
             } else if line
                 .starts_with(|first: char| first.is_ascii_digit() || "+-*".contains(first))
             {
-                let cost: f64 = line.split(' ').nth(1).context("a line has no cost")?.parse()?;
-                *counts.for_each_operation.entry(file.to_owned()).or_default() +=
-                    cost / OPERATIONS as f64;
+                let totals = [&mut counts.for_each_operation, &mut counts.atomic];
+                for (total, cost) in totals.into_iter().zip(line.split_whitespace().skip(1)) {
+                    *total.entry(file.to_owned()).or_default() +=
+                        cost.parse::<f64>()? / OPERATIONS as f64;
+                }
             }
         }
         Ok(counts)
     }
 
     pub fn within(&self, library: &str) -> f64 {
-        self.for_each_operation
-            .iter()
-            .filter(|(file, _)| file.contains(library))
-            .map(|(_, count)| count)
-            .sum()
+        share(&self.for_each_operation, library)
+    }
+
+    pub fn atomic_within(&self, library: &str) -> f64 {
+        share(&self.atomic, library)
     }
 
     pub fn outside(&self, library: &str) -> f64 {
@@ -72,4 +86,8 @@ impl Instructions {
     pub fn has_call(&self, from: &str, to: &str) -> bool {
         self.calls.iter().any(|(caller, callee)| caller.contains(from) && callee.contains(to))
     }
+}
+
+fn share(counts: &BTreeMap<String, f64>, library: &str) -> f64 {
+    counts.iter().filter(|(file, _)| file.contains(library)).map(|(_, count)| count).sum()
 }

@@ -8,11 +8,18 @@ const LIBRARY: &str = "libpti_view";
 const LAYER: &str = "libze_tracing_layer";
 const DEVICE: &str = "libsoft_device";
 
+/// Atomic instructions: the list's lock is taken and released before a launch, and after it.
+const LIST: f64 = 4.0;
+/// Those of a look-up of the program's event, in one of many shards, and of its reference count.
+const EVENT_LOOK_UP: f64 = 4.0;
+const EVENT_LOCK: f64 = 2.0;
+
 /// Holds our instructions for each operation, above an empty tracer's, against a budget.
 /// The software device's own are left out, so that a change to it moves no budget.
-fn assert_within(budget: f64, workload: &str) -> Result<()> {
+fn assert_within(budget: f64, atomics: f64, workload: &str) -> Result<()> {
     let is_release = std::env::var("WORKBENCH_PROFILE").map_or(true, |name| name == "release");
     ensure!(is_release, "the budgets are for a release build: unset WORKBENCH_PROFILE");
+    assert_atomics(atomics, workload)?;
     let count = |tracer| Instructions::count(workload, tracer);
     let (ours, floor) = (count(Tracer::Ours)?, count(Tracer::Empty)?);
     ensure!(ours.has_call(LAYER, LIBRARY), "the library's hooks were not seen");
@@ -23,25 +30,53 @@ fn assert_within(budget: f64, workload: &str) -> Result<()> {
     Ok(())
 }
 
+/// One more lock on the path, such as one for the whole process, would add two.
+fn assert_atomics(budget: f64, workload: &str) -> Result<()> {
+    let counted = Instructions::count_on_programs_thread(workload)?;
+    ensure!(counted.atomic_within(DEVICE) > 0.0, "atomic instructions were not counted");
+    let atomics = counted.atomic_within(LIBRARY);
+    println!("{workload}: {atomics:.2} atomic instructions, of {budget}");
+    // The fraction is from what many operations share, such as a wait.
+    ensure!(atomics.floor() <= budget, "the path has a new lock or shared counter");
+    Ok(())
+}
+
 #[test]
 fn a_launch() -> Result<()> {
-    assert_within(2_150.0, "launch-no-event")
+    assert_within(1_950.0, LIST, "launch-no-event")
 }
 
 #[test]
 fn a_launch_with_an_event() -> Result<()> {
-    assert_within(2_450.0, "launch-counter-event")?;
-    assert_within(2_750.0, "launch-pool-event")
+    let launch = LIST + EVENT_LOOK_UP + EVENT_LOCK;
+    assert_within(2_250.0, launch, "launch-counter-event")?;
+    // The reset only looks at the event, under its shard's lock.
+    assert_within(2_500.0, launch + 2.0, "launch-pool-event")
 }
 
 #[test]
 fn a_launch_as_pytorch_traces_it() -> Result<()> {
-    assert_within(3_250.0, "pytorch")
+    assert_within(2_850.0, LIST, "pytorch")
 }
 
 #[test]
 fn an_api_record() -> Result<()> {
-    assert_within(740.0, "driver-call")
+    assert_within(650.0, 0.0, "driver-call")
+}
+
+/// A walk over the backlog or the lists would multiply it. The margin is for the final flush, which
+/// encodes on this thread whatever the drain has not.
+#[test]
+fn the_work_for_a_kernel_does_not_grow_with_the_load() -> Result<()> {
+    let ours = |name| Instructions::count_on_programs_thread(name).map(|it| it.within(LIBRARY));
+    for (light, heavy) in
+        [("flat-in-flight-100", "flat-in-flight-10000"), ("flat-lists-10", "flat-lists-1000")]
+    {
+        let growth = ours(heavy)? / ours(light)?;
+        println!("{heavy}: {growth:.2} times the instructions of {light}");
+        ensure!(growth <= 2.0, "{heavy} takes more work for each kernel than {light}");
+    }
+    Ok(())
 }
 
 #[test]
