@@ -8,6 +8,7 @@ mod counters;
 mod devices;
 mod file;
 mod interpose;
+mod last_thread;
 mod recorder;
 mod session;
 mod tracing;

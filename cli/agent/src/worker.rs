@@ -3,8 +3,8 @@
 //! A thread that ends the process also leaves the work to it: that thread may be in a signal
 //! handler, with a lock of the library or the allocator in its hand.
 
-use crate::guarded;
 use crate::session::{self, Session};
+use crate::{guarded, last_thread};
 use pti_trace_request::now;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Once, OnceLock};
@@ -85,6 +85,7 @@ fn work(session: &Session) {
                 if wants_end {
                     session.mark_end();
                 }
+                last_thread::exit_if_only_ours_are_left();
                 pause = pause.min(Duration::from_nanos(change.saturating_sub(now())));
             });
         }

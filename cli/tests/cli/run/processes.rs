@@ -1,9 +1,9 @@
 //! Wrappers, children, and programs that rearrange their own process.
 
-use super::sandbox::{STEPS, Sandbox, Start, eventually, names_in};
+use super::sandbox::{PROGRAMS, STEPS, Sandbox, Start, eventually, names_in};
 use anyhow::Result;
 use std::fs;
-use workbench::{Driver, Pti, Setup, prefix};
+use workbench::{Driver, Program, Pti, Setup, built, prefix};
 
 fn kernels_of(steps: &str) -> Result<String> {
     let sandbox = Sandbox::new()?;
@@ -41,10 +41,18 @@ fn nothing_but_the_agent_is_loaded_before_the_first_gpu_call() -> Result<()> {
     Ok(())
 }
 
-/// The software device has no `ZE_AFFINITY_MASK`. It reads its profile when a driver reads that.
+/// The software device ignores `ZE_AFFINITY_MASK`, so a wrapper tells what it was started with.
 #[test]
 fn a_drivers_variable_that_is_set_in_main_holds() -> Result<()> {
+    let driver = Program::new("run-telling.so").source(format!("{PROGRAMS}/telling_driver.c"));
+    let driver = ["-shared", "-fPIC", "-Wl,--no-as-needed"].iter().fold(driver, Program::flag);
+    let driver = driver.flag(built::soft_device()?).build()?;
     let sandbox = Sandbox::new()?;
+    for options in ["", "--metrics ComputeBasic"] {
+        let mut command = sandbox.steps(options, "putenv ZE_AFFINITY_MASK=1 open increment 1")?;
+        let outcome = command.env("ZE_ENABLE_ALT_DRIVERS", &driver).end()?.clean();
+        assert_eq!(outcome.says("Increment 1 ").stdout, "the driver has the mask 1\n");
+    }
     for (profile, tiles) in [("bmg", "0 tiles\n"), ("pvc", "2 tiles\n")] {
         let steps = format!("putenv SOFT_DEVICE_PROFILE={profile} open tiles increment 1");
         assert_eq!(sandbox.steps("", &steps)?.end()?.clean().says("Increment 1 ").stdout, tiles);
@@ -83,6 +91,17 @@ fn each_way_out_completes_the_capture() -> Result<()> {
     }
     // This handler is older than those of the agent and the library, so it runs after them.
     assert_eq!(kernels_of("scramble-at-exit open increment 3")?, "3 Increment, 1 Scramble");
+    Ok(())
+}
+
+#[test]
+fn a_program_ends_with_its_last_thread() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    for options in ["", "--metrics ComputeBasic"] {
+        let mut command = sandbox.steps(options, "open increment 3 pthread_exit")?;
+        // The other engine's thread would keep the program alive, traced or not.
+        command.env("SOFT_DEVICE_ENGINE", "on_sync").end()?.clean().says("4 kernels");
+    }
     Ok(())
 }
 

@@ -43,6 +43,17 @@ static void scramble_on_a_thread(void) {
   pthread_join(thread, NULL);
 }
 
+static void *scramble_after_main(void *unused) {
+  usleep(300000);
+  return scramble(unused);
+}
+
+static void leave_to_a_thread(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, scramble_after_main, NULL);
+  pthread_exit(NULL);
+}
+
 static void *open_and_launch(void *unused) {
   const Workload own = workload_open(program);
   for (int i = 0; i < 100; i++) workload_launch(&own, own.increment);
@@ -153,6 +164,7 @@ int main(int argc, char **argv) {
     else STEP("exit") exit(atoi(*next));
     else STEP("_exit") _exit(0);
     else STEP("quick_exit") quick_exit(0);
+    else STEP("pthread_exit") leave_to_a_thread();
     else STEP("exit-on-term") signal(SIGTERM, leave);
     else STEP("abort") abort();
     else STEP("raise") raise(atoi(*next++));
