@@ -7,6 +7,7 @@ mod child;
 mod environment;
 mod metric_check;
 mod no_capture;
+mod no_start;
 mod options;
 mod outputs;
 
@@ -49,7 +50,9 @@ fn run(options: &Options) -> Result<ExitCode> {
     let ending = match child::run(command) {
         Ok(ending) => ending,
         Err(error) => {
-            say(format_args!("error: cannot run {}: {error}", program.display()));
+            let advice = no_start::advice(program, error.kind());
+            let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
+            say(format_args!("error: cannot run {}: {error}{advice}", program.display()));
             let is_missing = error.kind() == ErrorKind::NotFound;
             return Ok(ExitCode::from(if is_missing { NOT_FOUND } else { CANNOT_EXECUTE }));
         }

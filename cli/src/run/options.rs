@@ -24,9 +24,9 @@ pub struct Options {
     #[arg(long, value_name = "FOLDER")]
     pub captures: Option<PathBuf>,
 
-    /// What to record, separated by commas [default: all]
+    /// What to record, separated by commas
     #[arg(long, value_name = "VIEW", value_delimiter = ',', ignore_case = true)]
-    #[arg(value_parser = TrimmedView)]
+    #[arg(value_parser = TrimmedView, default_value = "all")]
     views: Vec<View>,
 
     /// Keep only kernels with this text in their name; may be repeated
@@ -63,7 +63,7 @@ pub struct Options {
     pub command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum View {
     /// Kernels, with their launch geometry
     #[value(alias = "kernel")]
@@ -78,6 +78,8 @@ enum View {
     Runtime,
     /// oneCCL collectives
     Communication,
+    /// All of these
+    All,
 }
 
 /// A list may have spaces after its commas.
@@ -109,6 +111,7 @@ impl View {
             Self::Driver => &[PTI_VIEW_DRIVER_API],
             Self::Runtime => &[PTI_VIEW_RUNTIME_API],
             Self::Communication => &[PTI_VIEW_COMMUNICATION],
+            Self::All => &[],
         }
     }
 }
@@ -116,7 +119,8 @@ impl View {
 impl Options {
     /// The window counts from this call.
     pub fn request(&self, library: PathBuf, folder: PathBuf, run: String) -> Request {
-        let views = if self.views.is_empty() { View::value_variants() } else { &self.views[..] };
+        let is_all = self.views.contains(&View::All);
+        let views = if is_all { View::value_variants() } else { &self.views[..] };
         let after = |start: u64, time: Duration| {
             start.saturating_add(time.as_nanos().try_into().unwrap_or(u64::MAX))
         };

@@ -55,6 +55,22 @@ fn a_command_that_cannot_start_gives_a_shells_status_and_keeps_an_old_timeline()
 }
 
 #[test]
+fn a_mistyped_command_gets_advice() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    fs::write(sandbox.path("script.py"), "")?;
+    symlink("/bin/true", sandbox.path("my-app"))?;
+    for (command, code, advice) in [
+        ("my-app", 127, "write ./my-app"),
+        ("./my-app --size=3", 127, "without quotes"),
+        ("SIZE=3", 127, "set variables before"),
+        ("./script.py", 126, "name its interpreter"),
+    ] {
+        sandbox.run("")?.arg(command).end()?.code(code).says(advice);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_captures_of_an_earlier_run_are_not_mixed_in() -> Result<()> {
     let sandbox = Sandbox::new()?;
     let mut command = sandbox.steps("--captures kept", "open increment 1")?;
