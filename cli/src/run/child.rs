@@ -1,8 +1,9 @@
 //! Runs the command as if nobody stood between it and the caller. Particular to Linux.
 //!
-//! The command stays in our process group, so a terminal's signals and job control reach it
-//! directly. Signals that are sent to us alone are passed on.
+//! The command stays in our process group, so a terminal's signals and any others to the group reach
+//! it directly. Signals that are sent to us alone are passed on.
 
+use super::witness::Witness;
 use libc::*;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
@@ -66,13 +67,16 @@ pub fn run(mut command: Command) -> io::Result<Ending> {
 }
 
 fn attend(child: pid_t) -> ExitStatus {
+    // Younger than the command, so that it sees no signal which the command missed.
+    let mut witness = Witness::start();
     loop {
-        // SAFETY: `info` is plain data, and the child has not been reaped.
-        unsafe {
-            let mut info = mem::zeroed();
-            if sigwaitinfo(&signal_set(None), &mut info) > 0 && is_for_child(&info, child) {
-                kill(child, info.si_signo);
-            }
+        let info = next_signal();
+        let went_to_group = witness.saw(info.map(|info| info.si_signo));
+        if let Some(info) = info
+            && let Some(recipient) = recipient(&info, went_to_group, child)
+        {
+            // SAFETY: takes no pointers, and the child has not been reaped.
+            unsafe { kill(recipient, info.si_signo) };
         }
         while let Ok(Some((pid, status))) = next_change() {
             match status.stopped_signal() {
@@ -80,10 +84,32 @@ fn attend(child: pid_t) -> ExitStatus {
                 // The shell waits for us to stop. Who sends SIGSTOP will continue the child itself.
                 Some(stop) if stop != SIGSTOP => take(stop),
                 Some(_) => {}
-                None => return status,
+                None => {
+                    witness.end();
+                    return status;
+                }
             }
         }
     }
+}
+
+/// Gives up after a second, so that the witness forgets a signal that we never got.
+fn next_signal() -> Option<siginfo_t> {
+    // SAFETY: `info` is plain data, and the set and the timeout are valid.
+    unsafe {
+        let (mut info, timeout) = (mem::zeroed(), timespec { tv_sec: 1, tv_nsec: 0 });
+        (sigtimedwait(&signal_set(None), &mut info, &timeout) > 0).then_some(info)
+    }
+}
+
+/// Who would have got the signal without us, and has not. As `kill` takes it.
+fn recipient(info: &siginfo_t, went_to_group: bool, child: pid_t) -> Option<pid_t> {
+    if !went_to_group {
+        return is_for_child(info, child).then_some(child);
+    }
+    // `timeout` makes a group of its own. In our place as the leader, that would be this group.
+    // SAFETY: the calls take no pointers.
+    unsafe { getpgrp() == getpid() && getpgid(child) == child }.then_some(-child)
 }
 
 fn is_for_child(info: &siginfo_t, child: pid_t) -> bool {

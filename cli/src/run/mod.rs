@@ -10,6 +10,7 @@ mod no_capture;
 mod no_start;
 mod options;
 mod outputs;
+mod witness;
 
 pub use options::Options;
 

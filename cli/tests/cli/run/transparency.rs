@@ -79,6 +79,37 @@ for _ in wanted: print('got', int(signal.sigwait(wanted)), flush=True)";
     Ok(())
 }
 
+/// Real-time signals do not merge, so each delivery is counted.
+#[test]
+fn a_signal_to_the_whole_group_comes_once_even_if_the_command_makes_its_own() -> Result<()> {
+    let [counted, last] = [libc::SIGRTMIN(), libc::SIGRTMIN() + 1];
+    for set_up in ["", "os.setpgid(0, 0)"] {
+        let script = format!(
+            "import os, signal
+{set_up}
+signal.pthread_sigmask(signal.SIG_BLOCK, [{counted}, {last}])
+print('waiting', flush=True)
+for turn in range(4):
+    signal.sigwait([{last}])
+    count = len(list(iter(lambda: signal.sigtimedwait([{counted}], 0), None)))
+    print('turn', turn, 'got', count, flush=True)"
+        );
+        let sandbox = Sandbox::new()?;
+        let mut command = sandbox.run("")?;
+        let mut running = command.args(["python3", "-c", &script]).process_group(0).start()?;
+        running.printed("waiting")?;
+        let pid = running.child.id() as i32;
+        for (turn, target) in [pid, -pid, pid, -pid].into_iter().enumerate() {
+            // SAFETY: takes no pointers, and the child, which leads the group, has not been reaped.
+            assert_eq!(unsafe { libc::kill(target, counted) }, 0);
+            running.signal(last);
+            running.printed(&format!("turn {turn}"))?;
+        }
+        assert_eq!(running.end()?.ok().stdout.matches("got 1\n").count(), 4, "{set_up}");
+    }
+    Ok(())
+}
+
 #[test]
 fn a_signal_handler_that_exits_completes_the_capture() -> Result<()> {
     let sandbox = Sandbox::new()?;
