@@ -1,11 +1,12 @@
 //! Writes a trace as a timeline.
 //!
-//! Records pass through a [`window`] that sorts them and finds each operation's launch. [`timeline`]
-//! puts them on [`tracks`], and hands them to a [`format`](mod@format).
+//! The [`feed`] passes records through a [`window`] that sorts them and finds each operation's launch.
+//! [`timeline`] puts them on [`tracks`], and hands them to a [`format`](mod@format).
 
 mod chrome;
 mod csv;
 mod draft;
+mod feed;
 mod format;
 mod lanes;
 mod output;

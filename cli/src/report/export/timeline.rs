@@ -1,36 +1,31 @@
 //! Turns records into slices and values on tracks.
 
+use super::feed::{self, Item};
 use super::format::{Arrow, Category, Details, Format, Name, Slice};
 use super::tracks::{Ids, Place, Tracks};
-use super::window::{Event, Window, executes_lists};
+use super::window::Event;
+use crate::report::summary;
 use crate::report::trace::{Process, Trace, memory_label};
-use crate::report::{inputs, summary};
 use anyhow::Result;
-use pti_capture::{Call, CallKind, Memory, Operation, OperationKind, Record, Sample};
+use pti_capture::{Call, CallKind, Memory, Operation, OperationKind, Sample};
 
 pub fn write(trace: &Trace, format: &mut dyn Format) -> Result<()> {
-    let progress = inputs::progress("Writing", trace.processes.iter().map(|process| process.input));
-    let executors: Vec<_> = trace.names.iter().map(|name| executes_lists(name)).collect();
     let devices: Vec<_> =
         (0..trace.devices.len()).map(|device| trace.device_label(Some(device))).collect();
-    let (mut ids, mut window) = (Ids::default(), Window::default());
-    for process in &trace.processes {
-        let tracks = Tracks::new(trace, process, &mut ids, format)?;
-        let mut timeline = Timeline { trace, process, devices: &devices, tracks, format };
-        process.input.read(&progress, |record| {
-            let event = match record {
-                Record::Operation(operation) => Event::Operation(operation),
-                Record::Call(call) => {
-                    Event::Call { call, executes_lists: executors[process.name(call.name)] }
+    let mut ids = Ids::default();
+    feed::run(trace, |items| {
+        trace.processes.iter().try_for_each(|process| {
+            let tracks = Tracks::new(trace, process, &mut ids, format)?;
+            let mut timeline = Timeline { trace, process, devices: &devices, tracks, format };
+            while let Some(Some(item)) = items.next() {
+                match item {
+                    Item::Event(event, arrow) => timeline.event(&event, arrow)?,
+                    Item::Sample(sample) => timeline.sample(&sample)?,
                 }
-                Record::Sample(sample) => return timeline.sample(&sample),
-                _ => return Ok(()),
-            };
-            window.push(event, |event, arrow| timeline.event(event, arrow))
-        })?;
-        window.flush(|event, arrow| timeline.event(event, arrow))?;
-        timeline.warnings()?;
-    }
+            }
+            timeline.warnings()
+        })
+    })?;
     format.finish()
 }
 

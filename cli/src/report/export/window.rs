@@ -10,7 +10,7 @@ use pti_capture::{Call, Operation};
 use rustc_hash::FxHashMap;
 
 /// When this many records are held, the earlier half leaves.
-const CAPACITY: usize = 1 << 18;
+pub const CAPACITY: usize = 1 << 18;
 
 /// How many threads may be executing lists at one time, for the right one to be found.
 const CONCURRENT_EXECUTIONS: usize = 8;
