@@ -73,6 +73,13 @@ PTI_EXPORT
 pti_result ptixViewGetLostRecords(ptix_loss_reason reason,
                                   uint64_t *count);
 
+// How many operations were submitted while their view was on, and are not known to have finished.
+// After a flush these are the only records still to come, and a process that ends now loses them.
+//
+// # Safety
+// `count` must be null or writable.
+PTI_EXPORT pti_result ptixViewGetUnfinishedOperations(uint64_t *count);
+
 // A sentence that explains a loss reason and names the remedy, or `INVALID`. The string is static.
 PTI_EXPORT const char *ptixLossReasonToString(ptix_loss_reason reason);
 

@@ -35,6 +35,20 @@ pub unsafe extern "C" fn ptixViewGetLostRecords(
     })
 }
 
+/// How many operations were submitted while their view was on, and are not known to have finished.
+/// After a flush these are the only records still to come, and a process that ends now loses them.
+///
+/// # Safety
+/// `count` must be null or writable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ptixViewGetUnfinishedOperations(count: *mut u64) -> pti_result {
+    guard(|| {
+        // SAFETY: the caller's duty.
+        *unsafe { count.as_mut() }.ok_or(BadArgument("count is null"))? = runtime::unfinished()?;
+        Ok(())
+    })
+}
+
 /// A sentence that explains a loss reason and names the remedy, or `INVALID`. The string is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptixLossReasonToString(reason: raw_ptix_loss_reason) -> *const c_char {

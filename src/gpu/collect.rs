@@ -6,6 +6,7 @@ use crate::driver::{DeviceHandle, EventHandle, FenceHandle, ListHandle, QueueHan
 use crate::gpu::immediate::lane::Depth;
 use crate::gpu::objects::program_event::Signaller;
 use crate::pipeline::event::WaitTarget;
+use std::sync::Arc;
 
 /// Something that the host can wait for.
 #[derive(Clone, Copy)]
@@ -68,6 +69,16 @@ impl Gpu {
         let (lanes, ended) = (self.lanes(), !self.prepares_lists());
         self.recordings().any(|recording| !recording.is_idle())
             || lanes.iter().any(|lane| lane.is_busy() || (ended && lane.holds_events()))
+    }
+
+    /// How many records are owed for operations in flight.
+    pub fn unfinished(&self) -> usize {
+        // A list and its clones share a recording.
+        let mut recordings: Vec<_> = self.recordings().collect();
+        recordings.sort_by_key(Arc::as_ptr);
+        recordings.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        let immediate: usize = self.lanes().iter().map(|lane| lane.unfinished()).sum();
+        immediate + recordings.iter().map(|recording| recording.unfinished()).sum::<usize>()
     }
 
     /// The times that the program would have found in its event, had we left it on the operation.

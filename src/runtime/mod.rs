@@ -231,6 +231,10 @@ pub fn set_launch_geometry(on: bool) -> Result<()> {
     Ok(())
 }
 
+pub fn unfinished() -> Result<u64> {
+    Ok(if_started()?.map_or(0, |runtime| runtime.gpu.unfinished() as u64))
+}
+
 /// A forked child has nothing of its own to deliver.
 pub fn flush() {
     if let Ok(Some(runtime)) = if_started()

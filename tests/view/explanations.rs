@@ -47,6 +47,31 @@ fn each_reason_for_a_loss_has_a_count_and_a_sentence() {
 }
 
 #[test]
+fn operations_in_flight_are_counted_until_their_records_come() {
+    ours(|p| {
+        let unfinished = || {
+            let mut count = u64::MAX;
+            assert_eq!(p.get_unfinished(Some(&mut count)), code::SUCCESS);
+            count
+        };
+        assert_eq!((unfinished(), p.get_unfinished(None)), (0, code::BAD_ARGUMENT));
+
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        p.start(&[view::KERNEL]);
+        let regular = gpu.closed_list(|list| (0..3).for_each(|_| list.launch(kernel)));
+        p.device().pause();
+        list.launch(kernel);
+        list.fill(gpu.device_memory(64), &[1]);
+        (0..2).for_each(|_| list.execute(regular));
+        assert_eq!((p.take().operations().len(), unfinished()), (0, 7));
+        p.device().resume();
+        list.wait();
+        assert_eq!((p.take().operations().len(), unfinished()), (7, 0));
+    });
+}
+
+#[test]
 fn launch_geometry_is_off_until_asked_for_and_joins_by_kernel_id() {
     ours(|p| {
         let gpu = Gpu::open();

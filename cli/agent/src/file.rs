@@ -106,7 +106,7 @@ fn last_block(note: &str) -> io::Result<Vec<u8>> {
     Writer::new(&mut head, Process::default())?;
     let mut writer = Writer::new(&mut whole, Process::default())?;
     writer.write(&Record::Note(Note { text: note.into(), only_if_empty: false }))?;
-    writer.write(&Record::End(End { time: now() }))?;
+    writer.write(&Record::End(End { time: now(), unfinished: 0 }))?;
     writer.flush()?;
     Ok(whole.split_off(head.len()))
 }

@@ -102,7 +102,7 @@ fn report_forked_child() {
         && let Some(mut recorder) = crate::request().and_then(Recorder::create)
     {
         recorder.warn(FORKED);
-        recorder.write(Record::End(End { time: now() }));
+        recorder.write(Record::End(End { time: now(), unfinished: 0 }));
         recorder.flush();
     }
 }
@@ -240,8 +240,13 @@ impl Session {
 
     pub fn mark_end(&self) {
         self.translator.lock().explain_filter();
+        let mut unfinished = 0;
+        if let Some(Ok(pti)) = self.pti.get() {
+            // SAFETY: the count is writable.
+            unsafe { pti.ptixViewGetUnfinishedOperations(&mut unfinished) };
+        }
         let mut recorder = self.recorder();
-        recorder.write(Record::End(End { time: now() }));
+        recorder.write(Record::End(End { time: now(), unfinished }));
         recorder.flush();
     }
 }

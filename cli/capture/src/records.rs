@@ -284,4 +284,7 @@ pub struct Note {
 pub struct End {
     #[prost(fixed64, tag = "1")]
     pub time: u64,
+    /// Operations in flight, which are lost if this is the last record.
+    #[prost(uint64, tag = "2")]
+    pub unfinished: u64,
 }

@@ -15,8 +15,11 @@ fn capture() -> (Vec<u8>, Vec<Record>) {
     let mut writer = Writer::new(&mut bytes, process.clone()).unwrap();
     assert_eq!([b"\xff", b"\xff"].map(|name| writer.name(name).unwrap()), [1, 1]);
     let mut records = vec![Record::Process(process), Record::Name(Name { id: 1, text: vec![255] })];
-    for block in [vec![call(1), call(2)], vec![call(u64::MAX)], vec![Record::End(End { time: 3 })]]
-    {
+    for block in [
+        vec![call(1), call(2)],
+        vec![call(u64::MAX)],
+        vec![Record::End(End { time: 3, unfinished: 0 })],
+    ] {
         block.iter().for_each(|record| writer.write(record).unwrap());
         writer.flush().unwrap();
         records.extend(block);
@@ -99,8 +102,8 @@ fn other_files_are_refused() {
 
 #[test]
 fn later_kinds_and_fields_are_skipped() {
-    // A record with tag 15, then an `End` with a field 2.
-    let records = b"\x7a\x02hi\x62\x02\x10\x01";
+    // A record with tag 15, then an `End` with a field 15.
+    let records = b"\x7a\x02hi\x62\x02\x78\x01";
     let bytes = [START, &block(records.len() as u32, records)].concat();
     let mut reader = Reader::new(&bytes[..]).unwrap();
     assert_eq!(reader.read().unwrap(), Some(Record::End(End::default())));

@@ -19,7 +19,7 @@ fn blocks() -> [Vec<Record>; 4] {
         command: vec![b"/opt/app".into(), b"--size=3".into()],
         start: START,
     };
-    let end = Record::End(End { time: START + 20_000 });
+    let end = Record::End(End { time: START + 20_000, unfinished: 2 });
     [vec![Record::Process(process)], definitions(), events(), vec![end]]
 }
 

@@ -8,6 +8,9 @@ use pti_capture::{CounterSet, Ending, Note, Queue, Record};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
+const UNFINISHED: &str =
+    "The process ended while operations were unfinished: wait for them before it ends.";
+
 /// A place in [`Trace::names`]. Equal names of all processes have one, and 0 is the unknown name.
 pub type NameId = usize;
 
@@ -51,6 +54,8 @@ pub struct Process<'a> {
     pub ending: Ending,
     /// Of its earliest and its latest record.
     pub span: Option<(u64, u64)>,
+    /// Operations that were in flight at the latest `End`.
+    unfinished: u64,
     unknown_records: u64,
     names: FxHashMap<u32, NameId>,
     devices: FxHashMap<u32, DeviceId>,
@@ -74,6 +79,9 @@ impl<'a> Trace<'a> {
                 Ok(())
             })?;
             (process.ending, process.unknown_records) = (reader.ending(), reader.unknown_records());
+            if process.ending == Ending::Complete && process.unfinished > 0 {
+                process.losses.insert((UNFINISHED.into(), false), process.unfinished);
+            }
             trace.processes.push(process);
         }
         let spans = || trace.processes.iter().filter_map(|process| process.span);
@@ -94,7 +102,10 @@ impl<'a> Trace<'a> {
             Record::Call(call) => process.covers(call.start, call.duration),
             Record::Sample(sample) => process.covers(sample.time, 0),
             Record::Process(writer) => process.covers(writer.start, 0),
-            Record::End(end) => process.covers(end.time, 0),
+            Record::End(end) => {
+                process.covers(end.time, 0);
+                process.unfinished = end.unfinished;
+            }
             Record::Name(name) => {
                 process.names.insert(name.id, self.names.insert_full(decode(&name.text)).0);
             }
@@ -154,6 +165,7 @@ impl<'a> Process<'a> {
             notes: IndexSet::new(),
             ending: Ending::Unfinished,
             span: None,
+            unfinished: 0,
             unknown_records: 0,
             names: FxHashMap::default(),
             devices: FxHashMap::default(),

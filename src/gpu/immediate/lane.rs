@@ -157,6 +157,11 @@ impl Lane {
         !self.state.lock().slots.is_empty()
     }
 
+    pub fn unfinished(&self) -> usize {
+        let slots = &self.state.lock().slots;
+        slots.iter().flat_map(|slot| &slot.pending).filter(|pending| pending.recorded).count()
+    }
+
     pub fn holds_events(&self) -> bool {
         let state = self.state.lock();
         !state.cooling.is_empty() || !state.spare.is_empty()

@@ -369,6 +369,10 @@ impl Recording {
         self.state.lock().runs.is_empty()
     }
 
+    pub fn unfinished(&self) -> usize {
+        self.state.lock().runs.unfinished()
+    }
+
     pub fn has_work_from(&self, time: u64) -> bool {
         self.state.lock().runs.has_work_from(time)
     }

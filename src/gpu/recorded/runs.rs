@@ -68,6 +68,10 @@ impl Runs {
         run < self.first || self.is_empty()
     }
 
+    pub fn unfinished(&self) -> usize {
+        self.queue.iter().flat_map(|run| &run.pending).filter(|pending| pending.recorded).count()
+    }
+
     pub fn has_work_from(&self, time: u64) -> bool {
         self.queue
             .front()

@@ -46,6 +46,7 @@ fill,fill,9000,1000,1800000000000009001,node,100,3,GPU 0,5,,,101,,,,,,4000,,shar
 barrier,barrier,11000,1000,1800000000000011001,node,100,3,GPU 0,5,,,101,,,,,,,,,,,,,,
 communication,allreduce,13000,4000,1800000000000013001,node,100,3,,,,,101,,,,,,1024,,,,2048,77,,,
 warning,Records may be missing (5 times): The buffer was full.,20000,0,1800000000000020001,node,100,3,,,,,,,,,,,,,,,,,,,
+warning,2 records lost: The process ended while operations were unfinished: wait for them before it ends.,20000,0,1800000000000020001,node,100,3,,,,,,,,,,,,,,,,,,,
 ";
     assert_eq!(&table[table.find('\n').unwrap_or(0)..], expected);
     Ok(())

@@ -84,3 +84,14 @@ fn lost_records_are_counted_with_their_reason() -> Result<()> {
     outcome.says("3 records lost: A driver call needed for timing failed").lacks(RAN_NONE);
     Ok(())
 }
+
+#[test]
+fn operations_that_are_unfinished_at_the_end_count_as_lost() -> Result<()> {
+    for end in ["exit 0", "_exit"] {
+        let sandbox = Sandbox::new()?;
+        let mut command = sandbox.steps("", &format!("open unawaited unawaited {end}"))?;
+        let outcome = command.env("SOFT_DEVICE_KERNEL_NS", "600000000000").end()?.ok();
+        outcome.says("2 records lost: The process ended while operations").lacks(RAN_NONE);
+    }
+    Ok(())
+}

@@ -113,6 +113,7 @@ exports! {
     filter_driver_class = ptiViewEnableDriverApiClass(enable: u32, class: u32, group: u32) -> u32;
     filter_runtime_class = ptiViewEnableRuntimeApiClass(enable: u32, class: u32, group: u32) -> u32;
     get_lost_records = ptixViewGetLostRecords(reason: u32, count: Option<&mut u64>) -> u32;
+    get_unfinished = ptixViewGetUnfinishedOperations(count: Option<&mut u64>) -> u32;
     enable_launch_geometry = ptixViewEnableLaunchGeometry(enable: u32) -> u32;
 }
 

@@ -144,6 +144,7 @@ int main(int argc, char **argv) {
     else STEP("close") workload_close(&work);
     else STEP("increment") launch(work.increment, atoi(*next++));
     else STEP("scramble") launch(work.scramble, atoi(*next++));
+    else STEP("unawaited") workload_launch(&work, work.increment);
     else STEP("scramble-at-exit") atexit(scramble_on_a_thread);
     else STEP("transfer") transfer();
     else STEP("record") record();
