@@ -94,6 +94,19 @@ impl Driver {
         self.loader
     }
 
+    /// Call outside the hooks before a lock is held across driver calls. A thread's first traced
+    /// call takes the dynamic linker's lock, whose holder may be a constructor that wants ours.
+    pub fn introduce_thread(&self) {
+        thread_local!(static IS_KNOWN: Cell<bool> = const { Cell::new(false) });
+        if is_muted()
+            && !IS_KNOWN.replace(true)
+            && let Some(driver) = self.drivers.first()
+        {
+            // SAFETY: the output outlives the call.
+            unsafe { attempt!(self, zeDriverGetApiVersion(driver.raw(), &mut 0)) };
+        }
+    }
+
     #[inline(always)]
     fn observed(&self, api: u32, call: impl FnOnce() -> ze_result_t) -> ze_result_t {
         let start = Views::OVERHEAD.is_on().then(os::now);

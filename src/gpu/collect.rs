@@ -57,9 +57,11 @@ impl Gpu {
     /// wrap of a narrow counter an operation ended in.
     pub fn collect_older_than(&self, time: u64) {
         for recording in self.recordings().filter(|recording| recording.has_work_from(time)) {
+            self.driver.introduce_thread();
             recording.collect(Depth::All);
         }
         for lane in self.lanes().iter().filter(|lane| lane.has_work_from(time)) {
+            self.driver.introduce_thread();
             lane.collect(Depth::All);
         }
     }

@@ -47,6 +47,16 @@ pub fn in_forked_child(handler: extern "C" fn()) {
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
 
+/// Call before taking a lock. A thread's first wait for one takes the dynamic linker's lock, whose
+/// holder may be a constructor that wants another of ours.
+pub fn prepare_to_wait() {
+    thread_local!(static IS_PREPARED: Cell<bool> = const { Cell::new(false) });
+    if !IS_PREPARED.replace(true) {
+        let lock = parking_lot::Mutex::new(());
+        parking_lot::Condvar::new().wait_for(&mut lock.lock(), std::time::Duration::ZERO);
+    }
+}
+
 /// Starts a thread that never receives the program's signals.
 pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
     // SAFETY: both sets are plain data, and the caller's mask is put back.
@@ -54,7 +64,10 @@ pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io:
         let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned = thread::Builder::new().name(name.into()).spawn(work);
+        let spawned = thread::Builder::new().name(name.into()).spawn(|| {
+            prepare_to_wait();
+            work();
+        });
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
         Ok(spawned?.thread().clone())
     }

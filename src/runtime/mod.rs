@@ -240,6 +240,7 @@ pub fn flush() {
     if let Ok(Some(runtime)) = if_started()
         && !client::is_inside_callback()
     {
+        os::prepare_to_wait();
         runtime.with_driver(|| runtime.gpu.collect_all());
         drain::flush();
         tell_subscribers();

@@ -4,14 +4,14 @@ use crate::recorder::Recorder;
 use crate::tracing::{self, Tracing};
 use crate::translate::Translator;
 use crate::{devices, interpose, worker};
-use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use pti_capture::{End, Record};
 use pti_sys::{LIBRARY_NAME, Pti};
 use pti_trace_request::{Request, now};
 use std::cell::Cell;
+use std::ops::{Deref, DerefMut};
 use std::process;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 const FORKED: &str = "A process that is forked after its parent has started Level Zero cannot be \
     traced. Fork before the first GPU call, or start the workers as new programs.";
@@ -75,13 +75,16 @@ pub fn level_zero_started(result: u32) {
                 "The program could not start Level Zero (error {result:#x}). `pti-trace doctor` \
                  says why."
             ));
-            // There is no thread yet to do it when the process ends.
-            if matches!(*session.stage.lock(), Stage::Waiting) {
-                session.mark_end();
-            }
+        }
+        // The caller may be a constructor, whose end the thread that holds the stage is waiting for.
+        if worker::is_started() {
             return;
         }
-        let mut stage = session.stage.lock();
+        if result != 0 {
+            // There is no thread yet to do it when the process ends.
+            return session.mark_end();
+        }
+        let mut stage = lock(&session.stage);
         if matches!(*stage, Stage::Waiting) {
             let start = |pti| Tracing::start(session, pti).map_err(|failure| failure.to_string());
             *stage = session.pti().and_then(start).map(Stage::Tracing).unwrap_or_else(|reason| {
@@ -162,7 +165,7 @@ pub unsafe fn record(buffer: *mut u8, used: usize) {
         && !session.has_foreign_clock.load(SeqCst)
     {
         // SAFETY: the caller's duty.
-        unsafe { session.translator.lock().buffer(pti, buffer, used) };
+        unsafe { lock(&session.translator).buffer(pti, buffer, used) };
         worker::advance();
     }
 }
@@ -184,8 +187,8 @@ impl Session {
         })
     }
 
-    pub fn recorder(&self) -> MappedMutexGuard<'_, Recorder> {
-        MutexGuard::map(self.translator.lock(), |translator| &mut translator.recorder)
+    pub fn recorder(&self) -> LockedRecorder<'_> {
+        LockedRecorder(lock(&self.translator))
     }
 
     /// The copy of our library that the process has, since SYCL reports to that one, or else the
@@ -206,7 +209,7 @@ impl Session {
     }
 
     fn stand_down(&'static self) {
-        let mut stage = self.stage.lock();
+        let mut stage = lock(&self.stage);
         if let Stage::Tracing(tracing) = std::mem::replace(&mut *stage, Stage::Over) {
             tracing.stand_down();
         }
@@ -215,7 +218,7 @@ impl Session {
 
     /// Brings the file up to date. Gives the time at which the window next opens or closes.
     pub fn catch_up(&self, is_exiting: bool) -> u64 {
-        let mut stage = self.stage.lock();
+        let mut stage = lock(&self.stage);
         if let Stage::Tracing(tracing) = &mut *stage {
             if is_exiting {
                 tracing.stop_counters();
@@ -239,7 +242,7 @@ impl Session {
     }
 
     pub fn mark_end(&self) {
-        self.translator.lock().explain_filter();
+        lock(&self.translator).explain_filter();
         let mut unfinished = 0;
         if let Some(Ok(pti)) = self.pti.get() {
             // SAFETY: the count is writable.
@@ -248,6 +251,27 @@ impl Session {
         let mut recorder = self.recorder();
         recorder.write(Record::End(End { time: now(), unfinished }));
         recorder.flush();
+    }
+}
+
+/// The standard library's mutex, since waiting for it never takes the dynamic linker's lock.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct LockedRecorder<'a>(MutexGuard<'a, Translator>);
+
+impl Deref for LockedRecorder<'_> {
+    type Target = Recorder;
+
+    fn deref(&self) -> &Recorder {
+        &self.0.recorder
+    }
+}
+
+impl DerefMut for LockedRecorder<'_> {
+    fn deref_mut(&mut self) -> &mut Recorder {
+        &mut self.0.recorder
     }
 }
 

@@ -48,6 +48,10 @@ pub fn start(session: &'static Session) {
     });
 }
 
+pub fn is_started() -> bool {
+    THREAD.get().is_some()
+}
+
 /// Completes the capture. If the process goes on, as after a failed `exec`, so does the capture.
 pub extern "C" fn finish() {
     if session::is_owner() {

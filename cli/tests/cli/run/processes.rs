@@ -94,6 +94,23 @@ fn each_way_out_completes_the_capture() -> Result<()> {
     Ok(())
 }
 
+/// A constructor runs with the dynamic linker's lock, which our threads may need.
+#[test]
+fn a_library_may_use_the_gpu_while_it_is_loaded() -> Result<()> {
+    let library = Program::new("run-constructor.so").source(format!("{PROGRAMS}/constructor.c"));
+    let library = library.flag("-shared").flag("-fPIC").link_loader().build()?;
+    let sandbox = Sandbox::new()?;
+    for options in ["", "--metrics ComputeBasic", "--delay 1", "--duration 1"] {
+        let mut command = sandbox.steps(options, "open sleep-ms 200 dlopen")?;
+        // The other engine's thread would wait for that lock, traced or not.
+        let outcome = command.arg(&library).env("SOFT_DEVICE_ENGINE", "on_sync").end()?.ok();
+        if !options.starts_with("--d") {
+            outcome.clean().says("Increment 150 ");
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_program_ends_with_its_last_thread() -> Result<()> {
     let sandbox = Sandbox::new()?;

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include "../../../../../samples/workload.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -156,6 +157,7 @@ int main(int argc, char **argv) {
     else STEP("await") await_input();
     else STEP("sleep-ms") usleep(1000 * atoi(*next++));
     else STEP("putenv") putenv(*next++);
+    else STEP("dlopen") require(dlopen(*next++, RTLD_NOW) != NULL, "dlopen");
     else STEP("clearenv") clearenv();
     else STEP("chdir") require(chdir(*next++) == 0, "chdir");
     else STEP("reuse-descriptors") reuse_descriptors(*next++);
