@@ -11,6 +11,9 @@ const GAP: usize = 2;
 /// Names keep this much, even if the table is then wider than the terminal.
 const LEAST_NAME_WIDTH: usize = 20;
 
+/// The columns that a narrow terminal goes without, in the order in which they go.
+const DISPENSABLE: [&str; 7] = ["Min", "Max", "Address", "Operations", "Mean", "Span", "Size"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     /// The rows that took most time, in so many columns.
@@ -44,7 +47,7 @@ impl Layout {
         if rows.is_empty() {
             return String::new();
         }
-        let (names, figures): (Vec<_>, Vec<_>) = rows
+        let (names, mut figures): (Vec<_>, Vec<_>) = rows
             .into_iter()
             .map(|(name, figures)| (printable(&name).into_owned(), figures))
             .unzip();
@@ -58,15 +61,25 @@ impl Layout {
                 .map(|(figures, name)| format!("{figures}  {name}\n"))
                 .collect();
         };
-        let taken = draw(&header[1..], figures.clone(), 0)
-            .lines()
-            .map(measure_text_width)
-            .max()
-            .unwrap_or(0);
-        let names = shorten(&names, width.saturating_sub(taken + GAP).max(LEAST_NAME_WIDTH));
+        let room = |header: &[&str], figures: &[Vec<String>]| {
+            let drawn = draw(&header[1..], figures.to_vec(), 0);
+            width.saturating_sub(drawn.lines().map(measure_text_width).max().unwrap_or(0) + GAP)
+        };
+        let mut header = header.to_vec();
+        let longest = names.iter().map(|name| measure_text_width(name)).max().unwrap_or(0);
+        let needed = longest.max(header[0].len()).min(LEAST_NAME_WIDTH);
+        for title in DISPENSABLE {
+            if let Some(column) = header.iter().position(|other| *other == title)
+                && room(&header, &figures) < needed
+            {
+                header.remove(column);
+                figures.iter_mut().for_each(|row| _ = row.remove(column - 1));
+            }
+        }
+        let names = shorten(&names, room(&header, &figures).max(LEAST_NAME_WIDTH));
         let rows =
             names.into_iter().zip(figures).map(|(name, figures)| [vec![name], figures].concat());
-        draw(header, rows.collect_vec(), 1)
+        draw(&header, rows.collect_vec(), 1)
     }
 }
 

@@ -100,6 +100,9 @@ fn long_names_fit_the_terminal() -> Result<()> {
         assert!(text.contains("<…AddFunctor…>") && text.contains("<…MulFunctor…>"), "{text}");
         assert!(text.contains("Records may be missing (1 time): Some words."), "{text}");
     }
+    let narrow = desk.run("export COLUMNS=50; report a")?.stdout;
+    assert!(narrow.lines().all(|line| line.chars().count() <= 50), "{narrow}");
+    assert!(narrow.contains("Total") && narrow.contains("Share"), "{narrow}");
     assert!(desk.run("report --all a")?.stdout.contains(&name("AddFunctor")));
     Ok(())
 }
