@@ -8,6 +8,7 @@ mod probe;
 mod report;
 mod run;
 mod terminal;
+mod time;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -15,6 +16,9 @@ use std::process::ExitCode;
 /// Profiles programs on Intel GPUs.
 #[derive(Parser)]
 #[command(name = "pti-trace", version)]
+#[command(
+    override_usage = "pti-trace run [-o FILE] -- PROGRAM [ARGUMENT]...\n       pti-trace <COMMAND>"
+)]
 enum Command {
     Run(run::Options),
     Report(report::Options),
@@ -33,7 +37,7 @@ fn main() -> ExitCode {
         Command::Probe(options) => probe::main(options),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("pti-trace: error: {error:#}");
+        terminal::say(format_args!("error: {error:#}"));
         ExitCode::FAILURE
     })
 }

@@ -2,6 +2,7 @@
 
 use crate::recorder::Recorder;
 use crate::session::Session;
+use crate::worker;
 use pti_capture::{Counter, CounterSet, Record, Sample};
 use pti_sys::pti_metric_type::PTI_METRIC_TYPE_TIMESTAMP;
 use pti_sys::pti_metric_value_type::*;
@@ -72,6 +73,7 @@ impl Counters {
             errors += status._driver_errors;
             for _ in 0..status._held.div_ceil(ROWS_AT_ONCE as u64) {
                 let samples = self.sources[index].take(pti);
+                worker::advance();
                 let mut recorder = session.recorder();
                 for (row, values) in samples {
                     if row._view_timestamp == 0 {

@@ -97,6 +97,8 @@ impl Tracing {
         // SAFETY: takes no arguments.
         unsafe { self.pti.ptiFlushAllViews() };
         if let Window::Open(counters) = &mut self.window {
+            // Counters that come fast can take long to read, and must not cost these records.
+            self.session.recorder().flush();
             counters.read(self.session, self.pti);
         }
     }

@@ -143,7 +143,8 @@ impl Translator {
     /// A filter with a typing error leaves the copies, so the trace is not empty.
     pub fn explain_filter(&mut self) {
         if !self.kernels.is_empty() && !self.kernels.values().any(|&is_kept| is_kept) {
-            let text = "A process ran kernels, but --kernel or --exclude-kernel left all out.";
+            let text = "A process ran kernels, but --kernel or --exclude-kernel left all out. \
+                        Each takes one part of a name, in the same case and without wildcards.";
             self.recorder.warn(text);
         }
     }

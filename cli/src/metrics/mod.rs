@@ -30,7 +30,7 @@ pub struct Options {
     device: Option<usize>,
 
     /// How long to watch the engines
-    #[arg(long, value_name = "SECONDS", default_value = "0.5", value_parser = probe::seconds)]
+    #[arg(long, value_name = "TIME", default_value = "0.5", value_parser = probe::seconds)]
     #[arg(conflicts_with_all = ["group", "all"])]
     interval: Duration,
 
@@ -80,7 +80,7 @@ impl Options {
             )
         })?;
         if listing.needs_variable {
-            eprintln!("pti-trace: this driver gives counters only with ZET_ENABLE_METRICS=1");
+            crate::terminal::say("this driver gives counters only with ZET_ENABLE_METRICS=1");
         }
         let mut offers: Vec<(String, Vec<Group>)> = Vec::new();
         for (number, device) in self.chosen(listing.devices)? {

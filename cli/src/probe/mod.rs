@@ -35,13 +35,14 @@ enum Message<T> {
 #[derive(clap::Args, Clone, Copy)]
 pub struct Limit {
     /// How long each step that uses the driver may take
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", default_value = "60", value_parser = seconds)]
     pub time_limit: Duration,
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let number = text.trim().parse().ok().filter(|number| (0.001..=86_400.0).contains(number));
-    number.map(Duration::from_secs_f64).ok_or("give a number of seconds from 0.001 to 86400")
+    let is_usable = |time: &Duration| (0.001..=86_400.0).contains(&time.as_secs_f64());
+    let time = Some(crate::time::time(text)?).filter(is_usable);
+    time.ok_or("give a number of seconds from 0.001 to 86400")
 }
 
 pub struct Outcome<T> {

@@ -80,7 +80,6 @@ fn warn(mut warnings: impl Iterator<Item = String>) {
     }
 }
 
-/// Unlike `eprintln!`, this outlives a closed pipe.
 fn tell(message: &str) {
-    _ = writeln!(io::stderr(), "pti-trace: {}", text::printable(message));
+    crate::terminal::say(text::printable(message));
 }

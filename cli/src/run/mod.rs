@@ -15,12 +15,13 @@ mod witness;
 pub use options::Options;
 
 use crate::installation;
+use crate::terminal::say;
 use anyhow::{Context, Result};
 use captures::Captures;
 use child::Ending;
 use outputs::Outputs;
 use pti_trace_request::Identity;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::process::{Command, ExitCode};
 
 // As `env` and `timeout` have them.
@@ -89,9 +90,4 @@ fn report(
     let is_only_evidence = !ending.status.success() && options.output.is_none();
     captures.keep(ending.left_processes || (is_only_evidence && !files.is_empty()));
     Ok(())
-}
-
-/// A closed stderr must not cost the program's exit status.
-fn say(message: impl std::fmt::Display) {
-    let _ = io::stderr().write_all(format!("pti-trace: {message}\n").as_bytes());
 }

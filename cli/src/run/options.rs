@@ -1,5 +1,6 @@
 //! The command line of `run`.
 
+use crate::time::time;
 use clap::builder::{EnumValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, Command, Error, ValueEnum};
 use pti_sys::pti_view_kind::{self, *};
@@ -149,36 +150,16 @@ fn group(text: &str) -> Result<String, &'static str> {
     one_line(text.trim())
 }
 
-fn time(text: &str) -> Result<Duration, &'static str> {
-    let time = match text.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    time.ok_or("give a number of seconds, or a time such as 500ms or 2min")
-}
-
 fn positive_time(text: &str) -> Result<Duration, &'static str> {
     Some(time(text)?).filter(|time| !time.is_zero()).ok_or("it must be above zero")
 }
 
 fn interval(text: &str) -> Result<u32, &'static str> {
-    let time = Some(positive_time(text)?).filter(|time| *time <= Duration::from_secs(4));
-    Ok(time.ok_or("it can be 4s at most; for milliseconds, write 10ms")?.as_nanos() as u32)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn times_are_seconds_unless_they_have_a_unit() {
-        for (text, milliseconds) in
-            [("2", 2000), (".5", 500), ("1.5s", 1500), ("20 ms", 20), ("1min 30s", 90_000)]
-        {
-            assert_eq!(time(text), Ok(Duration::from_millis(milliseconds)), "{text}");
+    match time(text)? {
+        time if time < Duration::from_micros(10) => Err("it must be 10us at least"),
+        time if time > Duration::from_secs(4) => {
+            Err("it can be 4s at most; for milliseconds, write 10ms")
         }
-        for text in ["", "-1", "nan", "inf", "1e99", "soon", "1,5"] {
-            assert!(time(text).is_err(), "{text}");
-        }
+        time => Ok(time.as_nanos() as u32),
     }
 }

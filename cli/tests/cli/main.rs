@@ -20,3 +20,13 @@ fn the_version_is_the_projects() -> Result<()> {
     assert_eq!(version.trim(), concat!("pti-trace ", env!("CARGO_PKG_VERSION")));
     Ok(())
 }
+
+#[test]
+fn an_error_keeps_its_status_when_nobody_reads_it() -> Result<()> {
+    for arguments in [&["report", "absent"][..], &["metrics", "--interval", "10ms"]] {
+        let (_, unread) = std::io::pipe()?;
+        let status = pti_trace(Driver::None)?.args(arguments).stderr(unread).status()?;
+        assert_eq!(status.code(), Some(1), "{arguments:?}");
+    }
+    Ok(())
+}

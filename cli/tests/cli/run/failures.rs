@@ -20,6 +20,7 @@ fn bad_options_are_refused_before_the_command_runs() -> Result<()> {
         ("--duration 0", 2, "above zero"),
         ("--metrics-interval 1ms", 2, "--metrics <GROUP>"),
         ("--metrics ComputeBasic --metrics-interval 10", 2, "write 10ms"),
+        ("--metrics ComputeBasic --metrics-interval 1ns", 2, "10us at least"),
         ("--metrics Absent", 125, "choose from: ComputeBasic"),
         ("--metrics ComputeBasic,MemoryProfile", 125, "cannot be sampled together"),
         ("-o t.txt", 125, "must end in .pftrace"),
