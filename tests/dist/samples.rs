@@ -21,7 +21,12 @@ fn build_and_run(
     for sample in samples() {
         let program = folder.join("build").join(sample.name);
         let mut command = sample.command(Setup::new(Pti::None, Driver::Software), &program)?;
-        Run::of(&mut command)?.assert_traced(sample.name).assert_served_from(&PREFIX);
+        let run = Run::of(&mut command)?;
+        run.assert_traced(sample.name);
+        match sample.name {
+            "plain" => assert!(run.libraries.is_empty(), "{:?}", run.libraries),
+            _ => _ = run.assert_served_from(&PREFIX),
+        }
     }
     Ok(())
 }
