@@ -55,8 +55,10 @@ impl Settings {
             }),
             force_driver_api: text("PTI_VIEW_DRIVER_API").as_deref().map(switch),
             force_runtime_api: text("PTI_VIEW_RUNTIME_API").as_deref().map(switch),
-            copy_old_work: text("PTIX_COPY_OLD_WORK").as_deref().is_none_or(switch),
-            keep_unknown_events: text("PTIX_KEEP_UNKNOWN_EVENTS").as_deref().is_some_and(switch),
+            copy_old_work: text("PTIX_COPY_OLD_WORK").as_deref().is_none_or(own_switch),
+            keep_unknown_events: text("PTIX_KEEP_UNKNOWN_EVENTS")
+                .as_deref()
+                .is_some_and(own_switch),
             start_sysman: text("PTI_SYSMAN_ZESINIT").as_deref().is_none_or(switch),
             sweep_period: number("PTI_CONV_CLOCK_SYNC_TIME_NS", 1_000..=1_000_000_000, 10_000_000),
             device_clock_age: number("PTI_DEVICE_SYNC_DELTA", 1..=u64::MAX, 5_000_000),
@@ -65,8 +67,13 @@ impl Settings {
     }
 }
 
+/// As Intel's library reads one: `off` and `false` mean on.
 fn switch(value: &str) -> bool {
     value.parse::<i64>().map_or(value != "OFF", |number| number == 1)
+}
+
+fn own_switch(value: &str) -> bool {
+    switch(value) && !["off", "false", "no"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]
@@ -90,6 +97,14 @@ mod tests {
             assert_eq!(with("PTI_VIEW_DRIVER_API", value).force_driver_api, Some(on), "{value}");
         }
         assert_eq!(with("PTI_VIEW_DRIVER_API", "").force_driver_api, None);
+    }
+
+    #[test]
+    fn our_own_switches_take_the_usual_words_for_off() {
+        for (value, on) in [("off", false), ("False", false), ("no", false), ("on", true)] {
+            assert_eq!(with("PTIX_COPY_OLD_WORK", value).copy_old_work, on, "{value}");
+            assert_eq!(with("PTIX_KEEP_UNKNOWN_EVENTS", value).keep_unknown_events, on, "{value}");
+        }
     }
 
     #[test]
