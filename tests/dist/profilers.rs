@@ -1,9 +1,9 @@
 //! The manual's line for PyTorch and Proton, on stand-ins that load PTI as they do.
 
-use crate::installed::{DIST, Venv, copy_out};
+use crate::installed::{DIST, PREFIX, Venv, WHEEL, copy_out, scratch};
 use crate::run::{Run, build, build_sample, device};
 use anyhow::Result;
-use std::{fs, process::Command};
+use std::{fs, os::unix::fs::symlink, process::Command};
 use workbench::{Pti, process::stdout_of, root};
 
 const LINE: &str = "import pti_rs; pti_rs.activate()";
@@ -62,6 +62,13 @@ fn switches_and_switches_back(version: &str, soname: &str) -> Result<()> {
     is_intels(&without_line);
     assert_proton_traced(&without_line);
 
+    // The manual's way for a script that cannot be edited. The path has a space, hence the link.
+    let link = scratch(&format!("link-{version}"))?.join("lib");
+    symlink(ours.join("lib"), &link)?;
+    let preload = format!("{0}/libpti_view.so.0:{0}/libpti_view.so.1", link.display());
+    let preloaded = Run::of(python(&venv, &[TORCH])?.env("LD_PRELOAD", preload))?;
+    preloaded.assert_served_from(&ours).assert_traced("vec_sqadd");
+
     let too_late = stdout_of(&mut python(&venv, &["import torch", LINE])?).unwrap_err().to_string();
     assert!(too_late.contains(&format!("RuntimeError: another {soname} is already")), "{too_late}");
 
@@ -77,6 +84,16 @@ fn the_line_serves_a_released_pytorch_and_proton() -> Result<()> {
 #[test]
 fn the_line_serves_a_pytorch_built_for_1_x_and_proton() -> Result<()> {
     switches_and_switches_back("1.2.0", "libpti_view.so.1")
+}
+
+#[test]
+fn the_line_adds_no_tracer_to_that_of_another_installation() -> Result<()> {
+    let mut python = device(Pti::In(PREFIX.join("lib")))?.command(WHEEL.python())?;
+    let run = Run::of(python.env("LD_PRELOAD", "libpti_view.so.1").args(["-c", LINE]))?;
+    let expected =
+        [PREFIX.join("lib/libpti_view.so.1"), WHEEL.prefix()?.join("lib/libpti_view.so.0")];
+    assert_eq!(run.libraries, expected.into());
+    Ok(())
 }
 
 #[test]

@@ -27,8 +27,9 @@ def activate() -> None:
 
     Raises RuntimeError if Intel's library is loaded already. A second call does nothing.
     """
-    for soname in _SONAMES:
-        if _is_foreign(soname):
+    loaded = {soname: _find_loaded(soname) for soname in _SONAMES}
+    for soname, library in loaded.items():
+        if library and not hasattr(library, "ptixGetLastError"):
             raise RuntimeError(
                 f"another {soname} is already loaded in this process; "
                 "call pti_rs.activate() before importing torch or triton"
@@ -36,17 +37,18 @@ def activate() -> None:
     folder = prefix() / "lib"
     # A loaded library satisfies any later need of its SONAME, whatever the run path. Kept out of
     # the global scope, each serves only the clients that were built for its version.
-    for soname in _SONAMES:
-        ctypes.CDLL(str(folder / soname), os.RTLD_LOCAL)
+    for soname, library in loaded.items():
+        # Beside another installation's copy, ours would be a second tracer.
+        if not library:
+            ctypes.CDLL(str(folder / soname), os.RTLD_LOCAL)
     _pin_variable(_PROTON_FOLDER, str(folder))
 
 
-def _is_foreign(soname: str) -> bool:
+def _find_loaded(soname: str) -> ctypes.CDLL | None:
     try:
-        loaded = ctypes.CDLL(soname, os.RTLD_NOLOAD)
+        return ctypes.CDLL(soname, os.RTLD_NOLOAD)
     except OSError:
-        return False
-    return not hasattr(loaded, "ptixGetLastError")
+        return None
 
 
 def _pin_variable(name: str, value: str) -> None:
