@@ -12,8 +12,9 @@ pub fn is_new(address: usize) -> bool {
     let mut known = slot.load(Relaxed);
     if known >> 1 != address {
         let needs = |soname| is_linked_against(address, soname);
-        known = address << 1
-            | usize::from(needs(crate::current::SONAME) && !needs(c"libpti_view.so.0"));
+        // Linking against the wheel records the unversioned name.
+        let needs_new = needs(crate::current::SONAME) || needs(c"libpti_view.so");
+        known = address << 1 | usize::from(needs_new && !needs(c"libpti_view.so.0"));
         slot.store(known, Relaxed);
     }
     known & 1 == 1

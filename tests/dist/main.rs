@@ -2,7 +2,9 @@
 //! installed outside the checkout, under paths that have a space.
 
 mod files;
+mod forwarder;
 mod installed;
+mod layouts;
 mod link;
 mod pip;
 mod preload;

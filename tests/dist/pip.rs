@@ -1,16 +1,21 @@
 //! `pip install` of the wheel and of the repository.
 
 use crate::installed::{DIST, Venv, WHEEL, scratch};
-use crate::run::{Run, build_sample, on_device};
+use crate::run::{Run, build_sample, device, on_device};
 use anyhow::Result;
 use std::process::Command;
-use workbench::{output_dir, process::stdout_of, root};
+use workbench::{Pti, output_dir, process::stdout_of, root};
 
 fn assert_traces_a_sample(venv: &Venv) -> Result<()> {
     let (lib, program) = (venv.prefix()?.join("lib"), venv.0.join("vec_sqadd"));
     let run_path = format!("-Wl,-rpath,{}", lib.display());
     build_sample(&program, &lib.join("libpti_view.so"), &[&run_path])?;
     Run::of(&mut on_device(program)?)?.assert_traced("vec_sqadd").assert_served_from(&venv.0);
+
+    // Opened by its path, as Proton does, with Intel's library on the search path.
+    let mut python = device(Pti::Intel)?.command(venv.python())?;
+    python.args(["-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])"]);
+    Run::of(python.arg(lib.join("libpti_view.so")))?.assert_served_from(&venv.0);
     Ok(())
 }
 

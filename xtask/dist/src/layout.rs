@@ -36,6 +36,8 @@ pub fn wheel_tree(built: &Built, toolchain: &Toolchain, tree: &Path) -> Result<(
     cc.args(["-shared", "-fPIC", "-O2", "-Wall", "-Wextra", "-Werror"]);
     cc.arg(format!("-DFUNCTIONS(X)={list}")).arg(root().join("packaging/forwarder.c"));
     cc.args(["-Wl,-soname,libpti_view.so,-rpath,$ORIGIN,-z,nodelete,--no-as-needed", "-ldl"]);
+    // An RPATH, unlike a RUNPATH, comes before `LD_LIBRARY_PATH`, which may lead to Intel's.
+    cc.arg("-Wl,--disable-new-dtags");
     run(cc.arg(tree.join(LIBRARY)).arg("-o").arg(tree.join(UNVERSIONED)))
 }
 
