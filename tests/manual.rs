@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use workbench::process::stdout_of;
-use workbench::{Driver, Program, Pti, Setup, output_dir, root};
+use workbench::{Driver, Program, Pti, Setup, output_dir, packages, root};
 
 fn page(name: &str) -> Result<String> {
     Ok(fs::read_to_string(root().join("docs").join(name))?)
@@ -44,6 +44,8 @@ fn the_quick_start_prints_what_its_page_says() -> Result<()> {
     let printed = stdout_of(&mut run(Driver::SoftwareEmptyKernels)?)?;
     let promised = between(&page, "```text\n", "```").next().context("the page has the output")?;
     assert_eq!(without_times(&printed), without_times(promised));
+
+    assert!(page.contains(&format!("/level-zero-{}/lib\n", packages::DEFAULT_LOADER)));
 
     let refusal = stdout_of(&mut run(Driver::None)?).unwrap_err().to_string();
     assert!(refusal.contains("found no GPU driver"), "{refusal}");
