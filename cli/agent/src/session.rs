@@ -118,7 +118,8 @@ pub fn give_way(set_callbacks: usize) -> bool {
         let file = interpose::file_of(set_callbacks).to_string_lossy();
         let own = session.loaded_pti().and_then(|pti| pti.ptiViewSetCallbacks);
         // A client of the older ABI gets other layouts, and is recognised by its callback.
-        let is_readable = own.is_some_and(|own| own as usize == set_callbacks)
+        let is_readable = own
+            .is_some_and(|own| tracer_behind(own as usize) == tracer_behind(set_callbacks))
             && !interpose::defines(c"libpti_view.so.0", c"ptiVersion");
         if !is_readable {
             session.recorder().warn(&format!(
@@ -273,6 +274,15 @@ impl DerefMut for LockedRecorder<'_> {
     fn deref_mut(&mut self) -> &mut Recorder {
         &mut self.0.recorder
     }
+}
+
+/// Tells copies of our library apart by the address of their version, and sees through the wheel's
+/// `libpti_view.so`, which only forwards. None for Intel's.
+fn tracer_behind(function: usize) -> Option<usize> {
+    let version = interpose::find_in(interpose::file_of(function), c"ptixVersionString");
+    // SAFETY: that is its type, and null is None.
+    let version: Option<extern "C" fn() -> usize> = unsafe { std::mem::transmute(version) };
+    version.map(|version| version())
 }
 
 fn has_our_library() -> bool {

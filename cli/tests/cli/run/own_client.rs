@@ -44,6 +44,23 @@ fn on_our_library_both_get_the_records() -> Result<()> {
 }
 
 #[test]
+fn through_the_wheels_forwarder_both_get_the_records() -> Result<()> {
+    let functions = "-DFUNCTIONS(X)=X(ptiViewSetCallbacks) X(ptixVersionString)";
+    let forwarder = Program::new("libpti_view_forwarder.so").source("packaging/forwarder.c");
+    let flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-ldl", functions];
+    let forwarder = flags.iter().fold(forwarder, Program::flag).link_pti().build()?;
+    let client = build_steps("steps-forwarded", |plain| {
+        plain.flag("-DOWN_CLIENT").flag(forwarder).link_pti()
+    });
+    let sandbox = Sandbox::new()?;
+    let setup = Setup::new(Pti::Ours, Driver::SoftwareEmptyKernels);
+    let mut command = sandbox.run_with(setup.command(prefix::pti_trace()?)?, "");
+    command.arg(client).args("open increment 2 profile scramble 3 count".split(' '));
+    assert!(command.end()?.clean().says("5 kernels").stdout.ends_with("took 3\n"));
+    Ok(())
+}
+
+#[test]
 fn on_intels_library_or_its_own_clock_the_trace_ends_and_says_so() -> Result<()> {
     for (pti, steps, kernels) in [
         (Pti::Intel, "profile open scramble 3 count", ""),
