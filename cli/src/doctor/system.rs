@@ -45,7 +45,7 @@ const OBSTACLES: &[Obstacle] = &[
     ("PTI_SYSMAN_ZESINIT", is_off, "lets a program's own zesInit end tracing, and hides engines"),
     ("PTI_VIEW_DRIVER_API", is_off, "stops all records of Level Zero calls"),
     ("PTI_VIEW_RUNTIME_API", is_off, "stops all records of SYCL calls"),
-    ("PTIX_COPY_OLD_WORK", is_off, "loses the records of graphs built before tracing"),
+    ("PTIX_COPY_OLD_WORK", is_own_off, "loses the records of graphs built before tracing"),
     (
         "XPTI_TRACE_ENABLE",
         |value| matches!(value, "0" | "false"),
@@ -64,9 +64,13 @@ const OBSTACLES: &[Obstacle] = &[
     ),
 ];
 
-/// As the library reads a switch.
+/// As the library reads a switch of Intel's.
 fn is_off(value: &str) -> bool {
     value.parse::<i64>().map_or(value == "OFF", |number| number != 1)
+}
+
+fn is_own_off(value: &str) -> bool {
+    is_off(value) || ["off", "false", "no"].contains(&&*value.to_lowercase())
 }
 
 pub fn findings() -> Vec<Finding> {
@@ -119,6 +123,7 @@ mod tests {
         for (name, harmless, harmful) in [
             ("PTI_VIEW_DRIVER_API", "ON", " OFF"),
             ("PTI_SYSMAN_ZESINIT", "1", "0"),
+            ("PTIX_COPY_OLD_WORK", "on", "off"),
             ("ZE_AFFINITY_MASK", "", "1"),
             ("INTEL_LIBITTNOTIFY64", "/x/libpti_view.so.1", "/vtune/libittnotify_collector.so"),
             ("ONEAPI_DEVICE_SELECTOR", "opencl:cpu;level_zero:*", "opencl:gpu"),
