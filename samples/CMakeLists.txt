@@ -17,10 +17,11 @@ function(add_sample name extension)
   target_include_directories(${name} SYSTEM PRIVATE ${ARG_INCLUDE})
   target_compile_options(${name} PRIVATE ${ARG_FLAGS})
   target_link_options(${name} PRIVATE ${ARG_FLAGS})
+  target_link_libraries(${name} PRIVATE Threads::Threads ${ARG_LIBRARIES})
+  # Last, so that it is initialised first: oneCCL looks for its tracer as it is loaded.
   if(NOT ARG_UNPROFILED)
     target_link_libraries(${name} PRIVATE Pti::pti_view)
   endif()
-  target_link_libraries(${name} PRIVATE Threads::Threads ${ARG_LIBRARIES})
   if(ARG_KERNELS)
     set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/${ARG_KERNELS}")
     add_custom_command(OUTPUT ${name}.spv DEPENDS "${kernels}" VERBATIM

@@ -2,9 +2,9 @@
 
 pub use crate::abi::*;
 pub use harness::prelude::*;
-use std::ptr::null_mut;
-
 use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+use std::time::Duration;
 
 pub type Handle = *mut c_void;
 pub const NULL: Handle = null_mut();
@@ -159,6 +159,12 @@ impl Group {
     /// Lets the period in progress end first.
     pub fn stop(&self, p: &Probe) {
         assert!(p.device().sample_ahead(2 * MILLISECOND));
+        if !p.is_ours() {
+            // Intel's can stop before its thread has read what is there.
+            let reads = || p.device().call_count("zetMetricStreamerReadData");
+            let before = reads();
+            host::wait_at_most(Duration::from_secs(2), || reads() > before + 1);
+        }
         ok!(p, ptiMetricsStopCollection(self.device));
     }
 
