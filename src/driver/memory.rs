@@ -4,8 +4,9 @@ use super::*;
 use level_zero_sys::*;
 use std::ptr::NonNull;
 
-/// In the order of `pti_view_memory_type`.
+/// In the order of `pti_view_memory_type`. It fills a word, since padding is slow to copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u64)]
 pub enum MemoryKind {
     Unknown,
     Host,

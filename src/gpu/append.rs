@@ -4,11 +4,12 @@ use super::{Gpu, List};
 use crate::driver::{EventHandle, ListFacts, ListHandle};
 use crate::filter::Views;
 use crate::gpu::immediate::capture::Captured;
-use crate::gpu::immediate::lane::{Depth, Lane};
+use crate::gpu::immediate::in_flight::Depth;
+use crate::gpu::immediate::lane::Lane;
 use crate::gpu::objects::describe::Request;
 use crate::gpu::objects::program_event::{EventKind, Need, ProgramEvent};
-use crate::gpu::objects::recent::Recent;
-use crate::gpu::recorded::recording::{MutableCommand, Template};
+use crate::gpu::objects::recent::{Copies, Recent};
+use crate::gpu::recorded::recording::Template;
 use crate::gpu::recorded::twin::commands_to_copy;
 use crate::gpu::timing::probe::{Pending, Probe};
 use crate::gpu::timing::stock::Shortage;
@@ -31,16 +32,16 @@ pub struct Command<'a> {
 #[derive(Default)]
 pub struct Appending {
     append: Option<Append>,
-    recent: Recent,
+    /// The append's list and event are the last of their kinds that were looked up here.
+    pub recent: Recent,
 }
 
 struct Append {
-    list: List,
     handle: ListHandle,
     work: Work,
     id: u64,
     probe: Probe,
-    program_event: Option<(Arc<ProgramEvent>, Need)>,
+    program_event: Option<(EventHandle, Need)>,
     command_id: Option<u64>,
     recorded: bool,
     /// A command of ours that refers to our events comes after it.
@@ -65,79 +66,100 @@ impl Gpu {
         request: &Request,
         appending: &mut Appending,
     ) -> Option<EventHandle> {
-        let Some(list) = appending.recent.take_list(self, command.list) else {
-            loss::count(loss::DRIVER_ERROR, request.views().is_on().into());
-            return None;
-        };
-        self.begin_append_to(list, command, request, appending)
+        self.begin_append_to(|| self.list(command.list), command, request, appending)
     }
 
     /// What an append is about, and whether its list is capturing, before anything is done for it.
-    pub fn preview(&self, command: &Command, request: &Request) -> Option<(ListFacts, Work, bool)> {
-        let list = self.list(command.list)?;
-        let capturing = matches!(&list, List::Immediate(lane) if self.will_capture(lane, command.waits) == Captured::Yes);
-        Some((
-            list.site().facts,
-            self.describe(list.site(), command.api, request, &mut Recent::default()),
-            capturing,
-        ))
+    pub fn preview(
+        &self,
+        command: &Command,
+        request: &Request,
+        recent: &mut Recent,
+    ) -> Option<(ListFacts, Work, bool)> {
+        let list = recent.lists.get(&self.known.lists, command.list, || self.list(command.list))?;
+        let capturing = matches!(list, List::Immediate(lane) if self.will_capture(lane, command.waits) == Captured::Yes);
+        let work = self.describe(list.site(), command.api, request, &mut recent.kernel_names);
+        Some((list.site().facts, work, capturing))
     }
 
     #[inline(always)]
     pub(super) fn begin_append_to(
         &self,
-        list: List,
+        find_list: impl FnOnce() -> Option<List>,
         command: &Command,
         request: &Request,
-        appending: &mut Appending,
+        Appending { append: place, recent }: &mut Appending,
     ) -> Option<EventHandle> {
-        let (id, views) = (command.id, Views::enabled());
-        if let List::Immediate(lane) = &list
-            && !request.views().need_timing(views)
-        {
-            if let Some(signal) = command.signal {
-                let captured = Views::DEVICE.is_on()
-                    && self.will_capture(lane, command.waits) == Captured::Yes;
-                self.note_signal(lane, signal, captured);
-            }
+        *place = None;
+        let Some(list) = recent.lists.get(&self.known.lists, command.list, find_list) else {
+            loss::count(loss::DRIVER_ERROR, request.views().is_on().into());
             return None;
+        };
+        let views = Views::enabled();
+        if let List::Immediate(lane) = list {
+            if !request.views().need_timing(views) {
+                self.leave_unwanted(lane, command);
+                return None;
+            }
+            lane.expect_append();
         }
-        let work = self.describe(list.site(), command.api, request, &mut appending.recent);
-        let (mut captured, mut mutable) = (Captured::No, None);
-        match &list {
+        let append = place.insert(Append {
+            handle: command.list,
+            work: self.describe(list.site(), command.api, request, &mut recent.kernel_names),
+            id: command.id,
+            probe: Probe::default(),
+            program_event: None,
+            command_id: None,
+            recorded: false,
+            followed: false,
+            captured: Captured::No,
+        });
+        let view = append.work.view();
+        append.recorded = view.meets(views);
+        let placed = match list {
             List::Immediate(lane) => {
-                captured = self.will_capture(lane, command.waits);
-                if captured == Captured::Yes || !work.view().need_timing(views) {
-                    self.leave_untimed(lane, command, captured, work.view().meets(views));
+                append.captured = self.will_capture(lane, command.waits);
+                if append.captured == Captured::Yes || !view.need_timing(views) {
+                    self.leave_untimed(lane, command, append.captured, append.recorded);
+                    *place = None;
                     return None;
                 }
+                match command.signal {
+                    None => self.take_event(list).map(|own| append.probe.own = Some(own)),
+                    Some(_) => self.place_probe(append, list, command, false, &mut recent.events),
+                }
             }
-            // Only launches are mutable, and the driver keeps an id for the next of them.
-            List::Regular(recording) if matches!(work, Work::Kernel { .. }) => {
-                mutable = recording.replace_next_command(None)
+            List::Regular(recording) => {
+                // Only launches are mutable, and the driver keeps an id for the next of them.
+                let mutable = matches!(append.work, Work::Kernel { .. })
+                    .then(|| recording.replace_next_command(None))
+                    .flatten()
+                    .unwrap_or_default();
+                (append.command_id, append.probe.before) = (mutable.id, mutable.before);
+                self.place_probe(
+                    append,
+                    list,
+                    command,
+                    mutable.signal_may_change,
+                    &mut recent.events,
+                )
             }
-            List::Regular(_) => {}
-        }
-        let command_id = mutable.and_then(|mutable| mutable.id);
-        let probe =
-            Probe { before: mutable.and_then(|mutable| mutable.before), ..Probe::default() };
-        let append = appending.append.insert(Append {
-            list,
-            handle: command.list,
-            work,
-            id,
-            probe,
-            program_event: None,
-            command_id,
-            recorded: work.view().meets(views),
-            followed: false,
-            captured,
-        });
-        if let Err(shortage) = self.place_probe(append, command, mutable) {
-            appending.append.take()?.give_up(shortage);
+        };
+        if let Err(shortage) = placed {
+            append.give_up(list, shortage);
+            *place = None;
             return None;
         }
         append.probe.own
+    }
+
+    #[inline(never)]
+    fn leave_unwanted(&self, lane: &Arc<Lane>, command: &Command) {
+        if let Some(signal) = command.signal {
+            let captured =
+                Views::DEVICE.is_on() && self.will_capture(lane, command.waits) == Captured::Yes;
+            self.note_signal(lane, signal, captured);
+        }
     }
 
     #[cold]
@@ -152,35 +174,38 @@ impl Gpu {
     }
 
     /// Decides between the two ways of timing: our event on the operation, or barriers around it.
-    #[inline]
+    #[inline(never)]
     fn place_probe(
         &self,
         append: &mut Append,
+        list: &List,
         command: &Command,
-        mutable: Option<MutableCommand>,
+        signal_may_change: bool,
+        events: &mut Copies<EventHandle, Arc<ProgramEvent>>,
     ) -> Result<(), Shortage> {
-        if matches!(append.list, List::Regular(_)) && !self.prepares_lists() {
+        if matches!(list, List::Regular(_)) && !self.prepares_lists() {
             return Err(Shortage::NotWanted);
         }
-        let signal_may_change = mutable.is_some_and(|mutable| mutable.signal_may_change);
         let mut keeps_event = false;
-        if let Some(signal) = command.signal {
-            let event = self.program_event(signal);
-            let kind = self.kind_of(&event);
-            if let (EventKind::Timestamp { .. }, List::Immediate(_)) = (kind, &append.list) {
+        if let Some(signal) = command.signal
+            && let Some(event) =
+                events.get(&self.known.events, signal, || Some(self.program_event(signal)))
+        {
+            let kind = self.kind_of(event);
+            if let (EventKind::Timestamp { .. }, List::Immediate(_)) = (kind, list) {
                 event.save_times();
             }
             keeps_event = signal_may_change || matches!(kind, EventKind::Timestamp { .. });
-            append.program_event = Some((event, need(kind, keeps_event, &append.list)));
+            append.program_event = Some((signal, need(kind, keeps_event, list)));
         }
         if !keeps_event {
-            append.probe.own = Some(self.take_event(&append.list)?);
+            append.probe.own = Some(self.take_event(list)?);
         }
         if keeps_event || signal_may_change {
-            append.probe.after = Some(self.take_event(&append.list)?);
+            append.probe.after = Some(self.take_event(list)?);
             if append.probe.before.is_none() {
                 append.probe.before =
-                    Some(self.append_marker(&append.list, command.list, command.waits)?);
+                    Some(self.append_marker(list, command.list, command.waits)?);
             }
         }
         Ok(())
@@ -204,7 +229,7 @@ impl Gpu {
         Ok(event)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_event(&self, list: &List) -> Result<EventHandle, Shortage> {
         match list {
             List::Regular(recording) => recording.take_event(),
@@ -258,67 +283,79 @@ pub(super) fn need(kind: EventKind, keeps_event: bool, list: &List) -> Need {
 
 impl Appending {
     /// Appends what must come after the operation.
-    #[inline]
+    #[inline(always)]
     pub fn follow_up(&mut self, outcome: Outcome) {
-        if self.append.as_mut().is_some_and(|append| !append.follow_up(outcome)) {
+        if let Some(append) = &mut self.append
+            && (!outcome.accepted || append.needs_follow_up())
+            && self.recent.lists.last().is_some_and(|list| !append.follow_up(list, outcome))
+        {
             self.append = None;
         }
     }
 
     /// From here on the operation can be collected.
-    #[inline]
-    pub fn commit(&mut self, origin: &Origin) {
-        let Some(append) = &mut self.append else { return };
-        let Append { id, probe, command_id, recorded, followed, .. } = *append;
-        let operation = || Operation { work: append.work, id, origin: *origin };
-        let program_event = append.program_event.take();
-        match &append.list {
+    #[inline(always)]
+    pub fn commit(&mut self, origin: Origin) {
+        let (Some(append), Some(list)) = (&self.append, self.recent.lists.last()) else { return };
+        let operation = || Operation { work: append.work, id: append.id, origin };
+        let program_event =
+            append.program_event.and_then(|(_, need)| Some((self.recent.events.last()?, need)));
+        match list {
             List::Immediate(lane) => lane.add(
-                followed,
+                append.followed,
+                #[inline(always)]
                 |ticket| {
-                    program_event.and_then(|(event, need)| event.begin_turn_on(lane, ticket, need))
+                    let (event, need) = program_event?;
+                    event.begin_turn_on(lane, ticket, need)
                 },
                 |claim| Pending {
                     operation: operation(),
-                    probe,
+                    probe: append.probe,
                     claim,
-                    recorded,
+                    recorded: append.recorded,
                     submitted: origin.appended,
                 },
             ),
-            List::Regular(recording) => {
-                recording.add(Template { operation: operation(), probe, program_event, command_id })
-            }
+            List::Regular(recording) => recording.add(Template {
+                operation: operation(),
+                probe: append.probe,
+                program_event: program_event.map(|(event, need)| (event.clone(), need)),
+                command_id: append.command_id,
+            }),
         }
-        if let Some(Append { handle, list, .. }) = self.append.take() {
-            self.recent.keep_list(handle, list);
-        }
+        self.append = None;
     }
 }
 
 impl Append {
+    #[inline(always)]
+    fn needs_follow_up(&self) -> bool {
+        self.program_event.is_some()
+            || self.probe.after.is_some()
+            || self.captured == Captured::Perhaps
+    }
+
     /// Whether the operation is still to be timed.
-    #[inline]
-    fn follow_up(&mut self, outcome: Outcome) -> bool {
+    #[inline(never)]
+    fn follow_up(&mut self, list: &List, outcome: Outcome) -> bool {
         if !outcome.accepted {
-            self.release();
+            self.release(list);
             return false;
         }
-        self.followed =
-            (self.program_event.is_some() && self.relay(outcome)) || self.probe.after.is_some();
+        self.followed = self.relay(list, outcome) || self.probe.after.is_some();
         if self.captured == Captured::Perhaps
-            && matches!(&self.list, List::Immediate(lane) if lane.is_capturing())
+            && matches!(list, List::Immediate(lane) if lane.is_capturing())
         {
-            self.list.site().stock.abandon(self.probe.events().count());
+            list.site().stock.abandon(self.probe.events().count());
             return false;
         }
         if let Some(after) = self.probe.after
-            && self.list.site().driver().append_barrier(self.handle, Some(after), &[]).is_err()
+            && list.site().driver().append_barrier(self.handle, Some(after), &[]).is_err()
         {
             self.probe.after = None;
-            self.list.site().stock.give_back([after]);
+            list.site().stock.give_back([after]);
             if self.probe.own.is_none() {
-                self.give_up(Shortage::Lost(loss::DRIVER_ERROR));
+                self.give_up(list, Shortage::Lost(loss::DRIVER_ERROR));
                 return false;
             }
         }
@@ -328,25 +365,25 @@ impl Append {
     /// Has the next command signal the program's event, if the operation signals ours instead.
     /// Says whether that command may be waiting for ours.
     #[inline]
-    fn relay(&self, outcome: Outcome) -> bool {
-        let (Some(own), Some((event, _))) = (self.probe.own, &self.program_event) else {
+    fn relay(&self, list: &List, outcome: Outcome) -> bool {
+        let (Some(own), Some((event, _))) = (self.probe.own, self.program_event) else {
             return false;
         };
-        let (site, list, event) = (self.list.site(), self.handle, event.handle);
+        let (site, handle) = (list.site(), self.handle);
         let driver = site.driver();
-        if site.is_in_order() && driver.append_signal(list, event).is_ok() {
+        if site.is_in_order() && driver.append_signal(handle, event).is_ok() {
             return false;
         }
         // A regular list may run when we are no longer there to reset our event, and another
         // tracer signals it only after this. Both get a barrier that waits for everything instead.
-        let waits = matches!(self.list, List::Immediate(_)) && outcome.signal == Some(own);
+        let waits = matches!(list, List::Immediate(_)) && outcome.signal == Some(own);
         let own = [own];
-        if driver.append_barrier(list, Some(event), if waits { &own } else { &[] }).is_err() {
+        if driver.append_barrier(handle, Some(event), if waits { &own } else { &[] }).is_err() {
             // The program would hang without its signal, so try the other way to give it.
-            if !site.is_in_order() && driver.append_barrier(list, None, &[]).is_err() {
-                let _ = driver.append_wait(list, &own);
+            if !site.is_in_order() && driver.append_barrier(handle, None, &[]).is_err() {
+                let _ = driver.append_wait(handle, &own);
             }
-            let _ = driver.append_signal(list, event);
+            let _ = driver.append_signal(handle, event);
             return true;
         }
         waits
@@ -354,8 +391,8 @@ impl Append {
 
     /// The operation will run untimed.
     #[cold]
-    fn give_up(&self, shortage: Shortage) {
-        match (&self.list, shortage) {
+    fn give_up(&self, list: &List, shortage: Shortage) {
+        match (list, shortage) {
             (List::Regular(recording), Shortage::Lost(reason)) => {
                 recording.add_gap(self.work.view(), reason)
             }
@@ -367,13 +404,13 @@ impl Append {
             (List::Immediate(_), Shortage::Lost(reason)) => loss::count(reason, 1),
             (List::Immediate(_), Shortage::NotWanted) => {}
         }
-        self.release();
+        self.release(list);
     }
 
     #[cold]
-    fn release(&self) {
-        self.list.site().stock.give_back(self.probe.own.into_iter().chain(self.probe.after));
-        if let (List::Immediate(lane), Some(before)) = (&self.list, self.probe.before) {
+    fn release(&self, list: &List) {
+        list.site().stock.give_back(self.probe.own.into_iter().chain(self.probe.after));
+        if let (List::Immediate(lane), Some(before)) = (list, self.probe.before) {
             lane.discard(before);
         }
     }

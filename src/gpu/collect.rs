@@ -3,7 +3,7 @@
 use super::{Gpu, List};
 use crate::abi::pti_view_synchronization_type::*;
 use crate::driver::{DeviceHandle, EventHandle, FenceHandle, ListHandle, QueueHandle, Ticks};
-use crate::gpu::immediate::lane::Depth;
+use crate::gpu::immediate::in_flight::Depth;
 use crate::gpu::objects::program_event::Signaller;
 use crate::pipeline::event::WaitTarget;
 use std::sync::Arc;

@@ -39,7 +39,6 @@ pub struct Gpu {
     devices: HandleMap<DeviceHandle, &'static Device>,
     stocks: Mutex<Vec<Arc<Stock>>>,
     freeing: Mutex<()>,
-    generation: AtomicU64,
     /// Operations captured since we last saw a capture end.
     captured_unclaimed: AtomicU64,
     known: Known,
@@ -91,7 +90,6 @@ impl Gpu {
             devices: HandleMap::default(),
             stocks: Mutex::default(),
             freeing: Mutex::default(),
-            generation: AtomicU64::new(0),
             captured_unclaimed: AtomicU64::new(0),
             known: Known::default(),
         }

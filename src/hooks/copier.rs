@@ -31,7 +31,7 @@ impl<A: Operation> Visitor<A> for Visit<'_> {
                 .begin(|command, request| twin.begin_append(gpu, command, request, &mut append));
             let result = arguments.forward(gpu.driver.loader());
             append.follow_up(arguments.outcome(result));
-            append.commit(origin);
+            append.commit(*origin);
             result
         };
         catch_unwind(AssertUnwindSafe(append_again)).unwrap_or(ZE_RESULT_ERROR_UNKNOWN)

@@ -146,9 +146,11 @@ fn enter<H: Hook>(api: u32, arguments: &H::Arguments, mine: &mut usize) {
             }
             let scope = &mut Scope { gpu, call, carried, announced };
             if announced {
-                enter_announced::<H>(arguments, scope);
-            } else {
-                H::before(arguments, scope);
+                prepare_notice::<H>(arguments, scope);
+            }
+            H::before(arguments, scope);
+            if announced {
+                scope.carried.notice.enter(scope.call, (&raw const *arguments).cast());
             }
             if timed {
                 call.start = os::now();
@@ -174,7 +176,7 @@ fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
                 exit_announced((&raw const *arguments).cast(), scope);
             }
             if recorded {
-                publish::api(PTI_VIEW_DRIVER_API, *scope.call);
+                publish::api(PTI_VIEW_DRIVER_API, scope.call);
             } else if H::TIMED_FOR == Views::ANY
                 && Views::HYBRID.is_on()
                 && H::part(arguments) == Some(Part::Kernel)
@@ -188,15 +190,13 @@ fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
 }
 
 #[cold]
-fn enter_announced<H: Hook>(arguments: &H::Arguments, scope: &mut Scope) {
+fn prepare_notice<H: Hook>(arguments: &H::Arguments, scope: &mut Scope) {
     scope.carried.notice.clear();
     scope.carried.notice.domains.push(Domain::API);
     if let Some((domain, subject)) = H::subject(arguments, scope) {
         scope.carried.notice.domains.push(domain);
         scope.carried.notice.subject = subject;
     }
-    H::before(arguments, scope);
-    scope.carried.notice.enter(scope.call, (&raw const *arguments).cast());
 }
 
 #[cold]

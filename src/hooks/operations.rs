@@ -21,7 +21,7 @@ pub trait Operation: Traced<Result = ze_result_t> + 'static {
     fn request(&self) -> Option<Request>;
 
     /// Has `begin` prepare the timing, and puts the event that it gives among the arguments.
-    #[inline]
+    #[inline(always)]
     fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<EventHandle>) -> Option<()> {
         let (list, signal) = (self.list().handle()?, self.signal().handle());
         let id = correlation::next_operation_id();
@@ -51,17 +51,20 @@ impl<A: Operation> Hook for OperationHook<A> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn before(arguments: &A, scope: &mut Scope) -> Option<()> {
-        arguments.begin(|command, request| {
-            if scope.announced {
-                announce::operation(scope, command, request);
-            }
-            scope.gpu.begin_append(command, request, &mut scope.carried.append)
-        })
+        arguments.begin(
+            #[inline(always)]
+            |command, request| {
+                if scope.announced {
+                    announce::operation(scope, command, request);
+                }
+                scope.gpu.begin_append(command, request, &mut scope.carried.append)
+            },
+        )
     }
 
-    #[inline]
+    #[inline(always)]
     fn after(arguments: &A, scope: &mut Scope) -> Option<()> {
         let outcome = arguments.outcome(scope.call.result);
         scope.carried.append.follow_up(outcome);
@@ -71,10 +74,10 @@ impl<A: Operation> Hook for OperationHook<A> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
         let sycl = sycl::take_task(|| Self::part(arguments));
-        scope.carried.append.commit(&Origin { sycl, ..Origin::from(&*scope.call) });
+        scope.carried.append.commit(Origin { sycl, ..Origin::from(&*scope.call) });
         None
     }
 }

@@ -184,7 +184,7 @@ hooks! { a, s;
         success: s.gpu.event_created(a.phEvent.created()?, Some(EventKind::of_counter_based(a.desc.pointee()?.flags))),
     }
     zeEventDestroy | zeEventCounterBasedCloseIpcHandle => { before: s.gpu.forget_event(a.hEvent.handle()?), }
-    zeEventHostReset => { before: s.gpu.before_event_changes(a.hEvent.handle()?), }
+    zeEventHostReset => { before: s.gpu.before_event_changes(a.hEvent.handle()?, &mut s.carried.append.recent), }
     zeEventQueryKernelTimestamp => { success: a.dstptr.answer(s.gpu.owed_times(a.hEvent.handle()?)?), }
     zeEventQueryTimestampsExp | zeEventQueryKernelTimestampsExt => { before: s.gpu.before_times_are_read(a.hEvent.handle()?), }
 

@@ -8,5 +8,8 @@ mod linux;
 mod load;
 #[cfg(target_os = "linux")]
 mod needs;
+mod processor;
+
+pub use processor::prefetch;
 #[cfg(target_os = "linux")]
 pub use {linux::*, load::loaded_library, needs::is_linked_against};

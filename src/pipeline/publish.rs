@@ -1,6 +1,6 @@
 //! The writing side: any thread puts events into rings of its own.
 
-use super::event::{Call, DeviceEvent, HostEvent};
+use super::event::{Call, DeviceEvent, Engine, HostEvent, Operation};
 use super::ring::{Backlog, Channel, Writer};
 use super::worker;
 use crate::abi::pti_view_kind;
@@ -35,35 +35,52 @@ per_thread!(static WRITERS: RefCell<Writers>);
 
 #[inline(always)]
 fn write(events: impl FnOnce(&mut Writers) -> bool) {
-    WRITERS.with(|writers| {
-        let writers = &mut *writers.borrow_mut();
-        if events(writers) {
-            writers.busy = true;
-            worker::wake();
-        }
-    });
+    WRITERS.with(
+        #[inline(always)]
+        |writers| {
+            let writers = &mut *writers.borrow_mut();
+            if events(writers) {
+                writers.busy = true;
+                worker::wake();
+            }
+        },
+    );
 }
 
-#[inline]
+#[inline(always)]
 pub fn host(event: HostEvent) {
-    write(|writers| writers.host.write(1, |_| event));
+    write(
+        #[inline(always)]
+        |writers| writers.host.write(1, |_| event),
+    );
 }
 
-#[inline]
-pub fn device(event: impl Fn() -> DeviceEvent) {
-    write(|writers| writers.device.write(1, |_| event()));
+#[inline(never)]
+pub fn device(operation: &Operation, engine: &Engine, submitted: u64, start: u64, end: u64) {
+    // Copied field by field, the event is made in the ring and not on the stack.
+    let event = |_| DeviceEvent {
+        operation: *operation,
+        engine: Engine { ..*engine },
+        submitted,
+        start,
+        end,
+    };
+    write(|writers| writers.device.write(1, event));
 }
 
-#[inline]
-pub fn api(view: pti_view_kind, call: Call) {
-    with_external_ids(HostEvent::Api { view, call }, call.correlation);
+#[inline(never)]
+pub fn api(view: pti_view_kind, call: &Call) {
+    with_external_ids(|| HostEvent::Api { view, call: *call }, call.correlation);
 }
 
 /// A call's event, in one group with the external ids that are current on this thread.
-#[inline]
-pub fn with_external_ids(event: HostEvent, correlation: u32) {
+#[inline(always)]
+pub fn with_external_ids(event: impl Fn() -> HostEvent, correlation: u32) {
     if !Views::EXTERNAL.is_on() {
-        return host(event);
+        return write(
+            #[inline(always)]
+            |writers| writers.host.write(1, |_| event()),
+        );
     }
     correlation::with_external_ids(|ids| {
         let count = ids.count();
@@ -72,7 +89,7 @@ pub fn with_external_ids(event: HostEvent, correlation: u32) {
             Some((kind, id)) => {
                 HostEvent::External { kind, id, correlation, following: following as u32 - 1 }
             }
-            None => event,
+            None => event(),
         };
         write(|writers| writers.host.write(count + 1, group));
     });

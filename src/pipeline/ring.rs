@@ -58,29 +58,25 @@ impl<T: Copy> Writer<T> {
     /// Returns true, once for each half ring, when the drain should be woken.
     #[inline(always)]
     pub fn write(&mut self, count: usize, mut event: impl FnMut(usize) -> T) -> bool {
-        loop {
-            if let Some(Ok(mut chunk)) =
-                self.ring.as_mut().map(|ring| ring.write_chunk_uninit(count))
-            {
-                let (first, second) = chunk.as_mut_slices();
-                for index in 0..count {
-                    let slot = match index.checked_sub(first.len()) {
-                        None => &mut first[index],
-                        Some(index) => &mut second[index],
-                    };
-                    slot.write(event(count - 1 - index));
-                }
-                #[allow(unsafe_code)]
-                // SAFETY: every slot was written just above. The safe ways copy each event twice.
-                unsafe {
-                    chunk.commit_all()
+        if self.ring.as_ref().is_none_or(|ring| ring.cached_slots() < count) {
+            self.make_room(count);
+        }
+        if let Some(Ok(mut chunk)) = self.ring.as_mut().map(|ring| ring.write_chunk_uninit(count)) {
+            let (first, second) = chunk.as_mut_slices();
+            for index in 0..count {
+                let slot = match index.checked_sub(first.len()) {
+                    None => &mut first[index],
+                    Some(index) => &mut second[index],
                 };
-                break;
+                slot.write(event(count - 1 - index));
             }
-            if !self.start_ring(count) {
-                loss::count(loss::BACKLOG, count);
-                break;
-            }
+            #[allow(unsafe_code)]
+            // SAFETY: every slot was written just above. The safe ways copy each event twice.
+            unsafe {
+                chunk.commit_all()
+            };
+        } else {
+            loss::count(loss::BACKLOG, count);
         }
         self.since_alert += count;
         let alert = self.since_alert >= Self::CAPACITY / 2;
@@ -90,11 +86,13 @@ impl<T: Copy> Writer<T> {
         alert
     }
 
-    /// Says whether there is room for `count` events now.
+    /// Starts another ring if this one is full, and the budget allows.
     #[cold]
-    fn start_ring(&mut self, count: usize) -> bool {
-        if self.channel.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
-            return false;
+    #[inline(never)]
+    fn make_room(&mut self, count: usize) {
+        let has_room = self.ring.as_ref().is_some_and(|ring| ring.slots() >= count);
+        if has_room || self.channel.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
+            return;
         }
         if self.ring.is_some() {
             // Before the drain can see that the ring is left, and subtract it.
@@ -104,7 +102,6 @@ impl<T: Copy> Writer<T> {
         let (producer, consumer) = RingBuffer::new(Self::CAPACITY);
         self.ring = Some(producer);
         self.channel.arrivals.push(consumer);
-        true
     }
 }
 

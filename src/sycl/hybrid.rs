@@ -16,6 +16,6 @@ pub fn report_launch(call: &Call) {
         && !thread::with(|thread| thread.will_record(call.correlation))
     {
         let Call { thread, correlation, .. } = *call;
-        publish::with_external_ids(HostEvent::Hybrid { thread, correlation }, correlation);
+        publish::with_external_ids(|| HostEvent::Hybrid { thread, correlation }, correlation);
     }
 }

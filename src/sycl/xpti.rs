@@ -257,7 +257,7 @@ unsafe extern "C" fn call_ends(
             (function.id, function.result.as_ref().map_or(0, |result| *result))
         };
         let call = thread::with(|thread| thread.end_call(api, result))?;
-        publish::api(PTI_VIEW_RUNTIME_API, call);
+        publish::api(PTI_VIEW_RUNTIME_API, &call);
         publish::keep_pace();
         None
     });

@@ -1,6 +1,6 @@
 //! From the arguments of an append to the description that its record will carry.
 
-use super::recent::Recent;
+use super::recent::Copies;
 use super::site::Site;
 use crate::driver::{ContextHandle, ImageHandle, KernelHandle, MemoryKind};
 use crate::filter::Views;
@@ -75,11 +75,12 @@ impl Gpu {
         site: &Site,
         api: u32,
         request: &Request,
-        recent: &mut Recent,
+        names: &mut Copies<KernelHandle, Name>,
     ) -> Work {
         match *request {
             Request::Launch { kernel, group_count, group_size } => {
-                let name = recent.kernel_name(self, kernel).unwrap_or(UNKNOWN_KERNEL);
+                let name = names.get(&self.known.kernel_names, kernel, || self.kernel_name(kernel));
+                let name = name.copied().unwrap_or(UNKNOWN_KERNEL);
                 let geometry =
                     Views::GEOMETRY.is_on().then(|| self.geometry(kernel, group_count, group_size));
                 Work::Kernel { name, geometry }

@@ -4,19 +4,22 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering::*};
 
 const SHARDS: usize = 64;
 
-/// An index below `places`, a power of two. Handles are aligned addresses, so their bits are mixed first.
+/// Handles are aligned addresses, so their bits are mixed first.
 #[inline]
-pub fn spread(handle: usize, places: usize) -> usize {
-    handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - places.ilog2())
+fn shard_of(handle: usize) -> usize {
+    handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - SHARDS.ilog2())
 }
 
 type Shard<V> = Mutex<FxHashMap<usize, V>>;
 
 pub struct HandleMap<K, V> {
     shards: Box<[CachePadded<Shard<V>>; SHARDS]>,
+    /// Apart from the locks, since they are read far more often.
+    versions: [AtomicU64; SHARDS],
     keys: PhantomData<K>,
 }
 
@@ -24,6 +27,7 @@ impl<K, V> Default for HandleMap<K, V> {
     fn default() -> Self {
         Self {
             shards: Box::new(std::array::from_fn(|_| CachePadded::default())),
+            versions: [const { AtomicU64::new(0) }; SHARDS],
             keys: PhantomData,
         }
     }
@@ -32,7 +36,17 @@ impl<K, V> Default for HandleMap<K, V> {
 impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
     #[inline]
     fn shard(&self, key: K) -> &Shard<V> {
-        &self.shards[spread(key.into(), SHARDS)]
+        &self.shards[shard_of(key.into())]
+    }
+
+    /// Changes whenever the key's value is replaced or removed, and at some other times.
+    #[inline]
+    pub fn version(&self, key: K) -> u64 {
+        self.versions[shard_of(key.into())].load(Acquire)
+    }
+
+    fn outdate(&self, shard: usize) {
+        self.versions[shard].fetch_add(1, Release);
     }
 
     #[inline]
@@ -58,11 +72,13 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
     }
 
     pub fn insert(&self, key: K, value: V) {
-        self.shard(key).lock().insert(key.into(), value);
+        if self.shard(key).lock().insert(key.into(), value).is_some() {
+            self.outdate(shard_of(key.into()));
+        }
     }
 
     pub fn remove(&self, key: K) -> Option<V> {
-        self.shard(key).lock().remove(&key.into())
+        self.shard(key).lock().remove(&key.into()).inspect(|_| self.outdate(shard_of(key.into())))
     }
 
     pub fn values(&self) -> Vec<V> {
@@ -73,14 +89,18 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
 
     pub fn remove_where(&self, chosen: impl Fn(&V) -> bool) -> Vec<V> {
         let mut removed = Vec::new();
-        for shard in self.shards.iter() {
+        for (index, shard) in self.shards.iter().enumerate() {
             removed
                 .extend(shard.lock().extract_if(|_, value| chosen(value)).map(|(_, value)| value));
+            self.outdate(index);
         }
         removed
     }
 
     pub fn clear(&self) {
-        self.shards.iter().for_each(|shard| *shard.lock() = FxHashMap::default());
+        for (index, shard) in self.shards.iter().enumerate() {
+            *shard.lock() = FxHashMap::default();
+            self.outdate(index);
+        }
     }
 }

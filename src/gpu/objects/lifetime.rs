@@ -3,8 +3,9 @@
 
 use super::describe::ImageSize;
 use super::program_event::{EventKind, ProgramEvent};
+use super::recent::Recent;
 use crate::driver::*;
-use crate::gpu::immediate::lane::Depth;
+use crate::gpu::immediate::in_flight::Depth;
 use crate::gpu::recorded::twin::Twin;
 use crate::gpu::timing::stock::TIMING;
 use crate::gpu::{Gpu, List};
@@ -58,7 +59,6 @@ impl Gpu {
         let list = self.known.lists.get(handle)?;
         list.settle();
         self.known.lists.remove(handle);
-        self.outdate_recent();
         Some(Closing(handle, list))
     }
 
@@ -106,8 +106,9 @@ impl Gpu {
     }
 
     #[inline]
-    pub fn before_event_changes(&self, event: EventHandle) {
-        self.known.events.with(event, |event| event.save_times());
+    pub fn before_event_changes(&self, event: EventHandle, recent: &mut Recent) {
+        let events = &self.known.events;
+        recent.events.get(events, event, || events.get(event)).inspect(|event| event.save_times());
     }
 
     pub fn before_times_are_read(&self, event: EventHandle) {
@@ -159,7 +160,6 @@ impl Gpu {
         self.known.kernel_contexts.remove(kernel);
         self.known.kernel_names.remove(kernel);
         self.known.group_sizes.remove(kernel);
-        self.outdate_recent();
     }
 
     pub fn image_created(&self, image: ImageHandle, size: ImageSize) {
@@ -189,7 +189,6 @@ impl Gpu {
                 }
             }
         }
-        self.outdate_recent();
         self.destroy_twins(|twin| twin.recording.site.facts.context == context);
         let stocks: Vec<_> =
             self.stocks.lock().extract_if(.., |stock| stock.context == context).collect();
@@ -222,6 +221,5 @@ impl Gpu {
     pub fn forget_everything(&self) {
         self.known.clear();
         self.capture_ending();
-        self.outdate_recent();
     }
 }

@@ -141,14 +141,14 @@ impl ProgramEvent {
     }
 
     /// Begins the turn of a command that signals the event.
-    pub fn begin_turn(self: Arc<Self>, signaller: Signaller, need: Need) -> Option<Claim> {
+    pub fn begin_turn(self: &Arc<Self>, signaller: Signaller, need: Need) -> Option<Claim> {
         self.next_turn(need, |previous| *previous = signaller)
     }
 
     /// The same for a lane's operation. It is usually the same lane as last time.
     #[inline]
     pub fn begin_turn_on(
-        self: Arc<Self>,
+        self: &Arc<Self>,
         lane: &Arc<Lane>,
         ticket: u64,
         need: Need,
@@ -161,7 +161,7 @@ impl ProgramEvent {
 
     #[inline]
     fn next_turn(
-        self: Arc<Self>,
+        self: &Arc<Self>,
         need: Need,
         set_signaller: impl FnOnce(&mut Signaller),
     ) -> Option<Claim> {
@@ -172,7 +172,8 @@ impl ProgramEvent {
         state.turn += 1;
         let turn = state.turn;
         drop(state);
-        (need != Need::Nothing).then(|| Claim { event: self, turn, reads: need == Need::ToRead })
+        let reads = need == Need::ToRead;
+        (need != Need::Nothing).then(|| Claim { event: self.clone(), turn, reads })
     }
 
     /// Call before anything resets, signals or destroys the event. It is not touched afterwards.

@@ -1,57 +1,144 @@
-//! What a thread looked up last. A launch nearly always repeats it, and so takes no shared lock.
+//! What one thread has looked up, so that its appends take no lock that other threads' do.
 
-use crate::driver::{KernelHandle, ListHandle};
-use crate::gpu::{Gpu, List};
+use super::handle_map::HandleMap;
+use super::program_event::ProgramEvent;
+use crate::driver::{EventHandle, KernelHandle, ListHandle};
+use crate::gpu::List;
 use crate::names::Name;
-use std::sync::atomic::Ordering::{Acquire, Release};
-
-const KERNELS: usize = 32;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Recent {
-    generation: u64,
-    /// Lent to the append in progress, which gives it back.
-    list: Option<(ListHandle, List)>,
-    kernels: [Option<(KernelHandle, Name)>; KERNELS],
+    pub(in crate::gpu) lists: Copies<ListHandle, List>,
+    pub(in crate::gpu) events: Copies<EventHandle, Arc<ProgramEvent>>,
+    pub(in crate::gpu) kernel_names: Copies<KernelHandle, Name>,
 }
 
-impl Gpu {
-    /// Call once a list or kernel handle has stopped meaning what it did.
-    pub(in crate::gpu) fn outdate_recent(&self) {
-        self.generation.fetch_add(1, Release);
+/// Copies of values from one [`HandleMap`], each good while the map's version for its key stays.
+pub struct Copies<K, V> {
+    entries: Vec<Entry<K, V>>,
+    places: FxHashMap<usize, usize>,
+    /// The place of the last look-up, which the next one often repeats.
+    last: usize,
+}
+
+struct Entry<K, V> {
+    key: K,
+    version: u64,
+    value: V,
+}
+
+impl<K, V> Default for Copies<K, V> {
+    fn default() -> Self {
+        Self { entries: Vec::new(), places: FxHashMap::default(), last: 0 }
     }
 }
 
-impl Recent {
-    /// The first look-up of each append.
+impl<K: Copy + PartialEq + Into<usize>, V: Clone> Copies<K, V> {
+    /// `fetch` gives the map's value, if there is no good copy of it.
     #[inline(always)]
-    pub(in crate::gpu) fn take_list(&mut self, gpu: &Gpu, handle: ListHandle) -> Option<List> {
-        let generation = gpu.generation.load(Acquire);
-        if self.generation != generation {
-            self.start_over(generation);
+    pub fn get(
+        &mut self,
+        map: &HandleMap<K, V>,
+        key: K,
+        fetch: impl FnOnce() -> Option<V>,
+    ) -> Option<&V> {
+        let version = map.version(key);
+        if self.entries.get(self.last).is_none_or(|entry| entry.key != key) {
+            self.last = self.place_of(key);
         }
-        match self.list.take() {
-            Some((recent, list)) if recent == handle => Some(list),
-            _ => gpu.list(handle),
+        if self.entries.get(self.last).is_none_or(|entry| entry.version != version) {
+            self.renew(map, key, version, fetch)?;
         }
+        self.last()
+    }
+
+    /// What `get` gave last, even if the map has lost it since.
+    #[inline(always)]
+    pub fn last(&self) -> Option<&V> {
+        self.entries.get(self.last).map(|entry| &entry.value)
+    }
+
+    #[inline(never)]
+    fn place_of(&self, key: K) -> usize {
+        self.places.get(&key.into()).copied().unwrap_or(usize::MAX)
     }
 
     #[cold]
-    fn start_over(&mut self, generation: u64) {
-        *self = Self { generation, ..Self::default() };
-    }
-
-    #[inline]
-    pub(in crate::gpu) fn keep_list(&mut self, handle: ListHandle, list: List) {
-        self.list = Some((handle, list));
-    }
-
-    #[inline]
-    pub(in crate::gpu) fn kernel_name(&mut self, gpu: &Gpu, kernel: KernelHandle) -> Option<Name> {
-        let place = &mut self.kernels[super::handle_map::spread(kernel.into(), KERNELS)];
-        match *place {
-            Some((recent, name)) if recent == kernel => Some(name),
-            _ => Some(place.insert((kernel, gpu.kernel_name(kernel)?)).1),
+    #[inline(never)]
+    fn renew(
+        &mut self,
+        map: &HandleMap<K, V>,
+        key: K,
+        version: u64,
+        fetch: impl FnOnce() -> Option<V>,
+    ) -> Option<()> {
+        let entry = Entry { key, version, value: fetch()? };
+        if let Some(outdated) = self.entries.get_mut(self.last) {
+            *outdated = entry;
+            return Some(());
         }
+        if self.entries.len() == self.entries.capacity() {
+            self.drop_outdated(map);
+        }
+        self.last = self.entries.len();
+        self.places.insert(key.into(), self.last);
+        self.entries.push(entry);
+        Some(())
+    }
+
+    /// Keeps the copies in proportion to the objects that exist, and leaves room for as many again.
+    fn drop_outdated(&mut self, map: &HandleMap<K, V>) {
+        self.entries.retain(|entry| entry.version == map.version(entry.key));
+        self.entries.reserve(self.entries.len());
+        self.places.clear();
+        self.places.extend(self.entries.iter().map(|entry| entry.key.into()).zip(0..));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::Cell;
+
+    #[test]
+    fn a_copy_always_equals_the_maps_value() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let (map, mut copies) = (HandleMap::<usize, u32>::default(), Copies::default());
+        for value in 0..100_000 {
+            let key = random.usize(1..300) * 64;
+            match random.u32(0..1_000) {
+                0 => map.clear(),
+                1..5 => drop(map.remove_where(|value| value % 7 == 0)),
+                5..50 => drop(map.remove(key)),
+                50..200 => map.insert(key, value),
+                _ => assert_eq!(copies.get(&map, key, || map.get(key)).copied(), map.get(key)),
+            }
+        }
+    }
+
+    #[test]
+    fn an_object_is_fetched_once() {
+        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Copies::default());
+        let fetches = Cell::new(0);
+        for key in (1..=1_000).cycle().take(5_000) {
+            let fetch = || {
+                fetches.update(|count| count + 1);
+                Some(map.get_or_insert(key, || key))
+            };
+            assert_eq!(copies.get(&map, key, fetch), Some(&key));
+        }
+        assert_eq!(fetches.get(), 1_000);
+    }
+
+    #[test]
+    fn copies_of_destroyed_objects_do_not_pile_up() {
+        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Copies::default());
+        for key in 1..100_000 {
+            copies.get(&map, key, || Some(map.get_or_insert(key, || key)));
+            map.remove(key);
+        }
+        assert!(copies.entries.len() <= 8, "{}", copies.entries.len());
     }
 }

@@ -4,7 +4,8 @@ use super::handover::{Handover, Plan};
 use super::runs::{Run, Runs};
 use crate::driver::{EventHandle, ListHandle};
 use crate::filter::Views;
-use crate::gpu::immediate::lane::{Depth, Lane};
+use crate::gpu::immediate::in_flight::Depth;
+use crate::gpu::immediate::lane::Lane;
 use crate::gpu::objects::program_event::{Need, ProgramEvent, Signaller};
 use crate::gpu::objects::site::{PATIENCE, Site};
 use crate::gpu::timing::probe::{Pending, Probe};
@@ -291,10 +292,10 @@ impl Recording {
         let pending = templates.iter().filter_map(|template| {
             let (timed, recorded) =
                 (template.is_timed(views), template.operation.work.view().meets(views));
-            let claim = template.program_event.clone().and_then(|(event, need)| {
+            let claim = template.program_event.as_ref().and_then(|(event, need)| {
                 event.begin_turn(
                     Signaller::Recording(Arc::downgrade(self)),
-                    if timed { need } else { Need::Nothing },
+                    if timed { *need } else { Need::Nothing },
                 )
             });
             let origin = origin.unwrap_or(template.operation.origin);

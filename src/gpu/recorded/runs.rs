@@ -3,7 +3,7 @@
 
 use super::handover::Handover;
 use crate::driver::{self, EventHandle};
-use crate::gpu::immediate::lane::Depth;
+use crate::gpu::immediate::in_flight::Depth;
 use crate::gpu::objects::site::Site;
 use crate::gpu::timing::probe::{History, Pending, Reporter};
 use crate::pipeline::event::Engine;

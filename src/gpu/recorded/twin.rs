@@ -42,8 +42,8 @@ impl Twin {
         request: &Request,
         appending: &mut Appending,
     ) -> Option<EventHandle> {
-        let signal =
-            gpu.begin_append_to(List::Regular(self.recording.clone()), command, request, appending);
+        let list = || Some(List::Regular(self.recording.clone()));
+        let signal = gpu.begin_append_to(list, command, request, appending);
         if let Request::Launch { kernel, .. } = request {
             // A visit shows a private clone of the kernel, whose end no hook sees.
             gpu.forget_kernel(*kernel);

@@ -5,7 +5,7 @@ use crate::driver::{self, EventHandle, Ticks};
 use crate::filter::Views;
 use crate::gpu::objects::device::Device;
 use crate::gpu::objects::program_event::Claim;
-use crate::pipeline::event::{DeviceEvent, Engine, Operation};
+use crate::pipeline::event::{Engine, Operation};
 use crate::pipeline::publish;
 use crate::subscribers::completions;
 use crate::{loss, os};
@@ -39,17 +39,25 @@ pub struct Pending {
 
 impl Pending {
     /// `None` while unfinished. `source` gives the times of one of our events.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         &self,
         counter: Counter,
         source: impl Fn(EventHandle) -> driver::Result<Option<Ticks>>,
     ) -> driver::Result<Option<Ticks>> {
-        let (before, after) = match self.probe {
-            Probe { own: Some(own), .. } => return source(own),
-            Probe { before: Some(before), after: Some(after), .. } => (before, after),
-            _ => return Err(driver::DriverError),
-        };
+        match self.probe.own {
+            Some(own) => source(own),
+            None => self.read_between_barriers(counter, source),
+        }
+    }
+
+    #[inline(never)]
+    fn read_between_barriers(
+        &self,
+        counter: Counter,
+        source: impl Fn(EventHandle) -> driver::Result<Option<Ticks>>,
+    ) -> driver::Result<Option<Ticks>> {
+        let (before, after) = self.probe.before.zip(self.probe.after).ok_or(driver::DriverError)?;
         let Some(before) = source(before)? else { return Ok(None) };
         let (opened, closed) =
             (before.global.kernelEnd, source(after)?.map(|after| after.global.kernelEnd));
@@ -103,7 +111,7 @@ impl Reporter {
         Self { device, in_order, clock: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn report(
         &mut self,
         pending: &mut Pending,
@@ -114,20 +122,22 @@ impl Reporter {
         let submitted = pending.submitted;
         let History { previous_end, unfinished_at } = *history;
         let may_enclose = pending.probe.own.is_none();
-        let (start, end) = loop {
-            let is_fresh = self.clock.is_none();
-            let (clock, now) = self.clock.get_or_insert_with(|| {
-                let now = os::now();
-                (self.device.clock(now), now)
-            });
-            let bounds =
-                Bounds { submitted, previous_end, unfinished_at, finished_by: *now, may_enclose };
-            let (start, end) = clock.place(ticks, bounds);
+        let bounds = |finished_by| Bounds {
+            submitted,
+            previous_end,
+            unfinished_at,
+            finished_by,
+            may_enclose,
+        };
+        let (start, end) = match &self.clock {
             // An operation that reaches the time last read may have finished since.
-            if end < *now || is_fresh {
-                break (start, end);
+            Some((clock, now))
+                if let (start, end) = clock.place(ticks, bounds(*now))
+                    && end < *now =>
+            {
+                (start, end)
             }
-            self.clock = None;
+            _ => self.place_by_fresh_clock(*ticks, bounds(0)),
         };
         if self.in_order {
             history.previous_end = end;
@@ -136,16 +146,17 @@ impl Reporter {
             claim.settle(Some(*ticks));
         }
         if pending.recorded {
-            publish::device(|| DeviceEvent {
-                operation: pending.operation,
-                engine: *engine,
-                submitted,
-                start,
-                end,
-            });
+            publish::device(&pending.operation, engine, submitted, start, end);
         }
         if Views::COMPLETIONS.is_on() {
             completions::note(&pending.operation, engine);
         }
+    }
+
+    #[inline(never)]
+    fn place_by_fresh_clock(&mut self, ticks: Ticks, bounds: Bounds) -> (u64, u64) {
+        let now = os::now();
+        let (clock, _) = self.clock.insert((self.device.clock(now), now));
+        clock.place(&ticks, Bounds { finished_by: now, ..bounds })
     }
 }
