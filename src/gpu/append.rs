@@ -7,8 +7,8 @@ use crate::gpu::immediate::capture::Captured;
 use crate::gpu::immediate::in_flight::Depth;
 use crate::gpu::immediate::lane::Lane;
 use crate::gpu::objects::describe::Request;
-use crate::gpu::objects::program_event::{EventKind, Need, ProgramEvent};
-use crate::gpu::objects::recent::{Copies, Recent};
+use crate::gpu::objects::program_event::{EventKind, Need};
+use crate::gpu::objects::recent::{Recent, RecentEvents};
 use crate::gpu::recorded::recording::Template;
 use crate::gpu::recorded::twin::commands_to_copy;
 use crate::gpu::timing::probe::{Pending, Probe};
@@ -28,13 +28,10 @@ pub struct Command<'a> {
 }
 
 /// The place of an operation between the two hooks of its append. It is filled and read where it
-/// lies, since moving this much costs more than all the rest.
+/// lies, since moving this much costs more than all the rest. Its list and its program's event
+/// are the last that the thread's [`Recent`] gave, so nothing is looked up there until `commit`.
 #[derive(Default)]
-pub struct Appending {
-    append: Option<Append>,
-    /// The append's list and event are the last of their kinds that were looked up here.
-    pub recent: Recent,
-}
+pub struct Appending(Option<Append>);
 
 struct Append {
     handle: ListHandle,
@@ -65,8 +62,9 @@ impl Gpu {
         command: &Command,
         request: &Request,
         appending: &mut Appending,
+        recent: &mut Recent,
     ) -> Option<EventHandle> {
-        self.begin_append_to(|| self.list(command.list), command, request, appending)
+        self.begin_append_to(|| self.list(command.list), command, request, appending, recent)
     }
 
     /// What an append is about, and whether its list is capturing, before anything is done for it.
@@ -76,8 +74,9 @@ impl Gpu {
         request: &Request,
         recent: &mut Recent,
     ) -> Option<(ListFacts, Work, bool)> {
-        let list = recent.lists.get(&self.known.lists, command.list, || self.list(command.list))?;
-        let capturing = matches!(list, List::Immediate(lane) if self.will_capture(lane, command.waits) == Captured::Yes);
+        let list =
+            recent.lists.get_with(&self.known.lists, command.list, || self.list(command.list))?;
+        let capturing = matches!(list, List::Immediate(lane) if self.will_capture(lane, command.waits, &mut recent.events) == Captured::Yes);
         let work = self.describe(list.site(), command.api, request, &mut recent.kernel_names);
         Some((list.site().facts, work, capturing))
     }
@@ -88,17 +87,18 @@ impl Gpu {
         find_list: impl FnOnce() -> Option<List>,
         command: &Command,
         request: &Request,
-        Appending { append: place, recent }: &mut Appending,
+        Appending(place): &mut Appending,
+        recent: &mut Recent,
     ) -> Option<EventHandle> {
         *place = None;
-        let Some(list) = recent.lists.get(&self.known.lists, command.list, find_list) else {
+        let Some(list) = recent.lists.get_with(&self.known.lists, command.list, find_list) else {
             loss::count(loss::DRIVER_ERROR, request.views().is_on().into());
             return None;
         };
         let views = Views::enabled();
         if let List::Immediate(lane) = list {
             if !request.views().need_timing(views) {
-                self.leave_unwanted(lane, command);
+                self.leave_unwanted(lane, command, &mut recent.events);
                 return None;
             }
             lane.expect_append();
@@ -118,7 +118,7 @@ impl Gpu {
         append.recorded = view.meets(views);
         let placed = match list {
             List::Immediate(lane) => {
-                append.captured = self.will_capture(lane, command.waits);
+                append.captured = self.will_capture(lane, command.waits, &mut recent.events);
                 if append.captured == Captured::Yes || !view.need_timing(views) {
                     self.leave_untimed(lane, command, append.captured, append.recorded);
                     *place = None;
@@ -154,10 +154,10 @@ impl Gpu {
     }
 
     #[inline(never)]
-    fn leave_unwanted(&self, lane: &Arc<Lane>, command: &Command) {
+    fn leave_unwanted(&self, lane: &Arc<Lane>, command: &Command, events: &mut RecentEvents) {
         if let Some(signal) = command.signal {
-            let captured =
-                Views::DEVICE.is_on() && self.will_capture(lane, command.waits) == Captured::Yes;
+            let captured = Views::DEVICE.is_on()
+                && self.will_capture(lane, command.waits, events) == Captured::Yes;
             self.note_signal(lane, signal, captured);
         }
     }
@@ -181,7 +181,7 @@ impl Gpu {
         list: &List,
         command: &Command,
         signal_may_change: bool,
-        events: &mut Copies<EventHandle, Arc<ProgramEvent>>,
+        events: &mut RecentEvents,
     ) -> Result<(), Shortage> {
         if matches!(list, List::Regular(_)) && !self.prepares_lists() {
             return Err(Shortage::NotWanted);
@@ -189,7 +189,7 @@ impl Gpu {
         let mut keeps_event = false;
         if let Some(signal) = command.signal
             && let Some(event) =
-                events.get(&self.known.events, signal, || Some(self.program_event(signal)))
+                events.get_with(&self.known.events, signal, || Some(self.program_event(signal)))
         {
             let kind = self.kind_of(event);
             if let (EventKind::Timestamp { .. }, List::Immediate(_)) = (kind, list) {
@@ -284,22 +284,22 @@ pub(super) fn need(kind: EventKind, keeps_event: bool, list: &List) -> Need {
 impl Appending {
     /// Appends what must come after the operation.
     #[inline(always)]
-    pub fn follow_up(&mut self, outcome: Outcome) {
-        if let Some(append) = &mut self.append
+    pub fn follow_up(&mut self, outcome: Outcome, recent: &Recent) {
+        if let Some(append) = &mut self.0
             && (!outcome.accepted || append.needs_follow_up())
-            && self.recent.lists.last().is_some_and(|list| !append.follow_up(list, outcome))
+            && recent.lists.last().is_some_and(|list| !append.follow_up(list, outcome))
         {
-            self.append = None;
+            self.0 = None;
         }
     }
 
     /// From here on the operation can be collected.
     #[inline(always)]
-    pub fn commit(&mut self, origin: Origin) {
-        let (Some(append), Some(list)) = (&self.append, self.recent.lists.last()) else { return };
+    pub fn commit(&mut self, origin: Origin, recent: &Recent) {
+        let (Some(append), Some(list)) = (&self.0, recent.lists.last()) else { return };
         let operation = || Operation { work: append.work, id: append.id, origin };
         let program_event =
-            append.program_event.and_then(|(_, need)| Some((self.recent.events.last()?, need)));
+            append.program_event.and_then(|(_, need)| Some((recent.events.last()?, need)));
         match list {
             List::Immediate(lane) => lane.add(
                 append.followed,
@@ -323,7 +323,7 @@ impl Appending {
                 command_id: append.command_id,
             }),
         }
-        self.append = None;
+        self.0 = None;
     }
 }
 

@@ -5,6 +5,7 @@ use crate::abi::pti_view_synchronization_type::*;
 use crate::driver::{DeviceHandle, EventHandle, FenceHandle, ListHandle, QueueHandle, Ticks};
 use crate::gpu::immediate::in_flight::Depth;
 use crate::gpu::objects::program_event::Signaller;
+use crate::gpu::objects::recent::Recent;
 use crate::pipeline::event::WaitTarget;
 use std::sync::Arc;
 
@@ -21,9 +22,9 @@ pub enum Awaited {
 impl Gpu {
     /// The program has learnt that something is done. Only the lane concerned is looked at.
     #[inline]
-    pub fn collect_after(&self, awaited: Awaited) {
+    pub fn collect_after(&self, awaited: Awaited, recent: &mut Recent) {
         let lane = match awaited {
-            Awaited::Event(event) => match self.signaller(event) {
+            Awaited::Event(event) => match self.signaller(event, &mut recent.events) {
                 Signaller::Lane(lane, ticket) => {
                     return lane
                         .upgrade()
@@ -39,7 +40,10 @@ impl Gpu {
             Awaited::Fence(fence) => {
                 self.known.fence_lanes.get(fence).and_then(|lane| lane.upgrade())
             }
-            Awaited::List(list) => self.known.lists.get(list).and_then(List::into_lane),
+            Awaited::List(list) => match recent.lists.get(&self.known.lists, list) {
+                Some(List::Immediate(lane)) => return lane.collect(Depth::Front),
+                _ => None,
+            },
             Awaited::Queue(queue) => self.known.queues.get(queue),
             Awaited::Device(_) => return self.collect_all(),
         };
@@ -84,9 +88,9 @@ impl Gpu {
     }
 
     /// The times that the program would have found in its event, had we left it on the operation.
-    pub fn owed_times(&self, event: EventHandle) -> Option<Ticks> {
-        self.collect_after(Awaited::Event(event));
-        self.known.events.get(event)?.owed_times()
+    pub fn owed_times(&self, event: EventHandle, recent: &mut Recent) -> Option<Ticks> {
+        self.collect_after(Awaited::Event(event), recent);
+        recent.events.get(&self.known.events, event)?.owed_times()
     }
 
     pub fn wait_target(&self, awaited: Awaited) -> WaitTarget {

@@ -15,6 +15,7 @@ pub use collect::Awaited;
 pub use objects::describe::{Amount, ImageSize, Memory, Request};
 pub use objects::lifetime::Closing;
 pub use objects::program_event::EventKind;
+pub use objects::recent::Recent;
 pub use recorded::submit::Submission;
 pub use recorded::twin::{Original, Twin};
 
@@ -26,6 +27,7 @@ use objects::Known;
 use objects::device::Device;
 use objects::handle_map::HandleMap;
 use objects::program_event::{ProgramEvent, Signaller};
+use objects::recent::RecentEvents;
 use objects::site::Site;
 use parking_lot::Mutex;
 use recorded::recording::Recording;
@@ -164,8 +166,8 @@ impl Gpu {
     }
 
     #[inline]
-    fn signaller(&self, event: EventHandle) -> Signaller {
-        self.known.events.with(event, |event| event.signaller()).unwrap_or_default()
+    fn signaller(&self, event: EventHandle, events: &mut RecentEvents) -> Signaller {
+        events.get(&self.known.events, event).map(|event| event.signaller()).unwrap_or_default()
     }
 
     #[inline]

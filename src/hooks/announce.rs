@@ -8,8 +8,7 @@ use crate::subscribers::{self, Domain, Launch, Notice, Observed, Subject};
 
 #[cold]
 pub fn operation(scope: &mut Scope, command: &Command, request: &Request) -> Option<()> {
-    let (facts, work, capturing) =
-        scope.gpu.preview(command, request, &mut scope.carried.append.recent)?;
+    let (facts, work, capturing) = scope.gpu.preview(command, request, scope.recent)?;
     let notice = &mut scope.carried.notice;
     notice.subject = Subject::of_list(command.list, facts);
     notice.add_operation(command.id, &work);

@@ -6,7 +6,7 @@ use super::entry::Scope;
 use super::operations::{ForEachOperation, Operation, for_each_operation};
 use crate::driver::Extensions;
 use crate::filter::Views;
-use crate::gpu::{Appending, Gpu, Original, Twin};
+use crate::gpu::{Appending, Gpu, Original, Recent, Twin};
 use crate::loss::guarded;
 use crate::names;
 use crate::pipeline::event::Origin;
@@ -26,12 +26,12 @@ impl<A: Operation> Visitor<A> for Visit<'_> {
         let Visit { gpu, twin, origin } = unsafe { &*user_data.cast::<Visit>() };
         let append_again = || {
             arguments.list().set(twin.list.raw());
-            let mut append = Appending::default();
+            let (append, recent) = &mut (Appending::default(), Recent::default());
             arguments
-                .begin(|command, request| twin.begin_append(gpu, command, request, &mut append));
+                .begin(|command, request| twin.begin_append(gpu, command, request, append, recent));
             let result = arguments.forward(gpu.driver.loader());
-            append.follow_up(arguments.outcome(result));
-            append.commit(*origin);
+            append.follow_up(arguments.outcome(result), recent);
+            append.commit(*origin, recent);
             result
         };
         catch_unwind(AssertUnwindSafe(append_again)).unwrap_or(ZE_RESULT_ERROR_UNKNOWN)

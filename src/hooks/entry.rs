@@ -5,7 +5,7 @@ use super::switch;
 use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
 use crate::driver::{self, Callback};
 use crate::filter::{DRIVER_CALLS, Views};
-use crate::gpu::{Appending, Closing, Gpu, Submission};
+use crate::gpu::{Appending, Closing, Gpu, Recent, Submission};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, Origin};
 use crate::pipeline::publish;
@@ -54,6 +54,7 @@ pub struct Scope<'a> {
     pub gpu: &'static Gpu,
     pub call: &'a mut Call,
     pub carried: &'a mut Carried,
+    pub recent: &'a mut Recent,
     /// Subscribers or observers may want to hear of the call.
     pub announced: bool,
 }
@@ -86,7 +87,7 @@ struct Thread {
     gpu: Cell<Option<&'static Gpu>>,
     recorded: Cell<bool>,
     announced: Cell<bool>,
-    call: RefCell<(Call, Carried)>,
+    call: RefCell<(Call, Carried, Recent)>,
 }
 
 per_thread!(static THREAD: Thread);
@@ -136,7 +137,7 @@ fn enter<H: Hook>(api: u32, arguments: &H::Arguments, mine: &mut usize) {
             let announced = Views::SUBSCRIBED.is_on();
             thread.recorded.set(recorded);
             thread.announced.set(announced);
-            let (call, carried) = &mut *thread.call.borrow_mut();
+            let (call, carried, recent) = &mut *thread.call.borrow_mut();
             *call = Call { api, ..Call::default() };
             let timed = recorded || announced || H::TIMED_FOR == Views::ANY || H::TIMED_FOR.is_on();
             if timed {
@@ -144,7 +145,7 @@ fn enter<H: Hook>(api: u32, arguments: &H::Arguments, mine: &mut usize) {
                 call.correlation = shared.unwrap_or_else(correlation::next_call_id);
                 call.thread = correlation::thread_id();
             }
-            let scope = &mut Scope { gpu, call, carried, announced };
+            let scope = &mut Scope { gpu, call, carried, recent, announced };
             if announced {
                 prepare_notice::<H>(arguments, scope);
             }
@@ -164,13 +165,14 @@ fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
     guarded(|| {
         THREAD.with(|thread| {
             let Some(gpu) = thread.gpu.take() else { return };
-            let (call, carried) = &mut *thread.call.borrow_mut();
+            let (call, carried, recent) = &mut *thread.call.borrow_mut();
             let recorded = thread.recorded.get() && Views::DRIVER_API.is_on();
             call.result = result;
             if recorded || (H::TIMED_FOR == Views::SYNCHRONIZATION && call.start != 0) {
                 call.end = os::now();
             }
-            let scope = &mut Scope { gpu, call, carried, announced: thread.announced.get() };
+            let scope =
+                &mut Scope { gpu, call, carried, recent, announced: thread.announced.get() };
             H::after(arguments, scope);
             if scope.announced {
                 exit_announced((&raw const *arguments).cast(), scope);

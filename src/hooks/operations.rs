@@ -59,7 +59,7 @@ impl<A: Operation> Hook for OperationHook<A> {
                 if scope.announced {
                     announce::operation(scope, command, request);
                 }
-                scope.gpu.begin_append(command, request, &mut scope.carried.append)
+                scope.gpu.begin_append(command, request, &mut scope.carried.append, scope.recent)
             },
         )
     }
@@ -67,7 +67,7 @@ impl<A: Operation> Hook for OperationHook<A> {
     #[inline(always)]
     fn after(arguments: &A, scope: &mut Scope) -> Option<()> {
         let outcome = arguments.outcome(scope.call.result);
-        scope.carried.append.follow_up(outcome);
+        scope.carried.append.follow_up(outcome, scope.recent);
         if scope.announced {
             scope.carried.observed.take()?.finish(outcome.accepted);
         }
@@ -77,7 +77,7 @@ impl<A: Operation> Hook for OperationHook<A> {
     #[inline(always)]
     fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
         let sycl = sycl::take_task(|| Self::part(arguments));
-        scope.carried.append.commit(Origin { sycl, ..Origin::from(&*scope.call) });
+        scope.carried.append.commit(Origin { sycl, ..Origin::from(&*scope.call) }, scope.recent);
         None
     }
 }

@@ -173,8 +173,8 @@ hooks! { a, s;
     zeCommandListHostSynchronize => { waits_for: Awaited::List(a.hCommandList.handle()?), }
     zeCommandQueueSynchronize => { waits_for: Awaited::Queue(a.hCommandQueue.handle()?), }
     zeDeviceSynchronize => { waits_for: Awaited::Device(a.hDevice.handle()?), }
-    zeEventQueryStatus => { success: s.gpu.collect_after(Awaited::Event(a.hEvent.handle()?)), }
-    zeFenceQueryStatus => { success: s.gpu.collect_after(Awaited::Fence(a.hFence.handle()?)), }
+    zeEventQueryStatus => { success: s.gpu.collect_after(Awaited::Event(a.hEvent.handle()?), s.recent), }
+    zeFenceQueryStatus => { success: s.gpu.collect_after(Awaited::Fence(a.hFence.handle()?), s.recent), }
 
     // Events
     zeEventPoolCreate => { success: s.gpu.pool_created(a.phEventPool.created()?, pool_kind(a.desc.pointee()?)), }
@@ -184,8 +184,8 @@ hooks! { a, s;
         success: s.gpu.event_created(a.phEvent.created()?, Some(EventKind::of_counter_based(a.desc.pointee()?.flags))),
     }
     zeEventDestroy | zeEventCounterBasedCloseIpcHandle => { before: s.gpu.forget_event(a.hEvent.handle()?), }
-    zeEventHostReset => { before: s.gpu.before_event_changes(a.hEvent.handle()?, &mut s.carried.append.recent), }
-    zeEventQueryKernelTimestamp => { success: a.dstptr.answer(s.gpu.owed_times(a.hEvent.handle()?)?), }
+    zeEventHostReset => { before: s.gpu.before_event_changes(a.hEvent.handle()?, s.recent), }
+    zeEventQueryKernelTimestamp => { success: a.dstptr.answer(s.gpu.owed_times(a.hEvent.handle()?, s.recent)?), }
     zeEventQueryTimestampsExp | zeEventQueryKernelTimestampsExt => { before: s.gpu.before_times_are_read(a.hEvent.handle()?), }
 
     // Other objects
@@ -247,9 +247,9 @@ impl Hook for Watched<arguments::zeKernelSetGroupSize> {
 }
 
 #[inline]
-fn waited(scope: &Scope, awaited: Awaited) {
+fn waited(scope: &mut Scope, awaited: Awaited) {
     if scope.succeeded() {
-        scope.gpu.collect_after(awaited);
+        scope.gpu.collect_after(awaited, scope.recent);
     }
     if scope.call.end != 0 && Views::SYNCHRONIZATION.is_on() {
         publish::host(HostEvent::Wait {

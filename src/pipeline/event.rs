@@ -135,12 +135,12 @@ pub struct Source {
     pub line: u32,
 }
 
-/// A whole word of tag keeps its copies aligned.
+/// The tag comes first and the fields leave no odd gaps, which would be slow to copy.
 #[derive(Clone, Copy)]
-#[repr(u32)]
+#[repr(u16)]
 pub enum Work {
     Kernel { name: Name, geometry: Option<Geometry> },
-    Copy { api: u32, bytes: u64, source: Place, destination: Place, between_peers: bool },
+    Copy { between_peers: bool, api: u32, bytes: u64, source: Place, destination: Place },
     Fill { api: u32, bytes: u64, value: u64, pattern: MemoryKind, destination: Place },
     Barrier { api: u32, waits: u32 },
 }

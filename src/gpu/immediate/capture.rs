@@ -4,6 +4,7 @@ use super::lane::Lane;
 use crate::driver::EventHandle;
 use crate::gpu::Gpu;
 use crate::gpu::objects::program_event::{Need, Signaller};
+use crate::gpu::objects::recent::RecentEvents;
 use crate::loss;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,20 +20,25 @@ pub enum Captured {
 impl Gpu {
     /// A list joins a capture by the very append that waits for a captured event.
     #[inline(always)]
-    pub(in crate::gpu) fn will_capture(&self, lane: &Lane, waits: &[EventHandle]) -> Captured {
+    pub(in crate::gpu) fn will_capture(
+        &self,
+        lane: &Lane,
+        waits: &[EventHandle],
+        events: &mut RecentEvents,
+    ) -> Captured {
         if lane.is_capturing() {
             return Captured::Yes;
         }
         if waits.is_empty() || !lane.site.device.extensions.has_graphs() {
             return Captured::No;
         }
-        self.joins_capture(waits)
+        self.joins_capture(waits, events)
     }
 
-    fn joins_capture(&self, waits: &[EventHandle]) -> Captured {
+    fn joins_capture(&self, waits: &[EventHandle], events: &mut RecentEvents) -> Captured {
         let mut answer = Captured::No;
         for &event in waits {
-            match self.signaller(event) {
+            match self.signaller(event, events) {
                 Signaller::Capture(other)
                     if other.upgrade().is_some_and(|it| it.is_open_and_capturing()) =>
                 {

@@ -2,7 +2,8 @@
 
 use crate::driver::EventHandle;
 use crate::gpu::objects::site::Site;
-use crate::gpu::timing::probe::{History, Pending, Reporter};
+use crate::gpu::timing::probe::Pending;
+use crate::gpu::timing::report::{History, Reporter};
 use crate::pipeline::event::Engine;
 use crate::{loss, os};
 use std::collections::VecDeque;
@@ -43,15 +44,21 @@ pub struct Cooling {
 }
 
 impl InFlight {
-    /// Gives the operation the next ticket, and says where the one after it will probably lie.
+    /// Gives the operation the next ticket.
     #[inline(always)]
-    pub fn push(&mut self, followed: bool, pending: impl FnOnce() -> Pending) -> usize {
+    pub fn push(&mut self, followed: bool, pending: impl FnOnce() -> Pending) {
         let ticket = self.next_ticket;
         self.next_ticket += 1;
         let slot = self.slots.push_back_mut(Slot { ticket, pending: None, followed });
         // So it is made where it lies, and not copied there.
         slot.pending.get_or_insert_with(pending);
-        address_after(slot)
+    }
+
+    /// Where the next operation will lie, unless the queue wraps or grows.
+    #[inline(always)]
+    pub fn next_address(&self) -> usize {
+        let (first, second) = self.slots.as_slices();
+        if second.is_empty() { first } else { second }.as_ptr_range().end.addr()
     }
 
     pub fn len(&self) -> usize {
@@ -80,23 +87,12 @@ impl InFlight {
         spare: &mut Vec<EventHandle>,
     ) {
         let Self { slots, cooling, history, .. } = self;
-        let in_order = site.is_in_order();
         let began = (depth == Depth::All).then(os::now);
-        let reporter = Reporter::new(site.device, in_order);
-        let mut pass = Pass { site, engine, reporter, history, cooling, newest_finished: 0 };
-        let limit = if let Depth::Before(ticket) = depth { ticket } else { u64::MAX };
-        let emptied = pass.visit_while_finished(slots.iter_mut(), limit);
-        slots.drain(..emptied);
-        match depth {
-            Depth::All if !in_order => slots.retain_mut(|slot| !pass.visit_out_of_turn(slot)),
-            Depth::Before(limit) if !in_order => {
-                if let index @ 2.. = slots.partition_point(|slot| slot.ticket < limit) {
-                    pass.visit_out_of_turn(&mut slots[index - 1]);
-                }
-            }
-            _ => {}
-        }
-        let newest_finished = pass.newest_finished;
+        let newest_finished = Reporter::with(site, |reporter| {
+            let mut pass = Pass { engine, reporter, history, cooling, newest_finished: 0 };
+            pass.visit_to(depth, slots);
+            pass.newest_finished
+        });
         history.unfinished_at = began.unwrap_or(history.unfinished_at);
         let is_cold = |it: &Cooling| it.ticket < newest_finished;
         for cold in cooling.iter().filter(|it| is_cold(it)) {
@@ -123,16 +119,32 @@ impl InFlight {
     }
 }
 
-struct Pass<'a> {
-    site: &'a Site,
+struct Pass<'a, 'r> {
     engine: &'a Engine,
-    reporter: Reporter,
+    reporter: Reporter<'r>,
     history: &'a mut History,
     cooling: &'a mut Vec<Cooling>,
     newest_finished: u64,
 }
 
-impl Pass<'_> {
+impl Pass<'_, '_> {
+    #[inline(always)]
+    fn visit_to(&mut self, depth: Depth, slots: &mut VecDeque<Slot>) {
+        let limit = if let Depth::Before(ticket) = depth { ticket } else { u64::MAX };
+        let emptied = self.visit_while_finished(slots.iter_mut(), limit);
+        slots.drain(..emptied);
+        match depth {
+            _ if self.reporter.site.is_in_order() => {}
+            Depth::Front => {}
+            Depth::All => slots.retain_mut(|slot| !self.visit_out_of_turn(slot)),
+            Depth::Before(limit) => {
+                if let index @ 2.. = slots.partition_point(|slot| slot.ticket < limit) {
+                    self.visit_out_of_turn(&mut slots[index - 1]);
+                }
+            }
+        }
+    }
+
     /// Counts the slots at the front that are empty now.
     #[inline(never)]
     fn visit_while_finished<'a>(
@@ -142,7 +154,7 @@ impl Pass<'_> {
     ) -> usize {
         let mut emptied = 0;
         for slot in slots {
-            os::prefetch(address_after(slot), size_of::<Slot>());
+            os::prefetch((&raw const *slot).wrapping_add(1).addr(), size_of::<Slot>());
             if slot.ticket >= limit || !self.visit(slot) {
                 break;
             }
@@ -160,7 +172,7 @@ impl Pass<'_> {
     #[inline(always)]
     fn visit(&mut self, slot: &mut Slot) -> bool {
         let Some(pending) = &mut slot.pending else { return true };
-        let device = self.site.device;
+        let device = self.reporter.site.device;
         match pending.read(device.counter, |event| device.driver.ticks(event)) {
             Ok(None) => return false,
             Ok(Some(ticks)) => {
@@ -171,15 +183,10 @@ impl Pass<'_> {
                 self.reporter.report(pending, &ticks, self.engine, self.history);
                 slot.pending = None;
             }
-            Err(_) => abandon(self.site, slot.pending.take(), loss::DRIVER_ERROR),
+            Err(_) => abandon(self.reporter.site, slot.pending.take(), loss::DRIVER_ERROR),
         }
         true
     }
-}
-
-#[inline(always)]
-fn address_after(slot: &Slot) -> usize {
-    std::ptr::from_ref(slot).addr() + size_of::<Slot>()
 }
 
 #[cold]

@@ -26,8 +26,9 @@ pub struct Lane {
     list: Option<(ListHandle, ListHandle)>,
     /// A spare event that the next append takes without the lock. It is set only under the lock.
     ready: AtomicCell<Option<EventHandle>>,
-    /// The likely address of the next operation's slot.
+    /// The likely addresses of the next operation's slot, and of the spare event after `ready`.
     next_slot: AtomicCell<usize>,
+    next_spare: AtomicCell<usize>,
     state: Mutex<State>,
 }
 
@@ -51,8 +52,8 @@ impl Lane {
             index: site.facts.index.unwrap_or(0),
         };
         let list = list.map(|list| (list, site.driver().unwrapped(list)));
-        let (ready, next_slot, state) = Default::default();
-        Arc::new(Self { site, engine, list, ready, next_slot, state })
+        let (ready, next_slot, next_spare, state) = Default::default();
+        Arc::new(Self { site, engine, list, ready, next_slot, next_spare, state })
     }
 
     pub fn list(&self) -> Option<ListHandle> {
@@ -77,7 +78,7 @@ impl Lane {
     pub fn expect_append(&self) {
         os::prefetch(std::ptr::from_ref(self).addr(), size_of::<Self>());
         os::prefetch(self.next_slot.load(), size_of::<Slot>());
-        os::prefetch(self.ready.load().map_or(0, usize::from), 1);
+        os::prefetch(self.next_spare.load(), size_of::<EventHandle>());
     }
 
     /// An event that is not signalled. `collect_others` is called before the stock has to grow.
@@ -88,22 +89,24 @@ impl Lane {
 
     #[cold]
     fn take_spare(&self, collect_others: impl FnOnce()) -> Result<EventHandle, Shortage> {
-        if let Some(spare) = self.state.lock().spare.pop() {
-            return Ok(spare);
+        let take = |spare: &mut Vec<_>| self.ready.take().or_else(|| spare.pop());
+        if let Some(event) = take(&mut self.state.lock().spare) {
+            return Ok(event);
         }
         // Polling an unfinished event is slow, so it is done only once for each new pool.
         if self.site.stock.is_dry() {
             self.collect(Depth::Front);
-            if self.state.lock().spare.is_empty() {
-                collect_others();
+            if let Some(event) = take(&mut self.state.lock().spare) {
+                return Ok(event);
             }
+            collect_others();
         }
-        let mut state = self.state.lock();
-        if state.spare.is_empty() {
+        let State { in_flight, spare, .. } = &mut *self.state.lock();
+        if spare.is_empty() {
             // A list that is hardly used takes few.
-            self.site.stock.supply(state.in_flight.len().clamp(1, BATCH), &mut state.spare)?;
+            self.site.stock.supply(in_flight.len().clamp(1, BATCH), spare)?;
         }
-        state.spare.pop().ok_or(Shortage::NotWanted)
+        spare.pop().ok_or(Shortage::NotWanted)
     }
 
     /// For an event of an operation that was never submitted, but that a barrier may refer to.
@@ -121,11 +124,18 @@ impl Lane {
         pending: impl FnOnce(Option<Claim>) -> Pending,
     ) {
         let State { in_flight, spare, .. } = &mut *self.state.lock();
+        let claim = claim(in_flight.next_ticket + 1);
+        in_flight.push(followed, || pending(claim));
+        self.prepare_next_append(in_flight, spare);
+    }
+
+    #[inline(always)]
+    fn prepare_next_append(&self, in_flight: &InFlight, spare: &mut Vec<EventHandle>) {
         if self.ready.load().is_none() {
             self.ready.store(spare.pop());
         }
-        let claim = claim(in_flight.next_ticket + 1);
-        self.next_slot.store(in_flight.push(followed, || pending(claim)));
+        self.next_slot.store(in_flight.next_address());
+        self.next_spare.store(spare.as_ptr_range().end.wrapping_sub(1).addr());
     }
 
     pub fn next_ticket(&self) -> u64 {
@@ -167,6 +177,7 @@ impl Lane {
             if spare.len() > MOST_SPARE {
                 self.site.stock.give_back(spare.drain(..spare.len() + BATCH - MOST_SPARE));
             }
+            self.prepare_next_append(in_flight, spare);
         }
         while runs.pop_front_if(|(recording, run)| recording.collect_through(*run)).is_some() {}
     }

@@ -79,7 +79,8 @@ impl Gpu {
     ) -> Work {
         match *request {
             Request::Launch { kernel, group_count, group_size } => {
-                let name = names.get(&self.known.kernel_names, kernel, || self.kernel_name(kernel));
+                let name =
+                    names.get_with(&self.known.kernel_names, kernel, || self.kernel_name(kernel));
                 let name = name.copied().unwrap_or(UNKNOWN_KERNEL);
                 let geometry =
                     Views::GEOMETRY.is_on().then(|| self.geometry(kernel, group_count, group_size));

@@ -33,13 +33,14 @@ impl Device {
         })
     }
 
-    /// A copy of the clock, compared with ours no longer ago than the settings allow.
-    #[inline]
-    pub fn clock(&self, now: u64) -> DeviceClock {
+    /// A copy of the clock, compared with ours no longer ago than the settings allow, and the time
+    /// until which that holds.
+    pub fn clock(&self, now: u64) -> (DeviceClock, u64) {
         if now >= self.due.load(Relaxed) {
             self.compare_clocks();
         }
-        *self.clock.read()
+        let clock = self.clock.read();
+        (*clock, self.due.load(Relaxed))
     }
 
     #[cold]

@@ -54,12 +54,6 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
         self.shard(key).lock().get(&key.into()).cloned()
     }
 
-    /// Looks at a value without cloning it. `look` runs under the shard's lock.
-    #[inline]
-    pub fn with<R>(&self, key: K, look: impl FnOnce(&V) -> R) -> Option<R> {
-        self.shard(key).lock().get(&key.into()).map(look)
-    }
-
     /// `learn` runs with no lock held. Of two threads that learn at once, the first wins.
     #[inline]
     pub fn get_or_learn(&self, key: K, learn: impl FnOnce() -> Option<V>) -> Option<V> {

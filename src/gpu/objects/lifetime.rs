@@ -107,8 +107,7 @@ impl Gpu {
 
     #[inline]
     pub fn before_event_changes(&self, event: EventHandle, recent: &mut Recent) {
-        let events = &self.known.events;
-        recent.events.get(events, event, || events.get(event)).inspect(|event| event.save_times());
+        recent.events.get(&self.known.events, event).inspect(|event| event.save_times());
     }
 
     pub fn before_times_are_read(&self, event: EventHandle) {

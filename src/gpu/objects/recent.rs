@@ -1,4 +1,4 @@
-//! What one thread has looked up, so that its appends take no lock that other threads' do.
+//! What one thread has looked up, so that its appends and waits take no lock that threads share.
 
 use super::handle_map::HandleMap;
 use super::program_event::ProgramEvent;
@@ -11,9 +11,11 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Recent {
     pub(in crate::gpu) lists: Copies<ListHandle, List>,
-    pub(in crate::gpu) events: Copies<EventHandle, Arc<ProgramEvent>>,
+    pub(in crate::gpu) events: RecentEvents,
     pub(in crate::gpu) kernel_names: Copies<KernelHandle, Name>,
 }
+
+pub type RecentEvents = Copies<EventHandle, Arc<ProgramEvent>>;
 
 /// Copies of values from one [`HandleMap`], each good while the map's version for its key stays.
 pub struct Copies<K, V> {
@@ -36,9 +38,14 @@ impl<K, V> Default for Copies<K, V> {
 }
 
 impl<K: Copy + PartialEq + Into<usize>, V: Clone> Copies<K, V> {
-    /// `fetch` gives the map's value, if there is no good copy of it.
     #[inline(always)]
-    pub fn get(
+    pub fn get(&mut self, map: &HandleMap<K, V>, key: K) -> Option<&V> {
+        self.get_with(map, key, || map.get(key))
+    }
+
+    /// `fetch` gives the map's value, perhaps by learning it, if there is no good copy.
+    #[inline(always)]
+    pub fn get_with(
         &mut self,
         map: &HandleMap<K, V>,
         key: K,
@@ -54,14 +61,19 @@ impl<K: Copy + PartialEq + Into<usize>, V: Clone> Copies<K, V> {
         self.last()
     }
 
-    /// What `get` gave last, even if the map has lost it since.
+    /// What the last look-up gave, even if the map has lost it since.
     #[inline(always)]
     pub fn last(&self) -> Option<&V> {
         self.entries.get(self.last).map(|entry| &entry.value)
     }
 
+    /// Programs go round their kernels, events and lists, so the next entry is tried first.
     #[inline(never)]
     fn place_of(&self, key: K) -> usize {
+        let next = self.last.wrapping_add(1);
+        if self.entries.get(next).is_some_and(|entry| entry.key == key) {
+            return next;
+        }
         self.places.get(&key.into()).copied().unwrap_or(usize::MAX)
     }
 
@@ -113,7 +125,7 @@ mod tests {
                 1..5 => drop(map.remove_where(|value| value % 7 == 0)),
                 5..50 => drop(map.remove(key)),
                 50..200 => map.insert(key, value),
-                _ => assert_eq!(copies.get(&map, key, || map.get(key)).copied(), map.get(key)),
+                _ => assert_eq!(copies.get(&map, key).copied(), map.get(key)),
             }
         }
     }
@@ -127,7 +139,7 @@ mod tests {
                 fetches.update(|count| count + 1);
                 Some(map.get_or_insert(key, || key))
             };
-            assert_eq!(copies.get(&map, key, fetch), Some(&key));
+            assert_eq!(copies.get_with(&map, key, fetch), Some(&key));
         }
         assert_eq!(fetches.get(), 1_000);
     }
@@ -136,7 +148,7 @@ mod tests {
     fn copies_of_destroyed_objects_do_not_pile_up() {
         let (map, mut copies) = (HandleMap::<usize, usize>::default(), Copies::default());
         for key in 1..100_000 {
-            copies.get(&map, key, || Some(map.get_or_insert(key, || key)));
+            copies.get_with(&map, key, || Some(map.get_or_insert(key, || key)));
             map.remove(key);
         }
         assert!(copies.entries.len() <= 8, "{}", copies.entries.len());

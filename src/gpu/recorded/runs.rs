@@ -5,7 +5,8 @@ use super::handover::Handover;
 use crate::driver::{self, EventHandle};
 use crate::gpu::immediate::in_flight::Depth;
 use crate::gpu::objects::site::Site;
-use crate::gpu::timing::probe::{History, Pending, Reporter};
+use crate::gpu::timing::probe::Pending;
+use crate::gpu::timing::report::{History, Reporter};
 use crate::pipeline::event::Engine;
 use crate::{loss, os};
 use std::collections::VecDeque;
@@ -98,7 +99,11 @@ impl Runs {
     ) {
         let began = (depth == Depth::All && !self.is_empty()).then(os::now);
         while let Some(mut run) = self.queue.pop_front() {
-            let mut collect = || self.collect_run(&mut run, site, events, tail, depth);
+            let mut collect = || {
+                Reporter::with(site, |reporter| {
+                    self.collect_run(&mut run, reporter, events, tail, depth)
+                })
+            };
             // After two failures in a row, no later run could be told from this one either.
             let over = collect().or_else(|_| collect()).unwrap_or_else(|_| {
                 self.queue
@@ -123,11 +128,12 @@ impl Runs {
     fn collect_run(
         &mut self,
         run: &mut Run,
-        site: &Site,
+        mut reporter: Reporter,
         events: &[EventHandle],
         tail: EventHandle,
         depth: Depth,
     ) -> driver::Result<bool> {
+        let site = reporter.site;
         let (driver, counter) = (site.driver(), site.device.counter);
         let is_signalled = |event| driver.ticks(event).map(|ticks| ticks.is_some());
         if let Some(handover) = &run.handover
@@ -137,7 +143,6 @@ impl Runs {
         }
         let following = self.queue.front().and_then(|next| next.handover.as_ref());
         let is_saved = || following.map_or(Ok(false), |handover| is_signalled(handover.saved));
-        let mut reporter = Reporter::new(site.device, site.is_in_order());
         let finished = is_signalled(tail)?;
         let mut index = 0;
         while let Some(pending) = run.pending.get(index) {

@@ -10,6 +10,7 @@ use crate::filter::Views;
 use crate::gpu::append::{Appending, Command};
 use crate::gpu::objects::describe::Request;
 use crate::gpu::objects::handle_map::HandleMap;
+use crate::gpu::objects::recent::Recent;
 use crate::gpu::objects::site::Site;
 use crate::gpu::{Gpu, List};
 use crate::loss;
@@ -41,9 +42,10 @@ impl Twin {
         command: &Command,
         request: &Request,
         appending: &mut Appending,
+        recent: &mut Recent,
     ) -> Option<EventHandle> {
         let list = || Some(List::Regular(self.recording.clone()));
-        let signal = gpu.begin_append_to(list, command, request, appending);
+        let signal = gpu.begin_append_to(list, command, request, appending, recent);
         if let Request::Launch { kernel, .. } = request {
             // A visit shows a private clone of the kernel, whose end no hook sees.
             gpu.forget_kernel(*kernel);

@@ -2,4 +2,5 @@
 
 pub mod clock;
 pub mod probe;
+pub mod report;
 pub mod stock;

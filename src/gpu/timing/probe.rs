@@ -1,14 +1,10 @@
-//! How one operation is timed, and how its times become an event for the pipeline.
+//! How one operation is timed.
 
-use super::clock::{Bounds, Counter, DeviceClock};
+use super::clock::Counter;
 use crate::driver::{self, EventHandle, Ticks};
-use crate::filter::Views;
-use crate::gpu::objects::device::Device;
 use crate::gpu::objects::program_event::Claim;
-use crate::pipeline::event::{Engine, Operation};
-use crate::pipeline::publish;
-use crate::subscribers::completions;
-use crate::{loss, os};
+use crate::loss;
+use crate::pipeline::event::Operation;
 
 /// Our events on and around an operation.
 #[derive(Clone, Copy, Default)]
@@ -86,77 +82,5 @@ impl Pending {
         if let Some(claim) = self.claim {
             claim.settle(None);
         }
-    }
-}
-
-/// What one list's earlier operations say about its later ones.
-#[derive(Default)]
-pub struct History {
-    /// Kept for in-order lists only.
-    pub previous_end: u64,
-    /// When all that is still pending was last seen to be unfinished.
-    pub unfinished_at: u64,
-}
-
-/// Publishes the operations of one pass over a list, reading the clocks as rarely as it can.
-pub struct Reporter {
-    device: &'static Device,
-    in_order: bool,
-    clock: Option<(DeviceClock, u64)>,
-}
-
-impl Reporter {
-    #[inline]
-    pub fn new(device: &'static Device, in_order: bool) -> Self {
-        Self { device, in_order, clock: None }
-    }
-
-    #[inline(always)]
-    pub fn report(
-        &mut self,
-        pending: &mut Pending,
-        ticks: &Ticks,
-        engine: &Engine,
-        history: &mut History,
-    ) {
-        let submitted = pending.submitted;
-        let History { previous_end, unfinished_at } = *history;
-        let may_enclose = pending.probe.own.is_none();
-        let bounds = |finished_by| Bounds {
-            submitted,
-            previous_end,
-            unfinished_at,
-            finished_by,
-            may_enclose,
-        };
-        let (start, end) = match &self.clock {
-            // An operation that reaches the time last read may have finished since.
-            Some((clock, now))
-                if let (start, end) = clock.place(ticks, bounds(*now))
-                    && end < *now =>
-            {
-                (start, end)
-            }
-            _ => self.place_by_fresh_clock(*ticks, bounds(0)),
-        };
-        if self.in_order {
-            history.previous_end = end;
-        }
-        if let Some(claim) = pending.claim.take() {
-            claim.settle(Some(*ticks));
-        }
-        if pending.recorded {
-            publish::device(&pending.operation, engine, submitted, start, end);
-        }
-        if Views::COMPLETIONS.is_on() {
-            completions::note(&pending.operation, engine);
-        }
-    }
-
-    #[inline(never)]
-    fn place_by_fresh_clock(&mut self, ticks: Ticks, bounds: Bounds) -> (u64, u64) {
-        let now = os::now();
-        let (clock, _) = self.clock.insert((self.device.clock(now), now));
-        clock.place(&ticks, Bounds { finished_by: now, ..bounds })
     }
 }

@@ -1,0 +1,100 @@
+//! From a finished operation's ticks to its event in the pipeline.
+
+use super::clock::{Bounds, DeviceClock};
+use super::probe::Pending;
+use crate::driver::{DeviceHandle, Ticks};
+use crate::filter::Views;
+use crate::gpu::objects::site::Site;
+use crate::os::{self, per_thread};
+use crate::pipeline::event::Engine;
+use crate::pipeline::publish;
+use crate::subscribers::completions;
+use std::cell::RefCell;
+
+/// What one list's earlier operations say about its later ones.
+#[derive(Default)]
+pub struct History {
+    /// Kept for in-order lists only.
+    pub previous_end: u64,
+    /// When all that is still pending was last seen to be unfinished.
+    pub unfinished_at: u64,
+}
+
+/// A thread's own copy of the clock that it used last, so that a wait takes no lock of the device's.
+struct ClockCopy {
+    device: DeviceHandle,
+    clock: DeviceClock,
+    good_until: u64,
+}
+
+per_thread!(static CLOCK: RefCell<Option<ClockCopy>>);
+
+/// Publishes the operations of one pass over a list, reading the clocks as rarely as it can.
+pub struct Reporter<'a> {
+    pub site: &'a Site,
+    copy: &'a mut Option<ClockCopy>,
+    /// The time last read in this pass. From then on the copy is of the site's device.
+    now: Option<u64>,
+}
+
+impl Reporter<'_> {
+    /// Passes cannot be nested.
+    #[inline(always)]
+    pub fn with<R>(site: &Site, pass: impl FnOnce(Reporter) -> R) -> R {
+        CLOCK.with(|copy| pass(Reporter { site, copy: &mut copy.borrow_mut(), now: None }))
+    }
+
+    #[inline(always)]
+    pub fn report(
+        &mut self,
+        pending: &mut Pending,
+        ticks: &Ticks,
+        engine: &Engine,
+        history: &mut History,
+    ) {
+        let submitted = pending.submitted;
+        let History { previous_end, unfinished_at } = *history;
+        let may_enclose = pending.probe.own.is_none();
+        let bounds = |finished_by| Bounds {
+            submitted,
+            previous_end,
+            unfinished_at,
+            finished_by,
+            may_enclose,
+        };
+        let (start, end) = if let (Some(now), Some(copy)) = (self.now, &self.copy)
+            && let (start, end) = copy.clock.place(ticks, bounds(now))
+            // An operation that reaches the time last read may have finished since.
+            && end < now
+        {
+            (start, end)
+        } else {
+            self.place_by_the_present(*ticks, bounds(0))
+        };
+        if self.site.is_in_order() {
+            history.previous_end = end;
+        }
+        if let Some(claim) = pending.claim.take() {
+            claim.settle(Some(*ticks));
+        }
+        if pending.recorded {
+            publish::device(&pending.operation, engine, submitted, start, end);
+        }
+        if Views::COMPLETIONS.is_on() {
+            completions::note(&pending.operation, engine);
+        }
+    }
+
+    #[inline(never)]
+    fn place_by_the_present(&mut self, ticks: Ticks, bounds: Bounds) -> (u64, u64) {
+        let (device, now) = (self.site.device, *self.now.insert(os::now()));
+        let copy = match &mut *self.copy {
+            Some(copy) if copy.device == device.facts.handle && now < copy.good_until => copy,
+            outdated => {
+                let (clock, good_until) = device.clock(now);
+                outdated.insert(ClockCopy { device: device.facts.handle, clock, good_until })
+            }
+        };
+        copy.clock.place(&ticks, Bounds { finished_by: now, ..bounds })
+    }
+}
