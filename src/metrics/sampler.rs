@@ -1,13 +1,11 @@
-//! The thread that empties the driver's buffers. It sleeps for good while nothing is sampled.
+//! The work of the thread that empties the driver's buffers.
 
+use crate::driver;
 use crate::error::{Error, Result};
-use crate::{driver, os};
-use once_cell::sync::OnceCell;
+use crate::os::METRICS_THREAD;
 use parking_lot::Mutex;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
-use std::thread::{self, Thread};
 use std::time::Duration;
 
 pub trait Source: Send {
@@ -21,23 +19,13 @@ static STOPPED: AtomicBool = AtomicBool::new(false);
 
 /// Polls a source that has just been opened, until it is closed or dropped.
 pub fn watch<S: Source + 'static>(source: &Arc<Mutex<S>>) -> Result<()> {
-    static THREAD: OnceCell<Thread> = OnceCell::new();
-    let thread = THREAD.get_or_try_init(|| os::spawn_background("pti-metrics", run));
+    METRICS_THREAD.start(|| driver::muted(round)).map_err(Error::NoThread)?;
     let source: Arc<Mutex<dyn Source>> = source.clone();
     let (source, mut sources) = (Arc::downgrade(&source), SOURCES.lock());
     sources.retain(|other| !other.ptr_eq(&source));
     sources.push(source);
-    thread.map(Thread::unpark).map_err(Error::NoThread)
-}
-
-fn run() {
-    loop {
-        let pause = catch_unwind(AssertUnwindSafe(|| driver::muted(round)));
-        match pause.unwrap_or(Some(Duration::from_secs(1))) {
-            Some(pause) => thread::park_timeout(pause),
-            None => thread::park(),
-        }
-    }
+    METRICS_THREAD.wake();
+    Ok(())
 }
 
 fn round() -> Option<Duration> {

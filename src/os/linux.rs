@@ -1,7 +1,7 @@
 use once_cell::race::OnceBox;
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::thread::{self, LocalKey, Thread};
+use std::thread::{self, LocalKey};
 use std::{io, mem, ptr};
 
 /// The mutex that C libraries embed in their structures.
@@ -57,20 +57,35 @@ pub fn prepare_to_wait() {
     }
 }
 
-/// Starts a thread that never receives the program's signals.
-pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
+/// Starts a thread whose work never receives the program's signals.
+pub(super) fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     // SAFETY: both sets are plain data, and the caller's mask is put back.
     unsafe {
         let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned = thread::Builder::new().name(name.into()).spawn(|| {
+        let spawned = thread::Builder::new().name(name.into()).spawn(move || {
             prepare_to_wait();
             work();
+            set_mask_at_exit(before);
         });
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        Ok(spawned?.thread().clone())
+        spawned.map(drop)
     }
+}
+
+/// If this thread is the last to end, it runs the program's exit handlers, which must get signals.
+fn set_mask_at_exit(mask: libc::sigset_t) {
+    thread_local!(static MASK: Cell<Option<libc::sigset_t>> = const { Cell::new(None) });
+    extern "C" fn exiting() {
+        if let Some(mask) = MASK.take() {
+            // SAFETY: the set is plain data.
+            unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut()) };
+        }
+    }
+    MASK.set(Some(mask));
+    // Each time, since the newest handler runs first.
+    at_exit(exiting);
 }
 
 /// Uses the C++ runtime's demangler, since clients match names against its exact spelling.

@@ -1,4 +1,5 @@
-//! What happens as the library is loaded: it names itself in the environment, and nothing else.
+//! What happens as the library is loaded: it names itself in the environment, and notes the
+//! loading thread. It starts nothing.
 
 use std::ffi::{CStr, CString, OsStr, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
@@ -12,6 +13,7 @@ static CONSTRUCTOR: extern "C" fn() = on_load;
 
 extern "C" fn on_load() {
     let _ = panic::catch_unwind(|| {
+        super::keepers::begin();
         if let Some(path) = own_path() {
             set_variables(&crate::environment::changes(&path, env::var_os));
         }

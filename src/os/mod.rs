@@ -3,6 +3,12 @@
 #![allow(unsafe_code)]
 
 #[cfg(target_os = "linux")]
+mod background;
+#[cfg(target_os = "linux")]
+mod keepers;
+#[cfg(target_os = "linux")]
+mod last_thread;
+#[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
 mod load;
@@ -12,4 +18,9 @@ mod processor;
 
 pub use processor::prefetch;
 #[cfg(target_os = "linux")]
-pub use {linux::*, load::loaded_library, needs::is_linked_against};
+pub use {
+    background::{DRAIN_THREAD, METRICS_THREAD},
+    linux::*,
+    load::loaded_library,
+    needs::is_linked_against,
+};

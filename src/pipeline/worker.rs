@@ -1,34 +1,13 @@
-//! The library's one thread. It sleeps for good while there is nothing to look after.
+//! The thread that drains the rings, and how far it has come.
 
-use crate::os;
-use once_cell::sync::OnceCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use crate::os::DRAIN_THREAD;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread::{self, Thread};
-use std::time::Duration;
 
-static THREAD: OnceCell<Thread> = OnceCell::new();
 static PROGRESS: AtomicU64 = AtomicU64::new(0);
 static STALLED_AT: AtomicU64 = AtomicU64::new(u64::MAX);
 
-/// `turn` does one round of work and says when the next is due, if ever.
-pub fn start(mut turn: impl FnMut() -> Option<Duration> + Send + 'static) -> std::io::Result<()> {
-    let work = move || {
-        loop {
-            match catch_unwind(AssertUnwindSafe(&mut turn)).unwrap_or(Some(Duration::from_secs(1)))
-            {
-                Some(pause) => thread::park_timeout(pause),
-                None => thread::park(),
-            }
-        }
-    };
-    THREAD.get_or_try_init(|| os::spawn_background("pti-drain", work)).map(drop)
-}
-
 pub fn wake() {
-    if let Some(thread) = THREAD.get() {
-        thread.unpark();
-    }
+    DRAIN_THREAD.wake();
 }
 
 /// A number that grows whenever the drain moves on to another ring.

@@ -49,8 +49,7 @@ fn if_started() -> Result<Option<&'static Runtime>> {
 impl Runtime {
     fn start() -> Result<Self> {
         let driver = Driver::start(SETTINGS.start_sysman, publish::overhead)?;
-        let mut housekeeping_due = 0;
-        worker::start(move || turn(&mut housekeeping_due)).map_err(Error::NoThread)?;
+        start_thread()?;
         process::watch_exit();
         let can_start_late =
             driver.can_switch_layer() && driver.has_introspection().unwrap_or(false);
@@ -143,6 +142,12 @@ fn switch_views(views: Views, on: bool) {
     }
 }
 
+/// Call before a view is enabled, with no lock held: the thread may have ended while it was idle.
+fn start_thread() -> Result<()> {
+    let mut housekeeping_due = 0;
+    os::DRAIN_THREAD.start(move || turn(&mut housekeeping_due)).map_err(Error::NoThread)
+}
+
 /// One round of the background thread. Gives the pause before the next.
 fn turn(housekeeping_due: &mut u64) -> Option<Duration> {
     let runtime = RUNTIME.get().filter(|_| !process::is_exiting())?;
@@ -210,6 +215,7 @@ pub fn enable(kind: pti_view_kind) -> Result<()> {
         PTI_VIEW_RUNTIME_API if !Views::RUNTIME_API.is_on() => RUNTIME_CALLS.pass_all(),
         _ => {}
     }
+    start_thread()?;
     runtime.enable(&mut runtime.switch.lock(), Views::of(kind))
 }
 
@@ -225,6 +231,7 @@ pub fn disable(kind: pti_view_kind) -> Result<()> {
 pub fn set_launch_geometry(on: bool) -> Result<()> {
     let runtime = started()?;
     if on {
+        start_thread()?;
         return runtime.enable(&mut runtime.switch.lock(), Views::GEOMETRY);
     }
     runtime.disable(&mut runtime.switch.lock(), Views::GEOMETRY);

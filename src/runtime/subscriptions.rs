@@ -1,6 +1,6 @@
 //! Keeps the hooks in step with the subscribers, which count as views of their own.
 
-use super::{Runtime, started};
+use super::{Runtime, start_thread, started};
 use crate::client::Listener;
 use crate::error::Result;
 use crate::filter::Views;
@@ -31,12 +31,17 @@ pub fn observe_kernels(observer: &'static dyn KernelObserver, on: bool) -> Resul
 
 impl Runtime {
     fn follow_subscribers(&self) -> Result<()> {
+        let thread = start_thread();
         let mut switch = self.switch.lock();
         let needs = [
             (Views::SUBSCRIBED, subscribers::wants_calls() || subscribers::has_observers()),
             (Views::SUBSCRIBED_TO_EVERY_CALL, subscribers::is_wanted(Domain::API)),
             (Views::COMPLETIONS, subscribers::is_wanted(Domain::COMPLETED)),
         ];
+        // Leaving needs no thread.
+        if needs.iter().any(|(_, needed)| *needed) {
+            thread?;
+        }
         for (view, _) in needs.into_iter().filter(|(_, needed)| *needed) {
             self.enable(&mut switch, view)?;
         }

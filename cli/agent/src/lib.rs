@@ -8,6 +8,7 @@ mod counters;
 mod devices;
 mod file;
 mod interpose;
+#[path = "../../../src/os/last_thread.rs"]
 mod last_thread;
 mod recorder;
 mod session;

@@ -1,4 +1,4 @@
-//! `fork`, `exit`, `dlclose` and C++ exceptions.
+//! `fork`, `exit`, `pthread_exit`, `dlclose` and C++ exceptions.
 
 use super::checked_work;
 use harness::prelude::*;
@@ -178,6 +178,25 @@ fn exit_from_inside_the_completion_callback() {
         p.flush();
         unreachable!("the flush delivers a buffer");
     });
+}
+
+#[test]
+fn the_process_ends_with_the_programs_last_thread() {
+    let program = Program::new("main_leaves").source("tests/view/programs/main_leaves.c");
+    let program = program.link_loader().build().unwrap();
+    let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
+    for loader in ["main", "thread"] {
+        for (steps, records) in
+            [("", 0), ("enable", 100), ("enable disable", 0), ("sample", 0), ("sample enable", 100)]
+        {
+            let mut command = setup.command(&program).unwrap();
+            // The other engine's thread would keep the program alive, traced or not.
+            command.env("SOFT_DEVICE_ENGINE", "on_sync").arg(loader).args(steps.split_whitespace());
+            let outcome = harness::run(&mut command, Duration::from_secs(60));
+            assert!(outcome.end == End::Success, "{loader} {steps}: {outcome}");
+            assert_eq!(outcome.stdout, format!("records: {records}\n"), "{loader} {steps}");
+        }
+    }
 }
 
 /// Runs a scenario of the C++ client, and gives what it printed.
