@@ -8,11 +8,10 @@ const LIBRARY: &str = "libpti_view";
 const LAYER: &str = "libze_tracing_layer";
 const DEVICE: &str = "libsoft_device";
 
-/// Atomic instructions: the list's lock is taken and released before a launch, and after it.
-const LIST: f64 = 4.0;
-/// Those of a look-up of the program's event, in one of many shards, and of its reference count.
-const EVENT_LOOK_UP: f64 = 4.0;
-const EVENT_LOCK: f64 = 2.0;
+/// Atomic instructions: one takes the list's spare event, and two take and release its lock.
+const LIST: f64 = 3.0;
+/// Those of the lock on the program's event.
+const EVENT: f64 = 2.0;
 
 /// Holds our instructions for each operation, above an empty tracer's, against a budget.
 /// The software device's own are left out, so that a change to it moves no budget.
@@ -43,25 +42,23 @@ fn assert_atomics(budget: f64, workload: &str) -> Result<()> {
 
 #[test]
 fn a_launch() -> Result<()> {
-    assert_within(1_950.0, LIST, "launch-no-event")
+    assert_within(1_700.0, LIST, "launch-no-event")
 }
 
 #[test]
 fn a_launch_with_an_event() -> Result<()> {
-    let launch = LIST + EVENT_LOOK_UP + EVENT_LOCK;
-    assert_within(2_250.0, launch, "launch-counter-event")?;
-    // The reset only looks at the event, under its shard's lock.
-    assert_within(2_500.0, launch + 2.0, "launch-pool-event")
+    assert_within(2_100.0, LIST + EVENT, "launch-counter-event")?;
+    assert_within(2_300.0, LIST + EVENT, "launch-pool-event")
 }
 
 #[test]
 fn a_launch_as_pytorch_traces_it() -> Result<()> {
-    assert_within(2_850.0, LIST, "pytorch")
+    assert_within(2_600.0, LIST, "pytorch")
 }
 
 #[test]
 fn an_api_record() -> Result<()> {
-    assert_within(650.0, 0.0, "driver-call")
+    assert_within(625.0, 0.0, "driver-call")
 }
 
 /// A walk over the backlog or the lists would multiply it. The margin is for the final flush, which
