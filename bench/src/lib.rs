@@ -55,3 +55,16 @@ pub struct Sample {
     /// Of resident memory, between the end of the warm-up and the end of the run.
     pub growth_bytes: f64,
 }
+
+impl Sample {
+    pub fn mean(runs: &[Self]) -> Self {
+        let mean =
+            |figure: fn(&Self) -> f64| runs.iter().map(figure).sum::<f64>() / runs.len() as f64;
+        Self {
+            wall_ns: mean(|run| run.wall_ns),
+            cpu_ns: mean(|run| run.cpu_ns),
+            enable_ns: mean(|run| run.enable_ns),
+            growth_bytes: mean(|run| run.growth_bytes),
+        }
+    }
+}

@@ -14,6 +14,10 @@ use workbench::{Driver, Program, Pti, Setup};
 
 const CLIENT: &str = "bench-client";
 
+/// A shared core runs at one of two speeds, for longer than a run takes. A median of single runs
+/// would jump between the two, so a round's sample is the mean of this many.
+const RUNS: usize = 4;
+
 /// A workload's samples under each tracer, one for each round.
 pub struct Measured {
     pub workload: Workload,
@@ -78,12 +82,16 @@ pub fn measure(workloads: Vec<Workload>, rounds: usize) -> Result<Vec<Measured>>
         eprintln!("Round {} of {rounds}", round + 1);
         for Measured { workload, samples } in &mut all {
             // It is long, and hardly varies.
-            if workload.goal == Goal::FlatMemory && round > 0 {
-                continue;
+            let runs =
+                if workload.goal == Goal::FlatMemory { usize::from(round == 0) } else { RUNS };
+            let (tracers, mut taken) = (workload.tracers(), BTreeMap::<_, Vec<_>>::new());
+            for run in round * runs..(round + 1) * runs {
+                for &tracer in tracers.iter().cycle().skip(run).take(tracers.len()) {
+                    taken.entry(tracer).or_default().push(run_once(&client, workload, tracer)?);
+                }
             }
-            let tracers = workload.tracers();
-            for &tracer in tracers.iter().cycle().skip(round).take(tracers.len()) {
-                samples.entry(tracer).or_default().push(run_once(&client, workload, tracer)?);
+            for (tracer, runs) in taken {
+                samples.entry(tracer).or_default().push(Sample::mean(&runs));
             }
         }
     }

@@ -9,7 +9,7 @@ usage: cargo xtask bench [FILTER] [--rounds N]  time the workloads whose names c
        cargo xtask bench --write [--rounds N]   time all, and renew docs/performance.md
        cargo xtask bench --once WORKLOAD untraced|empty|bare|intel|ours [PROFILER [ARGS]]";
 
-const DEFAULT_ROUNDS: usize = 11;
+const DEFAULT_ROUNDS: usize = 5;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
