@@ -6,9 +6,9 @@ use crossbeam_queue::SegQueue;
 use rtrb::{Consumer, Producer, RingBuffer};
 use std::sync::atomic::{AtomicUsize, Ordering::*, fence};
 
-/// Most threads write little. A busy one gets large rings, so that it seldom has to wake the drain.
-const FIRST_RING_BYTES: usize = 256 << 10;
-const LARGE_RING_BYTES: usize = 1 << 20;
+/// Larger rings wake the drain less often, but cost each thread more memory. The drain also shows its
+/// progress, and notices an exit, only between rings: a slow client would seem to be stuck.
+const RING_BYTES: usize = 256 << 10;
 /// Past this many bytes of backlog, events are dropped and counted.
 const BUDGET: usize = 256 << 20;
 
@@ -45,16 +45,14 @@ impl<T> Channel<T> {
 pub struct Writer<T: 'static> {
     channel: &'static Channel<T>,
     ring: Option<Producer<T>>,
-    /// Events to write before the drain is woken.
-    until_alert: usize,
+    since_alert: usize,
 }
 
 impl<T: Copy> Writer<T> {
-    const FIRST_CAPACITY: usize = FIRST_RING_BYTES / size_of::<T>();
-    const LARGE_CAPACITY: usize = LARGE_RING_BYTES / size_of::<T>();
+    const CAPACITY: usize = RING_BYTES / size_of::<T>();
 
     pub fn new(channel: &'static Channel<T>) -> Self {
-        Self { channel, ring: channel.vacant.pop(), until_alert: Self::FIRST_CAPACITY / 2 }
+        Self { channel, ring: channel.vacant.pop(), since_alert: 0 }
     }
 
     /// Commits `count` events so that the drain sees all or none. Never waits. `event` is given
@@ -82,58 +80,31 @@ impl<T: Copy> Writer<T> {
         } else {
             loss::count(loss::BACKLOG, count);
         }
-        self.until_alert = self.until_alert.saturating_sub(count);
-        let alert = self.until_alert == 0;
+        self.since_alert += count;
+        let alert = self.since_alert >= Self::CAPACITY / 2;
         if alert {
-            self.begin_next_half();
+            self.since_alert = 0;
         }
         alert
     }
 
-    /// A thread counts as busy once it has written half a ring between two rounds of the drain.
-    #[cold]
-    #[inline(never)]
-    fn begin_next_half(&mut self) {
-        let is_half_full = |ring: &Producer<T>| ring.slots() <= Self::FIRST_CAPACITY.div_ceil(2);
-        if self.capacity() == Self::FIRST_CAPACITY && self.ring.as_ref().is_some_and(is_half_full) {
-            self.start_ring(Self::LARGE_CAPACITY);
-        }
-        self.until_alert = self.capacity() / 2;
-    }
-
+    /// Starts another ring if this one is full, and the budget allows.
     #[cold]
     #[inline(never)]
     fn make_room(&mut self, count: usize) {
-        match &self.ring {
-            _ if count > Self::FIRST_CAPACITY => {}
-            None => self.start_ring(Self::FIRST_CAPACITY),
-            Some(ring) if ring.slots() < count => self.start_ring(Self::LARGE_CAPACITY),
-            Some(_) => {}
-        }
-    }
-
-    fn capacity(&self) -> usize {
-        self.ring.as_ref().map_or(Self::FIRST_CAPACITY, |ring| ring.buffer().capacity())
-    }
-
-    /// Unless the budget is used up.
-    fn start_ring(&mut self, capacity: usize) {
-        if self.channel.backlog.bytes() >= BUDGET {
+        let has_room = self.ring.as_ref().is_some_and(|ring| ring.slots() >= count);
+        if has_room || self.channel.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
             return;
         }
-        if let Some(left) = &self.ring {
+        if self.ring.is_some() {
             // Before the drain can see that the ring is left, and subtract it.
-            self.channel.backlog.bytes.fetch_add(bytes_of(left.buffer()), Relaxed);
-            self.until_alert = 0;
+            self.channel.backlog.bytes.fetch_add(RING_BYTES, Relaxed);
+            self.since_alert = Self::CAPACITY;
         }
-        let (producer, consumer) = RingBuffer::new(capacity);
+        let (producer, consumer) = RingBuffer::new(Self::CAPACITY);
         self.ring = Some(producer);
         self.channel.arrivals.push(consumer);
     }
-}
-
-fn bytes_of<T>(ring: &RingBuffer<T>) -> usize {
-    ring.capacity() * size_of::<T>()
 }
 
 impl<T> Drop for Writer<T> {
@@ -186,7 +157,7 @@ impl<T> Reader<T> {
                 chunk.commit_all();
             }
             if ring.left {
-                self.channel.backlog.bytes.fetch_sub(bytes_of(ring.consumer.buffer()), Relaxed);
+                self.channel.backlog.bytes.fetch_sub(RING_BYTES, Relaxed);
             }
             !ring.left
         });
@@ -197,24 +168,6 @@ impl<T> Reader<T> {
 mod tests {
     use super::*;
     use std::thread;
-
-    #[test]
-    fn only_a_thread_that_outruns_the_drain_gets_a_large_ring() {
-        static BACKLOG: Backlog = Backlog::new();
-        static CHANNEL: Channel<u64> = Channel::new(&BACKLOG);
-        let (mut writer, mut reader) = (Writer::new(&CHANNEL), Reader::new(&CHANNEL));
-        let (first, large) = (Writer::<u64>::FIRST_CAPACITY, Writer::<u64>::LARGE_CAPACITY);
-        let mut write_then_drain = |events| {
-            let alerts = (0..events).filter(|_| writer.write(1, |_| 0)).count();
-            assert_eq!(reader.mark(), events);
-            reader.read(|| true, |_| {});
-            (alerts, writer.capacity())
-        };
-        (0..8).for_each(|_| assert_eq!(write_then_drain(first / 4).1, first));
-        assert_eq!(write_then_drain(first / 2), (1, large));
-        assert_eq!(write_then_drain(large), (2, large));
-        assert_eq!(BACKLOG.bytes(), 0);
-    }
 
     #[test]
     fn groups_arrive_whole_and_in_each_threads_order() {
