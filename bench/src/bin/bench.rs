@@ -1,6 +1,6 @@
 //! `cargo xtask bench`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bench::{Tracer, conversion, counters, report, rounds, workloads};
 use std::process::ExitCode;
 
@@ -15,6 +15,7 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--once", workload, tracer, ref profiler @ ..] => once(workload, tracer, profiler),
+        ["--once", ..] => Err(anyhow!("--once needs a workload and a tracer\n{USAGE}")),
         ["--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())
@@ -29,6 +30,9 @@ fn main() -> ExitCode {
 
 fn once(workload: &str, tracer: &str, profiler: &[&str]) -> Result<()> {
     let (workload, tracer) = (workloads::named(workload)?, Tracer::named(tracer)?);
+    let is_sycl = matches!(workload.work, workloads::Work::Sycl(_));
+    ensure!(!(is_sycl && tracer == Tracer::Bare), "the bare timer cannot follow a SYCL program");
+    ensure!(profiler.first().is_none_or(|word| !word.starts_with('-')), "--once takes no options");
     let mut command = rounds::command(&rounds::build_client()?, &workload, tracer, profiler)?;
     eprintln!("{command:?}");
     workbench::process::run(&mut command)
@@ -38,14 +42,15 @@ fn compare(mut options: &[&str]) -> Result<()> {
     let (mut filter, mut rounds, mut write) = ("", DEFAULT_ROUNDS, false);
     while let [option, rest @ ..] = options {
         options = rest;
-        match (*option, rest) {
-            ("--write", _) => write = true,
-            ("--rounds", [count, rest @ ..]) => {
-                let count = count.parse().ok().filter(|&count| count > 0);
-                (rounds, options) = (count.context("--rounds needs a number above 0")?, rest);
+        match *option {
+            "--write" => write = true,
+            "--rounds" => {
+                let count = options.split_off_first().and_then(|count| count.parse().ok());
+                rounds =
+                    count.filter(|&count| count > 0).context("--rounds needs a number above 0")?;
             }
-            (word, _) if filter.is_empty() && !word.starts_with('-') => filter = word,
-            (word, _) => bail!("unexpected `{word}`\n{USAGE}"),
+            word if filter.is_empty() && !word.starts_with('-') => filter = word,
+            word => bail!("unexpected `{word}`\n{USAGE}"),
         }
     }
     ensure!(!write || filter.is_empty(), "--write needs every workload, so it takes no filter");
