@@ -8,6 +8,9 @@ use crate::names::Name;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+/// Only its own thread can free a copy, so there is a limit. Past it, look-ups go to the map.
+const MOST_COPIES: usize = 1 << 14;
+
 #[derive(Default)]
 pub struct Recent {
     pub(in crate::gpu) lists: Copies<ListHandle, List>,
@@ -100,9 +103,12 @@ impl<K: Copy + PartialEq + Into<usize>, V: Clone> Copies<K, V> {
         Some(())
     }
 
-    /// Keeps the copies in proportion to the objects that exist, and leaves room for as many again.
+    /// Leaves room for as many copies again as it keeps.
     fn drop_outdated(&mut self, map: &HandleMap<K, V>) {
         self.entries.retain(|entry| entry.version == map.version(entry.key));
+        if self.entries.len() > MOST_COPIES / 2 {
+            self.entries.clear();
+        }
         self.entries.reserve(self.entries.len());
         self.places.clear();
         self.places.extend(self.entries.iter().map(|entry| entry.key.into()).zip(0..));
@@ -142,6 +148,18 @@ mod tests {
             assert_eq!(copies.get_with(&map, key, fetch), Some(&key));
         }
         assert_eq!(fetches.get(), 1_000);
+    }
+
+    #[test]
+    fn copies_of_living_objects_are_limited() {
+        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Copies::default());
+        for key in (1..100_000).cycle().take(200_000) {
+            assert_eq!(
+                copies.get_with(&map, key, || Some(map.get_or_insert(key, || key))),
+                Some(&key)
+            );
+            assert!(copies.entries.len() <= MOST_COPIES);
+        }
     }
 
     #[test]
