@@ -2,7 +2,7 @@
 
 use crate::driver;
 use crate::error::{Error, Result};
-use crate::os::METRICS_THREAD;
+use crate::os::{METRICS_THREAD, Pause};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
@@ -28,7 +28,7 @@ pub fn watch<S: Source + 'static>(source: &Arc<Mutex<S>>) -> Result<()> {
     Ok(())
 }
 
-fn round() -> Option<Duration> {
+fn round() -> Pause {
     let mut pauses = Vec::new();
     SOURCES.lock().retain(|source| {
         let pause = source
@@ -38,7 +38,7 @@ fn round() -> Option<Duration> {
         pauses.extend(pause);
         pause.is_some()
     });
-    pauses.into_iter().min()
+    pauses.into_iter().min().map_or(Pause::UntilStarted, Pause::For)
 }
 
 /// At exit: waits for the thread to leave the driver, which is about to be torn down.

@@ -1,6 +1,6 @@
 //! The library's threads. They sleep while idle, and never keep the process alive.
 
-use super::{keepers, last_thread, spawn_background};
+use super::{keepers, spawn_background, threads_after_main};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -12,10 +12,21 @@ pub static DRAIN_THREAD: Background = Background::new("pti-drain");
 pub static METRICS_THREAD: Background = Background::new("pti-metrics");
 pub(super) static ALL: [&Background; 2] = [&DRAIN_THREAD, &METRICS_THREAD];
 
-const PAUSE_AFTER_PANIC: Duration = Duration::from_secs(1);
+const AFTER_PANIC: Pause = Pause::For(Duration::from_secs(1));
+/// With no keeper, nothing tells of the end of the program's last thread.
+const LONGEST_WITHOUT_KEEPER: Duration = Duration::from_millis(250);
 
-/// A thread that stays while a [keeper](keepers) lives. After that it ends once it is idle or the
-/// program has no thread left, so that the C library can end the process.
+/// When a thread's next turn is due.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pause {
+    For(Duration),
+    UntilWoken,
+    /// There is no more work before the next `start`, so the thread may end.
+    UntilStarted,
+}
+
+/// A thread that stays while a [keeper](keepers) lives. After that it ends once its work is done or
+/// the program has no thread left, so that the C library can end the process.
 pub struct Background {
     name: &'static str,
     is_running: AtomicBool,
@@ -29,11 +40,8 @@ impl Background {
     }
 
     /// Makes sure that the thread is there for as long as the caller's is. `turn` does one round of
-    /// work and says when the next is due, if ever. This may take the dynamic linker's lock.
-    pub fn start(
-        &'static self,
-        turn: impl FnMut() -> Option<Duration> + Send + 'static,
-    ) -> io::Result<()> {
+    /// work. This may take the dynamic linker's lock.
+    pub fn start(&'static self, turn: impl FnMut() -> Pause + Send + 'static) -> io::Result<()> {
         keepers::enlist();
         if !self.is_running.load(SeqCst) {
             // No caller waits for another: each starts a thread, and all but one of those end.
@@ -60,30 +68,35 @@ impl Background {
         !self.is_running.swap(true, SeqCst)
     }
 
-    fn run(&self, mut turn: impl FnMut() -> Option<Duration>) {
+    fn run(&self, mut turn: impl FnMut() -> Pause) {
         let current = thread::current();
         *self.thread.write().unwrap_or_else(PoisonError::into_inner) = Some(current);
         loop {
             let before = keepers::Moment::now();
-            let pause =
-                catch_unwind(AssertUnwindSafe(&mut turn)).unwrap_or(Some(PAUSE_AFTER_PANIC));
+            let pause = catch_unwind(AssertUnwindSafe(&mut turn)).unwrap_or(AFTER_PANIC);
             // A client's callback may have called `start` on this thread.
             keepers::dismiss();
-            if before.none_lived_since() && (pause.is_none() || only_ours_are_left()) {
-                self.is_running.store(false, SeqCst);
-                // A keeper that came just now may have found this thread still running.
-                if before.none_lived_since() || !self.claim() {
-                    return;
+            let is_unkept = before.none_lived_since();
+            match pause {
+                _ if is_unkept && (pause == Pause::UntilStarted || only_ours_are_left()) => {
+                    self.is_running.store(false, SeqCst);
+                    // A keeper that came just now may have found this thread still running.
+                    if before.none_lived_since() || !self.claim() {
+                        return;
+                    }
                 }
-            } else if let Some(pause) = pause {
-                thread::park_timeout(pause);
-            } else if before == keepers::Moment::now() {
-                thread::park();
+                Pause::For(time) => thread::park_timeout(time),
+                _ if is_unkept => thread::park_timeout(LONGEST_WITHOUT_KEEPER),
+                // The turn may have used up the wake-up from a keeper's end.
+                _ if before != keepers::Moment::now() => {}
+                _ => thread::park(),
             }
         }
     }
 }
 
+/// Ours are counted last, so that one which is ending cannot stand in for one of the program's.
 fn only_ours_are_left() -> bool {
-    last_thread::has_left_only(|name| ALL.iter().any(|ours| ours.name.as_bytes() == name))
+    let count_ours = || ALL.iter().filter(|ours| ours.is_running.load(SeqCst)).count();
+    threads_after_main().is_some_and(|threads| threads == count_ours())
 }

@@ -1,8 +1,9 @@
 use once_cell::race::OnceBox;
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::os::unix::fs::MetadataExt;
 use std::thread::{self, LocalKey};
-use std::{io, mem, ptr};
+use std::{fs, io, mem, ptr};
 
 /// The mutex that C libraries embed in their structures.
 pub type NativeMutex = libc::pthread_mutex_t;
@@ -64,14 +65,37 @@ pub(super) fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static)
         let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned = thread::Builder::new().name(name.into()).spawn(move || {
-            prepare_to_wait();
-            work();
-            set_mask_at_exit(before);
-        });
+        let spawned =
+            thread::Builder::new().name(name.into()).stack_size(stack_size()).spawn(move || {
+                prepare_to_wait();
+                work();
+                set_mask_at_exit(before);
+            });
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
         spawned.map(drop)
     }
+}
+
+/// What the program's own threads get, since ours run its callbacks and may run its exit handlers.
+fn stack_size() -> usize {
+    const LEAST: usize = 2 << 20;
+    // SAFETY: the attributes are plain data, and new ones hold nothing to free.
+    unsafe {
+        let (mut defaults, mut size) = (mem::zeroed(), 0);
+        libc::pthread_attr_init(&mut defaults);
+        libc::pthread_attr_getstacksize(&defaults, &mut size);
+        size.max(LEAST)
+    }
+}
+
+/// How many threads are left, once `main` has called `pthread_exit`. It needs no descriptor.
+pub(super) fn threads_after_main() -> Option<usize> {
+    // This link goes with the main thread.
+    fs::read_link("/proc/self/exe")
+        .err()
+        .filter(|error| error.kind() == io::ErrorKind::NotFound)?;
+    // The folder has two links of its own, and one for each thread, the dead main thread too.
+    (fs::metadata("/proc/self/task").ok()?.nlink() as usize).checked_sub(3)
 }
 
 /// If this thread is the last to end, it runs the program's exit handlers, which must get signals.

@@ -7,8 +7,6 @@ mod background;
 #[cfg(target_os = "linux")]
 mod keepers;
 #[cfg(target_os = "linux")]
-mod last_thread;
-#[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
 mod load;
@@ -19,7 +17,8 @@ mod processor;
 pub use processor::prefetch;
 #[cfg(target_os = "linux")]
 pub use {
-    background::{DRAIN_THREAD, METRICS_THREAD},
+    background::{DRAIN_THREAD, METRICS_THREAD, Pause},
+    keepers::enlist as keep_threads,
     linux::*,
     load::loaded_library,
     needs::is_linked_against,

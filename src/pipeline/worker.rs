@@ -1,4 +1,4 @@
-//! The thread that drains the rings, and how far it has come.
+//! What writers know of the drain: how to wake it, and how far it has come.
 
 use crate::os::DRAIN_THREAD;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
 use crate::gpu::Gpu;
 use crate::hooks::{Coverage, Switch};
+use crate::os::Pause;
 use crate::pipeline::{drain, publish, worker};
 use crate::settings::{Mode, SETTINGS};
 use crate::subscribers::{completions, internal};
@@ -130,6 +131,11 @@ impl Runtime {
         }
         self.gpu.has_pending_work()
     }
+
+    /// Whether the hooks are on, and will go once nothing needs them.
+    fn may_let_go_later(&self) -> bool {
+        self.mode == Mode::Local && self.switch.try_lock().is_none_or(|switch| switch.is_on())
+    }
 }
 
 fn switch_views(views: Views, on: bool) {
@@ -148,9 +154,11 @@ fn start_thread() -> Result<()> {
     os::DRAIN_THREAD.start(move || turn(&mut housekeeping_due)).map_err(Error::NoThread)
 }
 
-/// One round of the background thread. Gives the pause before the next.
-fn turn(housekeeping_due: &mut u64) -> Option<Duration> {
-    let runtime = RUNTIME.get().filter(|_| !process::is_exiting())?;
+/// One round of the background thread.
+fn turn(housekeeping_due: &mut u64) -> Pause {
+    let Some(runtime) = RUNTIME.get().filter(|_| !process::is_exiting()) else {
+        return Pause::UntilStarted;
+    };
     let now = os::now();
     let mut pause = Some(HOUSEKEEPING);
     if now >= *housekeeping_due || !Views::HOOKED.is_on() {
@@ -165,7 +173,11 @@ fn turn(housekeeping_due: &mut u64) -> Option<Duration> {
     }
     internal::report_losses();
     internal::thread_is_working(pause.is_some());
-    pause
+    match pause {
+        Some(time) => Pause::For(time),
+        None if runtime.may_let_go_later() => Pause::UntilWoken,
+        None => Pause::UntilStarted,
+    }
 }
 
 /// After a collection outside the hooks.

@@ -29,6 +29,8 @@ pub fn check_not_forked() -> Result<()> {
 /// Call after the loader has started, so that this runs before the loader's own clean-up.
 pub fn watch_exit() {
     extern "C" fn exiting() {
+        // A thread that ended now would run thread-local destructors of a client that is going.
+        os::keep_threads();
         if !EXITING.swap(true, SeqCst) && !FORKED.load(SeqCst) {
             let _ = std::panic::catch_unwind(|| {
                 drain::stop();

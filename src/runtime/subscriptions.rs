@@ -38,7 +38,7 @@ impl Runtime {
             (Views::SUBSCRIBED_TO_EVERY_CALL, subscribers::is_wanted(Domain::API)),
             (Views::COMPLETIONS, subscribers::is_wanted(Domain::COMPLETED)),
         ];
-        // Leaving needs no thread.
+        // The last subscriber can leave even if no thread could be started.
         if needs.iter().any(|(_, needed)| *needed) {
             thread?;
         }

@@ -39,8 +39,8 @@ fn assert_at_rest_after(use_library: impl Fn(&Probe, &Program)) {
             !is_layer_on() && other_threads().values().all(is_asleep)
         };
         assert!(host::wait_at_most(Duration::from_secs(20), has_settled), "it is still at work");
-        // A thread is shown as asleep just before its switch is counted.
-        thread::sleep(Duration::from_millis(200));
+        // A turn that overlapped the disable is followed by one more, a quarter of a second later.
+        thread::sleep(Duration::from_secs(1));
 
         let threads = other_threads();
         let calls = calls_during(p, || {
@@ -81,5 +81,19 @@ fn disabled_again() {
             assert!(is_layer_on());
         });
         assert_eq!(records.operations().len() as u64, KERNELS);
+    });
+}
+
+#[test]
+fn disabled_again_after_the_thread_that_enabled_has_ended() {
+    assert_at_rest_after(|p, _| {
+        host::on_new_thread(|| p.start(&[view::KERNEL]));
+        let gpu = Gpu::open();
+        let list = gpu.closed_list(|list| list.launch(gpu.kernel("Square")));
+        p.disable_all(&[view::KERNEL]);
+        // The library's thread falls idle, but the list keeps the hooks on.
+        thread::sleep(Duration::from_millis(500));
+        assert!(is_layer_on());
+        list.destroy();
     });
 }

@@ -8,7 +8,6 @@ mod counters;
 mod devices;
 mod file;
 mod interpose;
-#[path = "../../../src/os/last_thread.rs"]
 mod last_thread;
 mod recorder;
 mod session;

@@ -89,7 +89,7 @@ fn work(session: &Session) {
                 if wants_end {
                     session.mark_end();
                 }
-                exit_if_only_ours_are_left();
+                last_thread::exit_if_only_ours_are_left();
                 pause = pause.min(Duration::from_nanos(change.saturating_sub(now())));
             });
         }
@@ -98,16 +98,6 @@ fn work(session: &Session) {
         if ASKED.load(SeqCst) == asked {
             thread::park_timeout(pause);
         }
-    }
-}
-
-/// Does what the C library would have done without the threads of the agent and the library.
-fn exit_if_only_ours_are_left() {
-    static EXIT: Once = Once::new();
-    if last_thread::has_left_only(|name| name.starts_with(b"pti-")) {
-        // The exit handlers wait for this thread, so another runs them.
-        // SAFETY: the program has no thread that could be exiting too.
-        EXIT.call_once(|| _ = thread::spawn(|| unsafe { libc::exit(0) }));
     }
 }
 

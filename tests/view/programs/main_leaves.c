@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define CHECK(call) ((call) == 0 ? (void)0 : (fputs(#call " failed\n", stderr), _Exit(1)))
@@ -24,9 +25,20 @@ static void *library, *memory;
 static ze_device_handle_t device;
 static ze_command_list_handle_t list;
 static pthread_t main_thread;
-static atomic_int records, is_tracing;
+static atomic_int records, is_tracing, starts_worker_in_callback, has_worker;
 
-static void request(unsigned char **buffer, size_t *size) { *buffer = malloc(*size = BUFFER_SIZE); }
+static void *outlive_main(void *unused);
+
+static void start_worker(void) {
+  CHECK(pthread_create(&(pthread_t){0}, NULL, outlive_main, NULL));
+  has_worker = 1;
+}
+
+static void request(unsigned char **buffer, size_t *size) {
+  /* Such a thread inherits the name of the library's. */
+  if (atomic_exchange(&starts_worker_in_callback, 0)) start_worker();
+  *buffer = malloc(*size = BUFFER_SIZE);
+}
 
 static void complete(unsigned char *buffer, size_t size, size_t used) {
   (void)size;
@@ -48,6 +60,11 @@ static void open_device(void) {
   CHECK(zeMemAllocHost(context, &host, 64, 64, &memory));
 }
 
+static void fill(int count) {
+  while (count--) CHECK(zeCommandListAppendMemoryFill(list, memory, "", 1, 64, NULL, 0, NULL));
+  CHECK(zeCommandListHostSynchronize(list, UINT64_MAX));
+}
+
 static void start_sampling(void) {
   pti_metrics_group_properties_t groups[MOST_GROUPS], *group = groups;
   CHECK(PTI(ptiMetricsGetMetricGroups)(device, groups, &(uint32_t){MOST_GROUPS}));
@@ -67,6 +84,13 @@ static void *take_steps(void *steps) {
   for (char **step = steps; *step; step++) {
     if (strcmp(*step, "sample") == 0) {
       start_sampling();
+    } else if (strcmp(*step, "no-descriptors") == 0) {
+      CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}));
+    } else if (strcmp(*step, "worker-from-callback") == 0) {
+      CHECK(PTI(ptiFlushAllViews)());
+      starts_worker_in_callback = 1;
+      fill(1);
+      while (!has_worker) usleep(1000);
     } else if ((is_tracing = strcmp(*step, "enable") == 0)) {
       CHECK(PTI(ptiViewEnable)(PTI_VIEW_DEVICE_GPU_MEM_FILL));
     } else {
@@ -94,16 +118,20 @@ static void *outlive_main(void *unused) {
   CHECK(pthread_join(main_thread, NULL));
   /* Many turns of the library's thread, in which it must not take the program for ended. */
   usleep(100000);
-  for (int i = 0; i < FILLS; i++) {
-    CHECK(zeCommandListAppendMemoryFill(list, memory, "", 1, 64, NULL, 0, NULL));
-  }
-  CHECK(zeCommandListHostSynchronize(list, UINT64_MAX));
+  fill(FILLS);
   /* Nobody flushes, so only the library's thread can deliver a buffer. */
   while (is_tracing && !records) usleep(1000);
   return unused;
 }
 
 static void report(void) {
+  /* Any thread of the program's has room for this. */
+  pthread_attr_t defaults;
+  size_t stack_size;
+  CHECK(pthread_attr_init(&defaults) || pthread_attr_getstacksize(&defaults, &stack_size));
+  volatile char deep[stack_size / 2];
+  for (size_t at = sizeof deep; at--;) deep[at] = 0;
+
   sigset_t blocked;
   CHECK(pthread_sigmask(SIG_BLOCK, NULL, &blocked));
   CHECK(sigismember(&blocked, SIGTERM));
@@ -113,6 +141,9 @@ static void report(void) {
 
 int main(int count, char **arguments) {
   CHECK(count < 2);
+  main_thread = pthread_self();
+  /* `pthread_exit` needs it, and may have no descriptor to load it with. */
+  CHECK(!dlopen("libgcc_s.so.1", RTLD_NOW));
   if (strcmp(arguments[1], "main") == 0) {
     take_steps(arguments + 2);
   } else {
@@ -122,7 +153,6 @@ int main(int count, char **arguments) {
     take_steps_on_a_thread(arguments + 2);
   }
   atexit(report);
-  main_thread = pthread_self();
-  CHECK(pthread_create(&(pthread_t){0}, NULL, outlive_main, NULL));
+  if (!has_worker) start_worker();
   pthread_exit(NULL);
 }

@@ -181,14 +181,45 @@ fn exit_from_inside_the_completion_callback() {
 }
 
 #[test]
+fn exit_runs_no_thread_local_destructor_of_the_clients_callbacks() {
+    ours(|p| {
+        struct Fatal;
+        impl Drop for Fatal {
+            fn drop(&mut self) {
+                std::process::abort();
+            }
+        }
+        thread_local!(static ON_CALLBACKS_THREAD: Fatal = const { Fatal });
+        extern "C" fn linger() {
+            thread::sleep(Duration::from_millis(200));
+        }
+        // SAFETY: the handler is a plain function.
+        unsafe { libc::atexit(linger) };
+        // No thread that the library knows is left after this.
+        host::on_new_thread(|| p.start(VIEWS));
+        p.flush();
+        let requests = buffers::requests();
+        buffers::on_request(|| ON_CALLBACKS_THREAD.with(|_| {}));
+        checked_work(Gpu::open());
+        host::wait_until(|| buffers::requests() > requests);
+    });
+}
+
+#[test]
 fn the_process_ends_with_the_programs_last_thread() {
     let program = Program::new("main_leaves").source("tests/view/programs/main_leaves.c");
     let program = program.link_loader().build().unwrap();
     let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
     for loader in ["main", "thread"] {
-        for (steps, records) in
-            [("", 0), ("enable", 100), ("enable disable", 0), ("sample", 0), ("sample enable", 100)]
-        {
+        for (steps, records) in [
+            ("", 0),
+            ("enable", 100),
+            ("enable disable", 0),
+            ("sample", 0),
+            ("sample enable", 100),
+            ("enable no-descriptors", 100),
+            ("enable worker-from-callback", 101),
+        ] {
             let mut command = setup.command(&program).unwrap();
             // The other engine's thread would keep the program alive, traced or not.
             command.env("SOFT_DEVICE_ENGINE", "on_sync").arg(loader).args(steps.split_whitespace());
