@@ -1,6 +1,7 @@
 //! The library's threads. They sleep while idle, and never keep the process alive.
 
-use super::{keepers, spawn_background, threads_after_main};
+use super::keepers;
+use super::threads::{spawn_background, threads_after_main};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};

@@ -1,9 +1,8 @@
 use once_cell::race::OnceBox;
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::os::unix::fs::MetadataExt;
-use std::thread::{self, LocalKey};
-use std::{fs, io, mem, ptr};
+use std::ptr;
+use std::thread::LocalKey;
 
 /// The mutex that C libraries embed in their structures.
 pub type NativeMutex = libc::pthread_mutex_t;
@@ -56,60 +55,6 @@ pub fn prepare_to_wait() {
         let lock = parking_lot::Mutex::new(());
         parking_lot::Condvar::new().wait_for(&mut lock.lock(), std::time::Duration::ZERO);
     }
-}
-
-/// Starts a thread whose work never receives the program's signals.
-pub(super) fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    // SAFETY: both sets are plain data, and the caller's mask is put back.
-    unsafe {
-        let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned =
-            thread::Builder::new().name(name.into()).stack_size(stack_size()).spawn(move || {
-                prepare_to_wait();
-                work();
-                set_mask_at_exit(before);
-            });
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        spawned.map(drop)
-    }
-}
-
-/// What the program's own threads get, since ours run its callbacks and may run its exit handlers.
-fn stack_size() -> usize {
-    const LEAST: usize = 2 << 20;
-    // SAFETY: the attributes are plain data, and new ones hold nothing to free.
-    unsafe {
-        let (mut defaults, mut size) = (mem::zeroed(), 0);
-        libc::pthread_attr_init(&mut defaults);
-        libc::pthread_attr_getstacksize(&defaults, &mut size);
-        size.max(LEAST)
-    }
-}
-
-/// How many threads are left, once `main` has called `pthread_exit`. It needs no descriptor.
-pub(super) fn threads_after_main() -> Option<usize> {
-    // This link goes with the main thread.
-    fs::read_link("/proc/self/exe")
-        .err()
-        .filter(|error| error.kind() == io::ErrorKind::NotFound)?;
-    // The folder has two links of its own, and one for each thread, the dead main thread too.
-    (fs::metadata("/proc/self/task").ok()?.nlink() as usize).checked_sub(3)
-}
-
-/// If this thread is the last to end, it runs the program's exit handlers, which must get signals.
-fn set_mask_at_exit(mask: libc::sigset_t) {
-    thread_local!(static MASK: Cell<Option<libc::sigset_t>> = const { Cell::new(None) });
-    extern "C" fn exiting() {
-        if let Some(mask) = MASK.take() {
-            // SAFETY: the set is plain data.
-            unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut()) };
-        }
-    }
-    MASK.set(Some(mask));
-    // Each time, since the newest handler runs first.
-    at_exit(exiting);
 }
 
 /// Uses the C++ runtime's demangler, since clients match names against its exact spelling.

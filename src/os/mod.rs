@@ -13,6 +13,8 @@ mod load;
 #[cfg(target_os = "linux")]
 mod needs;
 mod processor;
+#[cfg(target_os = "linux")]
+mod threads;
 
 pub use processor::prefetch;
 #[cfg(target_os = "linux")]
