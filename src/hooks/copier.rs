@@ -11,6 +11,7 @@ use crate::loss::guarded;
 use crate::names;
 use crate::pipeline::event::Origin;
 use level_zero_sys::*;
+use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -18,15 +19,17 @@ struct Visit<'a> {
     gpu: &'a Gpu,
     twin: &'a Twin,
     origin: Origin,
+    /// Not the thread's, where the twin's list would outlast the twin.
+    recent: RefCell<Recent>,
 }
 
 impl<A: Operation> Visitor<A> for Visit<'_> {
     unsafe fn visit(arguments: &A, user_data: *mut c_void) -> ze_result_t {
         // SAFETY: `copier` passes its `Visit`, which outlives the driver's walk.
-        let Visit { gpu, twin, origin } = unsafe { &*user_data.cast::<Visit>() };
+        let Visit { gpu, twin, origin, recent } = unsafe { &*user_data.cast::<Visit>() };
         let append_again = || {
             arguments.list().set(twin.list.raw());
-            let (append, recent) = &mut (Appending::default(), Recent::default());
+            let (append, recent) = (&mut Appending::default(), &mut *recent.borrow_mut());
             arguments
                 .begin(|command, request| twin.begin_append(gpu, command, request, append, recent));
             let result = arguments.forward(gpu.driver.loader());
@@ -76,7 +79,7 @@ pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, &Twin) -> bool + 
             visitor.pNext = next;
             (&raw const *visitor).cast()
         });
-        let visit = Visit { gpu, twin, origin };
+        let visit = Visit { gpu, twin, origin, recent: RefCell::default() };
         let description = ze_visit_ext_desc_t {
             pNext: chain,
             userData: (&raw const visit).cast_mut().cast(),
