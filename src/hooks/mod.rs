@@ -5,11 +5,12 @@
 mod announce;
 mod arguments;
 mod copier;
+mod coverage;
 mod descriptors;
 mod entry;
 mod operations;
 mod switch;
 mod table;
 
+pub use coverage::Coverage;
 pub use switch::{Switch, deafen};
-pub use table::Coverage;

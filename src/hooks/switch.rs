@@ -1,6 +1,6 @@
 //! Putting the hooks in place and taking them away.
 
-use super::table::{self, Coverage};
+use super::coverage::{self, Coverage};
 use crate::driver::Tracer;
 use crate::error::{Error, Result};
 use crate::filter::Views;
@@ -96,7 +96,7 @@ impl Switch {
             Some(index) => self.idle.swap_remove(index).1,
             None => {
                 let tracer = self.gpu.driver.create_tracer().map_err(Error::NoTracingLayer)?;
-                table::register(&tracer, coverage);
+                coverage::register(&tracer, coverage);
                 tracer
             }
         };

@@ -2,13 +2,13 @@
 //! [`super::operations`]; every other traced call is hooked only for the driver view.
 
 use super::announce;
-use super::arguments::{self, Argument, Traced};
+use super::arguments::{self, Argument};
 use super::copier::copier;
+use super::coverage::Registrar;
 use super::descriptors::*;
-use super::entry::{self, Hook, Scope};
-use super::operations::{ForEachOperation, Operation, OperationHook, for_each_operation};
+use super::entry::{Hook, Scope};
 use super::switch;
-use crate::driver::{ListFacts, ListHandle, Tracer};
+use crate::driver::{ListFacts, ListHandle};
 use crate::filter::Views;
 use crate::gpu::{Awaited, EventKind, Submission};
 use crate::pipeline::event::HostEvent;
@@ -23,7 +23,7 @@ macro_rules! hooks {
     ($a:ident, $s:ident; $($($name:ident)|+ => $steps:tt)*) => {
         $($(hooks!(@one $a $s $name $steps);)+)*
 
-        fn register_watched(registrar: &mut Registrar) {
+        pub(super) fn register_watched(registrar: &mut Registrar) {
             $($(registrar.register::<Watched<arguments::$name>>();)+)*
         }
     };
@@ -233,7 +233,7 @@ hooks! { a, s;
     }
 }
 
-struct Watched<A>(PhantomData<A>);
+pub(super) struct Watched<A>(PhantomData<A>);
 
 /// Called once per launch by SYCL, so it is hooked only with every other call.
 impl Hook for Watched<arguments::zeKernelSetGroupSize> {
@@ -288,54 +288,4 @@ fn substitute(
         count.set(submission.lists.len() as u32);
         lists.set(submission.lists.as_mut_ptr().cast());
     }
-}
-
-struct Unwatched;
-
-impl Hook for Unwatched {
-    type Arguments = ();
-}
-
-struct Registrar<'a>(&'a Tracer);
-
-impl Registrar<'_> {
-    fn register<H: Hook<Arguments: Traced>>(&mut self) {
-        self.register_as::<H::Arguments, H>();
-    }
-
-    /// `H` must take `A`'s arguments, or none.
-    fn register_as<A: Traced, H: Hook>(&mut self) {
-        let (prologue, epilogue) = entry::callbacks::<A, H>();
-        // SAFETY: the name and both callbacks come from the same call's row of the generated table.
-        unsafe { self.0.register(A::REGISTER, prologue, epilogue) };
-    }
-}
-
-impl ForEachOperation for Registrar<'_> {
-    fn visit<A: Operation>(&mut self) {
-        self.register::<OperationHook<A>>();
-    }
-}
-
-/// Which calls a tracer hooks.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Coverage {
-    GpuWork,
-    EveryCall,
-}
-
-pub fn register(tracer: &Tracer, coverage: Coverage) {
-    let registrar = &mut Registrar(tracer);
-    if coverage == Coverage::EveryCall {
-        macro_rules! register_all {
-            ($($name:ident $parameters:tt -> $result:ty, $params:ty, $register:ident;)*) => {
-                $(registrar.register_as::<arguments::$name, Unwatched>();)*
-            };
-        }
-        for_each_traced_call!(register_all);
-        registrar.register::<Watched<arguments::zeKernelSetGroupSize>>();
-    }
-    // A later registration replaces an earlier one.
-    for_each_operation(registrar);
-    register_watched(registrar);
 }
