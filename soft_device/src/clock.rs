@@ -75,7 +75,7 @@ impl Clock {
         let now = host_ns();
         let advance = self.ticks(now).wrapping_sub(*sampled) & mask(CONFIG.profile.clock_bits);
         *sampled = sampled.wrapping_add(advance);
-        (now, *sampled)
+        (now, *sampled & mask(CONFIG.profile.read_clock_bits))
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Profile {
     pub clock_hz: u64,
     pub clock_bits: u32,
     pub kernel_clock_bits: u32,
+    /// How many bits of the clock a reading from the host keeps, whatever the device states.
+    pub read_clock_bits: u32,
     pub drift_ppm: i64,
     pub wrap_after_us: Option<u64>,
     /// The longest fill pattern of the copy engine.
@@ -37,6 +39,8 @@ pub struct Profile {
     pub traps: bool,
     /// An in-order immediate list turns a pool event that it signals into a counter-based one.
     pub converts_events: bool,
+    /// The device's cache must be flushed before the host sees what a command wrote.
+    pub flushes: bool,
 }
 
 const BMG: Profile = Profile {
@@ -47,11 +51,13 @@ const BMG: Profile = Profile {
     clock_hz: 19_200_000,
     clock_bits: 64,
     kernel_clock_bits: 64,
+    read_clock_bits: 64,
     drift_ppm: 20,
     wrap_after_us: None,
     copy_fill_bytes: 1,
     traps: false,
     converts_events: false,
+    flushes: false,
 };
 
 const PVC: Profile = Profile {
@@ -75,13 +81,16 @@ const DG2: Profile = Profile {
     ..BMG
 };
 
-const PROFILES: [(&str, Profile); 6] = [
+const LNL: Profile = Profile { device_id: 0x64a0, ip_version: 0x0501_0004, flushes: true, ..BMG };
+
+const PROFILES: [(&str, Profile); 7] = [
     ("bmg", BMG),
     ("pvc", PVC),
     ("old", Profile { api_version: ZE_API_VERSION_1_9, clock_hz: 12_000_000, ..DG2 }),
     ("traps", Profile { traps: true, converts_events: true, ..BMG }),
     ("traps_pvc", Profile { traps: true, converts_events: true, ..PVC }),
     ("traps_dg2", Profile { traps: true, ..DG2 }),
+    ("traps_lnl", Profile { traps: true, ..LNL }),
 ];
 
 impl Profile {
@@ -91,7 +100,7 @@ impl Profile {
     }
 
     pub fn is_xe2(&self) -> bool {
-        self.device_id == BMG.device_id
+        [BMG.device_id, LNL.device_id].contains(&self.device_id)
     }
 
     /// How often the metric clock ticks for each tick of the device's.
@@ -146,12 +155,14 @@ fn with_clock_overrides(profile: Profile) -> Profile {
     let profile = Profile {
         clock_bits: bits.unwrap_or(profile.clock_bits),
         kernel_clock_bits: kernel_bits.unwrap_or(profile.kernel_clock_bits),
+        read_clock_bits: number(settings::READ_CLOCK_BITS).unwrap_or(profile.read_clock_bits),
         clock_hz: number(settings::CLOCK_HZ).unwrap_or(profile.clock_hz),
         drift_ppm: number(settings::CLOCK_DRIFT_PPM).unwrap_or(profile.drift_ppm),
         wrap_after_us: number(settings::CLOCK_WRAP_AFTER_US).or(profile.wrap_after_us),
         ..profile
     };
-    if [profile.clock_bits, profile.kernel_clock_bits].iter().any(|bits| !(1..=64).contains(bits))
+    let widths = [profile.clock_bits, profile.kernel_clock_bits, profile.read_clock_bits];
+    if widths.iter().any(|bits| !(1..=64).contains(bits))
         || !(1..=10_000_000_000).contains(&profile.clock_hz)
         || profile.drift_ppm.abs() >= 1_000_000
     {

@@ -71,6 +71,7 @@ extern "C" fn softDeviceLiveObjects() -> LiveObjects {
         images: Image::slots().live(),
         graphs: Graph::slots().live(),
         executable_graphs: ExecutableGraph::slots().live(),
+        query_buffers: QueryBuffer::live(),
         streamers: Streamer::slots().live(),
         query_pools: QueryPool::slots().live(),
         queries: Query::slots().live(),
@@ -80,6 +81,11 @@ extern "C" fn softDeviceLiveObjects() -> LiveObjects {
         custom_metrics: Metric::slots().live().saturating_sub(BUILT_IN_METRICS.load(Relaxed)),
         active_groups: devices.map(|device| device.metrics.active.lock().len() as u64).sum(),
     }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn softDevicePrintedLines() -> u64 {
+    engine::printf::printed()
 }
 
 #[unsafe(no_mangle)]

@@ -104,6 +104,12 @@ impl Control {
         call!(self, softDeviceLiveObjects() -> LiveObjects)
     }
 
+    /// How many lines the driver has printed for kernels. One whose name begins with `Printf`
+    /// writes a line each time that it runs.
+    pub fn printed_lines(&self) -> u64 {
+        call!(self, softDevicePrintedLines() -> u64)
+    }
+
     /// Stops execution, under any engine. Once this returns, no command starts or ends.
     pub fn pause(&self) {
         call!(self, softDevicePause() -> ());

@@ -29,7 +29,7 @@ pub struct Executed<Name = &'static str> {
     pub name: Name,
     /// The list that the command was appended to.
     pub list: usize,
-    /// The queue or immediate list that ran it.
+    /// The queue or immediate list that it was submitted to.
     pub queue: usize,
     pub device: usize,
     /// The bytes copied or filled.
@@ -68,6 +68,8 @@ pub struct LiveObjects {
     pub images: u64,
     pub graphs: u64,
     pub executable_graphs: u64,
+    /// The device memory of appended timestamp queries, 64 KiB each in Intel's driver.
+    pub query_buffers: u64,
     pub streamers: u64,
     pub query_pools: u64,
     pub queries: u64,

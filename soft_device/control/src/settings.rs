@@ -16,7 +16,7 @@ pub const ENGINE: &str = "SOFT_DEVICE_ENGINE";
 /// - `bmg` (default): 64-bit clocks at 19.2 MHz, every feature.
 /// - `pvc`: a 36-bit clock with 32-bit kernel timestamps at 12.5 MHz, just before a wrap; two tiles.
 /// - `old`: 36 and 32 bits at 12 MHz; API 1.9; no counter-based events, graphs, visiting or mutable lists.
-/// - `traps`, `traps_pvc`, `traps_dg2`: what Intel's driver 26.27 answers on those three products.
+/// - `traps`, `traps_pvc`, `traps_dg2`, `traps_lnl`: what Intel's driver 26.27 does on those products.
 pub const PROFILE: &str = "SOFT_DEVICE_PROFILE";
 
 /// The least time that a kernel takes, in nanoseconds. Every timed command lasts at least a tick.
@@ -35,6 +35,10 @@ pub const CLOCK_BITS: &str = "SOFT_DEVICE_CLOCK_BITS";
 
 /// Overrides the profile's `kernelTimestampValidBits`.
 pub const KERNEL_CLOCK_BITS: &str = "SOFT_DEVICE_KERNEL_CLOCK_BITS";
+
+/// Cuts the device time of `zeDeviceGetGlobalTimestamps` to this many bits, and changes neither the
+/// stated widths nor the times of events. Linux 6.11 does so on Xe2, with 36.
+pub const READ_CLOCK_BITS: &str = "SOFT_DEVICE_READ_CLOCK_BITS";
 
 /// Overrides the frequency that the device reports, in hertz.
 pub const CLOCK_HZ: &str = "SOFT_DEVICE_CLOCK_HZ";

@@ -76,12 +76,13 @@ pub fn zeCommandListAppendQueryKernelTimestamps(
         }
     };
     let query = TimestampQuery {
-        sources: objects.iter().map(|event| event.current().unwrap_or_default()).collect(),
+        sources: Vec::new(),
         destinations: offsets.iter().map(|offset| to as usize + offset).collect(),
     };
     let events = events.read(objects.len())?.to_vec();
     let call =
         Call::new(Operation::QueryTimestamps(Arc::new(query)), signal, waits.objects(count)?);
+    let call = Call { queried: objects, ..call };
     list.append(call, replay!(|visit| queried, events.as_ptr(), to, offsets.as_ptr(); events))
 }
 

@@ -73,7 +73,7 @@ pub fn zeEventHostReset(event: Ref<Event>) -> Outcome {
 
 pub fn zeEventHostSynchronize(event: Ref<Event>, timeout_ns: u64) -> Outcome {
     super::refuse_if_capturing(event.captured().is_some_and(|captured| captured.graph.is_open()))?;
-    event.wait(timeout_ns)
+    event.synchronize(timeout_ns)
 }
 
 pub fn zeEventQueryStatus(event: Ref<Event>) -> Outcome {

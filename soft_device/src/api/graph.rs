@@ -41,6 +41,7 @@ pub fn zeGraphCreateExt(
 
 pub fn zeGraphDestroyExt(graph: Ref<Graph>) -> Outcome {
     graph.close();
+    graph.unmark_events();
     let destructors = std::mem::take(&mut graph.state.lock().destructors);
     destructors.into_iter().for_each(|destructor| destructor());
     graph.destroy();
@@ -114,7 +115,7 @@ pub fn zeGraphInstantiateExt(
     _: *const c_void,
     executable: &mut ze_executable_graph_handle_t,
 ) -> Outcome {
-    give(executable, Ref::create(graph.instantiate()?).handle())
+    give(executable, Ref::create(ExecutableGraph::new(graph)?).handle())
 }
 
 /// As in Intel's driver, the handle may be that of a graph that has been destroyed.
@@ -138,7 +139,14 @@ pub fn zeCommandListAppendGraphExt(
     count: u32,
     waits: WaitEvents,
 ) -> Outcome {
-    list.append(Call::new(graph.replay(), signal, waits.objects(count)?), || None)
+    let call = Call::new(graph.flat_replay(), signal, waits.objects(count)?);
+    match &list.immediate {
+        Some(main) if graph.has_branches() => {
+            engine::alive()?;
+            graph.submit_branches(main, call.bind(list.target(), list.address())?)
+        }
+        _ => list.append(call, || None),
+    }
 }
 
 pub use {

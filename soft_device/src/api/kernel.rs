@@ -19,6 +19,7 @@ pub fn zeKernelCreate(
 }
 
 pub fn zeKernelDestroy(kernel: Ref<Kernel>) -> Outcome {
+    engine::printf::print_kernel(kernel.name);
     kernel.destroy();
     Ok(())
 }

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 fn launch(kernel: Ref<Kernel>, groups: Groups, signal: SignalEvent, waits: Events) -> Call {
     let operation = Operation::Launch(Launch { name: kernel.name, groups, state: None });
-    Call { operation, kernels: smallvec![kernel], signal, waits }
+    Call { kernels: smallvec![kernel], ..Call::new(operation, signal, waits) }
 }
 
 pub fn zeCommandListAppendLaunchKernel(
@@ -112,6 +112,7 @@ pub fn zeCommandListAppendLaunchMultipleKernelsIndirect(
     };
     let all = kernels.iter().zip(addresses).map(launch).collect();
     let operation = Operation::Launches { all, count: checked(actual.cast())? };
-    let call = Call { operation, kernels: kernels.into(), signal, waits: waits.objects(count)? };
+    let call =
+        Call { kernels: kernels.into(), ..Call::new(operation, signal, waits.objects(count)?) };
     list.append(call, replay!(|visit| most, visit.kernels.as_ptr(), actual, groups; events))
 }

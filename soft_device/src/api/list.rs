@@ -26,6 +26,15 @@ pub fn zeCommandListCreateImmediate(
     give(list, Ref::create_with(make).handle())
 }
 
+/// Release 26.27 of Intel's driver has no clones.
+pub fn zeCommandListCreateCloneExp(
+    list: Ref<List>,
+    clone: &mut ze_command_list_handle_t,
+) -> Outcome {
+    supported(CONFIG.profile.is_recent() && !CONFIG.profile.traps)?;
+    give(clone, Ref::create(list.copy()?).handle())
+}
+
 pub fn zeCommandListDestroy(list: Ref<List>) -> Outcome {
     list.check_idle("destroyed");
     list.destroy();
@@ -44,6 +53,7 @@ pub fn zeCommandListReset(list: Ref<List>) -> Outcome {
 
 pub fn zeCommandListHostSynchronize(list: Ref<List>, timeout_ns: u64) -> Outcome {
     super::refuse_if_capturing(list.state().capture.is_some())?;
+    let _caller = list.callers.wait();
     list.submitter()?.synchronize(timeout_ns)
 }
 

@@ -1,4 +1,4 @@
-//! Mutable lists: changing launches after they were appended.
+//! Mutable lists: changing commands after they were appended.
 //!
 //! An old loader inside a SYCL adapter can route other calls here, with arguments that mean
 //! nothing. So each function looks at nothing else until it knows that the list is mutable.
@@ -30,7 +30,7 @@ pub fn zeCommandListGetNextCommandIdWithKernelsExp(
     next_id(list, desc, kernels.objects(count)?, id)
 }
 
-/// The id goes to the next launch, whatever else is appended first.
+/// The id goes to the next command that takes one.
 fn next_id(
     list: Ref<List>,
     desc: Array<ze_mutable_command_id_exp_desc_t>,
@@ -43,8 +43,8 @@ fn next_id(
         flags => flags,
     };
     let mutables = &mut list.state().mutables;
-    mutables.pop_if(|last| last.launch.is_none());
-    mutables.push(Mutable { flags, alternatives, launch: None });
+    mutables.pop_if(|last| last.command.is_none());
+    mutables.push(Mutable { flags, alternatives, command: None });
     give(&mut id.write(1)?[0], mutables.len() as u64)
 }
 
@@ -53,16 +53,17 @@ fn mutate(
     list: Ref<List>,
     id: u64,
     flag: u32,
-    change: impl FnOnce(&mut Command, &mut Ref<Kernel>, &[Ref<Kernel>]) -> Outcome,
+    change: impl FnOnce(&mut Command, &mut Option<Ref<Kernel>>, &[Ref<Kernel>]) -> Outcome,
 ) -> Outcome {
     supported(list.mutable)?;
     list.check_idle("updated");
     let state = &mut *list.state();
     let mutable = state.mutables.get_mut((id as usize).wrapping_sub(1));
-    let Some(Mutable { flags, alternatives, launch: Some((index, kernel)) }) = mutable else {
+    let Some(Mutable { flags, alternatives, command: Some((index, kernel)) }) = mutable else {
         return valid(false);
     };
-    valid(*flags & flag != 0)?;
+    let events = ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT | ZE_MUTABLE_COMMAND_EXP_FLAG_WAIT_EVENTS;
+    valid(*flags & flag != 0 && (kernel.is_some() || flag & events != 0))?;
     change(&mut Arc::make_mut(&mut state.commands)[*index], kernel, alternatives)
 }
 
@@ -74,7 +75,8 @@ fn mutate_state(
 ) -> Outcome {
     mutate(list, id, flag, |command, kernel, _| {
         let state = command.operation.launches_mut()[0].state.as_mut();
-        change(kernel, Arc::make_mut(state.expect("a mutable list keeps its kernels' state")))
+        let kernel = kernel.expect("only a launch has a state to change");
+        change(&kernel, Arc::make_mut(state.expect("a mutable list keeps its kernels' state")))
     })
 }
 
@@ -168,7 +170,7 @@ pub fn zeCommandListUpdateMutableCommandKernelsExp(
             require(alternatives.contains(&new), ZE_RESULT_ERROR_INVALID_KERNEL_HANDLE)?;
             let launch = &mut command.operation.launches_mut()[0];
             *launch = Launch { name: new.name, state: Some(new.state.lock().clone()), ..*launch };
-            give(kernel, new)
+            give(kernel, Some(new))
         })?;
     }
     Ok(())

@@ -36,7 +36,7 @@ pub fn zeCommandQueueExecuteCommandLists(
     let signal = fence.map(|fence| {
         let mut completion = fence.completion.lock();
         Completion::renew(&mut completion);
-        Signal { completion: completion.clone(), counted: false, timed: false, event: 0 }
+        Signal::internal(completion.clone())
     });
     queue.0.submit(Command { signal, ..Command::internal(operation) })?;
     lists.iter().for_each(|list| list.note_execution(&queue.0.lane));
@@ -87,7 +87,9 @@ pub fn zeFenceDestroy(fence: Ref<Fence>) -> Outcome {
 /// Intel's driver does not wait for a fence that has not been submitted since its reset.
 pub fn zeFenceHostSynchronize(fence: Ref<Fence>, timeout_ns: u64) -> Outcome {
     let completion = fence.completion.lock().clone();
-    engine::wait(&*completion, if completion.is_unused() { 0 } else { timeout_ns })
+    engine::wait(&*completion, if completion.is_unused() { 0 } else { timeout_ns })?;
+    engine::printf::print_lane(fence.queue.address());
+    Ok(())
 }
 
 pub fn zeFenceQueryStatus(fence: Ref<Fence>) -> Outcome {

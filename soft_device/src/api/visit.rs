@@ -28,6 +28,10 @@ fn visit(all: &[Kept], desc: &ze_visit_ext_desc_t) -> Outcome {
             default_operation(call, replay, &mut waits, desc)?;
             continue;
         };
+        if replay.function == Function::zeCommandListAppendLaunchKernelWithArguments {
+            // Intel's driver reads the kernel's signature before it calls the visitor.
+            call.kernels[0].check_original();
+        }
         let result = (replay.call)(&Visit {
             callback,
             user_data: desc.userData,

@@ -13,6 +13,8 @@ pub struct Command {
     pub in_order: bool,
     /// The handle of the list that it was appended to.
     pub list: usize,
+    /// For a graph's branch, the handle of the list that replays the graph. Otherwise 0.
+    pub queue: usize,
 }
 
 #[derive(Clone)]
@@ -33,14 +35,23 @@ pub struct Signal {
     /// Each submission makes it incomplete again.
     pub counted: bool,
     pub timed: bool,
+    /// A cache flush comes between the command and the signal.
+    pub flushes: bool,
     /// The event's handle.
     pub event: usize,
+}
+
+impl Signal {
+    /// A signal of something that is no event.
+    pub fn internal(completion: Arc<Completion>) -> Self {
+        Self { completion, counted: false, timed: false, flushes: false, event: 0 }
+    }
 }
 
 impl Command {
     /// A command of the driver's own, without events.
     pub fn internal(operation: Operation) -> Self {
-        Self { operation, waits: SmallVec::new(), signal: None, in_order: true, list: 0 }
+        Self { operation, waits: SmallVec::new(), signal: None, in_order: true, list: 0, queue: 0 }
     }
 
     /// Marks what it refers to as in use.

@@ -2,6 +2,7 @@
 
 use super::{Lane, mark_ready, wait};
 use crate::clock::Clock;
+use crate::config::CONFIG;
 use crate::failure::misuse;
 use level_zero_sys::*;
 use parking_lot::{Mutex, MutexGuard};
@@ -121,7 +122,8 @@ impl Completion {
         state.done = if counted { state.done + 1 } else { 1 };
         state.times = times;
         state.users -= 1;
-        if state.users == 0 {
+        // A wait on a flushing device needs the lane afterwards too.
+        if state.users == 0 && !CONFIG.profile.flushes {
             state.signaller = None;
         }
         Self::announce(state);
@@ -168,7 +170,7 @@ impl Completion {
         passes
     }
 
-    pub(super) fn signaller(&self) -> Option<Arc<Lane>> {
+    pub fn signaller(&self) -> Option<Arc<Lane>> {
         self.0.lock().signaller.clone()
     }
 

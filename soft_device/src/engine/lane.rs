@@ -1,6 +1,6 @@
 //! The commands of one queue or immediate list, which start in order.
 
-use super::{Command, KERNEL_NS, Operation, Times, is_halted, mark_ready, truth, wait};
+use super::{Command, KERNEL_NS, Operation, Times, is_halted, mark_ready, printf, truth, wait};
 use crate::clock::{Clock, host_ns};
 use crate::config::CONFIG;
 use crate::counters::totals::Work;
@@ -13,6 +13,8 @@ use std::time::Duration;
 
 /// Sleeping is too coarse for times below this.
 const SPIN_NS: u64 = 100_000;
+/// How long a cache flush takes.
+const FLUSH_NS: u64 = 20_000;
 
 #[repr(align(128))]
 pub struct Lane {
@@ -211,7 +213,7 @@ impl Lane {
     }
 
     fn finish(&self, runner: &mut Runner, command: &Command, start: Option<Start>) {
-        let times = start.map(|Start { ns: start_ns, counted }| {
+        let mut times = start.map(|Start { ns: start_ns, counted }| {
             let earliest_ns = start_ns + least_ns(command).max(self.clock.tick_ns);
             // A GPU's timestamps cost the host nothing, so the shortest kernel is not waited out.
             let end_ns = if is_instant(command) { earliest_ns } else { wait_until(earliest_ns) };
@@ -230,6 +232,17 @@ impl Lane {
         });
         if let Some(times) = &times {
             truth::log(self, command, times);
+        }
+        if let Some(times) = &mut times
+            && command.signal.as_ref().is_some_and(|signal| signal.flushes)
+        {
+            times.end_ns = wait_until(times.end_ns + FLUSH_NS);
+            runner.last_end_ns = Some(times.end_ns);
+        }
+        for launch in command.operation.launches() {
+            if printf::is_called_by(launch.name) {
+                printf::hold(launch.name, self.handle);
+            }
         }
         command.operation.completions().iter().for_each(|completion| completion.release());
         if let Some(signal) = &command.signal {

@@ -5,6 +5,7 @@ mod command;
 mod completion;
 mod lane;
 mod operation;
+pub mod printf;
 pub mod truth;
 mod wait;
 

@@ -83,6 +83,7 @@ pub struct Corner {
     pub _owner: Option<Arc<dyn Send + Sync>>,
 }
 
+#[derive(Clone)]
 pub struct TimestampQuery {
     pub sources: Vec<Arc<Completion>>,
     pub destinations: Vec<usize>,

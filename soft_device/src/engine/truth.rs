@@ -32,7 +32,7 @@ pub(super) fn log(lane: &Lane, command: &Command, times: &Times) {
             kind,
             name: command.operation.launches().first().map_or(c"", |launch| launch.name),
             list: command.list,
-            queue: lane.handle,
+            queue: if command.queue == 0 { lane.handle } else { command.queue },
             device: lane.device,
             bytes: bytes as u64,
             signal_event: command.signal.as_ref().map_or(0, |signal| signal.event),

@@ -2,7 +2,7 @@
 
 use super::{Event, Kernel, KernelClone, Ref, Target};
 use crate::config::CONFIG;
-use crate::engine::{Command, Operation, Wait};
+use crate::engine::{Command, Operation, Wait, printf};
 use crate::entry::Function;
 use crate::failure::{Outcome, valid};
 use level_zero_sys::*;
@@ -19,11 +19,13 @@ pub struct Call {
     pub kernels: SmallVec<[Ref<Kernel>; 1]>,
     pub signal: Option<Ref<Event>>,
     pub waits: Events,
+    /// The events whose timestamps it reads.
+    pub queried: Vec<Ref<Event>>,
 }
 
 impl Call {
     pub fn new(operation: Operation, signal: Option<Ref<Event>>, waits: Events) -> Self {
-        Self { operation, kernels: SmallVec::new(), signal, waits }
+        Self { operation, kernels: SmallVec::new(), signal, waits, queried: Vec::new() }
     }
 
     /// Fixes the arguments, group size and offset of its launches.
@@ -33,8 +35,15 @@ impl Call {
         }
     }
 
-    pub fn bind(self, target: Target, list: usize) -> Outcome<Command> {
-        let waits = bind_waits(&self.waits)?;
+    pub fn bind(mut self, target: Target, list: usize) -> Outcome<Command> {
+        let mut waits = bind_waits(&self.waits)?;
+        if let Operation::QueryTimestamps(query) = &mut self.operation {
+            let sources = self.queried.iter().map(|event| event.current().unwrap_or_default());
+            Arc::make_mut(query).sources = sources.collect();
+            // Intel's driver waits for those that are counter-based.
+            let counted = self.queried.iter().filter(|event| event.list_kinds() != 0);
+            waits.extend(counted.filter_map(|event| event.current()).map(Wait::on));
+        }
         let is_work = self.operation.is_work();
         // Intel's library ends its queries with events of a context of its own, and its driver lets it.
         let lenient = matches!(self.operation, Operation::Probe(_));
@@ -43,7 +52,13 @@ impl Call {
             event.bind_signal(Target { context, ..target }, is_work)
         };
         let signal = self.signal.map(bind).transpose()?;
-        Ok(Command { operation: self.operation, waits, signal, in_order: target.in_order, list })
+        if let (Some(event), [launch]) = (self.signal, self.operation.launches())
+            && printf::is_called_by(launch.name)
+        {
+            event.print_at_wait(launch.name);
+        }
+        let in_order = target.in_order;
+        Ok(Command { operation: self.operation, waits, signal, in_order, list, queue: 0 })
     }
 }
 
@@ -87,18 +102,18 @@ pub struct Kept {
     pub call: Call,
     pub replay: Option<Replay>,
     pub list: usize,
-    pub in_order: bool,
+    pub target: Target,
     _clones: Arc<[KernelClone]>,
 }
 
 impl Kept {
-    pub fn new(mut call: Call, replay: Option<Replay>, list: usize, in_order: bool) -> Self {
+    pub fn new(mut call: Call, replay: Option<Replay>, list: usize, target: Target) -> Self {
         call.snapshot_kernels();
         let states = call.operation.launches().iter().filter_map(|launch| launch.state.clone());
         let clones = call.kernels.iter().zip(states);
         let clones: Arc<[_]> =
             clones.map(|(kernel, state)| KernelClone::new(*kernel, state)).collect();
         call.kernels = clones.iter().map(|clone| clone.0).collect();
-        Self { call, replay, list, in_order, _clones: clones }
+        Self { call, replay, list, target, _clones: clones }
     }
 }

@@ -5,10 +5,11 @@ use super::{Context, Graph, List, Ref};
 use crate::clock::host_ns;
 use crate::config::CONFIG;
 use crate::counters::Monitor;
-use crate::engine::{self, Completion, Signal, Times, UNWRITTEN};
+use crate::engine::{self, Completion, Signal, Times, UNWRITTEN, printf};
 use crate::failure::{Outcome, misuse, valid};
 use level_zero_sys::*;
 use parking_lot::{Mutex, MutexGuard};
+use std::ffi::CStr;
 use std::sync::{Arc, OnceLock};
 
 /// How long Intel's driver spins on timestamps that have not been written.
@@ -62,6 +63,8 @@ struct State {
     /// What a counter-based event refers to. Without it, it counts as complete.
     counter: Option<Arc<Completion>>,
     captured: Option<Captured>,
+    /// The kernel whose `printf` the next successful wait prints.
+    printing: Option<&'static CStr>,
     /// The streamer or metric tracer that notifies through it.
     stream: Option<(&'static Monitor, usize)>,
 }
@@ -79,6 +82,7 @@ pub struct Target {
     pub context: Ref<Context>,
     pub in_order: bool,
     pub immediate: bool,
+    pub copy_only: bool,
 }
 
 impl Event {
@@ -157,11 +161,38 @@ impl Event {
         self.state().captured.filter(|captured| captured.graph.is_live())
     }
 
-    pub fn set_captured(&self, captured: Captured) {
-        self.state().captured = Some(captured);
+    pub fn set_captured(&self, captured: Option<Captured>) {
+        self.state.lock().captured = captured;
     }
 
-    pub fn wait(&self, timeout_ns: u64) -> Outcome {
+    pub fn print_at_wait(&self, kernel: &'static CStr) {
+        self.state().printing = Some(kernel);
+    }
+
+    pub fn synchronize(&self, timeout_ns: u64) -> Outcome {
+        self.wait(timeout_ns)?;
+        self.state().printing.take().into_iter().for_each(printf::print_kernel);
+        if CONFIG.profile.flushes && self.list_kinds() != 0 {
+            return self.wait_for_engine(timeout_ns);
+        }
+        Ok(())
+    }
+
+    /// The flush that follows a wait on a counter-based event queues behind all that has been
+    /// submitted, and Intel's driver waits for it with no regard to the timeout.
+    fn wait_for_engine(&self, timeout_ns: u64) -> Outcome {
+        let Some(lane) = self.current().and_then(|counter| counter.signaller()) else {
+            return Ok(());
+        };
+        match engine::wait(&lane.ticket(), if timeout_ns == 0 { SPIN_NS } else { u64::MAX }) {
+            Err(ZE_RESULT_NOT_READY) => {
+                misuse("a wait with no timeout blocked for 5 s on work that follows its event")
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn wait(&self, timeout_ns: u64) -> Outcome {
         let state = self.state();
         let (completion, stream) = (self.completion(&state).cloned(), state.stream);
         drop(state);
@@ -239,7 +270,8 @@ impl Event {
     /// Makes it ordinary for good, and gives the place that an appended reset clears.
     pub fn bind_reset(&self) -> Outcome<Arc<Completion>> {
         let place = self.place.clone().ok_or(ZE_RESULT_ERROR_INVALID_ARGUMENT)?;
-        *self.state() = State::default();
+        let mut state = self.state();
+        *state = State { printing: state.printing, ..State::default() };
         Ok(place)
     }
 
@@ -254,7 +286,8 @@ impl Event {
 }
 
 impl Ref<Event> {
-    /// Intel's driver checks the kind of list only if the command `is_work` or the event is timed.
+    /// Intel's driver checks the kind of list only if the command `is_work`, or if the event is
+    /// timed or needs a flush.
     pub fn bind_signal(self, target: Target, is_work: bool) -> Outcome<Signal> {
         if self.context != target.context {
             misuse("a list signals an event of another context");
@@ -262,12 +295,14 @@ impl Ref<Event> {
         let mut state = self.state();
         if self.place.is_none() {
             let kind = if target.immediate { IMMEDIATE } else { NON_IMMEDIATE };
-            valid(target.in_order && (!(is_work || self.timed) || state.list_kinds & kind != 0))?;
+            let for_host = self.signal_scope & ZE_EVENT_SCOPE_FLAG_HOST != 0;
+            let is_checked = is_work || self.timed || CONFIG.profile.flushes && for_host;
+            valid(target.in_order && (!is_checked || state.list_kinds & kind != 0))?;
         } else {
             state.convertible &= target.in_order && target.immediate;
             state.list_kinds = if state.convertible { IMMEDIATE } else { 0 };
         }
-        if target.immediate {
+        if target.immediate && !CONFIG.profile.traps {
             state.captured = None;
         }
         let counted = state.list_kinds != 0;
@@ -279,7 +314,9 @@ impl Ref<Event> {
             }
             (_, none) => none.insert(Arc::default()).clone(),
         };
-        Ok(Signal { completion, counted, timed: self.timed, event: self.address() })
+        let needs_flush = is_work && !target.copy_only && !counted && self.signal_scope != 0;
+        let flushes = CONFIG.profile.flushes && needs_flush;
+        Ok(Signal { completion, counted, timed: self.timed, flushes, event: self.address() })
     }
 }
 

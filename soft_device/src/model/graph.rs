@@ -3,10 +3,8 @@
 
 use super::*;
 use crate::config::CONFIG;
-use crate::engine::{Command, Completion, Operation};
-use crate::failure::{Outcome, require, valid};
+use crate::failure::{Outcome, misuse, require, valid};
 use parking_lot::Mutex;
-use std::sync::Arc;
 
 pub struct Graph {
     pub context: Ref<Context>,
@@ -71,8 +69,27 @@ impl Graph {
         let lists: Vec<_> = state.forks.iter().map(|fork| fork.list).chain(state.primary).collect();
         if std::mem::take(&mut state.open) {
             drop(state);
+            self.unmark_events();
             lists.iter().filter(|list| list.is_live()).for_each(|list| list.state().capture = None);
         }
+    }
+
+    /// Intel's driver writes to each event that the graph signals, when the capture ends and again
+    /// when the graph is destroyed.
+    pub fn unmark_events(&self) {
+        if !CONFIG.profile.traps {
+            return;
+        }
+        for event in self.state.lock().kept.iter().filter_map(|kept| kept.call.signal) {
+            if !event.is_live() {
+                misuse("a graph writes to an event that it signals, and that has been destroyed");
+            }
+            event.set_captured(None);
+        }
+    }
+
+    pub fn branches(&self) -> Vec<Ref<List>> {
+        self.state.lock().forks.iter().map(|fork| fork.list).collect()
     }
 
     pub fn is_joined(&self) -> bool {
@@ -92,42 +109,8 @@ impl Ref<Graph> {
 
     pub fn record(self, list: Ref<List>, kept: Kept) {
         if let Some(event) = kept.call.signal {
-            event.set_captured(Captured { graph: self, list });
+            event.set_captured(Some(Captured { graph: self, list }));
         }
         self.state.lock().kept.push(kept);
-    }
-
-    /// Binds the events as a regular list would.
-    pub fn instantiate(self) -> Outcome<ExecutableGraph> {
-        valid(!self.is_open() && self.is_joined())?;
-        valid(self.state.lock().primary.is_some())?;
-        let kept = self.state.lock().kept.clone();
-        let (mut commands, mut counters) = (Vec::new(), Vec::new());
-        for Kept { call, list, in_order, .. } in kept {
-            let event = call.signal;
-            let target = Target { context: self.context, in_order, immediate: false };
-            let command = call.bind(target, list)?;
-            let counted = command.signal.as_ref().filter(|signal| signal.counted);
-            counters.extend(event.zip(counted.map(|signal| signal.completion.clone())));
-            commands.push(command);
-        }
-        Ok(ExecutableGraph { source: self, commands: Arc::new(commands), counters })
-    }
-}
-
-pub struct ExecutableGraph {
-    pub source: Ref<Graph>,
-    commands: Arc<Vec<Command>>,
-    /// The counter-based events that it signals.
-    counters: Vec<(Ref<Event>, Arc<Completion>)>,
-}
-
-impl ExecutableGraph {
-    /// The operation that replays it. Its counter-based events refer to it again from now on.
-    pub fn replay(&self) -> Operation {
-        for (event, counter) in self.counters.iter().filter(|(event, _)| event.is_live()) {
-            event.refer_to(counter.clone());
-        }
-        Operation::Lists([self.commands.clone()].into_iter().collect())
     }
 }

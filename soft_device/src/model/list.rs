@@ -15,6 +15,7 @@ pub struct List {
     pub flags: ze_command_list_flags_t,
     pub mutable: bool,
     pub immediate: Option<Submitter>,
+    pub callers: Callers,
     state: Mutex<ListState>,
 }
 
@@ -26,17 +27,19 @@ pub struct ListState {
     /// In the order of their ids, which count from 1.
     pub mutables: Vec<Mutable>,
     pub capture: Option<Ref<Graph>>,
+    query_buffers: Vec<QueryBuffer>,
     /// The latest execution on each lane.
     executions: Vec<Ticket>,
 }
 
-/// A launch that has a command id.
+/// A command that has an id.
+#[derive(Clone)]
 pub struct Mutable {
     pub flags: ze_mutable_command_exp_flags_t,
     /// The kernels that it may be switched to.
     pub alternatives: Vec<Ref<Kernel>>,
-    /// Its index among the commands and its kernel, once it has been appended.
-    pub launch: Option<(usize, Ref<Kernel>)>,
+    /// Its index among the commands and its kernel, if it has one, once it has been appended.
+    pub command: Option<(usize, Option<Ref<Kernel>>)>,
 }
 
 impl List {
@@ -47,7 +50,17 @@ impl List {
         mutable: bool,
     ) -> Self {
         let (ordinal, flags) = (desc.commandQueueGroupOrdinal, desc.flags);
-        Self { context, device, ordinal, flags, mutable, immediate: None, state: Mutex::default() }
+        let (callers, state) = Default::default();
+        Self { context, device, ordinal, flags, mutable, immediate: None, callers, state }
+    }
+
+    /// A copy of a closed regular list, which shares its events.
+    pub fn copy(&self) -> Outcome<Self> {
+        let state = self.state();
+        valid(state.closed && self.flags & ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE != 0)?;
+        let (commands, mutables) = (state.commands.clone(), state.mutables.clone());
+        let state = ListState { commands, mutables, closed: true, ..ListState::default() }.into();
+        Ok(Self { immediate: None, callers: Callers::default(), state, ..*self })
     }
 
     pub fn immediate(context: Ref<Context>, device: Ref<Device>, submitter: Submitter) -> Self {
@@ -59,6 +72,7 @@ impl List {
             flags: if in_order { ZE_COMMAND_LIST_FLAG_IN_ORDER } else { 0 },
             mutable: false,
             immediate: Some(submitter),
+            callers: Callers::default(),
             state: Mutex::default(),
         }
     }
@@ -73,7 +87,8 @@ impl List {
 
     pub fn target(&self) -> Target {
         let in_order = self.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0;
-        Target { context: self.context, in_order, immediate: self.immediate.is_some() }
+        let (immediate, copy_only) = (self.immediate.is_some(), self.ordinal == COPY_GROUP);
+        Target { context: self.context, in_order, immediate, copy_only }
     }
 
     pub fn is_visitable(&self) -> bool {
@@ -134,9 +149,10 @@ impl Ref<List> {
         if CONFIG.runs_kernels || self.mutable {
             call.snapshot_kernels();
         }
-        let keep = |call| Kept::new(call, replay(), self.address(), target.in_order);
+        let keep = |call| Kept::new(call, replay(), self.address(), target);
         let mut state = self.state();
         if let Some(submitter) = &self.immediate {
+            let _caller = self.callers.append();
             engine::alive()?;
             // Intel's driver does not capture whole lists and graphs: it submits them at once.
             if !matches!(call.operation, Operation::Lists(_))
@@ -145,6 +161,7 @@ impl Ref<List> {
                 graph.record(self, keep(call));
                 return Ok(());
             }
+            state.query_buffers.extend(QueryBuffer::of(&call.operation));
             drop(state);
             return submitter.submit(call.bind(target, self.address())?);
         }
@@ -155,13 +172,21 @@ impl Ref<List> {
         let kernel = call.kernels.first().copied();
         let command = call.bind(target, self.address())?;
         let index = state.commands.len();
-        if let (Some(kernel), Some(mutable)) = (kernel, state.mutables.last_mut()) {
-            mutable.launch.get_or_insert((index, kernel));
+        if let Some(mutable) = state.mutables.last_mut().filter(|_| takes_id(&command.operation)) {
+            mutable.command.get_or_insert((index, kernel));
         }
+        state.query_buffers.extend(QueryBuffer::of(&command.operation));
         Arc::make_mut(&mut state.commands).push(command);
         state.kept.extend(kept);
         Ok(())
     }
+}
+
+/// In release 26.27 of Intel's driver only a launch takes a command id; from 26.31 these all do.
+fn takes_id(operation: &Operation) -> bool {
+    let is_ordering = matches!(operation, Operation::Barrier | Operation::WaitOnEvents);
+    let takes_it_later = operation.is_work() || is_ordering;
+    !operation.launches().is_empty() || takes_it_later && !CONFIG.profile.traps
 }
 
 impl ListState {
@@ -170,6 +195,7 @@ impl ListState {
         Arc::make_mut(&mut self.commands).clear();
         self.kept.clear();
         self.mutables.clear();
+        self.query_buffers.clear();
         self.closed = false;
     }
 }

@@ -33,7 +33,9 @@ impl Submitter {
     }
 
     pub fn synchronize(&self, timeout_ns: u64) -> Outcome {
-        engine::wait(&self.lane.ticket(), timeout_ns)
+        engine::wait(&self.lane.ticket(), timeout_ns)?;
+        engine::printf::print_lane(self.lane.handle);
+        Ok(())
     }
 }
 

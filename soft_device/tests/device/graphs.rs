@@ -17,8 +17,8 @@ fn a_capture_runs_only_when_it_is_replayed() {
             list.signalling(done).replay(executable);
             done.wait();
             let truth = device.take_ground_truth();
-            let on_fork: Vec<_> = truth.iter().map(|ran| ran.list != list.handle).collect();
-            assert_eq!(on_fork, [false, true, false, true, false].repeat(2));
+            let on_fork = truth.iter().filter(|ran| ran.list != list.handle).count();
+            assert_eq!((truth.len(), on_fork), (10, 4));
         });
     }
 }

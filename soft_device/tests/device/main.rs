@@ -12,6 +12,7 @@ mod graphs;
 mod kernels;
 mod metrics;
 mod misuse;
+mod traps;
 
 use harness::prelude::*;
 use soft_device_control::{CommandKind, Control};

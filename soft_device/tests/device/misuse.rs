@@ -110,6 +110,65 @@ fn calls_that_block_in_intels_driver() {
 }
 
 #[test]
+fn a_poll_that_blocks_on_a_flushing_device() {
+    aborts(&[(settings::PROFILE, "traps_lnl")], "on work that follows its event", |gpu| {
+        let (list, event) = (gpu.immediate_list(), gpu.event(EventKind::Counter));
+        list.signalling(event).launch(gpu.kernel("Square"));
+        list.wait();
+        list.wait_on_event(gpu.gate());
+        event.wait_for(0);
+    });
+}
+
+#[test]
+fn a_wait_for_a_list_beside_an_append() {
+    aborts(&[TRAPS], "while another appends", |gpu| {
+        let list = gpu.immediate_list();
+        list.wait_on_event(gpu.gate());
+        std::thread::spawn(move || list.wait());
+        loop {
+            list.barrier();
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+    });
+}
+
+#[test]
+fn a_graph_that_outlives_its_parts() {
+    const WITH_ARGUMENTS: &std::ffi::CStr = c"zeCommandListAppendLaunchKernelWithArguments";
+    let build = |gpu: Gpu| {
+        let (list, kernel, event) = (gpu.immediate_list(), gpu.kernel("Square"), gpu.gate());
+        let launch = Launch::WithArguments([1; 3]);
+        (list.capture(|| list.signalling(event).launch_by(launch, kernel, [1; 3])), kernel, event)
+    };
+    let visit = |gpu, graph: ze_graph_handle_t| {
+        let walk = |desc| ze_named!(gpu, zeGraphVisitExt(graph, desc));
+        Visited::default().visit(None, Some(WITH_ARGUMENTS), walk);
+    };
+    aborts(&[TRAPS], "a graph writes to an event", |gpu| {
+        let (graph, _, event) = build(gpu);
+        event.destroy();
+        graph.destroy();
+    });
+    aborts(&[], "used after its destruction (in zeGraphVisitExt)", |gpu| {
+        let (graph, kernel, _) = build(gpu);
+        kernel.destroy();
+        visit(gpu, graph.raw());
+    });
+    aborts(&[], "used after its destruction (in zeGraphInstantiateExt)", |gpu| {
+        let (graph, kernel, _) = build(gpu);
+        kernel.destroy();
+        graph.instantiate();
+    });
+    aborts(&[], "a destroyed graph is used", |gpu| {
+        let graph = build(gpu).0;
+        let executable = graph.instantiate();
+        graph.destroy();
+        visit(gpu, ze_get!(zeExecutableGraphGetSourceGraphExt(executable.raw())));
+    });
+}
+
+#[test]
 fn bad_settings() {
     aborts(&[(settings::ENGINE, "steam")], "none of thread, on_sync, on_append", |_| ());
     aborts(&[(settings::CLOCK_BITS, "65")], "1 to 64 bits", |_| ());

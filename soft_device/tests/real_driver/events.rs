@@ -11,7 +11,11 @@ fn counter_flags(event: Event) -> Result<u32, ze_result_t> {
 
 fn pool_flags(event: Event) -> Option<u32> {
     let pool: ze_event_pool_handle_t = ze_get!(zeEventGetEventPool(event.raw()));
-    (!pool.is_null()).then(|| EventPool(pool as usize).flags())
+    (!pool.is_null()).then(|| flags_of(pool))
+}
+
+fn flags_of(pool: ze_event_pool_handle_t) -> u32 {
+    ze_get!(zeEventPoolGetFlags(pool))
 }
 
 fn lists(gpu: Gpu) -> [List; 4] {
@@ -56,14 +60,16 @@ fn new_events() {
         let pool = gpu.event_pool(EventKind::Plain, 4);
         note!(ask!(ze_event_handle_t, zeEventCreate(pool.raw(), &beyond)).err());
         let stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC;
-        for (flags, count) in [(1, 0), (0, 1), (13, 1)] {
+        // On Lunar Lake, Intel's driver aborts on a pool without events.
+        let fewest = u32::from(std::env::var(settings::PROFILE).unwrap() == "traps_lnl");
+        for (flags, count) in [(1, fewest), (0, 1), (13, 1)] {
             let (desc, context) =
                 (ze_event_pool_desc_t { stype, pNext: null(), flags, count }, gpu.context);
             let pool = ask!(
                 ze_event_pool_handle_t,
                 zeEventPoolCreate(context.raw(), &desc, 0, null_mut())
             );
-            note!(pool.map(|pool| EventPool(pool as usize).flags()));
+            note!(pool.map(flags_of));
         }
     });
 }

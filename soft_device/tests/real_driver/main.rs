@@ -33,7 +33,9 @@ macro_rules! ask {
 }
 
 fn same_answers(body: impl Fn(Gpu)) {
-    for (product, profile) in [("bmg", "traps"), ("pvc", "traps_pvc"), ("dg2", "traps_dg2")] {
+    let products =
+        [("bmg", "traps"), ("pvc", "traps_pvc"), ("dg2", "traps_dg2"), ("lnl", "traps_lnl")];
+    for (product, profile) in products {
         let answers = |driver| {
             // Nothing may run here either.
             let variables = [(settings::PROFILE, profile), (settings::ENGINE, "on_sync")];

@@ -6,7 +6,12 @@ use level_zero_sys::*;
 use std::ptr::{null, null_mut};
 
 handle!(Event(ze_event_handle_t));
-handle!(EventPool(ze_event_pool_handle_t));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EventPool {
+    handle: usize,
+    scope: ze_event_scope_flags_t,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventKind {
@@ -86,16 +91,27 @@ impl Gpu {
             count,
         };
         let pool = ze_get!(zeEventPoolCreate(self.context.raw(), &desc, 0, null_mut()));
-        EventPool(register("pool", pool))
+        let scope = if kind.has_timestamps() { 0 } else { ZE_EVENT_SCOPE_FLAG_HOST };
+        EventPool { handle: register("pool", pool), scope }
     }
 }
 
 impl EventPool {
+    pub fn raw(self) -> ze_event_pool_handle_t {
+        self.handle as _
+    }
+
+    /// One with timestamps has no signal scope, which on some devices would put a cache flush
+    /// inside its times.
     pub fn event(self, index: u32) -> Event {
+        self.event_with_scope(index, self.scope)
+    }
+
+    pub fn event_with_scope(self, index: u32, signal: ze_event_scope_flags_t) -> Event {
         let desc = ze_event_desc_t {
             stype: ZE_STRUCTURE_TYPE_EVENT_DESC,
             index,
-            signal: ZE_EVENT_SCOPE_FLAG_HOST,
+            signal,
             wait: ZE_EVENT_SCOPE_FLAG_HOST,
             ..Default::default()
         };

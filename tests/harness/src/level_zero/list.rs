@@ -59,9 +59,13 @@ impl Gpu {
 
     /// An open regular list whose commands can be changed after it is closed.
     pub fn mutable_list(self) -> List {
+        self.mutable_list_with(0)
+    }
+
+    pub fn mutable_list_with(self, flags: ze_command_list_flags_t) -> List {
         let stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC;
         let desc = ze_mutable_command_list_exp_desc_t { stype, ..Default::default() };
-        self.create_list(0, (&raw const desc).cast())
+        self.create_list(flags, (&raw const desc).cast())
     }
 
     fn create_list(self, flags: ze_command_list_flags_t, extension: *const c_void) -> List {
@@ -112,6 +116,10 @@ impl List {
 
     pub fn close(self) {
         ze_ok!(zeCommandListClose(self.raw()));
+    }
+
+    pub fn create_clone(self) -> Self {
+        Self::new(ze_get!(zeCommandListCreateCloneExp(self.raw())))
     }
 
     pub fn reset(self) {

@@ -172,6 +172,14 @@ impl<'a> Program<'a> {
     fn replace_lane(&mut self) {
         let index = self.index(self.lanes.len());
         self.settle();
+        // Intel's driver cannot read or reset an event for the first time once its list is gone.
+        for slot in &self.slots {
+            if slot.is_used {
+                slot.event.wait();
+            } else if !slot.kind.is_counter_based() {
+                slot.event.reset();
+            }
+        }
         self.lanes[index].list.destroy();
         self.lanes[index] = self.new_lane(index);
     }
