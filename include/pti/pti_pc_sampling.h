@@ -83,7 +83,7 @@ pti_result ptiPcSamplingConfigure(pti_pc_sampling_handle_t handle,
                                   size_t device_count,
                                   uint32_t sampling_period_ns);
 
-// The bytes that the driver is asked to keep between two reads.
+// The size of buffer, in bytes, for which the reads from the driver are paced.
 //
 // # Safety
 // The pointer must be null or writable.
@@ -91,7 +91,9 @@ PTI_EXPORT
 pti_result ptiPcSamplingQueryCollectionBufferSize(pti_pc_sampling_handle_t handle,
                                                   size_t *buffer_size);
 
-// Changes that size for the next start, within 4 KiB and 64 MiB. Raise it if samples are dropped.
+// Changes that size for the next start, within 4 KiB and 64 MiB. The driver's own buffer has a
+// fixed size, so a value above the default of 4 MiB changes nothing. If samples are dropped,
+// lower the size, which makes reads more frequent, or lengthen the sampling period.
 PTI_EXPORT
 pti_result ptiPcSamplingSetCollectionBufferSize(pti_pc_sampling_handle_t handle,
                                                 size_t buffer_size);

@@ -61,7 +61,7 @@ pub unsafe extern "C" fn ptiPcSamplingConfigure(
     })
 }
 
-/// The bytes that the driver is asked to keep between two reads.
+/// The size of buffer, in bytes, for which the reads from the driver are paced.
 ///
 /// # Safety
 /// The pointer must be null or writable.
@@ -77,7 +77,9 @@ pub unsafe extern "C" fn ptiPcSamplingQueryCollectionBufferSize(
     })
 }
 
-/// Changes that size for the next start, within 4 KiB and 64 MiB. Raise it if samples are dropped.
+/// Changes that size for the next start, within 4 KiB and 64 MiB. The driver's own buffer has a
+/// fixed size, so a value above the default of 4 MiB changes nothing. If samples are dropped,
+/// lower the size, which makes reads more frequent, or lengthen the sampling period.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiPcSamplingSetCollectionBufferSize(
     handle: pti_pc_sampling_handle_t,

@@ -19,7 +19,7 @@ struct Active {
 
 /// Keeps groups active. Whatever is made in its context must be dropped before it.
 pub struct Claim {
-    claims: &'static Claims,
+    pub device: &'static Device,
     groups: Vec<Arc<Group>>,
     pub context: Arc<PrivateContext>,
 }
@@ -61,13 +61,13 @@ impl Claim {
         activate(&context, active.groups.iter().chain(&groups))?;
         active.groups.extend_from_slice(&groups);
         active.context = Arc::downgrade(&context);
-        Ok(Self { claims: &device.claims, groups, context })
+        Ok(Self { device, groups, context })
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        let mut active = self.claims.0.lock();
+        let mut active = self.device.claims.0.lock();
         active.groups.retain(|group| !self.groups.iter().any(|own| Arc::ptr_eq(own, group)));
         if let Err(refused) = activate(&self.context, active.groups.iter()) {
             log::warn!("metric groups stay active: {refused}");

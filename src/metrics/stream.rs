@@ -1,11 +1,12 @@
 //! Reading an open streamer in good time, and keeping count of what goes wrong.
 
 use super::claim::Claim;
-use crate::driver::metrics::{Answer, Group, Refused, Streamer};
+use crate::driver::metrics::{Answer, Group, Refused, Sets, Streamer};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Stall samples come from every core at once, so their number per period is unknown.
+/// The most stall samples to expect between two reads. The driver's buffer for them has a fixed
+/// size, so expecting more would only make the reads late.
 pub const STALL_REPORTS: u32 = 32_768;
 
 #[derive(Default)]
@@ -76,18 +77,27 @@ impl Depth {
 pub struct Stream {
     streamer: Streamer,
     group: Arc<Group>,
+    has_tiles: bool,
     raw: Vec<u8>,
     pub pace: Pace,
 }
 
 impl Stream {
-    /// The driver's buffer gets room for twice `reports`.
+    /// Reads are paced for a buffer with room for twice `reports`.
     pub fn open(claim: &Claim, group: &Arc<Group>, period: u32, reports: u32) -> Answer<Self> {
+        // Stall samples come from every core at once, so their number per period is an estimate.
+        let (reports, reports_per_period) =
+            if group.samples_stalls() { (reports.min(STALL_REPORTS), 64) } else { (reports, 1) };
         let streamer = Streamer::open(&claim.context, group, period, reports)?;
-        let reports_per_period = if group.samples_stalls() { 64 } else { 1 };
         let quarter_full =
             Duration::from_nanos(streamer.period.into()) * (reports / 2) / reports_per_period;
-        Ok(Self { streamer, group: group.clone(), raw: Vec::new(), pace: Pace::new(quarter_full) })
+        Ok(Self {
+            streamer,
+            group: group.clone(),
+            has_tiles: claim.device.tile_count() > 1,
+            raw: Vec::new(),
+            pace: Pace::new(quarter_full),
+        })
     }
 
     pub fn period(&self) -> u32 {
@@ -107,9 +117,7 @@ impl Stream {
             self.raw.clear();
             let well_filled =
                 faults.note(self.streamer.read(&mut self.raw, &mut dropped)) == Some(true);
-            let sets = (!self.raw.is_empty())
-                .then(|| faults.note(self.group.calculate(&self.raw)))
-                .flatten();
+            let sets = faults.note(self.calculate(dropped)).flatten();
             faults.note_overflow(dropped || sets.as_ref().is_some_and(|sets| sets.dropped));
             self.pace.adapt(well_filled || dropped);
             let has_rows =
@@ -120,6 +128,27 @@ impl Stream {
             if !has_rows && !dropped {
                 break;
             }
+        }
+    }
+
+    /// The values of the last read, unless it has nothing that can be used.
+    fn calculate(&self, dropped: bool) -> Answer<Option<Sets>> {
+        // Intel's driver returns at the first tile that warns, before it has written the header's
+        // sizes and offsets. Its calculation would follow whatever bytes are there.
+        if self.raw.is_empty() || (dropped && self.has_tiles) {
+            return Ok(None);
+        }
+        match self.group.calculate(&self.raw) {
+            // With tiles a read always has a header, and one that yields no row is refused. A
+            // stream's first report yields none.
+            Err(refused)
+                if self.has_tiles
+                    && refused.is_bad_size()
+                    && self.raw.len() < self.streamer.size_of_one_report()? =>
+            {
+                Ok(None)
+            }
+            answer => answer.map(Some),
         }
     }
 }

@@ -285,6 +285,38 @@ fn an_overflow_is_reported_and_the_rest_is_kept() {
 }
 
 #[test]
+fn with_tiles_an_empty_read_is_no_error() {
+    case().env(settings::PROFILE, "pvc").ours(|p| {
+        let group = Group::basic(p, open(p).1);
+        group.start(p);
+        for _ in 0..3 {
+            assert!(p.device().sample_ahead(2 * MILLISECOND));
+            assert_eq!(group.status(p)._driver_errors, 0);
+        }
+        group.stop(p);
+        let (rows, _) = group.read(p);
+        assert!(!rows.is_empty() && rows.iter().all(|row| row._follows_loss == 0));
+    });
+}
+
+#[test]
+fn with_tiles_a_read_that_reports_an_overflow_is_thrown_away() {
+    case().env(settings::PROFILE, "pvc").ours(|p| {
+        let (gpu, device) = open(p);
+        let group = Group::basic(p, device);
+        group.start(p);
+        p.device().overflow_metrics();
+        let status = group.status(p);
+        assert_eq!((status._overflows, status._driver_errors), (1, 0));
+        run(gpu, "After", &[6]);
+        group.stop(p);
+        let (rows, values) = group.read(p);
+        let marked = rows.iter().filter(|row| row._follows_loss != 0).map(|row| row._tile);
+        assert_eq!((marked.collect::<Vec<_>>(), group.work_groups(&values)), (vec![0, 1], 6));
+    });
+}
+
+#[test]
 fn sampling_neither_spins_nor_writes_files() {
     let folder = workbench::output_dir("metrics-tmp").unwrap();
     case().env("TMPDIR", &folder).ours(|p| {
@@ -352,6 +384,27 @@ fn the_json_log_never_goes_to_stdout() {
     let trace: serde_json::Value = serde_json::from_str(&ours.stderr).unwrap();
     assert_eq!(trace["traceEvents"][0]["name"], "ComputeBasic");
     assert!(trace["traceEvents"][0]["args"]["GpuTime[ns]"].is_number());
+}
+
+#[test]
+fn the_json_log_has_intels_keys() {
+    let logging = case().env("PTI_LogToFile", "1").may_log();
+    let body = |p: &Probe| {
+        let device = open(p).1;
+        for name in ["ComputeBasic", "MemoryProfile"] {
+            let group = Group::find(p, device, name, TIME_BASED);
+            group.start(p);
+            group.stop(p);
+            group.values(p);
+        }
+    };
+    let (intel, ours) = (logging.intel(body), logging.ours(body));
+    let keys = |log: &str| -> std::collections::BTreeSet<String> {
+        let texts = log.split('"').skip(1).step_by(2);
+        texts.filter(|text| text.starts_with(char::is_uppercase)).map(String::from).collect()
+    };
+    assert_eq!(keys(&ours.stderr), keys(&intel.stdout));
+    assert!(["GPU_BUSY[%]", "ReportReason"].iter().all(|key| keys(&ours.stderr).contains(*key)));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //! Intel's driver; their content is the software device's own.
 
 use super::totals::{QUANTITIES, Totals};
-use crate::failure::{Outcome, require};
+use crate::failure::{Outcome, misuse, require};
 use level_zero_sys::*;
 
 /// Every kind of report is some words, padded to the kind's size.
@@ -34,6 +34,8 @@ pub mod point {
 
 /// Begins the counter reports of a device with tiles, and is followed by their size in bytes.
 const TILES_MARK: u64 = u64::from_le_bytes(*b"SIMTILES");
+/// Stands for the stale bytes that Intel's driver leaves in place of that size.
+const UNWRITTEN: u64 = u64::MAX;
 pub const HEADER_BYTES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,14 +70,14 @@ impl Format {
         bytes.saturating_sub(self.header_bytes(tiles)) / self.report_bytes()
     }
 
-    /// Gives the bytes written. No reports make no header.
+    /// Gives the bytes written. The header is there even with no reports, if it fits.
     pub fn encode(
         self,
         tiles: usize,
         reports: impl ExactSizeIterator<Item = Report>,
         out: &mut [u8],
     ) -> usize {
-        if reports.len() == 0 {
+        if out.len() < self.header_bytes(tiles) {
             return 0;
         }
         let out = &mut out[..self.bytes(tiles, reports.len())];
@@ -88,11 +90,26 @@ impl Format {
         out.len()
     }
 
+    /// Turns what was encoded into a read that stopped at a tile's warning, before it had
+    /// finished the header. Gives the bytes that are left.
+    pub fn break_off(self, tiles: usize, encoded: &mut [u8]) -> usize {
+        let Some(header) = encoded.get_mut(..self.header_bytes(tiles)).filter(|h| !h.is_empty())
+        else {
+            return encoded.len();
+        };
+        put_words(header, &[TILES_MARK, UNWRITTEN]);
+        header.len()
+    }
+
     pub fn decode(self, tiles: usize, raw: &[u8]) -> Outcome<impl Iterator<Item = Report> + Clone> {
         let (header, body) = raw.split_at(self.header_bytes(tiles).min(raw.len()));
+        if words(header) == [TILES_MARK, UNWRITTEN] {
+            misuse("a read from several tiles that reported dropped data is calculated");
+        }
         let framed = header.is_empty() || words(header) == [TILES_MARK, body.len() as u64];
         let whole = body.len().is_multiple_of(self.report_bytes());
-        require(framed && whole, ZE_RESULT_ERROR_INVALID_SIZE)?;
+        let is_bare_header = !header.is_empty() && body.is_empty();
+        require(framed && whole && !is_bare_header, ZE_RESULT_ERROR_INVALID_SIZE)?;
         Ok(body.chunks(self.report_bytes()).map(words))
     }
 }

@@ -9,6 +9,8 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 const TIMER_REASON: u64 = 1;
+/// The stall samples that a tile holds, whatever the streamer's description says.
+const STALL_CAPACITY: usize = 65_536;
 
 pub struct Stream {
     pub source: Source,
@@ -38,7 +40,7 @@ pub enum Source {
 /// When it is full, new reports are lost.
 struct Buffer {
     reports: VecDeque<Report>,
-    /// Half the capacity.
+    capacity: usize,
     notify_at: usize,
     /// Whether the next read, and the next report, have a loss to tell of.
     read_after_loss: bool,
@@ -47,7 +49,7 @@ struct Buffer {
 
 impl Buffer {
     fn is_full(&self) -> bool {
-        self.reports.len() >= 2 * self.notify_at
+        self.reports.len() >= self.capacity
     }
 
     fn note_loss(&mut self) {
@@ -72,9 +74,18 @@ impl Stream {
         notify: Box<dyn Fn() + Send>,
     ) -> Self {
         let notify_at = notify_at.max(1) * tiles.len();
-        let reports = VecDeque::new();
-        let buffer =
-            Buffer { reports, notify_at, read_after_loss: false, report_after_loss: false };
+        let capacity = match source {
+            Source::Stalls { .. } => STALL_CAPACITY * tiles.len(),
+            _ => 2 * notify_at,
+        };
+        let (reports, notify_at) = (VecDeque::new(), notify_at.min(capacity));
+        let buffer = Buffer {
+            reports,
+            capacity,
+            notify_at,
+            read_after_loss: false,
+            report_after_loss: false,
+        };
         Self { source, tiles, buffer, notify }
     }
 
@@ -91,7 +102,7 @@ impl Stream {
     }
 
     pub fn capacity(&self) -> usize {
-        2 * self.buffer.notify_at
+        self.buffer.capacity
     }
 
     pub fn is_due(&self) -> bool {
@@ -206,6 +217,7 @@ impl Stream {
         let room =
             if dropped && format == Format::Stalls { 0 } else { format.room(tiles, out.len()) };
         let count = self.waiting().min(room).min(most_per_tile.saturating_mul(tiles));
-        (format.encode(tiles, self.buffer.reports.drain(..count), out), dropped)
+        let written = format.encode(tiles, self.buffer.reports.drain(..count), out);
+        (if dropped { format.break_off(tiles, &mut out[..written]) } else { written }, dropped)
     }
 }

@@ -8,6 +8,7 @@ mod programmable;
 mod queries;
 mod streams;
 
+pub use calculate::Sets;
 pub use device::{PrivateContext, RootDevice};
 pub use engines::Engine;
 pub use groups::{Group, Metric};
@@ -37,6 +38,10 @@ impl Refused {
         matches!(self.code, ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE | ZE_RESULT_ERROR_NOT_AVAILABLE)
     }
 
+    pub fn is_bad_size(self) -> bool {
+        self.code == ZE_RESULT_ERROR_INVALID_SIZE
+    }
+
     pub fn is_bad_argument(self) -> bool {
         matches!(self.code, ZE_RESULT_ERROR_INVALID_ARGUMENT | ZE_RESULT_ERROR_INVALID_SIZE)
     }
@@ -56,7 +61,7 @@ fn answer(function: &'static str, code: ze_result_t) -> Answer<()> {
     if code == ZE_RESULT_SUCCESS { Ok(()) } else { Err(Refused { function, code }) }
 }
 
-/// Notes the warning that data was dropped, which comes with a valid answer.
+/// Notes the warning that data was dropped, and takes it for success.
 fn noting_loss(dropped: &mut bool, answer: Answer<()>) -> Answer<()> {
     let warned = answer.is_err_and(|refused| refused.code == ZE_RESULT_WARNING_DROPPED_DATA);
     *dropped |= warned;

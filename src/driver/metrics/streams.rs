@@ -31,7 +31,8 @@ pub struct Streamer {
 }
 
 impl Streamer {
-    /// The driver's buffer gets room for twice `reports`. The group must be active.
+    /// A buffer of counters gets room for twice `reports`; one of stall samples has a fixed size.
+    /// The group must be active.
     pub fn open(
         context: &PrivateContext,
         group: &Group,
@@ -60,6 +61,14 @@ impl Streamer {
             )
         })?;
         Ok(Self { driver, handle, period: description.samplingPeriod })
+    }
+
+    /// The size of a read that has one report from each tile.
+    pub fn size_of_one_report(&self) -> Answer<usize> {
+        // SAFETY: with a size of 0 only the size is written.
+        filled(0, |size| unsafe {
+            ask!(self.driver, zetMetricStreamerReadData(self.handle.raw(), 1, size, null_mut()))
+        })
     }
 
     /// See [`read_into`].

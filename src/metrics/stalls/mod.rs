@@ -19,7 +19,7 @@ use std::sync::Arc;
 use tally::Tally;
 
 const DEFAULT_PERIOD: u32 = 100_000;
-/// The driver keeps two reports of 64 bytes for each that it is told to expect.
+/// A sample has 64 bytes, and a buffer is to be at most half full.
 const BYTES_PER_REPORT: usize = 128;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! With `PTI_LogToFile=1`, the rows that a client fetches also go out as a Chrome trace: to the
 //! file in `PTI_LogFileName`, or to standard error.
 
-use crate::driver::metrics::Group;
+use crate::driver::metrics::{Group, Metric};
 use parking_lot::Mutex;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
@@ -38,9 +38,29 @@ fn open(name: Option<std::ffi::OsString>) -> io::Result<(Box<dyn Write>, bool)> 
     Ok((Box::new(file), !has_events))
 }
 
+/// A JSON string.
+fn quoted(text: &str) -> String {
+    let escape = |character: char| match character {
+        '"' | '\\' | ..' ' => format!("\\u{:04x}", character as u32),
+        _ => character.into(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+/// A metric's name with its unit, as Intel's library spells them. The driver gives `(null)` for none.
+fn key(metric: &Metric) -> String {
+    let name = metric.name.to_string_lossy();
+    quoted(&match &*metric.units.to_string_lossy() {
+        "" | "(null)" => name.into(),
+        "percent" => format!("{name}[%]"),
+        unit => format!("{name}[{unit}]"),
+    })
+}
+
 pub fn write<'a>(group: &Group, rows: impl Iterator<Item = &'a [u64]>) {
     if_on(|file| {
-        let (name, time) = (group.name.to_string_lossy(), group.column("QueryBeginTime"));
+        let (name, time) = (quoted(&group.name.to_string_lossy()), group.column("QueryBeginTime"));
+        let keys: Vec<_> = group.metrics.iter().map(key).collect();
         let (out, is_first) = open(file)?;
         let mut out = BufWriter::new(out);
         if is_first {
@@ -53,20 +73,16 @@ pub fn write<'a>(group: &Group, rows: impl Iterator<Item = &'a [u64]>) {
                 .zip(row)
                 .enumerate()
                 .filter(|(column, _)| Some(*column) != time);
-            let arguments = values.map(|(_, (metric, &cell))| {
-                let key = format!(
-                    "{}[{}]",
-                    metric.name.to_string_lossy(),
-                    metric.units.to_string_lossy()
-                );
+            let arguments = values.map(|(column, (metric, &cell))| {
                 format!(
-                    "{key:?}: {}",
+                    "{}: {}",
+                    keys[column],
                     Some(metric.number(cell)).filter(|number| number.is_finite()).unwrap_or(0.0)
                 )
             });
             write!(
                 out,
-                "{}\n{{\"ph\": \"C\", \"name\": {name:?}, \"cat\": {name:?}, \"pid\": 0, \"tid\": 0, \"ts\": {}, \"args\": {{{}}}}}",
+                "{}\n{{\"ph\": \"C\", \"name\": {name}, \"cat\": {name}, \"pid\": 0, \"tid\": 0, \"ts\": {}, \"args\": {{{}}}}}",
                 if index == 0 && is_first { "" } else { "," },
                 time.map_or(0, |time| row[time] / 1000),
                 arguments.collect::<Vec<_>>().join(", "),
@@ -75,4 +91,13 @@ pub fn write<'a>(group: &Group, rows: impl Iterator<Item = &'a [u64]>) {
         write!(out, "{TAIL}")?;
         out.flush()
     });
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_name_stays_one_json_string() {
+        let name = "a\"b\\c\u{1b}\n\u{7f}\u{200b}'é";
+        assert_eq!(serde_json::from_str::<String>(&super::quoted(name)).unwrap(), name);
+    }
 }
