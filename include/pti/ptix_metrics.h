@@ -155,8 +155,8 @@ typedef struct ptix_metrics_scope_status {
   // The memory limit was reached, or 100,000 kernels were in flight on the device.
   uint64_t _lost_to_memory_limit;
   uint64_t _lost_to_driver_errors;
-  // Executions of regular lists on which nothing is measured. Such a list was built before the
-  // start or has no kernel for this collection, and no driver call tells which.
+  // Replays of graphs, and executions of regular lists on which nothing is measured. Such a list
+  // was built before the start or has no kernel for this collection, and no driver call tells which.
   uint64_t _unmeasured_lists;
 } ptix_metrics_scope_status;
 

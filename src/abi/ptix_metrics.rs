@@ -171,8 +171,8 @@ pub struct ptix_metrics_scope_status {
     /// The memory limit was reached, or 100,000 kernels were in flight on the device.
     pub _lost_to_memory_limit: u64,
     pub _lost_to_driver_errors: u64,
-    /// Executions of regular lists on which nothing is measured. Such a list was built before the
-    /// start or has no kernel for this collection, and no driver call tells which.
+    /// Replays of graphs, and executions of regular lists on which nothing is measured. Such a list
+    /// was built before the start or has no kernel for this collection, and no driver call tells which.
     pub _unmeasured_lists: u64,
 }
 

@@ -106,7 +106,7 @@ pub unsafe extern "C" fn ptiMetricsConfigureCollection(
             })
         });
         let wanted = wanted.collect::<Result<Vec<_>, _>>()?;
-        with_metrics(|metrics| metrics.collection(device)?.configure(&wanted))
+        with_metrics(|metrics| metrics.configure(device, &wanted))
     })
 }
 
@@ -115,7 +115,7 @@ fn order(device_handle: pti_device_handle_t, order: Order) -> pti_result {
     guard(|| {
         with_metrics(|metrics| {
             metrics.devices.all()?;
-            metrics.collection(device(device_handle)?)?.obey(order)
+            metrics.obey(device(device_handle)?, order)
         })
     })
 }

@@ -27,6 +27,7 @@ pub use tracer::{Callback, Tracer};
 use crate::filter::Views;
 use crate::os;
 use level_zero_sys::{Loader, ZE_RESULT_SUCCESS, ze_result_t};
+use metrics::activation;
 use std::cell::Cell;
 
 /// A refused call. It has been logged.
@@ -110,7 +111,7 @@ impl Driver {
     #[inline(always)]
     fn observed(&self, api: u32, call: impl FnOnce() -> ze_result_t) -> ze_result_t {
         let start = Views::OVERHEAD.is_on().then(os::now);
-        let result = call();
+        let result = if activation::submits(api) { activation::submitting(call) } else { call() };
         if let Some(start) = start {
             (self.observer)(api, start, os::now());
         }

@@ -3,6 +3,7 @@
 use super::arguments::{Returned, Traced};
 use super::switch;
 use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
+use crate::driver::metrics::activation;
 use crate::driver::{self, Callback};
 use crate::filter::{DRIVER_CALLS, Views};
 use crate::gpu::{Appending, Closing, Gpu, Recent, Submission};
@@ -101,6 +102,9 @@ pub fn callbacks<A: Traced, H: Hook>() -> (Callback, Callback) {
         mine: &mut usize,
     ) {
         enter::<H>(A::API, arguments, mine);
+        if activation::submits(A::API) && *mine != 0 {
+            activation::begin_submission();
+        }
     }
     extern "C" fn epilogue<A: Traced, H: Hook>(
         arguments: &H::Arguments,
@@ -109,6 +113,9 @@ pub fn callbacks<A: Traced, H: Hook>() -> (Callback, Callback) {
         mine: &mut usize,
     ) {
         if *mine != 0 {
+            if activation::submits(A::API) {
+                activation::end_submission();
+            }
             exit::<H>(arguments, result.code());
         }
     }

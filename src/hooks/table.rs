@@ -116,7 +116,7 @@ hooks! { a, s;
             let submission = s.gpu.begin_execution(a.hCommandQueue.handle()?, lists, a.hFence.handle(), &copier(s));
             substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
         },
-        after: s.carried.submission.take()?.finish(s.succeeded()),
+        after: finish_execution(s, &a.numCommandLists, &a.phCommandLists),
     }
     zeCommandListImmediateAppendCommandListsExp | zeCommandListImmediateAppendCommandListsWithParameters => {
         timed_for: Views::ANY,
@@ -126,7 +126,7 @@ hooks! { a, s;
             let submission = s.gpu.begin_lists(a.hCommandListImmediate.handle()?, lists, a.hSignalEvent.handle(), &copier(s));
             substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
         },
-        after: s.carried.submission.take()?.finish(s.succeeded()),
+        after: finish_execution(s, &a.numCommandLists, &a.phCommandLists),
     }
 
     // Graphs
@@ -139,6 +139,7 @@ hooks! { a, s;
         timed_for: Views::ANY,
         before: {
             let (list, graph) = (a.hCommandList.handle()?, a.hGraph.handle()?);
+            tell_observers(|observer| observer.before_replay());
             let submission = s.gpu.begin_replay(list, graph, a.hSignalEvent.handle(), s.origin_now(), &copier(s));
             a.hGraph.set(carry(s, submission).graph?.raw())
         },
@@ -276,6 +277,19 @@ fn carry<'a>(scope: &'a mut Scope, submission: Submission) -> &'a mut Submission
         announce::submission(&mut scope.carried.notice, &submission);
     }
     scope.carried.submission.insert(submission)
+}
+
+fn finish_execution(
+    scope: &mut Scope,
+    count: &Argument<u32>,
+    lists: &Argument<*mut ze_command_list_handle_t>,
+) -> Option<()> {
+    if !scope.succeeded() {
+        let lists = lists.handles(count.get());
+        tell_observers(|observer| lists.iter().for_each(|list| observer.execution_refused(*list)));
+    }
+    scope.carried.submission.take()?.finish(scope.succeeded());
+    None
 }
 
 /// The submission outlives the driver's call, and with it the array.

@@ -34,10 +34,14 @@ use parking_lot::Mutex;
 use scope::Scopes;
 use stalls::Stalls;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 use timed::Collection;
 
 /// Starts or stops the calls to an observer, with the hooks that they need.
 pub type Observe = fn(&'static dyn KernelObserver, bool) -> Result<()>;
+
+/// Time for a submission that began just before the hooks came on to get past the active groups.
+const UNSEEN_SUBMISSION: Duration = Duration::from_millis(2);
 
 pub struct Metrics {
     driver: &'static Driver,
@@ -47,6 +51,8 @@ pub struct Metrics {
     pub stalls: Stalls,
     /// Its lock orders the changes. No hook takes it.
     observe: Mutex<Observe>,
+    /// The calls that are inside [`Self::with_hooks`].
+    activations: AtomicUsize,
 }
 
 impl Metrics {
@@ -59,12 +65,40 @@ impl Metrics {
             scopes: Scopes::new(devices),
             stalls: Stalls::new(devices),
             observe: Mutex::new(observe),
+            activations: AtomicUsize::new(0),
         })
     }
 
     pub fn collection(&self, device: DeviceHandle) -> Result<&Collection> {
         self.devices.all()?;
         Ok(&self.collections[self.devices.index(device)?])
+    }
+
+    pub fn configure(&'static self, device: DeviceHandle, wanted: &[Wanted]) -> Result<()> {
+        let collection = self.collection(device)?;
+        self.with_hooks(collection.is_active(), || collection.configure(wanted))
+    }
+
+    pub fn obey(&'static self, device: DeviceHandle, order: Order) -> Result<()> {
+        let collection = self.collection(device)?;
+        let activates = !matches!(order, Order::Pause | Order::Resume);
+        self.with_hooks(activates, || collection.obey(order))
+    }
+
+    /// Runs work that may change the active groups. Only the hooks can hold back the program's
+    /// submissions meanwhile. A loader that has no tracing layer can still be sampled.
+    fn with_hooks<R>(&'static self, activates: bool, work: impl FnOnce() -> R) -> R {
+        if !activates {
+            return work();
+        }
+        self.activations.fetch_add(1, Relaxed);
+        if self.follow_needs().is_ok() {
+            std::thread::sleep(UNSEEN_SUBMISSION);
+        }
+        let result = work();
+        self.activations.fetch_sub(1, Relaxed);
+        let _ = self.follow_needs();
+        result
     }
 
     pub fn calculate_exported(&self, data: &[u8]) -> Result<Rows> {
@@ -93,9 +127,18 @@ impl Metrics {
         self.stalls.disable(handle).and(self.follow_needs())
     }
 
+    /// Gives up the hooks if the counters were freed after their collection had stopped. That
+    /// happens inside a hook or under the runtime's lock, where the hooks cannot be switched.
+    pub fn release_hooks(&'static self) {
+        if self.scopes.take_freed() {
+            let _ = self.follow_needs();
+        }
+    }
+
     fn follow_needs(&'static self) -> Result<()> {
         let observe = self.observe.lock();
-        observe(self, self.scopes.need_hooks() || self.stalls.need_hooks())
+        let activating = self.activations.load(Relaxed) > 0;
+        observe(self, activating || self.scopes.need_hooks() || self.stalls.need_hooks())
     }
 }
 
@@ -111,6 +154,14 @@ impl KernelObserver for Metrics {
 
     fn before_execute(&self, list: ListHandle, queue: Option<QueueHandle>) {
         self.scopes.before_execute(list, queue);
+    }
+
+    fn execution_refused(&self, list: ListHandle) {
+        self.scopes.execution_refused(list);
+    }
+
+    fn before_replay(&self) {
+        self.scopes.before_replay();
     }
 
     fn list_ending(&self, list: ListHandle) {

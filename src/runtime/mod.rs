@@ -129,7 +129,8 @@ impl Runtime {
         if !Views::HOOKED.is_on() {
             let _ = self.adjust(&mut switch, Views::enabled());
         }
-        self.gpu.has_pending_work()
+        let has_queries = self.with_driver(counters::free_leftover_queries) == Some(true);
+        has_queries || self.gpu.has_pending_work()
     }
 
     /// Whether the hooks are on, and will go once nothing needs them.
@@ -165,6 +166,7 @@ fn turn(housekeeping_due: &mut u64) -> Pause {
         *housekeeping_due = now + HOUSEKEEPING.as_nanos() as u64;
         pause = pause.filter(|_| runtime.keep_house(now));
     }
+    counters::release_hooks();
     completions::leave_for_others();
     // With all views off the client expects no calls: late records wait for its next flush.
     if Views::ANY.is_on() {

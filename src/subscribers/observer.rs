@@ -24,6 +24,10 @@ pub trait KernelObserver: Sync {
     fn after_launch(&self, launch: &Launch, token: usize, accepted: bool);
     /// A regular list is about to run on a queue or, with `None`, through an immediate list.
     fn before_execute(&self, _: ListHandle, _: Option<QueueHandle>) {}
+    /// The driver refused what `before_execute` told of.
+    fn execution_refused(&self, _: ListHandle) {}
+    /// A graph is about to run.
+    fn before_replay(&self) {}
     /// The list is about to be reset or destroyed.
     fn list_ending(&self, _: ListHandle) {}
     fn context_ending(&self, _: ContextHandle) {}

@@ -1,6 +1,7 @@
 //! `pti_metrics.h`.
 
 use crate::client::*;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 #[test]
@@ -313,6 +314,51 @@ fn with_tiles_a_read_that_reports_an_overflow_is_thrown_away() {
         let (rows, values) = group.read(p);
         let marked = rows.iter().filter(|row| row._follows_loss != 0).map(|row| row._tile);
         assert_eq!((marked.collect::<Vec<_>>(), group.work_groups(&values)), (vec![0, 1], 6));
+    });
+}
+
+#[test]
+fn a_start_or_a_stop_never_meets_another_threads_execution() {
+    ours(|p| {
+        let (gpu, device) = open(p);
+        let (group, queue) = (Group::basic(p, device), gpu.queue());
+        let list = gpu.closed_list(|list| list.launch(gpu.kernel("Square")));
+        let done = AtomicBool::new(false);
+        std::thread::scope(|threads| {
+            threads.spawn(|| {
+                while !done.load(Relaxed) {
+                    queue.run(list);
+                    std::thread::sleep(Duration::from_micros(200));
+                }
+            });
+            for _ in 0..10 {
+                group.start(p);
+                ok!(p, ptiMetricsPauseCollection(device));
+                group.start(p);
+                ok!(p, ptiMetricsStopCollection(device));
+            }
+            done.store(true, Relaxed);
+        });
+        host::wait_until(|| !is_layer_on());
+    });
+}
+
+#[test]
+fn a_start_goes_ahead_of_an_execution_that_waits_for_its_thread() {
+    ours(|p| {
+        let (gpu, device) = open(p);
+        p.start(&[view::DRIVER_API]);
+        let (group, gate) = (Group::basic(p, device), gpu.gate());
+        let queue = gpu.queue_with(ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
+        let list = gpu.closed_list(|list| list.after(gate).launch(gpu.kernel("Square")));
+        std::thread::scope(|threads| {
+            threads.spawn(|| queue.execute(&[list]));
+            host::wait_until(|| p.device().call_count("zeCommandQueueExecuteCommandLists") > 0);
+            group.start(p);
+            gate.signal();
+        });
+        group.stop(p);
+        assert_eq!(group.work_groups(&group.values(p)), 1);
     });
 }
 

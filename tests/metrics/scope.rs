@@ -294,6 +294,125 @@ fn a_list_that_outlives_the_collection_may_end_as_soon_as_its_kernel_has() {
     });
 }
 
+/// Waits for the library to free the counters and to switch the tracing layer off.
+fn assert_all_is_let_go(p: &Probe) {
+    p.disable_all(&[view::KERNEL]);
+    host::wait_until(|| !is_layer_on());
+    assert_nothing_is_left(p);
+}
+
+#[test]
+fn the_hooks_go_with_the_last_list_that_outlives_the_collection() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let scope = Scope::start(p, &NAMES);
+        let list = gpu.closed_list(|list| list.launch(gpu.kernel("Square")));
+        scope.disable();
+        p.disable_all(&[view::KERNEL]);
+        gpu.queue().run(list);
+        assert!(is_layer_on());
+        list.destroy();
+        assert_all_is_let_go(p);
+    });
+}
+
+#[test]
+fn the_counters_are_freed_once_a_kernel_that_outlasts_the_stop_has_ended() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (scope, list, gate) = (Scope::start(p, &NAMES), gpu.immediate_list(), gpu.gate());
+        list.after(gate).launch(gpu.kernel("Square"));
+        scope.disable();
+        assert_eq!(p.device().live_objects().queries, 1);
+        gate.signal();
+        assert_all_is_let_go(p);
+    });
+}
+
+#[test]
+fn queries_outlive_a_list_that_is_destroyed_with_work_in_flight() {
+    // The kernel outlasts the second for which the library holds up the destruction.
+    case().env(settings::KERNEL_NS, "2500000000").ours(|p| {
+        let gpu = Gpu::open();
+        let (scope, list) = (Scope::start(p, &NAMES), gpu.immediate_list());
+        list.launch(gpu.kernel("Square"));
+        std::thread::scope(|threads| {
+            let destroying = threads.spawn(|| list.destroy());
+            host::wait_until(|| scope.status()._lost_unfinished == 1 || destroying.is_finished());
+            scope.disable();
+        });
+        assert_all_is_let_go(p);
+    });
+}
+
+#[test]
+fn a_query_whose_end_was_refused_lasts_as_long_as_its_list() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let scope = Scope::start(p, &NAMES);
+        p.device().fail(
+            "zetCommandListAppendMetricQueryEnd",
+            When::Always,
+            ZE_RESULT_ERROR_UNKNOWN,
+        );
+        let list = gpu.closed_list(|list| list.launch(gpu.kernel("Square")));
+        assert_eq!(scope.status()._lost_to_driver_errors, 1);
+        scope.disable();
+        gpu.queue().run(list);
+        list.destroy();
+        assert_all_is_let_go(p);
+    });
+}
+
+#[test]
+fn the_queries_of_an_overlapped_list_are_freed_after_it() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (scope, queue, gate) = (Scope::start(p, &NAMES), gpu.queue(), gpu.gate());
+        let list = gpu.closed_list(|list| list.after(gate).launch(gpu.kernel("Square")));
+        scope.disable();
+        (0..2).for_each(|_| queue.execute(&[list]));
+        gate.signal();
+        queue.wait();
+        list.destroy();
+        assert_all_is_let_go(p);
+    });
+}
+
+#[test]
+fn a_refused_execution_costs_the_next_no_record() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (scope, queue) = (Scope::start(p, &NAMES), gpu.queue());
+        let kernel = gpu.kernel("Square");
+        let list = gpu.closed_list(|list| list.launch_by(Launch::Plain, kernel, [3, 1, 1]));
+        p.device().fail("zeCommandQueueExecuteCommandLists", When::Always, ZE_RESULT_ERROR_UNKNOWN);
+        let no_fence = std::ptr::null_mut();
+        let result =
+            ze!(zeCommandQueueExecuteCommandLists(queue.raw(), 1, &mut list.raw(), no_fence));
+        assert_eq!(result, ZE_RESULT_ERROR_UNKNOWN);
+        p.device().clear_failures();
+        queue.run(list);
+        assert_eq!((scope.stop_for_sizes(), scope.status()._lost_unfinished), (vec![3], 0));
+        scope.disable();
+        list.destroy();
+        assert_all_is_let_go(p);
+    });
+}
+
+#[test]
+fn each_replay_of_a_graph_is_counted() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let graph = list.capture(|| list.launch(kernel)).instantiate();
+        let scope = Scope::start(p, &NAMES);
+        (0..3).for_each(|_| list.replay(graph));
+        list.wait();
+        assert_eq!((scope.stop().len(), scope.status()._unmeasured_lists), (0, 3));
+    });
+}
+
 #[test]
 fn kernels_without_a_record_are_counted() {
     ours(|p| {

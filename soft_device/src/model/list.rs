@@ -106,6 +106,7 @@ impl List {
     /// The operation that executes closed regular lists.
     pub fn execution(lists: &[Ref<Self>]) -> Outcome<Operation> {
         let commands = |list: &Ref<Self>| {
+            list.device.walk_active_groups();
             let state = list.state();
             valid(list.immediate.is_none() && state.closed).map(|()| state.commands.clone())
         };

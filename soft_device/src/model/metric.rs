@@ -9,7 +9,7 @@ use crate::counters::raw::{Format, Report, counter};
 use crate::counters::stream::{Source, Stream};
 use crate::counters::totals::Totals;
 use crate::counters::{Monitor, Site};
-use crate::failure::{Outcome, require, valid};
+use crate::failure::{Outcome, misuse, require, valid};
 use level_zero_sys::*;
 use parking_lot::Mutex;
 use std::fs::File;
@@ -18,6 +18,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 pub const EXPORTED_BYTES: usize = 4096;
+/// Intel's driver defers an activation, but a deactivation calls the kernel and takes a while.
+const DEACTIVATION: std::time::Duration = std::time::Duration::from_millis(1);
 
 /// How many of the live groups and metrics are the driver's own.
 pub static BUILT_IN_GROUPS: AtomicU64 = AtomicU64::new(0);
@@ -41,6 +43,8 @@ pub struct DeviceMetrics {
     disabled: AtomicBool,
     pub active: Mutex<Vec<Ref<MetricGroup>>>,
     pub query_pools: AtomicU32,
+    /// Held during an activation.
+    activation: Mutex<()>,
 }
 
 pub struct Offer {
@@ -131,7 +135,11 @@ impl Ref<Device> {
         let enabled = self.offer().is_some() && !self.metrics.disabled.load(Relaxed);
         require(enabled, ZE_RESULT_ERROR_UNINITIALIZED)?;
         valid(groups.iter().all(|group| group.device == self && group.members.lock().closed))?;
+        let _alone = self.metrics.activation.lock();
         let mut active = self.metrics.active.lock();
+        if active.iter().any(|group| !groups.contains(group)) {
+            std::thread::sleep(DEACTIVATION);
+        }
         if active.is_empty() != groups.is_empty() {
             Monitor::need(active.is_empty());
         }
@@ -142,6 +150,13 @@ impl Ref<Device> {
         }
         self.site(0).export_to(active.iter().find_map(|group| group.memory()));
         Ok(())
+    }
+
+    /// Intel's driver begins each execution by walking the active groups, with no lock.
+    pub fn walk_active_groups(self) {
+        if self.metrics.activation.is_locked() {
+            misuse("lists are executed while another thread activates metric groups");
+        }
     }
 
     /// Whether a query pool exists on any tile of this device.

@@ -179,12 +179,12 @@ impl PrivateContext {
         let (count, mut groups) = (groups.len() as u32, groups.to_vec());
         let array = if count == 0 { std::ptr::null_mut() } else { groups.as_mut_ptr().cast() };
         // SAFETY: the array outlives the call.
-        unsafe {
+        activation::activating(|| unsafe {
             ask!(
                 self.driver,
                 zetContextActivateMetricGroups(self.handle.raw(), self.device.raw(), count, array)
             )
-        }
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The calls for hardware counters. Each object that they make is destroyed when it is dropped.
 
+pub mod activation;
 mod calculate;
 mod device;
 mod engines;

@@ -81,7 +81,7 @@ impl QueryPool {
 
 impl Drop for QueryPool {
     fn drop(&mut self) {
-        // SAFETY: the owner keeps the pool for as long as any list refers to a slot.
+        // SAFETY: the owner keeps the pool until no list refers to a slot and the device is done.
         unsafe {
             for slot in &self.slots {
                 self.driver.loader.zetMetricQueryDestroy(slot.query.raw());
@@ -96,9 +96,9 @@ impl Drop for QueryPool {
 impl QuerySlot {
     pub fn append_begin(self, list: ListHandle) -> Answer<()> {
         // SAFETY: see the `driver` module.
-        unsafe {
+        activation::submitting(|| unsafe {
             ask!(self.driver, zetCommandListAppendMetricQueryBegin(list.raw(), self.query.raw()))
-        }
+        })
     }
 
     pub fn append_end(self, list: ListHandle) -> Answer<()> {

@@ -47,7 +47,7 @@ impl Streamer {
             ..Default::default()
         };
         // SAFETY: the description and the output outlive the call.
-        let handle = made(|out| unsafe {
+        let open = |out: &mut _| unsafe {
             ask!(
                 driver,
                 zetMetricStreamerOpen(
@@ -59,7 +59,8 @@ impl Streamer {
                     out
                 )
             )
-        })?;
+        };
+        let handle = activation::submitting(|| made(open))?;
         Ok(Self { driver, handle, period: description.samplingPeriod })
     }
 

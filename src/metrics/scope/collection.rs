@@ -322,7 +322,7 @@ impl Collections {
         }
     }
 
-    /// A regular list runs, and is measured for `owner` alone.
+    /// A regular list or a graph runs, and is measured for `owner` alone.
     pub fn note_execution(&mut self, owner: Option<usize>) {
         for (_, scope) in self.0.iter_mut().filter(|(handle, _)| Some(**handle) != owner) {
             scope.status._unmeasured_lists += u64::from(scope.is_collecting());

@@ -1,5 +1,5 @@
 //! The queries of one device, and the lists that they are on. A meter outlives its collection
-//! while a list of the program's can still run one of them.
+//! while a list of the program's can still run one of them, or the device still write one.
 
 use super::collection::{Collections, Loss};
 use super::records::KernelRun;
@@ -11,9 +11,12 @@ use crate::subscribers::Launch;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const MOST_POOLS: usize = 100;
+/// A list ends after its kernels, and a query ends with the next command. Where no event tells of
+/// that, its memory is kept for this long.
+const UNFOLLOWED_END: Duration = Duration::from_secs(1);
 
 /// A query that the device has been given to run.
 struct Run {
@@ -30,12 +33,16 @@ struct List {
     running: VecDeque<Run>,
     /// An execution went unfollowed, so no later one can be told from it.
     overlapped: bool,
+    /// It has a query whose end was refused, so no event tells when the begin has run.
+    has_open_query: bool,
 }
 
 pub struct Meter {
     pub device: DeviceHandle,
     pub group: Arc<Group>,
     lists: FxHashMap<ListHandle, List>,
+    /// Lists that were reset or destroyed before their queries were seen to end, and when.
+    ended: Vec<(List, Instant)>,
     free: Vec<QuerySlot>,
     /// Slots that are taken, but on no list yet.
     lent: usize,
@@ -63,6 +70,7 @@ impl Meter {
             device: device.facts.handle,
             group: group.clone(),
             lists: FxHashMap::default(),
+            ended: Vec::new(),
             free: Vec::new(),
             lent: 0,
             pools: vec![QueryPool::new(&claim.context, group)?],
@@ -70,9 +78,15 @@ impl Meter {
         })
     }
 
+    /// Whether the device may be writing a query.
+    pub fn is_running(&self) -> bool {
+        !self.ended.is_empty() || self.lists.values().any(|list| !list.running.is_empty())
+    }
+
+    /// Whether it may be doing so now or later.
     pub fn is_in_use(&self) -> bool {
-        self.lent > 0
-            || self.lists.values().any(|list| !list.built.is_empty() || !list.running.is_empty())
+        let has_queries = |list: &List| !list.built.is_empty() || list.has_open_query;
+        self.lent > 0 || self.is_running() || self.lists.values().any(has_queries)
     }
 
     pub fn take_slot(
@@ -104,10 +118,26 @@ impl Meter {
         self.new_slot()
     }
 
-    /// The slot is not used again, since half of its commands may be on a list.
-    pub fn abandon_slot(&mut self, refused: Refused, collections: &mut Collections) {
+    /// Takes back a slot that is on no list.
+    pub fn give_back(&mut self, slot: QuerySlot) {
         self.lent -= 1;
-        collections.lose(collections.owner(self), refused.into());
+        self.free.push(slot);
+    }
+
+    /// The launch's slot is not used again, and its pool stays for as long as the list.
+    pub fn leave_open(&mut self, launch: &Launch) {
+        self.list_of(launch).has_open_query = true;
+        self.lent -= 1;
+    }
+
+    fn list_of(&mut self, launch: &Launch) -> &mut List {
+        self.lists.entry(launch.list).or_insert_with(|| List {
+            context: launch.facts.context,
+            built: Vec::new(),
+            running: VecDeque::new(),
+            overlapped: false,
+            has_open_query: false,
+        })
     }
 
     pub fn add(
@@ -118,13 +148,7 @@ impl Meter {
         collections: &Collections,
     ) {
         let wanted = collections.owner(self).zip(kernel);
-        let new = || List {
-            context: launch.facts.context,
-            built: Vec::new(),
-            running: VecDeque::new(),
-            overlapped: false,
-        };
-        let list = self.lists.entry(launch.list).or_insert_with(new);
+        let list = self.list_of(launch);
         match launch.facts.index {
             Some(_) => list.running.push_back(Run { slot, wanted }),
             None => list.built.push((slot, kernel)),
@@ -154,9 +178,17 @@ impl Meter {
         owner
     }
 
+    /// Undoes [`Self::execute`], which adds no queries to an overlapped list.
+    pub fn cancel_execution(&mut self, list: ListHandle) {
+        if let Some(list) = self.lists.get_mut(&list).filter(|list| !list.built.is_empty()) {
+            list.running.retain(|_| list.overlapped);
+        }
+    }
+
     /// Turns the finished queries of one list, or of all, into records.
     pub fn collect(&mut self, only: Option<ListHandle>, collections: &mut Collections) {
-        for list in chosen(&mut self.lists, only) {
+        let ended = self.ended.iter_mut().map(|(list, _)| list);
+        for list in chosen(&mut self.lists, only).chain(ended) {
             while let Some(run) =
                 list.running.pop_front_if(|run| run.slot.has_ended_within(Duration::ZERO))
             {
@@ -177,6 +209,17 @@ impl Meter {
                 }
             }
         }
+        self.free_ended();
+    }
+
+    /// Takes back the slots of the ended lists that the device is done with.
+    fn free_ended(&mut self) {
+        let is_done = |(list, since): &mut (List, Instant)| {
+            let is_followed = !list.overlapped && !list.has_open_query;
+            list.running.is_empty() && (is_followed || since.elapsed() > UNFOLLOWED_END)
+        };
+        let built = self.ended.extract_if(.., is_done).flat_map(|(list, _)| list.built);
+        self.free.extend(built.map(|(slot, _)| slot).filter(|slot| slot.reset().is_ok()));
     }
 
     /// The next query to end on a list that has one whose collection, or lack of one, is awaited.
@@ -195,7 +238,7 @@ impl Meter {
         Some(list?.running.front()?.slot)
     }
 
-    /// The queries stay, since the device may yet run them.
+    /// Counts the awaited records as lost. The queries stay, since the device may yet run them.
     pub fn write_off(
         &mut self,
         only: Option<ListHandle>,
@@ -208,13 +251,10 @@ impl Meter {
         }
     }
 
-    /// Slots that have not been seen to end are not used again.
+    /// The list is reset or destroyed. Its queries stay until the device is done with them.
     pub fn forget(&mut self, list: ListHandle) {
-        if let Some(list) = self.lists.remove(&list).filter(|list| list.running.is_empty()) {
-            self.free.extend(
-                list.built.into_iter().map(|(slot, _)| slot).filter(|slot| slot.reset().is_ok()),
-            );
-        }
+        self.ended.extend(self.lists.remove(&list).map(|list| (list, Instant::now())));
+        self.free_ended();
     }
 
     pub fn lists_in(&self, context: ContextHandle) -> impl Iterator<Item = ListHandle> {

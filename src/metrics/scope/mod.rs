@@ -13,12 +13,14 @@ use crate::driver::metrics::QuerySlot;
 use crate::driver::{ContextHandle, DeviceHandle, ListHandle, QueueHandle};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
+use crate::pipeline::worker;
 use crate::subscribers::Launch;
 use collection::{Collections, Loss};
 use meter::Meter;
 use parking_lot::{Mutex, MutexGuard};
 use records::KernelRun;
 use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 /// How long a stop waits for the next kernel to finish.
@@ -29,6 +31,8 @@ const CALL_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Scopes {
     devices: &'static Devices,
     state: Mutex<State>,
+    /// A meter has gone, and the hooks may be needed no more.
+    freed: AtomicBool,
 }
 
 #[derive(Default)]
@@ -43,11 +47,6 @@ struct State {
 impl State {
     fn collect(&mut self, list: Option<ListHandle>) {
         self.meters.values_mut().for_each(|meter| meter.collect(list, &mut self.collections));
-    }
-
-    /// Frees the counters that no collection wants and no list refers to.
-    fn tidy(&mut self) {
-        self.meters.retain(|_, meter| meter.is_in_use() || self.collections.owner(meter).is_some());
     }
 
     /// Collects until `awaited` finds nothing more, or nothing has finished for `patience`.
@@ -107,7 +106,7 @@ impl State {
 
 impl Scopes {
     pub(super) fn new(devices: &'static Devices) -> Self {
-        Self { devices, state: Mutex::default() }
+        Self { devices, state: Mutex::default(), freed: AtomicBool::new(false) }
     }
 
     pub fn enable(&self) -> Result<usize> {
@@ -124,7 +123,7 @@ impl Scopes {
         let mut state = self.state.lock();
         state.collections.get(handle)?.begin_stop()?;
         State::settle(&mut state, None, STOP_PATIENCE, |owner| owner == Some(handle));
-        state.tidy();
+        self.tidy(&mut state);
         state.collections.get(handle)?.finish_stop()
     }
 
@@ -152,6 +151,36 @@ impl Scopes {
         !state.meters.is_empty() || state.collections.0.values().any(Scope::is_collecting)
     }
 
+    /// Frees the counters that no collection wants and the device cannot write any more. Says
+    /// whether others that no collection wants are still to end.
+    fn tidy(&self, State { collections, meters, .. }: &mut State) -> bool {
+        let (before, mut unfinished) = (meters.len(), false);
+        meters.retain(|_, meter| {
+            let is_wanted = collections.owner(meter).is_some();
+            unfinished |= !is_wanted && meter.is_running();
+            is_wanted || meter.is_in_use()
+        });
+        self.freed.fetch_or(meters.len() < before, SeqCst);
+        unfinished
+    }
+
+    /// See [`Self::tidy`]. It never waits for the lock, since the caller holds the runtime's.
+    pub fn free_leftovers(&self) -> bool {
+        let Some(mut state) = self.state.try_lock() else { return true };
+        let State { collections, meters, .. } = &mut *state;
+        for meter in meters.values_mut() {
+            if collections.owner(meter).is_none() {
+                meter.collect(None, collections);
+            }
+        }
+        self.tidy(&mut state)
+    }
+
+    /// Whether counters have been freed since this was last asked.
+    pub(super) fn take_freed(&self) -> bool {
+        self.freed.swap(false, SeqCst)
+    }
+
     /// Appends with no lock held, since an append to a synchronous list waits for the device.
     pub(super) fn before_launch(&self, launch: &Launch) -> usize {
         let Some(slot) = self.state.lock().take_slot(launch) else { return 0 };
@@ -159,7 +188,8 @@ impl Scopes {
         let State { collections, meters, begun: slots, last_token } = &mut *self.state.lock();
         if let Err(refused) = begun {
             if let Some(meter) = meters.get_mut(&launch.facts.device) {
-                meter.abandon_slot(refused, collections);
+                meter.give_back(slot);
+                collections.lose(collections.owner(meter), refused.into());
             }
             return 0;
         }
@@ -180,7 +210,13 @@ impl Scopes {
         if let Some(meter) = meters.get_mut(&launch.facts.device) {
             match ended {
                 Ok(()) => meter.add(launch, slot, kernel, collections),
-                Err(refused) => meter.abandon_slot(refused, collections),
+                Err(refused) => {
+                    meter.leave_open(launch);
+                    collections.lose(collections.owner(meter), refused.into());
+                }
+            }
+            if collections.owner(meter).is_none() {
+                worker::wake();
             }
         }
     }
@@ -194,13 +230,23 @@ impl Scopes {
         collections.note_execution(owner);
     }
 
-    /// Also waits for the queries that nobody wants, since they may be destroyed here. One can end
-    /// after the last event that the program sees.
+    pub(super) fn execution_refused(&self, list: ListHandle) {
+        self.state.lock().meters.values_mut().for_each(|meter| meter.cancel_execution(list));
+    }
+
+    pub(super) fn before_replay(&self) {
+        self.state.lock().collections.note_execution(None);
+    }
+
+    /// Also waits for the queries that nobody wants, since their commands are in the list. One can
+    /// end after the last event that the program sees.
     pub(super) fn list_ending(&self, list: ListHandle) {
         let mut state = self.state.lock();
         State::settle(&mut state, Some(list), CALL_PATIENCE, |_| true);
         state.meters.values_mut().for_each(|meter| meter.forget(list));
-        state.tidy();
+        if self.tidy(&mut state) || self.freed.load(SeqCst) {
+            worker::wake();
+        }
     }
 
     pub(super) fn context_ending(&self, context: ContextHandle) {

@@ -133,7 +133,12 @@ impl Collection {
         Self { device, setup: Mutex::default() }
     }
 
-    pub fn configure(&self, wanted: &[Wanted]) -> Result<()> {
+    /// Whether its groups are active on the device.
+    pub(super) fn is_active(&self) -> bool {
+        self.setup.lock().claim.is_some()
+    }
+
+    pub(super) fn configure(&self, wanted: &[Wanted]) -> Result<()> {
         let mut setup = self.setup.lock();
         if setup.state == State::Running {
             return Err(Refusal::Running.into());
@@ -172,7 +177,7 @@ impl Collection {
     }
 
     /// A refused order changes nothing.
-    pub fn obey(&self, order: Order) -> Result<()> {
+    pub(super) fn obey(&self, order: Order) -> Result<()> {
         use {Order::*, State::*};
         let mut setup = self.setup.lock();
         setup.state = match (setup.state, order) {

@@ -56,7 +56,12 @@ fn append_query(
 ) -> Outcome {
     let (pool, measurement) = (query.pool, query.measurement.clone());
     valid(pool.group.device.index == list.device.index)?;
-    append_probe(list, signal, waits, move || step(&mut measurement.lock(), pool.group))
+    append_probe(list, signal, waits, move || {
+        if !query.is_live() || !pool.is_live() {
+            misuse("the device writes a metric query that has been destroyed");
+        }
+        step(&mut measurement.lock(), pool.group)
+    })
 }
 
 pub fn zetCommandListAppendMetricQueryBegin(list: Ref<List>, query: Ref<Query>) -> Outcome {

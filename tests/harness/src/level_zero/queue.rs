@@ -10,7 +10,11 @@ handle!(Fence(ze_fence_handle_t));
 
 impl Gpu {
     pub fn queue(self) -> Queue {
-        let desc = self.queue_desc(0, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+        self.queue_with(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS)
+    }
+
+    pub fn queue_with(self, mode: ze_command_queue_mode_t) -> Queue {
+        let desc = self.queue_desc(0, mode);
         let queue = ze_get!(zeCommandQueueCreate(self.context.raw(), self.device.raw(), &desc));
         Queue(register("queue", queue))
     }
