@@ -10,16 +10,19 @@ mod reference;
 use anyhow::{Context, Result};
 use std::{
     env,
+    os::unix::process::CommandExt,
     path::Path,
     process::{Command, ExitCode},
 };
 use workbench::process::{cargo, run};
+use workbench::{Driver, Emulated, Pti, Setup};
 
 const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   demo [SAMPLE [ARGS]]   build a sample and run it under this library
   demo --trace [SAMPLE]  run it under pti-trace, for a summary and a timeline
+  emulate GPU COMMAND    run a command on Intel's driver and an emulated GPU, b580 or lnl
   test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   dist                   write the prefix, the tarball and the wheel into target/dist
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo", ref rest @ ..] => demo::run(rest).map(ExitCode::from),
+        ["emulate", product, program, ref rest @ ..] => emulate(product, program, rest),
         ["test"] => test(false).map(success),
         ["test", "--all"] => test(true).map(success),
         ["bench", ref rest @ ..] => bench(rest),
@@ -58,6 +62,14 @@ fn main() -> ExitCode {
 
 fn success(_: ()) -> ExitCode {
     ExitCode::SUCCESS
+}
+
+/// The command finds this library and the loader, before the folders of `LD_LIBRARY_PATH`.
+fn emulate(product: &str, program: &str, arguments: &[&str]) -> Result<ExitCode> {
+    let mut setup = Setup::new(Pti::Ours, Driver::Emulated(Emulated::named(product)?));
+    setup.library_dirs.extend(env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths));
+    let error = setup.command(program)?.args(arguments).exec();
+    Err(error).with_context(|| format!("cannot start {program}"))
 }
 
 fn test(all: bool) -> Result<()> {

@@ -1,5 +1,5 @@
 //! The main test method. A case is a closure in a `#[test]`. It runs in a process of its own, on the
-//! software device, with the PTI library opened at run time.
+//! software device or the emulated GPU, with the PTI library opened at run time.
 //!
 //! ```no_run
 //! use harness::prelude::*;
@@ -28,13 +28,17 @@
 
 mod case;
 pub mod client;
+pub mod device;
 mod difference;
 pub mod host;
 pub mod level_zero;
 mod normalise;
 pub mod truth;
 
-pub use case::{Case, End, Outcome, Probe, SANITIZED_LIBRARY, case, compare, ours, run};
+pub use case::{
+    Case, EMULATED_GPU, End, Outcome, Probe, SANITIZED_LIBRARY, case, compare,
+    on_each_emulated_gpu, ours, run,
+};
 pub use difference::Difference;
 
 pub mod prelude {
@@ -42,7 +46,10 @@ pub mod prelude {
     pub use crate::client::{Operation, Pti, Record, Records, class, code, group, loss, view};
     pub use crate::level_zero::*;
     pub use crate::truth::Timing;
-    pub use crate::{Difference, End, Probe, case, compare, host, ours, ze, ze_get, ze_ok};
+    pub use crate::{
+        Difference, End, Probe, case, compare, host, on_each_emulated_gpu, ours, ze, ze_get, ze_ok,
+    };
     pub use level_zero_sys::*;
     pub use soft_device_control::{When, settings};
+    pub use workbench::Emulated;
 }

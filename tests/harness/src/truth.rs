@@ -1,6 +1,7 @@
-//! Holds records against what the software device says it ran.
+//! Holds records against what the device says it ran.
 
 use crate::client::{Operation, Records, view};
+use crate::device::is_emulated;
 use soft_device_control::{CommandKind, Executed, settings};
 use std::collections::BTreeMap;
 
@@ -57,11 +58,22 @@ fn identity_of_command(command: &Executed) -> Option<Identity> {
 
 fn identity_of_record(record: &Operation) -> Identity {
     let Operation { queue, name, bytes, .. } = *record;
+    // The emulated GPU sees no handles.
+    let queue = if is_emulated() { 0 } else { queue };
     match record.kind {
         view::KERNEL => Identity::Kernel { queue, name },
         view::FILL => Identity::Fill { queue, bytes },
         _ => Identity::Copy { queue, bytes },
     }
+}
+
+/// How many more copies were recorded than the emulated GPU ran. Intel's driver makes some small
+/// copies on the host.
+pub fn host_copies(records: &Records, commands: &[Executed]) -> usize {
+    let is_copy = |identity: &Identity| matches!(identity, Identity::Copy { .. });
+    let recorded = records.operations().into_iter().map(identity_of_record).filter(is_copy);
+    let ran = commands.iter().filter_map(identity_of_command).filter(is_copy);
+    if is_emulated() { recorded.count().saturating_sub(ran.count()) } else { 0 }
 }
 
 /// Each command must have exactly one record, with the right times.
@@ -73,8 +85,13 @@ pub fn check(records: &Records, commands: &[Executed], timing: Timing) {
 /// The same, with a promise for each command.
 #[track_caller]
 pub fn check_each(records: &Records, commands: &[Executed], timing: impl Fn(&Executed) -> Timing) {
+    let (mut records, mut commands) = (records.operations(), Vec::from_iter(commands));
+    if is_emulated() {
+        let transfers = records.extract_if(.., |record| record.kind != view::KERNEL).collect();
+        check_transfers(transfers, commands.extract_if(.., |c| c.kind != CommandKind::Kernel));
+    }
     let mut groups = BTreeMap::<Identity, (Vec<&Operation>, Vec<&Executed>)>::new();
-    for record in records.operations() {
+    for record in records {
         groups.entry(identity_of_record(record)).or_default().0.push(record);
     }
     for command in commands {
@@ -101,6 +118,28 @@ pub fn check_each(records: &Records, commands: &[Executed], timing: impl Fn(&Exe
             );
         }
     }
+}
+
+/// Intel's driver times most transfers with commands around them, so on the emulated GPU each needs
+/// a record that encloses it. Only a copy may have a record and not have run there.
+#[track_caller]
+fn check_transfers<'a>(mut records: Vec<&Operation>, commands: impl Iterator<Item = &'a Executed>) {
+    let bound = error_bound();
+    records.sort_by_key(|record| record.end);
+    for command in commands {
+        let own = records.iter().position(|record| {
+            let is_same = match command.kind {
+                CommandKind::ImageCopy => record.kind != view::FILL,
+                _ => Some(identity_of_record(record)) == identity_of_command(command),
+            };
+            is_same
+                && record.start <= command.start_ns + bound
+                && record.end + bound >= command.end_ns
+        });
+        let Some(own) = own else { panic!("no record encloses {command:?}: {records:#?}") };
+        records.remove(own);
+    }
+    assert!(records.iter().all(|record| record.kind != view::FILL), "never ran: {records:#?}");
 }
 
 /// The operations must not overlap, as on one in-order list.

@@ -49,6 +49,12 @@ pub fn soft_device() -> Result<PathBuf> {
     once(&DRIVER, || Ok(package("soft_device")?.join("libsoft_device.so")))
 }
 
+/// The emulated GPU's `libemulated_gpu.so`.
+pub fn emulated_gpu() -> Result<PathBuf> {
+    static LIBRARY: Once = Once::new();
+    once(&LIBRARY, || Ok(package("emulated_gpu")?.join("libemulated_gpu.so")))
+}
+
 /// An include folder with a `level_zero/ze_api.h` generated from `level_zero_sys`.
 pub fn level_zero_header_dir() -> Result<PathBuf> {
     static FOLDER: Once = Once::new();

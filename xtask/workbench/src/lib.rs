@@ -21,7 +21,7 @@ pub mod samples;
 mod setup;
 
 pub use compile::{Program, assemble_spirv};
-pub use setup::{Driver, Loader, OFFLINE_PRODUCTS, Pti, Setup};
+pub use setup::{Driver, Emulated, Loader, OFFLINE_PRODUCTS, Pti, Setup};
 
 use std::{
     env,

@@ -36,6 +36,29 @@ pub enum Pti {
     None,
 }
 
+/// The products that the emulated GPU can be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emulated {
+    ArcB580,
+    LunarLake,
+}
+
+impl Emulated {
+    pub const ALL: [Self; 2] = [Self::ArcB580, Self::LunarLake];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ArcB580 => "b580",
+            Self::LunarLake => "lnl",
+        }
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        let product = Self::ALL.into_iter().find(|product| product.name() == name);
+        product.with_context(|| format!("there is no emulated GPU `{name}`; choose b580 or lnl"))
+    }
+}
+
 /// Which Level Zero driver the loader finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
@@ -43,6 +66,8 @@ pub enum Driver {
     Software,
     /// The software device with kernels that do nothing. Needs no OpenCL.
     SoftwareEmptyKernels,
+    /// Intel's driver on the emulated GPU, which comes in through `LD_PRELOAD`. Not for CI.
+    Emulated(Emulated),
     /// Intel's driver without hardware, as one of [`OFFLINE_PRODUCTS`]. Not for CI.
     Offline(&'static str),
     /// Whatever is installed on this machine.
@@ -137,6 +162,7 @@ impl Setup {
                 use_soft_device(&mut command, "opencl")?;
             }
             Driver::SoftwareEmptyKernels => use_soft_device(&mut command, "empty")?,
+            Driver::Emulated(product) => use_emulated_gpu(&mut command, product)?,
             Driver::Offline(product) => return offline(product, search, program.as_ref()),
             Driver::System => {
                 search.extend(env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths))
@@ -152,6 +178,14 @@ impl Setup {
 
 fn use_soft_device(command: &mut Command, kernels: &str) -> Result<()> {
     command.env("ZE_ENABLE_ALT_DRIVERS", built::soft_device()?).env("SOFT_DEVICE_KERNELS", kernels);
+    Ok(())
+}
+
+fn use_emulated_gpu(command: &mut Command, product: Emulated) -> Result<()> {
+    let driver = packages::intel_gpu_driver()?.join("libze_intel_gpu.so.1");
+    command.env("ZE_ENABLE_ALT_DRIVERS", driver).env("EMULATED_GPU_PRODUCT", product.name());
+    command.env("LD_PRELOAD", built::emulated_gpu()?);
+    command.env("NEO_CACHE_DIR", output_dir("compiled-kernels")?).env("NEO_CACHE_PERSISTENT", "1");
     Ok(())
 }
 

@@ -12,6 +12,7 @@ pub use probe::Probe;
 pub use process::{End, Outcome, run};
 
 use crate::Difference;
+use soft_device_control::settings;
 use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,7 +20,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fs, thread};
-use workbench::{Driver, Loader, Setup};
+use workbench::{Driver, Emulated, Loader, Setup};
 
 /// The number of the case that a child is to run.
 const TURN: &str = "PTI_TEST_TURN";
@@ -27,6 +28,8 @@ const TURN: &str = "PTI_TEST_TURN";
 const FOLDER: &str = "PTI_TEST_FOLDER";
 /// Names a folder with our library built for AddressSanitizer, for all cases to use.
 pub const SANITIZED_LIBRARY: &str = "PTI_TEST_SANITIZED_LIBRARY";
+/// `b580` or `lnl` moves each case to that emulated GPU, unless it chooses or sets up a driver.
+pub const EMULATED_GPU: &str = "PTI_TEST_GPU";
 /// Parts the test runner's own output from the case's.
 const STDOUT_MARK: &str = "--- the case starts ---\n";
 
@@ -40,6 +43,8 @@ type Preparation = Box<dyn Fn(&mut Command)>;
 /// The conditions under which a closure runs.
 pub struct Case {
     setup: Setup,
+    /// The case has not chosen a driver, so [`EMULATED_GPU`] may.
+    is_portable: bool,
     variables: Vec<(OsString, OsString)>,
     preparations: Vec<Preparation>,
     timeout: Duration,
@@ -53,13 +58,14 @@ pub fn case() -> Case {
     let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
     Case {
         setup,
+        is_portable: true,
         variables: vec![],
         preparations: vec![],
         timeout: TIMEOUT,
         may_log: false,
         old_release: None,
     }
-    .env(soft_device_control::settings::KERNEL_NS, "5000")
+    .env(settings::KERNEL_NS, "5000")
 }
 
 /// [`Case::compare`] under the default conditions.
@@ -72,15 +78,42 @@ pub fn ours(body: impl Fn(&Probe)) -> Outcome {
     case().ours(body)
 }
 
+/// [`Case::ours`] on Intel's driver, as each emulated product. Not for CI.
+pub fn on_each_emulated_gpu(body: impl Fn(&Probe)) {
+    for product in Emulated::ALL {
+        case().emulated(product).ours(&body);
+    }
+}
+
+/// The software device's settings that the emulated GPU has too, with its names for them.
+const SHARED_SETTINGS: [(&str, &str); 2] = [
+    (settings::KERNEL_NS, emulated_gpu_control::settings::KERNEL_NS),
+    (settings::GROUND_TRUTH, emulated_gpu_control::settings::GROUND_TRUTH),
+];
+
 impl Case {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        match SHARED_SETTINGS.iter().find(|(software, _)| *software == name) {
+            Some((_, emulated)) => self.variables.push((emulated.into(), value.as_ref().into())),
+            None => self.is_portable &= !name.starts_with("SOFT_DEVICE_"),
+        }
         self.variables.push((name.into(), value.as_ref().into()));
         self
     }
 
     pub fn driver(mut self, driver: Driver) -> Self {
         self.setup.driver = driver;
-        self
+        Self { is_portable: false, ..self }
+    }
+
+    /// On Intel's driver and the emulated GPU. Not for CI.
+    pub fn emulated(self, product: Emulated) -> Self {
+        self.driver(Driver::Emulated(product))
+    }
+
+    /// Keeps the case on the software device, whatever [`EMULATED_GPU`] says.
+    pub fn software_only(self) -> Self {
+        Self { is_portable: false, ..self }
     }
 
     pub fn loader(mut self, loader: Loader) -> Self {
@@ -160,8 +193,14 @@ impl Case {
     }
 
     fn describe(&self) -> String {
-        let (Setup { driver, loader, .. }, intel) = (&self.setup, self.library(false));
+        let (Setup { driver, loader, .. }, intel) = (self.setup(), self.library(false));
         format!("with {intel:?}, {driver:?}, {loader:?} and {:?}:\n", self.variables)
+    }
+
+    fn setup(&self) -> Setup {
+        let product = env::var(EMULATED_GPU).ok().filter(|_| self.is_portable);
+        let emulated = |name: String| Driver::Emulated(Emulated::named(&name).expect(EMULATED_GPU));
+        Setup { driver: product.map_or(self.setup.driver, emulated), ..self.setup.clone() }
     }
 
     fn library(&self, is_ours: bool) -> workbench::Pti {
@@ -207,7 +246,7 @@ impl Case {
             None => self.library(is_ours),
         };
         let binary = env::current_exe().expect("the test binary has a path");
-        let mut command = Setup { pti, ..self.setup.clone() }.command(binary).expect("set-up");
+        let mut command = Setup { pti, ..self.setup() }.command(binary).expect("set-up");
         let test = thread::current().name().expect("a case starts on its test's thread").to_owned();
         // With one thread the runner prints no warning about a long test into the case's output.
         command.args([&test, "--exact", "--nocapture", "--test-threads=1"]);

@@ -1,23 +1,23 @@
 //! What a case's closure is given.
 
 use crate::client::{Pti, Records, code, view};
+use crate::device::DeviceControl;
 use crate::truth::{self, Timing};
 use crate::{Difference, host, normalise};
-use soft_device_control::Control;
 use std::fmt::Debug;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::OnceLock;
 
-/// The library under test, which it dereferences to and opens at first use; the software device;
-/// and the notes that are compared between the libraries.
+/// The library under test, which it dereferences to and opens at first use; the device; and
+/// the notes that are compared between the libraries.
 pub struct Probe {
     is_ours: bool,
     soname: &'static str,
     notes: File,
     library: OnceLock<Pti>,
-    device: OnceLock<Control>,
+    device: OnceLock<DeviceControl>,
 }
 
 impl std::ops::Deref for Probe {
@@ -38,8 +38,14 @@ impl Probe {
         Self { is_ours, soname, notes, library: OnceLock::new(), device: OnceLock::new() }
     }
 
-    pub fn device(&self) -> Control {
-        *self.device.get_or_init(Control::open)
+    pub fn device(&self) -> DeviceControl {
+        *self.device.get_or_init(DeviceControl::open)
+    }
+
+    /// What only the emulated GPU offers.
+    #[track_caller]
+    pub fn emulator(&self) -> emulated_gpu_control::Control {
+        emulated_gpu_control::Control::find().expect("the case runs on the emulated GPU")
     }
 
     /// Notes a value, which must be the same under both libraries.
@@ -91,7 +97,8 @@ impl Probe {
         let records = self.take();
         assert_eq!(self.losses(), [], "records were lost, by (reason, count)");
         let operations = truth::operations(self.device().take_ground_truth());
-        assert_eq!(operations.len(), count, "the device ran {operations:#?}");
+        let ran = operations.len() + truth::host_copies(&records, &operations);
+        assert_eq!(ran, count, "the device ran {operations:#?}");
         truth::check(&records, &operations, timing);
         records
     }

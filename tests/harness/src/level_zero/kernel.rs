@@ -53,13 +53,14 @@ impl Gpu {
         };
         let (context, device, mut module) = (self.context.raw(), self.device.raw(), null_mut());
         ze_ok!(zeModuleCreate(context, device, &desc, &mut module, null_mut()));
-        let name = CString::new(name).expect("a kernel's name has no null byte");
+        let c_name = CString::new(name).expect("a kernel's name has no null byte");
         let desc = ze_kernel_desc_t {
             stype: ZE_STRUCTURE_TYPE_KERNEL_DESC,
-            pKernelName: name.as_ptr(),
+            pKernelName: c_name.as_ptr(),
             ..Default::default()
         };
         let handle: ze_kernel_handle_t = ze_get!(zeKernelCreate(module, &desc));
+        crate::device::name_kernel(self.driver(), handle, name);
         let kernel = Kernel { handle: handle as usize, module: module as usize };
         kernel.set_group_size([1, 1, 1]);
         kernel

@@ -1,0 +1,4 @@
+//! What preloading this library changes in a program.
+
+mod files;
+mod restart;
