@@ -42,7 +42,11 @@ pub fn zeCommandListAppendWaitOnEvents(list: Ref<List>, count: u32, waits: WaitE
 
 pub fn zeCommandListAppendEventReset(list: Ref<List>, event: Ref<Event>) -> Outcome {
     let call = Call::new(Operation::ResetEvent(event.bind_reset()?), None, smallvec![]);
-    list.append(call, replay!(|visit| event.handle()))
+    list.append(call, replay!(|visit| event.handle()))?;
+    if list.immediate.is_some() && list.state().capture.is_none() {
+        event.note_submission(list);
+    }
+    Ok(())
 }
 
 pub fn zeCommandListAppendWriteGlobalTimestamp(

@@ -63,6 +63,9 @@ struct State {
     /// What a counter-based event refers to. Without it, it counts as complete.
     counter: Option<Arc<Completion>>,
     captured: Option<Captured>,
+    /// The immediate list that last submitted it. Intel's driver writes to that list when the event
+    /// is next reset or found complete.
+    submitter: Option<Ref<List>>,
     /// The kernel whose `printf` the next successful wait prints.
     printing: Option<&'static CStr>,
     /// The streamer or metric tracer that notifies through it.
@@ -165,6 +168,19 @@ impl Event {
         self.state.lock().captured = captured;
     }
 
+    pub fn note_submission(&self, list: Ref<List>) {
+        if CONFIG.profile.traps {
+            self.state().submitter = Some(list);
+        }
+    }
+
+    fn leave_submitter(&self) {
+        let submitter = CONFIG.profile.traps.then(|| self.state().submitter.take());
+        if submitter.flatten().is_some_and(|list| !list.is_live()) {
+            misuse("an event is read or reset after the list that submitted it was destroyed");
+        }
+    }
+
     pub fn print_at_wait(&self, kernel: &'static CStr) {
         self.state().printing = Some(kernel);
     }
@@ -193,6 +209,10 @@ impl Event {
     }
 
     fn wait(&self, timeout_ns: u64) -> Outcome {
+        self.wait_for_signal(timeout_ns).inspect(|()| self.leave_submitter())
+    }
+
+    fn wait_for_signal(&self, timeout_ns: u64) -> Outcome {
         let state = self.state();
         let (completion, stream) = (self.completion(&state).cloned(), state.stream);
         drop(state);
@@ -262,6 +282,7 @@ impl Event {
         let Some(place) = &self.place else {
             return refuse("a counter-based event is reset by the host");
         };
+        self.leave_submitter();
         self.state().counter = None;
         place.reset();
         Ok(())
@@ -271,7 +292,7 @@ impl Event {
     pub fn bind_reset(&self) -> Outcome<Arc<Completion>> {
         let place = self.place.clone().ok_or(ZE_RESULT_ERROR_INVALID_ARGUMENT)?;
         let mut state = self.state();
-        *state = State { printing: state.printing, ..State::default() };
+        *state = State { submitter: state.submitter, printing: state.printing, ..State::default() };
         Ok(place)
     }
 

@@ -164,7 +164,9 @@ impl Ref<List> {
             }
             state.query_buffers.extend(QueryBuffer::of(&call.operation));
             drop(state);
-            return submitter.submit(call.bind(target, self.address())?);
+            let (signal, command) = (call.signal, call.bind(target, self.address())?);
+            signal.into_iter().for_each(|event| event.note_submission(self));
+            return submitter.submit(command);
         }
         if state.closed {
             misuse("a command is appended to a closed list");

@@ -121,6 +121,28 @@ fn a_poll_that_blocks_on_a_flushing_device() {
 }
 
 #[test]
+fn an_event_that_outlives_its_immediate_list() {
+    let submissions: [fn(List, Event); 2] = [List::signal_event, List::reset_event];
+    let uses: [fn(Event); 2] = [|event| _ = event.status(), Event::reset];
+    for (submit, use_) in [(0, 0), (0, 1), (1, 1)] {
+        aborts(&[TRAPS], "after the list that submitted it", |gpu| {
+            let (list, event) = (gpu.immediate_list(), gpu.gate());
+            submissions[submit](list, event);
+            list.wait();
+            list.destroy();
+            uses[use_](event);
+        });
+    }
+    with(&[TRAPS], |gpu, _| {
+        let (list, event) = (gpu.immediate_list(), gpu.gate());
+        list.signal_event(event);
+        event.wait();
+        list.destroy();
+        uses.into_iter().for_each(|use_| use_(event));
+    });
+}
+
+#[test]
 fn a_wait_for_a_list_beside_an_append() {
     aborts(&[TRAPS], "while another appends", |gpu| {
         let list = gpu.immediate_list();
