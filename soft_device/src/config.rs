@@ -99,6 +99,10 @@ impl Profile {
         self.api_version == ZE_API_VERSION_CURRENT
     }
 
+    pub fn is_integrated(&self) -> bool {
+        self.device_id == LNL.device_id
+    }
+
     pub fn is_xe2(&self) -> bool {
         [BMG.device_id, LNL.device_id].contains(&self.device_id)
     }

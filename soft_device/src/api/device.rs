@@ -40,11 +40,12 @@ pub fn zeDeviceGetProperties(
         ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 => profile.clock_hz,
         _ => 1_000_000_000 / profile.clock_hz,
     };
+    let integrated = if profile.is_integrated() { ZE_DEVICE_PROPERTY_FLAG_INTEGRATED } else { 0 };
     fill!(properties,
         type_: ZE_DEVICE_TYPE_GPU,
         vendorId: INTEL,
         deviceId: profile.device_id,
-        flags: device.tile.map_or(0, |_| ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE),
+        flags: integrated | device.tile.map_or(0, |_| ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE),
         subdeviceId: device.tile.unwrap_or(0),
         coreClockRate: 1600,
         maxMemAllocSize: MAX_ALLOCATION,

@@ -67,6 +67,7 @@ const SERVED_BY_NAME: &[Function] = &[
     Function::zetDeviceDisableMetricsExp,
     Function::zetDeviceEnableMetricsExp,
     Function::zexCounterBasedEventCreate2,
+    Function::zexEventGetDeviceAddress,
     Function::zexKernelGetBaseAddress,
 ];
 

@@ -141,6 +141,18 @@ pub fn zeEventGetCounterBasedFlags(event: Ref<Event>, flags: &mut u32) -> Outcom
     give(flags, event.list_kinds())
 }
 
+pub fn zeEventCounterBasedGetDeviceAddress(
+    event: Ref<Event>,
+    value: &mut u64,
+    address: &mut u64,
+) -> Outcome {
+    let position = event.position()?;
+    (*value, *address) = (position.value, position.address);
+    Ok(())
+}
+
+pub use zeEventCounterBasedGetDeviceAddress as zexEventGetDeviceAddress;
+
 pub fn zeEventGetSignalScope(event: Ref<Event>, scope: &mut ze_event_scope_flags_t) -> Outcome {
     give(scope, event.signal_scope)
 }

@@ -143,7 +143,7 @@ pub fn zeCommandListAppendGraphExt(
     match &list.immediate {
         Some(main) if graph.has_branches() => {
             engine::alive()?;
-            graph.submit_branches(main, call.bind(list.target(), list.address())?)
+            graph.submit_branches(main, call.bind(list.next_target(), list.address())?)
         }
         _ => list.append(call, || None),
     }

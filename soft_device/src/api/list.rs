@@ -48,6 +48,7 @@ pub fn zeCommandListClose(list: Ref<List>) -> Outcome {
 pub fn zeCommandListReset(list: Ref<List>) -> Outcome {
     list.check_idle("reset");
     list.state().reset();
+    list.counter.reset();
     Ok(())
 }
 

@@ -141,7 +141,7 @@ pub fn zeCommandListUpdateMutableCommandSignalEventExp(
         // SAFETY: the list is mutable, so the program did call this function.
         let event = unsafe { Ref::<Event>::convert(event) }?;
         valid(command.signal.is_some())?;
-        give(&mut command.signal, Some(event.bind_signal(list.target(), true)?))
+        give(&mut command.signal, Some(event.bind_signal(list.next_target(), true)?))
     })
 }
 

@@ -86,7 +86,15 @@ fn default_operation(
                 Ref::<List>::from_handle(desc.reappendTargetCmdList).unwrap_or_else(|| {
                     misuse("Intel's driver crashes on a re-append without a target")
                 });
-            let (signal, waits) = (Ref::from_handle(signal), Array::new(waits).objects(count)?);
+            let (signal, waits): (_, Events) =
+                (Ref::from_handle(signal), Array::new(waits).objects(count)?);
+            let is_external = |event: &Ref<Event>| event.graph_external;
+            if !CONFIG.profile.traps && target.immediate.is_some() && waits.iter().any(is_external)
+            {
+                misuse(
+                    "Intel's drivers after 26.31 crash on a re-append that waits on an external event",
+                );
+            }
             target.append(Call { signal, waits, ..call.clone() }, || Some(replay.clone()))?;
         }
         if let Some(after) = desc.afterDefaultOpClb {

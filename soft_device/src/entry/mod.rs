@@ -85,6 +85,7 @@ macro_rules! with_private_functions {
     ($($public:tt)*) => { define_entry_points! {
         $($public)*
         zexCounterBasedEventCreate2(context: ze_context_handle_t, device: ze_device_handle_t, desc: *const ze_event_counter_based_desc_t, event: *mut ze_event_handle_t) -> ze_result_t;
+        zexEventGetDeviceAddress(event: ze_event_handle_t, value: *mut u64, address: *mut u64) -> ze_result_t;
         zexKernelGetBaseAddress(kernel: ze_kernel_handle_t, address: *mut u64) -> ze_result_t;
         zeCommandListVisitExt(list: ze_command_list_handle_t, desc: *const ze_visit_ext_desc_t) -> ze_result_t;
         zeGraphVisitExt(graph: ze_graph_handle_t, desc: *const ze_visit_ext_desc_t) -> ze_result_t;

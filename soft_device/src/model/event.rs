@@ -1,7 +1,7 @@
 //! Events. An ordinary one is a fixed place in its pool. A counter-based one refers to the last
 //! command that was appended to signal it, so signalling it again leaves earlier waits alone.
 
-use super::{Context, Graph, List, Ref};
+use super::{Context, Graph, List, Position, Ref};
 use crate::clock::host_ns;
 use crate::config::CONFIG;
 use crate::counters::Monitor;
@@ -14,6 +14,8 @@ use std::sync::{Arc, OnceLock};
 
 /// How long Intel's driver spins on timestamps that have not been written.
 const SPIN_NS: u64 = 5_000_000_000;
+/// What a signalled ordinary event holds in Intel's driver.
+const SIGNALLED: u64 = 2;
 const IMMEDIATE: u32 = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
 const NON_IMMEDIATE: u32 = ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
 
@@ -62,6 +64,8 @@ struct State {
     convertible: bool,
     /// What a counter-based event refers to. Without it, it counts as complete.
     counter: Option<Arc<Completion>>,
+    /// Where in its list that command is.
+    position: Position,
     captured: Option<Captured>,
     /// The immediate list that last submitted it. Intel's driver writes to that list when the event
     /// is next reset or found complete.
@@ -79,13 +83,14 @@ pub struct Captured {
     pub list: Ref<List>,
 }
 
-/// The kind of list that a command is bound for.
+/// The kind of list that a command is bound for, and its place there.
 #[derive(Clone, Copy)]
 pub struct Target {
     pub context: Ref<Context>,
     pub in_order: bool,
     pub immediate: bool,
     pub copy_only: bool,
+    pub position: Position,
 }
 
 impl Event {
@@ -158,6 +163,16 @@ impl Event {
 
     pub fn list_kinds(&self) -> u32 {
         self.state().list_kinds
+    }
+
+    pub fn position(&self) -> Outcome<Position> {
+        let state = self.state();
+        let completion = self.completion(&state).ok_or(ZE_RESULT_ERROR_INVALID_ARGUMENT)?;
+        if state.list_kinds != 0 {
+            return Ok(state.position);
+        }
+        valid(!self.timed)?;
+        Ok(Position { address: Arc::as_ptr(completion) as u64, value: SIGNALLED })
     }
 
     pub fn captured(&self) -> Option<Captured> {
@@ -297,8 +312,9 @@ impl Event {
     }
 
     /// Lets a counter-based event refer to a command that was bound earlier.
-    pub fn refer_to(&self, counter: Arc<Completion>) {
-        self.state().counter = Some(counter);
+    pub fn refer_to(&self, counter: Arc<Completion>, position: Position) {
+        let mut state = self.state();
+        (state.counter, state.position) = (Some(counter), position);
     }
 
     pub fn was_created_counter_based(&self) -> bool {
@@ -326,6 +342,7 @@ impl Ref<Event> {
         if target.immediate && !CONFIG.profile.traps {
             state.captured = None;
         }
+        state.position = target.position;
         let counted = state.list_kinds != 0;
         let completion = match (&self.place, &mut state.counter) {
             (Some(place), _) if !counted => place.clone(),

@@ -12,7 +12,7 @@ pub struct ExecutableGraph {
     /// The forks, each of which runs on the list that captured it. Empty if the graph is flat.
     branches: Vec<Ref<List>>,
     /// The external counter-based events that it signals.
-    counters: Vec<(Ref<Event>, Arc<Completion>)>,
+    counters: Vec<(Ref<Event>, Arc<Completion>, Position)>,
     _buffers: Vec<QueryBuffer>,
 }
 
@@ -24,13 +24,15 @@ impl ExecutableGraph {
         valid(source.state.lock().primary.is_some())?;
         let kept = source.state.lock().kept.clone();
         let (mut commands, mut counters, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
+        let counter = Counter::default();
         for Kept { call, list, target, .. } in kept {
             call.kernels.iter().for_each(|kernel| kernel.check_original());
             let external = call.signal.filter(|event| event.graph_external);
+            let (context, position) = (source.context, counter.advance());
             let command =
-                call.bind(Target { context: source.context, immediate: false, ..target }, list)?;
+                call.bind(Target { context, immediate: false, position, ..target }, list)?;
             let signal = command.signal.as_ref().map(|signal| signal.completion.clone());
-            counters.extend(external.zip(signal));
+            counters.extend(external.zip(signal).map(|(event, signal)| (event, signal, position)));
             buffers.extend(QueryBuffer::of(&command.operation));
             commands.push(command);
         }
@@ -40,8 +42,9 @@ impl ExecutableGraph {
 
     /// The operation that runs all its commands on one lane.
     pub fn flat_replay(&self) -> Operation {
-        for (event, counter) in self.counters.iter().filter(|(event, _)| event.is_live()) {
-            event.refer_to(counter.clone());
+        for (event, counter, position) in self.counters.iter().filter(|(event, ..)| event.is_live())
+        {
+            event.refer_to(counter.clone(), *position);
         }
         Operation::Lists([self.commands.clone()].into_iter().collect())
     }

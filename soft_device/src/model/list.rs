@@ -16,6 +16,7 @@ pub struct List {
     pub mutable: bool,
     pub immediate: Option<Submitter>,
     pub callers: Callers,
+    pub counter: Counter,
     state: Mutex<ListState>,
 }
 
@@ -50,8 +51,8 @@ impl List {
         mutable: bool,
     ) -> Self {
         let (ordinal, flags) = (desc.commandQueueGroupOrdinal, desc.flags);
-        let (callers, state) = Default::default();
-        Self { context, device, ordinal, flags, mutable, immediate: None, callers, state }
+        let (callers, counter, state) = Default::default();
+        Self { context, device, ordinal, flags, mutable, immediate: None, callers, counter, state }
     }
 
     /// A copy of a closed regular list, which shares its events.
@@ -60,7 +61,8 @@ impl List {
         valid(state.closed && self.flags & ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE != 0)?;
         let (commands, mutables) = (state.commands.clone(), state.mutables.clone());
         let state = ListState { commands, mutables, closed: true, ..ListState::default() }.into();
-        Ok(Self { immediate: None, callers: Callers::default(), state, ..*self })
+        let (callers, counter) = Default::default();
+        Ok(Self { immediate: None, callers, counter, state, ..*self })
     }
 
     pub fn immediate(context: Ref<Context>, device: Ref<Device>, submitter: Submitter) -> Self {
@@ -73,6 +75,7 @@ impl List {
             mutable: false,
             immediate: Some(submitter),
             callers: Callers::default(),
+            counter: Counter::default(),
             state: Mutex::default(),
         }
     }
@@ -85,10 +88,11 @@ impl List {
         self.immediate.as_ref().ok_or(ZE_RESULT_ERROR_INVALID_ARGUMENT)
     }
 
-    pub fn target(&self) -> Target {
+    pub fn next_target(&self) -> Target {
         let in_order = self.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0;
         let (immediate, copy_only) = (self.immediate.is_some(), self.ordinal == COPY_GROUP);
-        Target { context: self.context, in_order, immediate, copy_only }
+        let position = self.counter.advance();
+        Target { context: self.context, in_order, immediate, copy_only, position }
     }
 
     pub fn is_visitable(&self) -> bool {
@@ -144,7 +148,7 @@ impl List {
 impl Ref<List> {
     /// `replay` is asked for only if the call is kept for visitors.
     pub fn append(self, mut call: Call, replay: impl FnOnce() -> Option<Replay>) -> Outcome {
-        let target = self.target();
+        let target = self.next_target();
         self.check_engine_can_run(&call.operation)?;
         call.kernels.iter().for_each(|kernel| kernel.check_original());
         if CONFIG.runs_kernels || self.mutable {

@@ -1,6 +1,7 @@
 //! The objects behind handles, and the rules of Intel's driver for using them.
 
 mod call;
+mod counter;
 mod device;
 mod event;
 mod executable;
@@ -16,6 +17,7 @@ mod queue;
 mod sysman;
 
 pub use call::*;
+pub use counter::*;
 pub use device::*;
 pub use event::*;
 pub use executable::*;

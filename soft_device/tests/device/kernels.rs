@@ -1,6 +1,6 @@
 //! Kernels that really run, from `mix.spvasm`.
 
-use crate::calls::{ONE_GROUP, next_command_id, update};
+use crate::calls::{ONE_GROUP, update};
 use crate::*;
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
@@ -157,7 +157,7 @@ fn a_mutable_launch_takes_new_arguments_counts_and_code() {
     with_mixer(|mixer @ Mixer { gpu, module, mix, out }| {
         let (queue, list, clear) =
             (gpu.queue(), gpu.mutable_list(), create_kernel(module, c"Clear"));
-        let id = next_command_id(list, 0x7f, &[mix, clear]);
+        let id = list.next_command_id(0x7f, &[mix, clear]);
         launch(list, mix, 1);
         let set_argument = |index, value: u64| {
             let change = ze_mutable_kernel_argument_exp_desc_t {

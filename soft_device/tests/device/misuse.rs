@@ -191,6 +191,17 @@ fn a_graph_that_outlives_its_parts() {
 }
 
 #[test]
+fn a_default_copy_of_a_wait_on_an_external_event() {
+    aborts(&[], "waits on an external event", |gpu| {
+        let (list, target) = (gpu.immediate_list(), gpu.immediate_list());
+        let event = gpu.counter_event(ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_GRAPH_EXTERNAL);
+        let graph = list.capture(|| list.wait_on_event(event));
+        let walk = |desc| ze_named!(gpu, zeGraphVisitExt(graph.raw(), desc));
+        target.capture(|| _ = Visited::default().visit(Some(target), None, walk));
+    });
+}
+
+#[test]
 fn bad_settings() {
     aborts(&[(settings::ENGINE, "steam")], "none of thread, on_sync, on_append", |_| ());
     aborts(&[(settings::CLOCK_BITS, "65")], "1 to 64 bits", |_| ());

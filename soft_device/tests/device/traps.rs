@@ -1,6 +1,5 @@
 //! What Intel's driver does that a program or a tracer may not expect.
 
-use crate::calls::next_command_id;
 use crate::*;
 
 const LUNAR_LAKE: (&str, &str) = (settings::PROFILE, "traps_lnl");
@@ -172,7 +171,7 @@ fn later_drivers_give_a_command_id_to_barriers_copies_and_fills() {
         with(variables, |gpu, device| {
             for append in appends {
                 let (list, new) = (gpu.mutable_list(), gpu.gate());
-                let id = next_command_id(list, ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT, &[]);
+                let id = list.next_command_id(ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT, &[]);
                 append(list.signalling(gpu.gate()), gpu.host_memory(8));
                 list.signalling(gpu.gate()).launch(gpu.kernel("Square"));
                 ze_ok!(zeCommandListUpdateMutableCommandSignalEventExp(list.raw(), id, new.raw()));
@@ -193,12 +192,58 @@ fn a_clone_of_a_list_changes_apart_from_it() {
             (["First", "Second"].map(|name| gpu.kernel(name)), gpu.queue());
         let list = gpu.mutable_list_with(ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
         let flags = ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION;
-        let mut id = next_command_id(list, flags, &[first.raw(), second.raw()]);
+        let mut id = list.next_command_id(flags, &[first.raw(), second.raw()]);
         let clone = list.build(|list| list.launch(first)).create_clone();
         let kernel = &mut second.raw();
         ze_ok!(zeCommandListUpdateMutableCommandKernelsExp(clone.raw(), 1, &mut id, kernel));
         queue.run(list);
         queue.run(clone);
         assert_eq!(finished(device), ["First", "Second"]);
+    });
+}
+
+#[test]
+fn only_lunar_lake_is_integrated() {
+    for profile in [LUNAR_LAKE, TRAPS] {
+        with(&[profile], |gpu, _| {
+            let flag = gpu.device.properties().flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
+            assert_eq!(flag != 0, profile == LUNAR_LAKE);
+        });
+    }
+}
+
+#[test]
+fn a_counter_based_event_tells_which_command_it_stands_for() {
+    with(&[TRAPS], |gpu, _| {
+        let event = gpu.counter_event(ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_GRAPH_EXTERNAL);
+        let result = ze!(zeEventCounterBasedGetDeviceAddress(event.raw(), &mut 0, &mut 0));
+        assert_eq!(result, ZE_RESULT_ERROR_INVALID_ARGUMENT);
+        let position = || {
+            let (mut value, mut address) = (0u64, 0u64);
+            let result =
+                ze_named!(gpu, zexEventGetDeviceAddress(event.raw(), &mut value, &mut address));
+            assert_eq!(result, ZE_RESULT_SUCCESS);
+            (address, value)
+        };
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let launch = || list.signalling(event).launch(kernel);
+        let graph = list.capture(launch).instantiate();
+        let in_graph = position();
+        let [first, second] = [(); 2].map(|()| (launch(), position()).1);
+        assert!(first.0 != in_graph.0 && second == (first.0, first.1 + 1));
+        list.replay(graph);
+        assert_eq!(position(), in_graph);
+    });
+}
+
+#[test]
+fn a_command_without_a_signal_event_cannot_be_given_one() {
+    with(&[], |gpu, _| {
+        let list = gpu.mutable_list();
+        let id = list.next_command_id(ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT, &[]);
+        list.build(|list| list.launch(gpu.kernel("Square")));
+        let event = gpu.gate().raw();
+        let result = ze!(zeCommandListUpdateMutableCommandSignalEventExp(list.raw(), id, event));
+        assert_eq!(result, ZE_RESULT_ERROR_INVALID_ARGUMENT);
     });
 }

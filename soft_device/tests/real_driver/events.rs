@@ -142,3 +142,30 @@ fn pool_events_that_turn_counter_based() {
         }
     });
 }
+
+#[test]
+fn device_addresses() {
+    same_answers(|gpu| {
+        let (kernel, [immediate, _, regular, _]) = (gpu.kernel("Square"), lists(gpu));
+        let position = |event: Event| {
+            let (mut value, mut address) = (0u64, 0u64);
+            let result =
+                ze_named!(gpu, zexEventGetDeviceAddress(event.raw(), &mut value, &mut address));
+            (result, value, address)
+        };
+        for kind in EventKind::ALL {
+            let event = gpu.event(kind);
+            note!((kind, position(event).0, position(event).1));
+            note!(ze!(zeEventCounterBasedGetDeviceAddress(event.raw(), &mut 0, &mut 0)));
+        }
+        for kind in [EventKind::Counter, EventKind::CounterTimestamp] {
+            let event = gpu.event(kind);
+            let signal = |list| (launch(list, kernel, event), position(event)).1;
+            let [first, second, third] = [immediate, immediate, regular].map(signal);
+            note!((kind, first.0, second.1 - first.1, first.2 == second.2, second.2 == third.2));
+            regular.reset();
+            note!(signal(regular) == third);
+            regular.reset();
+        }
+    });
+}

@@ -103,7 +103,7 @@ fn mutable_lists() {
         let flags = ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT;
         let ids = [(flags, Some(gpu.gate())), (flags, None), (2, Some(gpu.gate()))].map(
             |(flags, signal)| {
-                let id = calls::next_command_id(list, flags, &[]);
+                let id = list.next_command_id(flags, &[]);
                 list.barrier();
                 list.signalling(signal).launch(kernel);
                 id

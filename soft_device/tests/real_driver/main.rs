@@ -54,7 +54,7 @@ fn same_answers(body: impl Fn(Gpu)) {
 }
 
 #[test]
-fn valid_bits_and_functions_by_name() {
+fn properties_and_functions_by_name() {
     macro_rules! names {
         ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => { [$(stringify!($name)),*] };
     }
@@ -63,6 +63,7 @@ fn valid_bits_and_functions_by_name() {
     same_answers(|gpu| {
         note!(gpu.device.properties().timestampValidBits);
         note!(gpu.device.properties().kernelTimestampValidBits);
+        note!(gpu.device.properties().flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED);
         for name in for_each_function!(names) {
             if !absent.iter().any(|part| name.contains(part)) {
                 let name = std::ffi::CString::new(name).unwrap();

@@ -32,17 +32,6 @@ macro_rules! ze_named {
     (@infer $argument:expr) => { _ };
 }
 
-/// Gives the next launch on a mutable list an id.
-pub fn next_command_id(list: List, flags: u32, kernels: &[ze_kernel_handle_t]) -> u64 {
-    let stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC;
-    let desc = ze_mutable_command_id_exp_desc_t { stype, pNext: null(), flags };
-    let (count, kernels) = (kernels.len() as u32, kernels.as_ptr().cast_mut());
-    if count == 0 {
-        return ze_get!(zeCommandListGetNextCommandIdExp(list.raw(), &desc));
-    }
-    ze_get!(zeCommandListGetNextCommandIdWithKernelsExp(list.raw(), &desc, count, kernels))
-}
-
 pub fn update<T>(list: List, change: &T) -> ze_result_t {
     let stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC;
     let next = std::ptr::from_ref(change).cast();

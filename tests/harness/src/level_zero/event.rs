@@ -45,6 +45,16 @@ impl EventKind {
     }
 }
 
+/// The flags that let any in-order list signal a counter-based event.
+pub const ANY_LIST: ze_event_counter_based_flags_t =
+    ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
+
+fn counter_desc(stype: ze_structure_type_t, flags: u32) -> ze_event_counter_based_desc_t {
+    let (flags, signal) =
+        (flags | ZE_EVENT_COUNTER_BASED_FLAG_HOST_VISIBLE, ZE_EVENT_SCOPE_FLAG_HOST);
+    ze_event_counter_based_desc_t { stype, flags, signal, ..Default::default() }
+}
+
 impl Gpu {
     /// A host-visible event, in a pool of its own if its kind has pools.
     pub fn event(self, kind: EventKind) -> Event {
@@ -53,17 +63,32 @@ impl Gpu {
             EventKind::CounterTimestamp => ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP,
             _ => return self.event_pool(kind, 1).event(0),
         };
-        let desc = ze_event_counter_based_desc_t {
-            stype: ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC,
-            flags: ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
-                | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE
-                | ZE_EVENT_COUNTER_BASED_FLAG_HOST_VISIBLE
-                | timestamps,
-            signal: ZE_EVENT_SCOPE_FLAG_HOST,
-            ..Default::default()
-        };
+        self.counter_event(ANY_LIST | timestamps)
+    }
+
+    /// A host-visible counter-based event with no pool.
+    pub fn counter_event(self, flags: ze_event_counter_based_flags_t) -> Event {
+        let desc = counter_desc(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC, flags);
         let event =
             ze_get!(zeEventCounterBasedCreate(self.context.raw(), self.device.raw(), &desc));
+        Event(register("event", event))
+    }
+
+    /// The same by the call of SYCL's second adapter, which the loader does not see.
+    pub fn unseen_counter_event(self, flags: ze_event_counter_based_flags_t) -> Event {
+        const ZEX_STRUCTURE_COUNTER_BASED_EVENT_DESC: ze_structure_type_t = 0x0003_001c;
+        type Create = extern "C" fn(
+            ze_context_handle_t,
+            ze_device_handle_t,
+            &ze_event_counter_based_desc_t,
+            &mut ze_event_handle_t,
+        ) -> ze_result_t;
+        // SAFETY: the driver's function has this type.
+        let create: Create = unsafe { self.function(c"zexCounterBasedEventCreate2") };
+        let (desc, mut event) =
+            (counter_desc(ZEX_STRUCTURE_COUNTER_BASED_EVENT_DESC, flags), null_mut());
+        let result = create(self.context.raw(), self.device.raw(), &desc, &mut event);
+        check("zexCounterBasedEventCreate2", result);
         Event(register("event", event))
     }
 

@@ -76,6 +76,17 @@ impl Gpu {
         self.driver as _
     }
 
+    /// A function that the driver hands out by name. No tracer sees its calls.
+    ///
+    /// # Safety
+    /// `F` must be its function pointer type.
+    pub unsafe fn function<F>(self, name: &std::ffi::CStr) -> F {
+        let address: *mut std::ffi::c_void =
+            ze_get!(zeDriverGetExtensionFunctionAddress(self.driver(), name.as_ptr()));
+        // SAFETY: the caller's duty.
+        unsafe { std::mem::transmute_copy(&address) }
+    }
+
     pub fn on_device(self, index: usize) -> Self {
         Self { device: Device(devices(self.driver())[index] as usize), ..self }
     }

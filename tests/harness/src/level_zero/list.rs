@@ -1,7 +1,9 @@
 //! Command lists and what can be appended to them.
 
-use super::{Context, Event, ExecutableGraph, FOREVER, Gpu, Image, Kernel, Memory, register};
-use crate::{ze_get, ze_ok};
+use super::{
+    Context, Event, ExecutableGraph, FOREVER, Gpu, Image, Kernel, Memory, check, register,
+};
+use crate::{ze, ze_get, ze_ok};
 use level_zero_sys::*;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
@@ -80,14 +82,21 @@ impl Gpu {
 }
 
 /// Calls an append function, with the list before the arguments and its events after them.
-macro_rules! append {
+macro_rules! try_append {
     ($list:ident.$function:ident($($argument:expr),*)) => {{
         let signal = $list.signal.map_or(null_mut(), Event::raw);
         let mut wait = $list.wait.map(Event::raw);
         let count = u32::from(wait.is_some());
         let waits = wait.as_mut().map_or(null_mut(), std::ptr::from_mut);
-        ze_ok!($function($list.raw(), $($argument,)* signal, count, waits))
+        ze!($function($list.raw(), $($argument,)* signal, count, waits))
     }};
+}
+
+/// The same for a call that must succeed.
+macro_rules! append {
+    ($list:ident.$function:ident($($argument:expr),*)) => {
+        check(stringify!($function), try_append!($list.$function($($argument),*)))
+    };
 }
 
 impl List {
@@ -138,6 +147,35 @@ impl List {
         self.launch_by(Launch::Plain, kernel, [1, 1, 1]);
     }
 
+    pub fn try_launch(self, kernel: Kernel) -> ze_result_t {
+        let count = ze_group_count_t { groupCountX: 1, groupCountY: 1, groupCountZ: 1 };
+        try_append!(self.zeCommandListAppendLaunchKernel(kernel.raw(), &count))
+    }
+
+    pub fn try_copy(self, to: Memory, from: Memory) -> ze_result_t {
+        try_append!(self.zeCommandListAppendMemoryCopy(to.raw(), from.raw(), from.size))
+    }
+
+    pub fn try_fill(self, to: Memory, pattern: &[u8]) -> ze_result_t {
+        let (length, pattern) = (pattern.len(), pattern.as_ptr().cast());
+        try_append!(self.zeCommandListAppendMemoryFill(to.raw(), pattern, length, to.size))
+    }
+
+    /// Gives the next command of a mutable list an id. It may be switched between `kernels`.
+    pub fn next_command_id(
+        self,
+        flags: ze_mutable_command_exp_flags_t,
+        kernels: &[ze_kernel_handle_t],
+    ) -> u64 {
+        let stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC;
+        let desc = ze_mutable_command_id_exp_desc_t { stype, pNext: null(), flags };
+        if kernels.is_empty() {
+            return ze_get!(zeCommandListGetNextCommandIdExp(self.raw(), &desc));
+        }
+        let (count, kernels) = (kernels.len() as u32, kernels.as_ptr().cast_mut());
+        ze_get!(zeCommandListGetNextCommandIdWithKernelsExp(self.raw(), &desc, count, kernels))
+    }
+
     pub fn launch_by(self, call: Launch, kernel: Kernel, groups: [u32; 3]) {
         let [x, y, z] = groups;
         let count = ze_group_count_t { groupCountX: x, groupCountY: y, groupCountZ: z };
@@ -169,7 +207,7 @@ impl List {
 
     /// Copies all of `from`.
     pub fn copy(self, to: Memory, from: Memory) {
-        append!(self.zeCommandListAppendMemoryCopy(to.raw(), from.raw(), from.size));
+        check("zeCommandListAppendMemoryCopy", self.try_copy(to, from));
     }
 
     pub fn copy_with_parameters(self, to: Memory, from: Memory) {
@@ -194,8 +232,7 @@ impl List {
 
     /// Fills all of `to`.
     pub fn fill(self, to: Memory, pattern: &[u8]) {
-        let (length, pattern) = (pattern.len(), pattern.as_ptr().cast());
-        append!(self.zeCommandListAppendMemoryFill(to.raw(), pattern, length, to.size));
+        check("zeCommandListAppendMemoryFill", self.try_fill(to, pattern));
     }
 
     pub fn fill_with_parameters(self, to: Memory, pattern: &[u8]) {

@@ -86,6 +86,10 @@ impl Memory {
         Self { size, ..self }
     }
 
+    pub fn skip(self, bytes: usize) -> Self {
+        Self { address: self.address + bytes, size: self.size - bytes }
+    }
+
     /// Not for device memory, nor while a command uses it.
     pub fn read(self) -> Vec<u8> {
         // SAFETY: the allocation has this size.

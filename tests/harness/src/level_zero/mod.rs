@@ -8,14 +8,16 @@ mod kernel;
 mod list;
 mod memory;
 mod queue;
+mod timestamps;
 
-pub use event::{Event, EventKind, EventPool};
+pub use event::{ANY_LIST, Event, EventKind, EventPool};
 pub use gpu::{Context, Device, Engine, Gpu};
 pub use graph::{ExecutableGraph, Graph};
 pub use kernel::{Kernel, empty_kernel_spirv};
 pub use list::{Launch, List};
 pub use memory::{Image, Memory};
 pub use queue::{Fence, Queue};
+pub use timestamps::{Query, written_ticks};
 
 use level_zero_sys::{LOADER_NAME, Loader, ZE_RESULT_SUCCESS, ze_result_t};
 use parking_lot::Mutex;
