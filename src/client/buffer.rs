@@ -93,34 +93,35 @@ impl Buffer {
         if !self.fits::<R>(kind) {
             return false;
         }
-        let mut record = MaybeUninit::<R>::zeroed();
-        // SAFETY: see `Record`; the room was checked, and a byte copy needs no alignment.
+        let mut scratch = MaybeUninit::<R>::uninit();
+        // SAFETY: see `Record`; the room was checked. The record is zeroed where it lies and never
+        // moved as a value, which would not keep its padding.
         unsafe {
-            record.as_mut_ptr().cast::<u32>().write(kind);
-            fill(record.assume_init_mut());
-            if self.layout != Layout::Current {
-                return self.write_old(kind, record);
+            let place = self.start.add(self.used).cast::<R>();
+            let in_place = self.layout == Layout::Current && place.is_aligned();
+            let record = if in_place { place } else { scratch.as_mut_ptr() };
+            record.write_bytes(0, 1);
+            record.cast::<u32>().write(kind);
+            fill(&mut *record);
+            if in_place {
+                self.used += size_of::<R>();
+            } else {
+                self.copy(kind, std::slice::from_raw_parts_mut(record.cast(), size_of::<R>()));
             }
-            self.start
-                .add(self.used)
-                .copy_from_nonoverlapping(record.as_ptr().cast(), size_of::<R>());
         }
-        self.used += size_of::<R>();
         true
     }
 
+    /// Appends a record for an old client, or to a buffer that is not aligned.
+    ///
     /// # Safety
-    /// The record must be filled, with its padding, and must fit.
+    /// The record must fit.
     #[cold]
-    unsafe fn write_old<R: Record>(&mut self, kind: u32, mut record: MaybeUninit<R>) -> bool {
+    unsafe fn copy(&mut self, kind: u32, record: &mut [u8]) {
+        let size = self.layout.convert(kind, record);
         // SAFETY: the caller's duty.
-        unsafe {
-            let bytes = std::slice::from_raw_parts_mut(record.as_mut_ptr().cast(), size_of::<R>());
-            let size = self.layout.convert(kind, bytes);
-            self.start.add(self.used).copy_from_nonoverlapping(bytes.as_ptr(), size);
-            self.used += size;
-        }
-        true
+        unsafe { self.start.add(self.used).copy_from_nonoverlapping(record.as_ptr(), size) };
+        self.used += size;
     }
 }
 
@@ -154,4 +155,35 @@ pub unsafe fn next_record(
     };
     // A record of an unknown kind is given, and refused only when the caller steps past it.
     Ok(size_at(next).is_some_and(|size| holds(next, size.unwrap_or(KIND))).then_some(next))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_is_zero_in_every_layout_and_at_any_alignment() {
+        const KIND: u32 = PTI_VIEW_COMMUNICATION as u32;
+        for (layout, name_at, size) in
+            [(Layout::Current, 56, 64), (Layout::OldFields, 48, 64), (Layout::Old, 48, 56)]
+        {
+            for offset in [0, 1] {
+                let mut memory = [u64::MAX; 10];
+                // SAFETY: both the buffer and the slice lie within `memory`.
+                let bytes = unsafe {
+                    let start = memory.as_mut_ptr().cast::<u8>().add(offset);
+                    let mut buffer = Buffer::new(start, 72, layout);
+                    assert!(buffer.write(KIND, |record: &mut pti_view_record_comms| {
+                        record._name = std::ptr::without_provenance(7);
+                    }));
+                    assert_eq!(buffer.used, size);
+                    std::slice::from_raw_parts(start, 72)
+                };
+                let mut expected = vec![0; name_at + 8];
+                (expected[0], expected[name_at]) = (KIND as u8, 7);
+                assert_eq!(bytes[..expected.len()], expected);
+                assert!(bytes[size..].iter().all(|byte| *byte == 0xff));
+            }
+        }
+    }
 }

@@ -28,10 +28,10 @@ impl Layout {
         self.size(PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P as u32, super::buffer::LARGEST_RECORD)
     }
 
-    /// Turns a current record into an old one.
+    /// Turns a current record into one of this layout, and gives its size.
     #[cold]
     pub(super) fn convert(self, kind: u32, record: &mut [u8]) -> usize {
-        if kind == PTI_VIEW_COMMUNICATION as u32 {
+        if self != Self::Current && kind == PTI_VIEW_COMMUNICATION as u32 {
             // 0.17 has no received size, so the communicator and the name lie one field earlier.
             let communicator = offset_of!(pti_view_record_comms, _communicator_id);
             record.copy_within(communicator.., offset_of!(pti_view_record_comms, _recv_size));

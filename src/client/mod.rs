@@ -108,7 +108,15 @@ impl Clock {
     }
 
     pub fn install(self) {
-        CLOCK.store(self.0.map_or(ptr::null_mut(), |function| function as *mut ()), Release);
+        CLOCK.store(self.address(), Release);
+    }
+
+    pub fn is_current(self) -> bool {
+        CLOCK.load(Acquire) == self.address()
+    }
+
+    fn address(self) -> *mut () {
+        self.0.map_or(ptr::null_mut(), |function| function as *mut ())
     }
 
     /// `None` if the client's function threw.

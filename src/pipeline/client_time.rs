@@ -25,23 +25,31 @@ impl ClientTime {
     }
 
     pub(super) fn change_clock(&mut self, clock: Clock) {
+        let mut shared = SHARED.lock();
         clock.install();
-        *SHARED.lock() = Map::default();
+        *shared = Map::default();
+        drop(shared);
         self.compare_clocks();
     }
 
     pub(super) fn compare_clocks(&mut self) {
-        let clock = Clock::current();
-        let reading = |_| {
-            let (before, theirs, after) = (os::now(), clock.read()?, os::now());
-            Some((after - before, before.midpoint(after), theirs))
-        };
-        let best = (0..TRIES).filter_map(reading).min();
-        let mut shared = SHARED.lock();
-        if let Some((_, ours, theirs)) = best {
-            shared.add(ours as i64, theirs as i64);
+        loop {
+            let clock = Clock::current();
+            let reading = |_| {
+                let (before, theirs, after) = (os::now(), clock.read()?, os::now());
+                Some((after - before, before.midpoint(after), theirs))
+            };
+            let best = (0..TRIES).filter_map(reading).min();
+            let mut shared = SHARED.lock();
+            // A reading of a clock that was replaced meanwhile does not belong in the new map.
+            if clock.is_current() {
+                if let Some((_, ours, theirs)) = best {
+                    shared.add(ours as i64, theirs as i64);
+                }
+                self.0 = *shared;
+                return;
+            }
         }
-        self.0 = *shared;
     }
 
     /// Converts the times of one record. They keep their order even if the client's clock was set
@@ -60,5 +68,30 @@ impl ClientTime {
             (previous, *time) = ((ours, theirs), theirs);
         }
         ascending
+    }
+}
+
+#[cfg(test)]
+#[allow(unsafe_code)]
+mod tests {
+    use super::*;
+
+    const HOUR: u64 = 3_600_000_000_000;
+
+    #[test]
+    fn a_reading_of_a_replaced_clock_is_dropped() {
+        extern "C" fn new_clock() -> u64 {
+            os::now() + HOUR
+        }
+        /// Is replaced while it is being read, as by another thread.
+        extern "C" fn old_clock() -> u64 {
+            // SAFETY: the function is always callable.
+            ClientTime::default().change_clock(unsafe { Clock::new(new_clock) });
+            os::now() + 100 * HOUR
+        }
+        // SAFETY: the function is always callable.
+        unsafe { Clock::new(old_clock) }.install();
+        let (time, now) = (ClientTime::up_to_date(), os::now());
+        assert!(time.convert([now])[0].abs_diff(now + HOUR) < HOUR / 2);
     }
 }

@@ -20,8 +20,9 @@ impl Outbox {
                 "the request callback must give a buffer of at least 192 bytes (168 for PTI 0.x)",
             ));
         }
-        self.callbacks = Some(callbacks);
+        // The earlier buffer goes back to the client that lent it.
         self.replace(Some(buffer));
+        self.callbacks = Some(callbacks);
         Ok(())
     }
 

@@ -25,6 +25,7 @@ differences! {
     DeviceRecordsComeLater,
     RequestBeforeReturn,
     FailedSetCallbacks,
+    SecondSetCallbacks,
     NullBufferWithSize,
     FlushInCallback,
     WrongByteCount,

@@ -59,6 +59,25 @@ fn a_failed_set_callbacks_changes_nothing() {
 }
 
 #[test]
+fn a_buffer_returns_to_the_client_that_lent_it() {
+    static SECOND_CLIENT_GOT: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn complete(buffer: *mut u8, size: usize, used: usize) {
+        SECOND_CLIENT_GOT.fetch_add(used, SeqCst);
+        buffers::complete(buffer, size, used);
+    }
+    compare(|p| {
+        let gpu = Gpu::open();
+        p.start(&[view::DRIVER_API]);
+        calls(gpu, 2);
+        assert_eq!(p.set_callbacks(Some(buffers::request), Some(complete)), code::SUCCESS);
+        calls(gpu, 1);
+        assert_eq!(p.take().calls().len(), 3);
+        let expected = p.either(Difference::SecondSetCallbacks, 1, 3);
+        assert_eq!(SECOND_CLIENT_GOT.load(SeqCst), expected * API_RECORD);
+    });
+}
+
+#[test]
 fn flush_returns_even_an_empty_buffer_and_asks_for_none() {
     compare(|p| {
         let gpu = Gpu::open();
