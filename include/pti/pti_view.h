@@ -531,7 +531,8 @@ pti_result ptiViewSetCallbacks(pti_fptr_buffer_requested fptr_bufferRequested,
 PTI_EXPORT pti_result ptiViewEnable(pti_view_kind view_kind);
 
 // Stops recording one kind, however often it was enabled. Operations that were submitted while
-// it was on are still reported, by the first flush after they finish.
+// it was on are still reported, by the first flush after they finish. Every full buffer is handed
+// over before this returns.
 PTI_EXPORT pti_result ptiViewDisable(pti_view_kind view_kind);
 
 // Succeeds if tracing can start after the program has created its lists and queues.

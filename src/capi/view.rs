@@ -44,7 +44,8 @@ pub extern "C" fn ptiViewEnable(view_kind: raw_pti_view_kind) -> pti_result {
 }
 
 /// Stops recording one kind, however often it was enabled. Operations that were submitted while
-/// it was on are still reported, by the first flush after they finish.
+/// it was on are still reported, by the first flush after they finish. Every full buffer is handed
+/// over before this returns.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiViewDisable(view_kind: raw_pti_view_kind) -> pti_result {
     guard(|| runtime::disable(view(view_kind)?))

@@ -195,6 +195,9 @@ fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
             H::last(arguments, scope);
         });
         publish::keep_pace();
+        if H::TIMED_FOR == Views::SYNCHRONIZATION && result == ZE_RESULT_SUCCESS {
+            crate::pipeline::catch_up::after_wait();
+        }
     });
 }
 

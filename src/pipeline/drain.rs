@@ -3,9 +3,10 @@
 use super::encode::Encoder;
 use super::event::{DeviceEvent, HostEvent};
 use super::ring::Reader;
-use super::{publish, worker};
+use super::{catch_up, publish, worker};
 use crate::client::{self, Callbacks, Clock};
 use crate::error::{Error, Result};
+use crate::filter::Views;
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::atomic::{AtomicBool, Ordering::*};
@@ -24,7 +25,6 @@ static DRAIN: Lazy<Mutex<Drain>> = Lazy::new(|| {
     Mutex::new(Drain { host, device, encoder: Encoder::new(), unflushed: false })
 });
 static HAS_CALLBACKS: AtomicBool = AtomicBool::new(false);
-static STOPPED: AtomicBool = AtomicBool::new(false);
 
 impl Drain {
     /// Marks the device rings first and reads them last. An operation may be collected by another
@@ -41,6 +41,10 @@ impl Drain {
         };
         self.host.read(proceed, |event| self.encoder.host(event));
         self.device.read(proceed, |event| self.encoder.device(event));
+    }
+
+    fn is_behind(&mut self) -> bool {
+        self.device.mark() + self.host.mark() > 0 || self.encoder.outbox.is_full()
     }
 }
 
@@ -60,6 +64,7 @@ pub fn set_callbacks(callbacks: Callbacks) -> Result<()> {
     drain.encoder.outbox.set_callbacks(callbacks)?;
     drain.encoder.time.compare_clocks();
     HAS_CALLBACKS.store(true, Release);
+    catch_up::resume();
     Ok(())
 }
 
@@ -77,34 +82,47 @@ pub fn flush() {
         drain.sweep(|| true);
         drain.encoder.outbox.hand_back();
         drain.unflushed = false;
+        if !Views::EXTERNAL.is_on() {
+            drain.encoder.externals.forget();
+        }
+        catch_up::resume();
     }
 }
 
-/// The background thread's round.
+/// The background thread's round. With all views off the client expects no calls after its disable
+/// has returned, so late records wait for its next flush.
 pub fn sweep() {
-    let running = || !STOPPED.load(Relaxed);
-    let mut drain = DRAIN.lock();
-    if running() {
-        drain.sweep(running);
+    catch_up::serve(|is_awaited| {
+        if is_awaited || Views::ANY.is_on() {
+            let running = || !worker::is_stopped();
+            let mut drain = DRAIN.lock();
+            if running() {
+                drain.sweep(running);
+                drain.encoder.outbox.deliver_if_full();
+            }
+            // A waiting flush goes next, however busy the rings are.
+            MutexGuard::unlock_fair(drain);
+        }
+    });
+}
+
+/// For the end of a disable: hands over every full buffer. That also leaves a buffer out if records
+/// are waiting, and PyTorch flushes only then. `start_thread` says whether the drain's thread runs.
+pub fn deliver_full_buffers(start_thread: impl FnOnce() -> bool) {
+    if client::is_inside_callback() || DRAIN.try_lock().is_some_and(|mut it| !it.is_behind()) {
+        return;
+    }
+    if catch_up::can_wait() && start_thread() {
+        catch_up::wait();
+    } else if let Some(mut drain) = DRAIN.try_lock_for(Duration::from_secs(1)) {
+        drain.sweep(|| true);
         drain.encoder.outbox.deliver_if_full();
     }
-    // A waiting flush goes next, however busy the rings are.
-    MutexGuard::unlock_fair(drain);
 }
 
-/// Makes sure that a buffer is out if records are waiting, since PyTorch flushes only then.
-pub fn show_pending_records() {
-    if !client::is_inside_callback()
-        && let Some(mut drain) = DRAIN.try_lock_for(Duration::from_millis(10))
-        && !drain.encoder.outbox.holds_buffer()
-    {
-        drain.sweep(|| true);
-    }
-}
-
-/// At exit the client's state may be gone, so from now on only its own flush calls it.
+/// At exit the client's state may be gone, so from now on only its own calls reach it.
 pub fn stop() {
-    STOPPED.store(true, Relaxed);
+    worker::stop();
     if !client::is_inside_callback()
         && let Some(mut drain) = DRAIN.try_lock_for(Duration::from_secs(1))
         && (drain.unflushed || drain.host.mark() + drain.device.mark() > 0)

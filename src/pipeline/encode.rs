@@ -2,6 +2,7 @@
 
 use super::client_time::ClientTime;
 use super::event::*;
+use super::external::{ExternalId, ExternalIds};
 use super::outbox::Outbox;
 use crate::abi::api_tables::level_zero_id;
 use crate::abi::pti_api_group_id::*;
@@ -13,6 +14,7 @@ use crate::driver::pointer;
 pub struct Encoder {
     pub outbox: Outbox,
     pub time: ClientTime,
+    pub externals: ExternalIds,
     process: u32,
 }
 
@@ -44,36 +46,57 @@ macro_rules! set_device {
     };
 }
 
+/// The room that an operation's records take.
+fn record_bytes(work: &Work) -> usize {
+    const KERNEL: usize = size_of::<pti_view_record_kernel_v2>();
+    match work {
+        Work::Kernel { geometry: None, .. } => KERNEL,
+        Work::Kernel { .. } => KERNEL + size_of::<ptix_view_record_launch_geometry>(),
+        Work::Copy { between_peers: true, .. } => size_of::<pti_view_record_memory_copy_p2p_v2>(),
+        Work::Copy { .. } => size_of::<pti_view_record_memory_copy_v2>(),
+        Work::Fill { .. } => size_of::<pti_view_record_memory_fill_v2>(),
+        Work::Barrier { .. } => size_of::<pti_view_record_synchronization>(),
+    }
+}
+
 impl Encoder {
     pub fn new() -> Self {
-        Self { outbox: Outbox::default(), time: ClientTime::default(), process: std::process::id() }
+        Self {
+            outbox: Outbox::default(),
+            time: ClientTime::default(),
+            externals: ExternalIds::new(),
+            process: std::process::id(),
+        }
     }
 
     pub fn host(&mut self, event: &HostEvent) {
         match *event {
-            HostEvent::External { kind, id, correlation, following } => {
-                type External = pti_view_record_external_correlation;
-                let externals = (following as usize + 1) * size_of::<External>();
-                self.outbox.keep_together(externals + size_of::<pti_view_record_api>());
-                self.outbox.write(PTI_VIEW_EXTERNAL_CORRELATION as u32, |record: &mut External| {
-                    record._correlation_id = correlation;
-                    record._external_id = id;
-                    record._external_kind = kind;
-                });
-            }
+            HostEvent::External { kind, id, correlation, following } => self.externals.write(
+                &mut self.outbox,
+                ExternalId { kind, id },
+                correlation,
+                following,
+            ),
             HostEvent::Api { view: view @ PTI_VIEW_RUNTIME_API, ref call } => {
+                self.externals.end_call(call.correlation, None);
                 self.api(view, PTI_API_GROUP_SYCL, call)
             }
-            HostEvent::Api { view, ref call } => self.api(view, PTI_API_GROUP_LEVELZERO, call),
+            HostEvent::Api { view, ref call } => {
+                self.externals.end_call(call.correlation, Some(call.api));
+                self.api(view, PTI_API_GROUP_LEVELZERO, call)
+            }
             // It has no times, which keeps it out of PyTorch's trace, and names no other launch call.
-            HostEvent::Hybrid { thread, correlation } => self.outbox.write(
-                PTI_VIEW_RUNTIME_API as u32,
-                |record: &mut pti_view_record_api| {
-                    record._api_group = PTI_API_GROUP_HYBRID_SYCL_LEVELZERO as u32;
-                    record._api_id = level_zero_id::zeCommandListAppendLaunchKernel;
-                    (record._thread_id, record._correlation_id) = (thread, correlation);
-                },
-            ),
+            HostEvent::Hybrid { thread, correlation } => {
+                self.externals.end_call(correlation, None);
+                self.outbox.write(
+                    PTI_VIEW_RUNTIME_API as u32,
+                    |record: &mut pti_view_record_api| {
+                        record._api_group = PTI_API_GROUP_HYBRID_SYCL_LEVELZERO as u32;
+                        record._api_id = level_zero_id::zeCommandListAppendLaunchKernel;
+                        (record._thread_id, record._correlation_id) = (thread, correlation);
+                    },
+                )
+            }
             HostEvent::Wait { call, target } => self.synchronization(&call, &target, 0),
             HostEvent::Communication(task) => self.outbox.write(
                 PTI_VIEW_COMMUNICATION as u32,
@@ -109,6 +132,7 @@ impl Encoder {
         let Operation { ref work, id, ref origin } = event.operation;
         let times = self.time.convert([origin.appended, event.submitted, event.start, event.end]);
         let own_device = event.engine.device;
+        self.externals.repeat(&mut self.outbox, origin.correlation, record_bytes(work));
         match *work {
             Work::Kernel { name, geometry } => {
                 if let Some(geometry) = geometry {

@@ -1,9 +1,11 @@
 //! From an event on any thread to a record in the client's buffer.
 
+pub mod catch_up;
 pub mod client_time;
 pub mod drain;
 mod encode;
 pub mod event;
+mod external;
 mod outbox;
 pub mod publish;
 mod ring;

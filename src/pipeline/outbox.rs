@@ -1,5 +1,6 @@
 //! The one buffer that is being filled, and its exchange with the client.
 
+use super::{catch_up, worker};
 use crate::client::{Buffer, Callbacks, Record};
 use crate::error::{Error, Result};
 use crate::loss;
@@ -8,6 +9,8 @@ use crate::loss;
 pub struct Outbox {
     callbacks: Option<Callbacks>,
     buffer: Option<Buffer>,
+    /// Changes whenever the buffer does.
+    number: u32,
 }
 
 impl Outbox {
@@ -30,6 +33,20 @@ impl Outbox {
         self.buffer.is_some()
     }
 
+    pub fn buffer_number(&self) -> u32 {
+        self.number
+    }
+
+    #[inline]
+    pub fn room(&self) -> usize {
+        self.buffer.as_ref().map_or(0, Buffer::room)
+    }
+
+    /// Whether some record would not fit the buffer.
+    pub fn is_full(&self) -> bool {
+        self.buffer.as_ref().is_some_and(|buffer| buffer.room() < buffer.largest_record())
+    }
+
     pub fn hand_back(&mut self) {
         self.replace(None);
     }
@@ -38,11 +55,7 @@ impl Outbox {
     /// within a buffer.
     #[inline]
     pub fn keep_together(&mut self, bytes: usize) {
-        if self
-            .buffer
-            .as_ref()
-            .is_some_and(|buffer| buffer.room() < bytes && bytes <= buffer.size())
-        {
+        if self.buffer.as_ref().is_none_or(|it| it.room() < bytes && bytes <= it.size()) {
             self.exchange();
         }
     }
@@ -57,11 +70,11 @@ impl Outbox {
         }
     }
 
-    /// Delivers a buffer that some record would not fit, rather than wait for that record.
+    /// Delivers a full buffer, rather than wait for the record that does not fit.
     pub fn deliver_if_full(&mut self) {
         match &self.buffer {
             Some(buffer) if buffer.size() < buffer.largest_record() => self.hand_back(),
-            Some(buffer) if buffer.room() < buffer.largest_record() => self.exchange(),
+            Some(_) if self.is_full() => self.exchange(),
             _ => {}
         }
     }
@@ -74,7 +87,8 @@ impl Outbox {
         let next = self.request();
         self.replace(next);
         if had_one && !self.holds_buffer() {
-            self.buffer = self.request();
+            let next = self.request();
+            self.replace(next);
         }
     }
 
@@ -83,10 +97,13 @@ impl Outbox {
     }
 
     fn replace(&mut self, next: Option<Buffer>) {
+        self.number = self.number.wrapping_add(1);
+        next.iter().for_each(|buffer| catch_up::note_buffer_size(buffer.size()));
         if let (Some(buffer), Some(callbacks)) =
             (std::mem::replace(&mut self.buffer, next), self.callbacks)
         {
             callbacks.complete(buffer);
+            worker::advance();
         }
     }
 }

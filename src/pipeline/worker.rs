@@ -1,16 +1,17 @@
 //! What writers know of the drain: how to wake it, and how far it has come.
 
 use crate::os::DRAIN_THREAD;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 static PROGRESS: AtomicU64 = AtomicU64::new(0);
 static STALLED_AT: AtomicU64 = AtomicU64::new(u64::MAX);
+static STOPPED: AtomicBool = AtomicBool::new(false);
 
 pub fn wake() {
     DRAIN_THREAD.wake();
 }
 
-/// A number that grows whenever the drain moves on to another ring.
+/// A number that grows whenever the drain moves on to another ring or buffer.
 pub(super) fn progress() -> u64 {
     PROGRESS.load(Relaxed)
 }
@@ -26,4 +27,13 @@ pub(super) fn stalled_at(progress: u64) {
 
 pub(super) fn is_stalled() -> bool {
     STALLED_AT.load(Relaxed) == progress()
+}
+
+/// Ends the sweeps of the drain's thread for good.
+pub(super) fn stop() {
+    STOPPED.store(true, Relaxed);
+}
+
+pub(super) fn is_stopped() -> bool {
+    STOPPED.load(Relaxed)
 }

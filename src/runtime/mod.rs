@@ -168,9 +168,8 @@ fn turn(housekeeping_due: &mut u64) -> Pause {
     }
     counters::release_hooks();
     completions::leave_for_others();
-    // With all views off the client expects no calls: late records wait for its next flush.
+    drain::sweep();
     if Views::ANY.is_on() {
-        drain::sweep();
         pause = Some(Duration::from_nanos(SETTINGS.sweep_period).min(HOUSEKEEPING));
     }
     internal::report_losses();
@@ -236,7 +235,7 @@ pub fn enable(kind: pti_view_kind) -> Result<()> {
 pub fn disable(kind: pti_view_kind) -> Result<()> {
     if let Some(runtime) = if_started()? {
         runtime.disable(&mut runtime.switch.lock(), Views::of(kind));
-        drain::show_pending_records();
+        drain::deliver_full_buffers(|| start_thread().is_ok());
         tell_subscribers();
     }
     Ok(())

@@ -64,6 +64,10 @@ fn runs_graph(api: u32) -> bool {
     api == urEnqueueCommandBufferExp_id as u32 || api == urEnqueueGraphExp_id as u32
 }
 
+pub fn waits(api: u32) -> bool {
+    api == urQueueFinish_id as u32 || api == urEventWait_id as u32
+}
+
 impl OpenCall {
     #[inline]
     fn correlation(&mut self) -> u32 {

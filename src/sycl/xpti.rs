@@ -8,7 +8,7 @@ use crate::abi::{PTI_INVALID_QUEUE_ID, pti_view_kind::PTI_VIEW_RUNTIME_API};
 use crate::filter::Views;
 use crate::interner::Interner;
 use crate::pipeline::event::{Source, SyclTask};
-use crate::pipeline::publish;
+use crate::pipeline::{catch_up, publish};
 use crate::{environment, loss, os};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_void};
@@ -259,6 +259,9 @@ unsafe extern "C" fn call_ends(
         let call = thread::with(|thread| thread.end_call(api, result))?;
         publish::api(PTI_VIEW_RUNTIME_API, &call);
         publish::keep_pace();
+        if result == 0 && thread::waits(api) {
+            catch_up::after_wait();
+        }
         None
     });
 }

@@ -90,7 +90,7 @@ fn kineto_keeps_the_link_when_another_thread_collects() {
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         for _ in 0..5 {
             let linked = kineto_profile(p, || {
-                // Overhead records would fill a second buffer, and the order of buffers is chance.
+                // Overhead records would fill a second buffer, and a call may then be read late.
                 p.disable_all(&[view::OVERHEAD]);
                 std::thread::scope(|scope| {
                     let launcher = scope.spawn(|| {
@@ -104,6 +104,99 @@ fn kineto_keeps_the_link_when_another_thread_collects() {
             });
             assert!(linked.iter().map(|link| link.0).eq(1..=3000));
         }
+    });
+}
+
+/// Gives the external ids that precede each device record in its own buffer.
+fn ids_within_buffers() -> Vec<Vec<u64>> {
+    let mut found = Vec::new();
+    for delivery in buffers::take_deliveries() {
+        let mut ids = BTreeMap::<u32, Vec<u64>>::new();
+        for record in delivery.records {
+            let correlation = match record {
+                Record::External(id) => {
+                    ids.entry(id.correlation).or_default().push(id.id);
+                    continue;
+                }
+                Record::Operation(operation) => operation.correlation,
+                Record::Synchronization(wait) if wait.is_barrier() => wait.correlation,
+                _ => continue,
+            };
+            found.push(ids.get(&correlation).cloned().unwrap_or_default());
+        }
+    }
+    found.sort();
+    found
+}
+
+#[test]
+fn a_device_record_finds_its_external_ids_once_in_its_own_buffer() {
+    const VIEWS: &[u32] = &[1, 3, 7, 8, 9, 10, 11];
+    case().env(settings::KERNEL_NS, "0").ours(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let (near, far) = (gpu.device_memory(64), gpu.on_device(1).device_memory(64));
+        p.push_external_id(CUSTOM_0 + 1, 9999);
+        for (size, geometry) in [(272, 1), (1000, 0), (1000, 1), (1 << 16, 0)] {
+            buffers::offer(Offer::Bytes(size));
+            p.start(VIEWS);
+            p.enable_launch_geometry(geometry);
+            for id in 0..1000 {
+                operator(p, id, || match id % 5 {
+                    0 => list.launch(kernel),
+                    1 => list.fill(near, &[0]),
+                    2 => list.copy(far, near),
+                    3 => list.copy(near, near),
+                    _ => list.barrier(),
+                });
+            }
+            list.wait();
+            p.enable_launch_geometry(0);
+            p.disable_all(VIEWS);
+            p.flush();
+            assert!(ids_within_buffers().into_iter().eq((0..1000).map(|id| vec![id, 9999])));
+        }
+    });
+}
+
+#[test]
+fn a_buffer_with_no_room_for_both_gets_the_device_record_alone() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        buffers::offer(Offer::Bytes(192));
+        let records = p.trace(&[view::KERNEL, view::DRIVER_API, view::EXTERNAL], || {
+            (0..10).for_each(|id| operator(p, id, || list.launch(kernel)));
+            list.wait();
+        });
+        assert_eq!((records.externals().len(), records.operations().len()), (10, 10));
+    });
+}
+
+#[test]
+fn a_list_keeps_its_external_id_through_a_long_profile_in_bounded_memory() {
+    const KINDS: u32 = 50;
+    case().env(settings::KERNEL_NS, "0").timeout(300).ours(|p| {
+        let gpu = Gpu::open();
+        let (queue, busy, kernel) = (gpu.queue(), gpu.immediate_list(), gpu.kernel("Square"));
+        p.start(&[view::KERNEL, view::DRIVER_API, view::EXTERNAL]);
+        let list = gpu.closed_list(|list| operator(p, 7, || list.launch(kernel)));
+        // Each round has 50,000 ids.
+        let round = |_| {
+            (0..KINDS).for_each(|kind| _ = p.push_external_id(kind, 1));
+            (0..1000).for_each(|_| busy.launch(kernel));
+            (0..KINDS).for_each(|kind| _ = p.pop_external_id(kind, None));
+            busy.wait();
+            p.take();
+            queue.run(list);
+            p.flush();
+            assert_eq!(ids_within_buffers(), [[7]]);
+        };
+        (0..6).for_each(round);
+        let before = host::heap_bytes();
+        (0..10).for_each(round);
+        let growth = host::heap_bytes().saturating_sub(before);
+        assert!(growth < 1 << 20, "the heap grew by {growth} bytes");
     });
 }
 

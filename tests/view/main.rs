@@ -7,5 +7,6 @@ mod complete;
 mod contract;
 mod evidence;
 mod explanations;
+mod full_buffers;
 mod times;
 mod unharmed;

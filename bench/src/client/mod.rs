@@ -104,7 +104,12 @@ fn check_records(&Workload { work, views, operations, .. }: &Workload) -> Result
     };
     for &(kind, expected) in expected {
         let count = records::count(kind);
-        ensure!(count == expected, "{count} records of view {kind} came, not {expected}");
+        // A kernel in a later buffer than its call has its external id once more.
+        let repeats = if kind == view::EXTERNAL { operations } else { 0 };
+        ensure!(
+            (expected..=expected + repeats).contains(&count),
+            "{count} records of view {kind} came, not {expected}"
+        );
     }
     Ok(())
 }

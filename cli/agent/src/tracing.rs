@@ -103,11 +103,9 @@ impl Tracing {
         }
     }
 
-    /// Leaves the library with no view on and no buffer of ours.
+    /// Leaves the library with no view on and none of our records.
     pub fn stand_down(mut self) {
         self.close();
-        self.flush();
-        buffers::withhold();
         self.flush();
     }
 }

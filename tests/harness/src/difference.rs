@@ -23,6 +23,7 @@ differences! {
     // Buffers
     SharedBuffer,
     DeviceRecordsComeLater,
+    RepeatedExternalIds,
     RequestBeforeReturn,
     FailedSetCallbacks,
     SecondSetCallbacks,

@@ -30,6 +30,13 @@ pub fn resident_bytes() -> u64 {
     line.trim_end_matches("kB").trim().parse::<u64>().expect("in kilobytes") * 1024
 }
 
+/// What `malloc` has handed out and not got back.
+pub fn heap_bytes() -> u64 {
+    // SAFETY: it has no preconditions.
+    let heap = unsafe { libc::mallinfo2() };
+    (heap.uordblks + heap.hblkhd) as u64
+}
+
 /// Waits for something that another thread does. The case's timeout bounds it.
 pub fn wait_until(condition: impl Fn() -> bool) {
     while !condition() {

@@ -76,3 +76,21 @@ fn device_records_follow_the_wait_that_found_them() {
         assert_eq!(places.collect::<Vec<_>>(), expected);
     });
 }
+
+#[test]
+fn a_device_record_in_a_later_buffer_has_its_external_ids_again() {
+    case().env(settings::ENGINE, "on_sync").compare(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        p.start(&[view::KERNEL, view::DRIVER_API, view::EXTERNAL]);
+        [2, 3].into_iter().for_each(|kind| _ = p.push_external_id(kind, kind.into()));
+        list.launch(kernel);
+        [2, 3].into_iter().for_each(|kind| _ = p.pop_external_id(kind, None));
+        let first = p.take();
+        list.wait();
+        let second = p.take();
+        assert_eq!((first.externals().len(), second.operations().len()), (2, 1));
+        let expected = p.either(Difference::RepeatedExternalIds, first.externals(), vec![]);
+        assert_eq!(second.externals(), expected);
+    });
+}

@@ -66,6 +66,39 @@ fn a_thousand_profiles_leave_memory_flat() {
     });
 }
 
+/// A leak of one small allocation for each profile or thread would show.
+#[test]
+fn ten_thousand_profiles_on_threads_that_come_and_go_leave_the_heap_flat() {
+    const VIEWS: &[u32] = &[view::KERNEL, view::DRIVER_API, view::RUNTIME_API, view::EXTERNAL];
+    case().env(settings::KERNEL_NS, "0").timeout(600).ours(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let profile = |number: u64| {
+            buffers::offer(Offer::Bytes(if number.is_multiple_of(2) { 1000 } else { 1 << 16 }));
+            let records = host::on_new_thread(|| {
+                p.trace(VIEWS, || {
+                    // The thread ends with its id still pushed.
+                    host::on_new_thread(|| {
+                        p.push_external_id(number as u32, number);
+                        list.launch(kernel);
+                    });
+                    list.wait();
+                })
+            });
+            assert_eq!((records.operations().len(), records.externals()[0].id), (1, number));
+        };
+        let mut growths = [(); 10].map(|()| {
+            let before = host::heap_bytes();
+            (0..1000).for_each(profile);
+            host::heap_bytes().saturating_sub(before)
+        });
+        // The first round warms up. A later one may add a ring, if more threads write at once.
+        let total: u64 = growths[1..].iter().sum();
+        growths.sort();
+        assert!(growths[5] < 8_000 && total < 2 << 20, "the heap grew by {growths:?} bytes");
+    });
+}
+
 #[test]
 fn with_every_view_off_the_library_makes_no_driver_call() {
     ours(|p| {

@@ -98,9 +98,9 @@ unsafe extern "C" fn set_callbacks(
 ) -> u32 {
     let listens =
         request != 0 && complete != 0 && guarded(|| session::give_way(set as usize)) == Some(true);
-    let complete = if listens { buffers::listen_before(complete) } else { complete };
     // SAFETY: the program's own arguments, or a callback that passes each buffer on to its own.
-    let result = unsafe { set(request, complete, 0) };
+    let set = |complete| unsafe { set(request, complete, 0) };
+    let result = if listens { buffers::listen_before(complete, set) } else { set(complete) };
     if listens && result == PTI_SUCCESS as u32 {
         guarded(session::name_devices);
     }

@@ -44,6 +44,14 @@ fn on_our_library_both_get_the_records() -> Result<()> {
 }
 
 #[test]
+fn each_buffer_reaches_the_callback_of_the_client_that_lent_it() -> Result<()> {
+    let (outcome, traced) = run(Pti::Ours, "profile open scramble 3 second-callback count")?;
+    assert!(outcome.stdout.ends_with("took 3\n"));
+    assert_eq!((outcome.stdout.matches("second callback").count(), &*traced), (1, "3 Scramble"));
+    Ok(())
+}
+
+#[test]
 fn through_the_wheels_forwarder_both_get_the_records() -> Result<()> {
     let functions = "-DFUNCTIONS(X)=X(ptiViewSetCallbacks) X(ptixVersionString)";
     let forwarder = Program::new("libpti_view_forwarder.so").source("packaging/forwarder.c");
