@@ -78,7 +78,7 @@ pub fn explain(reason: Reason) -> &'static CStr {
         }
         UNSUPPORTED_OPERATION => {
             c"Level Zero cannot time the parts of a multiple-kernel launch, of a list or graph nested in another, or of a graph \
-              made with a driver's private Exp calls: submit them one by one, or use the Ext calls."
+              made with functions that were looked up by name before ptiViewSetCallbacks: submit them one by one, or call that first."
         }
         LIST_SEEN_IN_PART => {
             c"A command list that was open when tracing began ran, and anything appended to it before \

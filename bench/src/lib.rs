@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tracer {
     None,
-    /// A `zelTracer` whose callbacks do nothing: the least that any library can cost.
+    /// A `zelTracer` whose callbacks do nothing: the least that a library on the tracing layer can cost.
     Empty,
     /// The same with the driver calls and clock readings that timing needs, but no records.
     Bare,

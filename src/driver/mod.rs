@@ -7,6 +7,7 @@
 
 mod commands;
 mod devices;
+mod dispatch;
 mod events;
 mod extensions;
 mod handles;
@@ -17,6 +18,7 @@ mod start;
 mod tracer;
 
 pub use devices::DeviceFacts;
+pub use dispatch::{Slot, Slots, api_of};
 pub use events::Ticks;
 pub use extensions::Extensions;
 pub use handles::*;
@@ -95,14 +97,16 @@ impl Driver {
         self.loader
     }
 
-    /// Call outside the hooks before a lock is held across driver calls. A thread's first traced
-    /// call takes the dynamic linker's lock, whose holder may be a constructor that wants ours.
+    /// Call outside the hooks before a lock is held across driver calls. A thread's first call through
+    /// the tracing layer takes the dynamic linker's lock, whose holder may be a constructor that wants ours.
     pub fn introduce_thread(&self) {
         thread_local!(static IS_KNOWN: Cell<bool> = const { Cell::new(false) });
         if is_muted()
-            && !IS_KNOWN.replace(true)
+            && !IS_KNOWN.get()
+            && self.layer_may_be_on()
             && let Some(driver) = self.drivers.first()
         {
+            IS_KNOWN.set(true);
             // SAFETY: the output outlives the call.
             unsafe { attempt!(self, zeDriverGetApiVersion(driver.raw(), &mut 0)) };
         }
@@ -121,7 +125,7 @@ impl Driver {
 
 thread_local!(static MUTED: Cell<bool> = const { Cell::new(false) });
 
-/// Runs `work` so that our hooks ignore its calls. Inside a hook the loader sees to that itself.
+/// Runs `work` so that our hooks ignore its calls. Inside a hook they do so anyway.
 pub fn muted<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
     impl Drop for Restore {

@@ -21,6 +21,12 @@ impl Driver {
         self.loader.zelEnableTracingLayer.is_some() && self.loader.zelDisableTracingLayer.is_some()
     }
 
+    /// True also where the loader is too old to say.
+    pub(super) fn layer_may_be_on(&self) -> bool {
+        // SAFETY: the output outlives the call.
+        optional(|out| unsafe { self.loader.zelGetTracingLayerState(out) }).unwrap_or(true)
+    }
+
     /// The loader counts these calls without a guard, so they must come in exact pairs.
     pub fn switch_layer(&self, on: bool) -> ze_result_t {
         // SAFETY: they take no arguments.

@@ -1,4 +1,4 @@
-//! For each traced call, a struct of its arguments as the loader shows them to a hook.
+//! For each traced call, a struct of its arguments laid out as the tracing layer shows them to a tracer.
 
 #![allow(
     non_camel_case_types,
@@ -7,6 +7,7 @@
     reason = "generated for every call, under its C name"
 )]
 
+use super::route::{self, Route};
 use crate::abi::api_tables::level_zero_id;
 use crate::driver::RawHandle;
 use level_zero_sys::*;
@@ -17,6 +18,13 @@ use std::ffi::c_void;
 pub struct Argument<T>(*mut T);
 
 impl<T: Copy> Argument<T> {
+    /// # Safety
+    /// The place must outlive the value, and be used only through it.
+    #[inline]
+    pub unsafe fn at(place: *mut T) -> Self {
+        Self(place)
+    }
+
     #[inline]
     pub fn get(&self) -> T {
         // SAFETY: see the type.
@@ -109,6 +117,10 @@ pub trait Traced: Sized {
     /// Makes the call with these arguments.
     fn forward(&self, loader: &Loader) -> Self::Result;
 
+    /// The address of a C function of the call's type, which runs the call's hook around the next
+    /// function on that route.
+    fn wrapper<const ROUTE: Route>() -> usize;
+
     /// A C function that takes the call's parameters and then user data, and hands them to `V`.
     fn visitor<V: Visitor<Self>>() -> *mut c_void;
 }
@@ -136,6 +148,18 @@ macro_rules! define_arguments {
             fn forward(&self, loader: &Loader) -> $result {
                 // SAFETY: they are a caller's own arguments for this function.
                 unsafe { loader.$name($(self.$parameter.get()),*) }
+            }
+
+            fn wrapper<const ROUTE: Route>() -> usize {
+                type Function = unsafe extern "C-unwind" fn($($type),*) -> $result;
+                unsafe extern "C-unwind" fn wrapper<const ROUTE: Route>($(mut $parameter: $type),*) -> $result {
+                    let arguments = $name { $($parameter: Argument(&raw mut $parameter),)* };
+                    // SAFETY: the next function has this type, and these are a caller's arguments for it.
+                    route::wrap::<$name, ROUTE>(&arguments, |next| unsafe {
+                        std::mem::transmute::<usize, Function>(next)($(arguments.$parameter.get()),*)
+                    })
+                }
+                wrapper::<ROUTE> as Function as usize
             }
 
             fn visitor<V: Visitor<Self>>() -> *mut c_void {

@@ -1,33 +1,42 @@
 //! Which hooks are in place for each purpose.
 
 use super::arguments::{self, Traced};
-use super::entry::{self, Hook};
+use super::entry::{Entry, Hook};
 use super::operations::{ForEachOperation, Operation, OperationHook, for_each_operation};
+use super::route::{self, CALLS};
 use super::table::{Watched, register_watched};
-use crate::driver::Tracer;
-use level_zero_sys::*;
 
-/// Which calls are hooked.
+/// Which calls are hooked. Each is a set of calls, with a hook for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coverage {
     GpuWork,
     EveryCall,
 }
 
-pub fn register(tracer: &Tracer, coverage: Coverage) {
-    let registrar = &mut Registrar(tracer);
-    if coverage == Coverage::EveryCall {
-        macro_rules! register_all {
-            ($($name:ident $parameters:tt -> $result:ty, $params:ty, $register:ident;)*) => {
-                $(registrar.register_as::<arguments::$name, Unwatched>();)*
-            };
+impl Coverage {
+    /// A later registration replaces an earlier one.
+    fn register(self, registrar: &mut Registrar) {
+        match self {
+            Self::GpuWork => {
+                for_each_operation(registrar);
+                register_watched(registrar);
+            }
+            Self::EveryCall => {
+                registrar.0.fill(Some(Entry::of::<Unwatched>()));
+                registrar.register::<Watched<arguments::zeKernelSetGroupSize>>();
+                Self::GpuWork.register(registrar);
+            }
         }
-        for_each_traced_call!(register_all);
-        registrar.register::<Watched<arguments::zeKernelSetGroupSize>>();
     }
-    // A later registration replaces an earlier one.
-    for_each_operation(registrar);
-    register_watched(registrar);
+}
+
+/// Makes these the only hooks. A call that has a hook before and after is never without one.
+pub fn install(coverage: Option<Coverage>) {
+    let mut registrar = Registrar([None; CALLS]);
+    if let Some(coverage) = coverage {
+        coverage.register(&mut registrar);
+    }
+    registrar.0.into_iter().enumerate().for_each(|(api, hook)| route::set_hook(api, hook));
 }
 
 /// The hook of a call that only yields its API record.
@@ -37,22 +46,16 @@ impl Hook for Unwatched {
     type Arguments = ();
 }
 
-pub(super) struct Registrar<'a>(&'a Tracer);
+/// The hook of each call, by API id.
+pub(super) struct Registrar([Option<&'static Entry>; CALLS]);
 
-impl Registrar<'_> {
+impl Registrar {
     pub(super) fn register<H: Hook<Arguments: Traced>>(&mut self) {
-        self.register_as::<H::Arguments, H>();
-    }
-
-    /// `H` must take `A`'s arguments, or none.
-    fn register_as<A: Traced, H: Hook>(&mut self) {
-        let (prologue, epilogue) = entry::callbacks::<A, H>();
-        // SAFETY: the name and both callbacks come from the same call's row of the generated table.
-        unsafe { self.0.register(A::REGISTER, prologue, epilogue) };
+        self.0[H::Arguments::API as usize] = Some(Entry::of::<H>());
     }
 }
 
-impl ForEachOperation for Registrar<'_> {
+impl ForEachOperation for Registrar {
     fn visit<A: Operation>(&mut self) {
         self.register::<OperationHook<A>>();
     }

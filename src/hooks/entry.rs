@@ -1,15 +1,13 @@
-//! The two functions that the loader calls around each traced call.
+//! The two functions that run around each hooked call.
 
-use super::arguments::{Returned, Traced};
-use super::switch;
+use super::{switch, thread_end};
 use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
-use crate::driver::metrics::activation;
-use crate::driver::{self, Callback};
+use crate::driver;
 use crate::filter::{DRIVER_CALLS, Views};
 use crate::gpu::{Appending, Closing, Gpu, Recent, Submission};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, Origin};
-use crate::pipeline::publish;
+use crate::pipeline::{catch_up, publish};
 use crate::settings::SETTINGS;
 use crate::subscribers::{Domain, Notice, Observed, Subject, completions};
 use crate::sycl::{self, Part};
@@ -82,9 +80,10 @@ pub struct Carried {
     pub observed: Option<Observed>,
 }
 
-/// The loader traces no call made inside another, so a thread has at most one in progress.
+/// No call made inside a hooked one is hooked, so a thread has at most one in progress.
 #[derive(Default)]
 struct Thread {
+    /// Set from the start of `enter` to the end of `exit`.
     gpu: Cell<Option<&'static Gpu>>,
     recorded: Cell<bool>,
     announced: Cell<bool>,
@@ -93,33 +92,22 @@ struct Thread {
 
 per_thread!(static THREAD: Thread);
 
-/// For a call whose arguments are `H`'s, or are ignored by it.
-pub fn callbacks<A: Traced, H: Hook>() -> (Callback, Callback) {
-    extern "C" fn prologue<A: Traced, H: Hook>(
-        arguments: &H::Arguments,
-        _: A::Result,
-        _: *mut c_void,
-        mine: &mut usize,
-    ) {
-        enter::<H>(A::API, arguments, mine);
-        if activation::submits(A::API) && *mine != 0 {
-            activation::begin_submission();
-        }
+/// The two steps of one hook, which take a pointer to its arguments.
+pub struct Entry {
+    /// Says whether the hook takes the call. If so, `exit` must follow on this thread.
+    pub enter: unsafe fn(u32, *const c_void) -> bool,
+    pub exit: unsafe fn(*const c_void, ze_result_t),
+}
+
+impl Entry {
+    pub fn of<H: Hook>() -> &'static Self {
+        &const { Self { enter: enter::<H>, exit: exit::<H> } }
     }
-    extern "C" fn epilogue<A: Traced, H: Hook>(
-        arguments: &H::Arguments,
-        result: A::Result,
-        _: *mut c_void,
-        mine: &mut usize,
-    ) {
-        if *mine != 0 {
-            if activation::submits(A::API) {
-                activation::end_submission();
-            }
-            exit::<H>(arguments, result.code());
-        }
-    }
-    (Callback(prologue::<A, H> as *const ()), Callback(epilogue::<A, H> as *const ()))
+}
+
+/// Whether a call on this thread comes from the library, or from a callback that it is running.
+pub fn is_own_call() -> bool {
+    driver::is_muted() || THREAD.with(|thread| thread.gpu.get().is_some())
 }
 
 #[inline]
@@ -128,20 +116,26 @@ fn is_recorded(api: u32) -> bool {
         && SETTINGS.force_driver_api.unwrap_or_else(|| DRIVER_CALLS.passes(api))
 }
 
-/// `mine` is the loader's slot for this call and tracer. Two of our tracers overlap for a moment
-/// when one replaces the other, and only the first to see a call takes it.
-#[inline(never)]
-fn enter<H: Hook>(api: u32, arguments: &H::Arguments, mine: &mut usize) {
-    *mine = 0;
-    let Some(gpu) = switch::listener().filter(|_| !driver::is_muted()) else { return };
-    guarded(|| {
-        THREAD.with(|thread| {
-            if thread.gpu.replace(Some(gpu)).is_some() {
-                return;
-            }
-            *mine = 1;
+/// A subscriber's state may be gone once the thread's thread-locals are.
+#[cold]
+fn may_call_subscribers() -> bool {
+    thread_end::watch();
+    !thread_end::has_begun()
+}
+
+/// # Safety
+/// `arguments` must point to `H`'s.
+unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
+    let Some(gpu) = switch::listener().filter(|_| !driver::is_muted()) else { return false };
+    // SAFETY: the caller's duty.
+    let arguments = unsafe { &*arguments.cast::<H::Arguments>() };
+    THREAD.with(|thread| {
+        if thread.gpu.replace(Some(gpu)).is_some() {
+            return false;
+        }
+        guarded(|| {
             let recorded = is_recorded(api);
-            let announced = Views::SUBSCRIBED.is_on();
+            let announced = Views::SUBSCRIBED.is_on() && may_call_subscribers();
             thread.recorded.set(recorded);
             thread.announced.set(announced);
             let (call, carried, recent) = &mut *thread.call.borrow_mut();
@@ -163,15 +157,19 @@ fn enter<H: Hook>(api: u32, arguments: &H::Arguments, mine: &mut usize) {
             if timed {
                 call.start = os::now();
             }
-        })
-    });
+        });
+        true
+    })
 }
 
-#[inline(never)]
-fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
-    guarded(|| {
-        THREAD.with(|thread| {
-            let Some(gpu) = thread.gpu.take() else { return };
+/// # Safety
+/// `arguments` must point to `H`'s.
+unsafe fn exit<H: Hook>(arguments: *const c_void, result: ze_result_t) {
+    // SAFETY: the caller's duty.
+    let arguments = unsafe { &*arguments.cast::<H::Arguments>() };
+    THREAD.with(|thread| {
+        guarded(|| {
+            let Some(gpu) = thread.gpu.get() else { return };
             let (call, carried, recent) = &mut *thread.call.borrow_mut();
             let recorded = thread.recorded.get() && Views::DRIVER_API.is_on();
             call.result = result;
@@ -193,11 +191,12 @@ fn exit<H: Hook>(arguments: &H::Arguments, result: ze_result_t) {
                 sycl::hybrid::report_launch(scope.call);
             }
             H::last(arguments, scope);
+            publish::keep_pace();
+            if H::TIMED_FOR == Views::SYNCHRONIZATION && result == ZE_RESULT_SUCCESS {
+                catch_up::after_wait();
+            }
         });
-        publish::keep_pace();
-        if H::TIMED_FOR == Views::SYNCHRONIZATION && result == ZE_RESULT_SUCCESS {
-            crate::pipeline::catch_up::after_wait();
-        }
+        thread.gpu.set(None);
     });
 }
 

@@ -1,16 +1,21 @@
-//! The Level Zero hooks: from the loader's callbacks to API records and to [`crate::gpu`].
+//! The Level Zero hooks: from the program's calls to API records and to [`crate::gpu`].
 
 #![allow(unsafe_code)]
 
 mod announce;
 mod arguments;
+mod by_name;
 mod copier;
 mod coverage;
 mod descriptors;
 mod entry;
 mod operations;
+mod route;
+mod slots;
 mod switch;
 mod table;
+mod thread_end;
 
 pub use coverage::Coverage;
 pub use switch::{Switch, deafen};
+pub use thread_end::watch as watch_thread_end;

@@ -1,22 +1,30 @@
 //! Putting the hooks in place and taking them away.
 
+use super::arguments::{self, Traced};
 use super::coverage::{self, Coverage};
+use super::{route, slots, thread_end};
 use crate::driver::Tracer;
 use crate::error::{Error, Result};
 use crate::filter::Views;
 use crate::gpu::Gpu;
+use crate::loss;
 use crate::pipeline::worker;
-use level_zero_sys::ZE_RESULT_SUCCESS;
+use level_zero_sys::{ZE_RESULT_SUCCESS, for_each_traced_call};
 use once_cell::sync::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
 static GPU: OnceCell<&'static Gpu> = OnceCell::new();
 static LISTENING: AtomicBool = AtomicBool::new(false);
 
+#[inline]
+pub(super) fn gpu() -> Option<&'static Gpu> {
+    GPU.get().copied()
+}
+
 /// Who the hooks report to, if anyone.
 #[inline]
 pub(super) fn listener() -> Option<&'static Gpu> {
-    GPU.get().copied().filter(|_| LISTENING.load(Acquire))
+    gpu().filter(|_| LISTENING.load(Acquire))
 }
 
 /// Makes the hooks do nothing, without a lock or a call.
@@ -31,11 +39,13 @@ pub(super) fn something_ended() {
     }
 }
 
+/// While it is on, the hooks are reached in two ways: by wrappers while the tracing layer is off,
+/// and by a tracer while anyone has it on. We switch it on only where the wrappers do not suffice.
 pub struct Switch {
     gpu: &'static Gpu,
-    active: Option<(Coverage, Tracer)>,
-    /// Disabled, and able to be enabled again.
-    idle: Vec<(Coverage, Tracer)>,
+    active: Option<Coverage>,
+    /// Enabled while the switch is on.
+    tracer: Option<Tracer>,
     /// Disabled while a thread was in a traced call. Destroying one waits for that call.
     stuck: Vec<Tracer>,
     layer_on: bool,
@@ -43,77 +53,99 @@ pub struct Switch {
 
 impl Switch {
     pub fn new(gpu: &'static Gpu) -> Self {
-        Self {
-            gpu: GPU.get_or_init(|| gpu),
-            active: None,
-            idle: Vec::new(),
-            stuck: Vec::new(),
-            layer_on: false,
-        }
+        let gpu = *GPU.get_or_init(|| gpu);
+        slots::find(gpu.driver);
+        Self { gpu, active: None, tracer: None, stuck: Vec::new(), layer_on: false }
     }
 
     pub fn is_on(&self) -> bool {
         self.active.is_some()
     }
 
-    /// The new tracer starts before the old one stops, so that no call slips between them.
+    /// Safe beside running calls: one that both coverages have does not slip between them.
     pub fn cover(&mut self, coverage: Coverage) -> Result<()> {
-        if self.active.as_ref().is_some_and(|(active, _)| *active == coverage) {
+        self.repair();
+        if self.active == Some(coverage) {
             return Ok(());
         }
-        if !self.layer_on {
-            self.layer_on = self.gpu.driver.switch_layer(true) == ZE_RESULT_SUCCESS;
+        if !self.is_on() {
+            self.enable_tracer()?;
         }
-        match self.enable(coverage).map(|tracer| self.active.replace((coverage, tracer))) {
-            Ok(Some(previous)) => self.retire(previous),
-            Ok(None) => {
-                self.gpu.forget_everything();
-                LISTENING.store(true, Release);
-            }
-            Err(error) => {
-                if !self.is_on() {
-                    self.turn_off();
-                }
-                return Err(error);
-            }
+        coverage::install(Some(coverage));
+        self.connect();
+        if self.active.replace(coverage).is_none() {
+            self.gpu.forget_everything();
+            LISTENING.store(true, Release);
         }
         Ok(())
     }
 
     pub fn turn_off(&mut self) {
+        self.repair();
         deafen();
+        coverage::install(None);
+        slots::follow_hooks();
         if std::mem::take(&mut self.layer_on) {
             self.gpu.driver.switch_layer(false);
         }
-        if let Some(active) = self.active.take() {
-            self.retire(active);
+        if self.active.take().is_some() {
+            self.disable_tracer();
         }
         self.gpu.forget_everything();
     }
 
-    fn enable(&mut self, coverage: Coverage) -> Result<Tracer> {
-        let tracer = match self.idle.iter().position(|(idle, _)| *idle == coverage) {
-            Some(index) => self.idle.swap_remove(index).1,
-            None => {
-                let tracer = self.gpu.driver.create_tracer().map_err(Error::NoTracingLayer)?;
-                coverage::register(&tracer, coverage);
-                tracer
-            }
-        };
-        match tracer.set_enabled(true) {
-            ZE_RESULT_SUCCESS => Ok(tracer),
-            refusal => Err(Error::NoTracingLayer(refusal)),
+    /// Puts the wrappers back if the loader has overwritten them, as the first `zesInit` does.
+    pub fn repair(&mut self) {
+        if self.is_on() && slots::were_rewritten() {
+            log::warn!("calls passed unseen after the program's zesInit: unset PTI_SYSMAN_ZESINIT");
+            loss::count(loss::DRIVER_ERROR, 1);
+            self.connect();
         }
     }
 
-    fn retire(&mut self, (coverage, tracer): (Coverage, Tracer)) {
+    /// Leads every call that has a hook to it.
+    fn connect(&mut self) {
+        if !slots::follow_hooks() && !self.layer_on {
+            self.layer_on = self.gpu.driver.switch_layer(true) == ZE_RESULT_SUCCESS;
+        }
+        if thread_end::has_begun() {
+            slots::wrap_layer(self.gpu.driver);
+        }
+    }
+
+    fn enable_tracer(&mut self) -> Result<()> {
+        let tracer = self.tracer.take().map_or_else(|| self.create_tracer(), Ok)?;
+        match tracer.set_enabled(true) {
+            ZE_RESULT_SUCCESS => self.tracer = Some(tracer),
+            refusal => return Err(Error::NoTracingLayer(refusal)),
+        }
+        Ok(())
+    }
+
+    fn create_tracer(&self) -> Result<Tracer> {
+        fn register<A: Traced>(tracer: &Tracer) {
+            let (prologue, epilogue) = route::callbacks::<A>();
+            // SAFETY: the name and both callbacks come from the same call's row of the generated table.
+            unsafe { tracer.register(A::REGISTER, prologue, epilogue) };
+        }
+        let tracer = self.gpu.driver.create_tracer().map_err(Error::NoTracingLayer)?;
+        macro_rules! register_all {
+            ($($name:ident $parameters:tt -> $result:ty, $params:ty, $register:ident;)*) => {
+                $(register::<arguments::$name>(&tracer);)*
+            };
+        }
+        for_each_traced_call!(register_all);
+        Ok(tracer)
+    }
+
+    fn disable_tracer(&mut self) {
+        let Some(tracer) = &self.tracer else { return };
         tracer.set_enabled(false);
         // A second disable succeeds only if no thread was left in a traced call.
         if tracer.set_enabled(false) == ZE_RESULT_SUCCESS {
             self.stuck.drain(..).for_each(Tracer::destroy);
-            self.idle.push((coverage, tracer));
         } else {
-            self.stuck.push(tracer);
+            self.stuck.extend(self.tracer.take());
         }
     }
 }

@@ -11,6 +11,8 @@ mod linux;
 #[cfg(target_os = "linux")]
 mod load;
 #[cfg(target_os = "linux")]
+mod memory;
+#[cfg(target_os = "linux")]
 mod needs;
 mod processor;
 #[cfg(target_os = "linux")]
@@ -23,5 +25,6 @@ pub use {
     keepers::enlist as keep_threads,
     linux::*,
     load::loaded_library,
+    memory::{MemoryReader, export_of, variables_of_library},
     needs::is_linked_against,
 };

@@ -13,7 +13,7 @@ use crate::driver::{self, Driver};
 use crate::error::{Error, Result};
 use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
 use crate::gpu::Gpu;
-use crate::hooks::{Coverage, Switch};
+use crate::hooks::{self, Coverage, Switch};
 use crate::os::Pause;
 use crate::pipeline::{drain, publish, worker};
 use crate::settings::{Mode, SETTINGS};
@@ -124,6 +124,7 @@ impl Runtime {
             return false;
         }
         self.with_driver(|| {
+            switch.repair();
             self.gpu.collect_older_than(now.saturating_sub(HOUSEKEEPING.as_nanos() as u64))
         });
         if !Views::HOOKED.is_on() {
@@ -151,6 +152,7 @@ fn switch_views(views: Views, on: bool) {
 
 /// Call before a view is enabled, with no lock held: the thread may have ended while it was idle.
 fn start_thread() -> Result<()> {
+    hooks::watch_thread_end();
     let mut housekeeping_due = 0;
     os::DRAIN_THREAD.start(move || turn(&mut housekeeping_due)).map_err(Error::NoThread)
 }
@@ -261,6 +263,7 @@ pub fn flush() {
         && !client::is_inside_callback()
     {
         os::prepare_to_wait();
+        runtime.with_driver(|| runtime.switch.try_lock().map(|mut switch| switch.repair()));
         runtime.with_driver(|| runtime.gpu.collect_all());
         drain::flush();
         tell_subscribers();

@@ -24,19 +24,16 @@ fn other_threads() -> BTreeMap<u32, Vec<String>> {
     tasks.map(describe).filter(|(id, _)| *id != host::thread_id()).collect()
 }
 
-fn is_layer_on() -> bool {
-    ze_get!(zelGetTracingLayerState())
-}
-
 /// Runs a program untraced, then `use_library`, then the program again.
 fn assert_at_rest_after(use_library: impl Fn(&Probe, &Program)) {
     on_sync().ours(|p| {
-        let program = Program::prepare(Gpu::open(), Work::Launches(PLAIN), None);
+        let gpu = Gpu::open();
+        let program = Program::prepare(gpu, Work::Launches(PLAIN), None);
         let untraced = calls_during(p, || program.run(KERNELS));
         use_library(p, &program);
         let has_settled = || {
             let is_asleep = |status: &Vec<String>| status[0].contains("sleeping");
-            !is_layer_on() && other_threads().values().all(is_asleep)
+            !gpu.is_hooked() && other_threads().values().all(is_asleep)
         };
         assert!(host::wait_at_most(Duration::from_secs(20), has_settled), "it is still at work");
         // A turn that overlapped the disable is followed by one more, a quarter of a second later.
@@ -49,7 +46,7 @@ fn assert_at_rest_after(use_library: impl Fn(&Probe, &Program)) {
         });
         assert_eq!(calls, untraced);
         assert_eq!(other_threads(), threads, "a thread woke or began");
-        assert!(!is_layer_on());
+        assert!(!gpu.is_hooked());
     });
 }
 
@@ -76,9 +73,10 @@ fn with_callbacks_but_never_enabled() {
 #[test]
 fn disabled_again() {
     assert_at_rest_after(|p, program| {
+        let gpu = Gpu::open();
         let records = p.trace(&[view::KERNEL, view::DRIVER_API], || {
             program.run(KERNELS);
-            assert!(is_layer_on());
+            assert!(gpu.is_hooked());
         });
         assert_eq!(records.operations().len() as u64, KERNELS);
     });
@@ -93,7 +91,7 @@ fn disabled_again_after_the_thread_that_enabled_has_ended() {
         p.disable_all(&[view::KERNEL]);
         // The library's thread falls idle, but the list keeps the hooks on.
         thread::sleep(Duration::from_millis(500));
-        assert!(is_layer_on());
+        assert!(gpu.is_hooked());
         list.destroy();
     });
 }

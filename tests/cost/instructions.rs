@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use bench::Tracer;
 
 const LIBRARY: &str = "libpti_view";
+const LOADER: &str = "libze_loader";
 const LAYER: &str = "libze_tracing_layer";
 const DEVICE: &str = "libsoft_device";
 
@@ -13,18 +14,18 @@ const LIST: f64 = 3.0;
 /// Those of the lock on the program's event.
 const EVENT: f64 = 2.0;
 
-/// Holds our instructions for each operation, above an empty tracer's, against a budget.
+/// Holds our instructions for each operation, above the untraced program's, against a budget.
 /// The software device's own are left out, so that a change to it moves no budget.
 fn assert_within(budget: f64, atomics: f64, workload: &str) -> Result<()> {
     let is_release = std::env::var("WORKBENCH_PROFILE").map_or(true, |name| name == "release");
     ensure!(is_release, "the budgets are for a release build: unset WORKBENCH_PROFILE");
     assert_atomics(atomics, workload)?;
     let count = |tracer| Instructions::count(workload, tracer);
-    let (ours, floor) = (count(Tracer::Ours)?, count(Tracer::Empty)?);
-    ensure!(ours.has_call(LAYER, LIBRARY), "the library's hooks were not seen");
-    ensure!(floor.within(LAYER) > 10.0, "the empty tracer was not at work");
+    let (ours, floor) = (count(Tracer::Ours)?, count(Tracer::None)?);
+    ensure!(ours.has_call(LOADER, LIBRARY), "the library's hooks were not seen");
+    ensure!(ours.within(LAYER) == 0.0, "the calls went through the tracing layer");
     let added = ours.outside(DEVICE) - floor.outside(DEVICE);
-    println!("{workload}: {added:.0} instructions above the empty tracer, of {budget}");
+    println!("{workload}: {added:.0} instructions above the untraced program, of {budget}");
     ensure!(added <= budget, "over budget; the profiles are in target/workbench/callgrind");
     Ok(())
 }
@@ -78,8 +79,13 @@ fn the_work_for_a_kernel_does_not_grow_with_the_load() -> Result<()> {
 
 #[test]
 fn the_kernel_view_hooks_no_call_that_it_does_not_need() -> Result<()> {
-    let ours = Instructions::count("unneeded-calls", Tracer::Ours)?;
-    ensure!(ours.within(LAYER) > 10.0, "the kernel view was not on");
-    ensure!(!ours.has_call(LAYER, LIBRARY), "one of the workload's functions is hooked");
+    let count = |tracer| Instructions::count("unneeded-calls", tracer);
+    let (ours, untraced) = (count(Tracer::Ours)?, count(Tracer::None)?);
+    ensure!(ours.within(LIBRARY) > 0.0, "the library was not at work");
+    ensure!(!ours.has_call(LOADER, LIBRARY), "one of the workload's functions is hooked");
+    // The fraction is from the final flush, and from the rounds of the library's thread.
+    let added = ours.outside(DEVICE) - untraced.outside(DEVICE);
+    println!("unneeded-calls: {added:.2} instructions above the untraced program");
+    ensure!(added < 5.0, "a call with no hook has a cost");
     Ok(())
 }

@@ -224,7 +224,3 @@ pub fn assert_nothing_is_left(p: &Probe) {
         ([0; 5], 0, 0, 0)
     );
 }
-
-pub fn is_layer_on() -> bool {
-    ze_get!(zelGetTracingLayerState())
-}

@@ -339,7 +339,7 @@ fn a_start_or_a_stop_never_meets_another_threads_execution() {
             }
             done.store(true, Relaxed);
         });
-        host::wait_until(|| !is_layer_on());
+        host::wait_until(|| !gpu.is_hooked());
     });
 }
 

@@ -294,10 +294,10 @@ fn a_list_that_outlives_the_collection_may_end_as_soon_as_its_kernel_has() {
     });
 }
 
-/// Waits for the library to free the counters and to switch the tracing layer off.
-fn assert_all_is_let_go(p: &Probe) {
+/// Waits for the library to free the counters and to remove its hooks.
+fn assert_all_is_let_go(p: &Probe, gpu: Gpu) {
     p.disable_all(&[view::KERNEL]);
-    host::wait_until(|| !is_layer_on());
+    host::wait_until(|| !gpu.is_hooked());
     assert_nothing_is_left(p);
 }
 
@@ -310,9 +310,9 @@ fn the_hooks_go_with_the_last_list_that_outlives_the_collection() {
         scope.disable();
         p.disable_all(&[view::KERNEL]);
         gpu.queue().run(list);
-        assert!(is_layer_on());
+        assert!(gpu.is_hooked());
         list.destroy();
-        assert_all_is_let_go(p);
+        assert_all_is_let_go(p, gpu);
     });
 }
 
@@ -325,7 +325,7 @@ fn the_counters_are_freed_once_a_kernel_that_outlasts_the_stop_has_ended() {
         scope.disable();
         assert_eq!(p.device().live_objects().queries, 1);
         gate.signal();
-        assert_all_is_let_go(p);
+        assert_all_is_let_go(p, gpu);
     });
 }
 
@@ -341,7 +341,7 @@ fn queries_outlive_a_list_that_is_destroyed_with_work_in_flight() {
             host::wait_until(|| scope.status()._lost_unfinished == 1 || destroying.is_finished());
             scope.disable();
         });
-        assert_all_is_let_go(p);
+        assert_all_is_let_go(p, gpu);
     });
 }
 
@@ -360,7 +360,7 @@ fn a_query_whose_end_was_refused_lasts_as_long_as_its_list() {
         scope.disable();
         gpu.queue().run(list);
         list.destroy();
-        assert_all_is_let_go(p);
+        assert_all_is_let_go(p, gpu);
     });
 }
 
@@ -375,7 +375,7 @@ fn the_queries_of_an_overlapped_list_are_freed_after_it() {
         gate.signal();
         queue.wait();
         list.destroy();
-        assert_all_is_let_go(p);
+        assert_all_is_let_go(p, gpu);
     });
 }
 
@@ -396,7 +396,7 @@ fn a_refused_execution_costs_the_next_no_record() {
         assert_eq!((scope.stop_for_sizes(), scope.status()._lost_unfinished), (vec![3], 0));
         scope.disable();
         list.destroy();
-        assert_all_is_let_go(p);
+        assert_all_is_let_go(p, gpu);
     });
 }
 

@@ -2,7 +2,7 @@
 
 mod domains;
 mod operations;
-mod subscriber;
+pub mod subscriber;
 mod subscriptions;
 
 use harness::prelude::*;

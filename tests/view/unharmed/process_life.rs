@@ -1,11 +1,16 @@
 //! `fork`, `exit`, `pthread_exit`, `dlclose` and C++ exceptions.
 
 use super::checked_work;
+use super::neighbours::{start_built_in_loader, start_other_tracer};
+use crate::callback::subscriber::{APPENDED, Subscriber};
 use harness::prelude::*;
+use std::cell::OnceCell;
+use std::ffi::c_void;
 use std::sync::LazyLock;
 use std::thread;
 use std::time::Duration;
-use workbench::{Driver, Program, Setup};
+use workbench::packages::{DEFAULT_LOADER, LOADERS};
+use workbench::{Driver, Loader, Program, Setup};
 
 const VIEWS: &[u32] = &[view::KERNEL, view::DRIVER_API, view::SYNCHRONIZATION];
 
@@ -166,6 +171,125 @@ fn exit_with_work_in_flight_and_threads_still_calling() {
             thread::sleep(Duration::from_millis(delay));
         });
     }
+}
+
+/// Registers an exit handler. The case fails unless it returns.
+fn at_exit(handler: impl FnOnce() + 'static) {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(i32, *mut c_void), data: *mut c_void) -> i32;
+    }
+    extern "C" fn run(_: i32, handler: *mut c_void) {
+        // SAFETY: it is the box below, and the process ends here.
+        unsafe {
+            Box::from_raw(handler.cast::<Box<dyn FnOnce()>>())();
+            libc::_exit(0);
+        }
+    }
+    let handler: Box<Box<dyn FnOnce()>> = Box::new(Box::new(handler));
+    // SAFETY: `run` expects this data.
+    unsafe { on_exit(run, Box::into_raw(handler).cast()) };
+}
+
+/// Runs `body` for each way in which calls reach the hooks. It gets a function to call after the start.
+fn for_each_route(body: impl Fn(&'static Probe, fn())) {
+    let run = |case: harness::Case, after_start| {
+        case.ours(|p| {
+            // SAFETY: the process ends before this closure returns.
+            body(unsafe { &*std::ptr::from_ref(p) }, after_start);
+            std::process::exit(1);
+        });
+    };
+    run(case(), || {});
+    run(case(), start_other_tracer);
+    for version in [LOADERS[0], LOADERS[1], LOADERS[2], DEFAULT_LOADER] {
+        let case = case().loader(Loader::Version(version)).env("ZE_ENABLE_TRACING_LAYER", "1");
+        run(case, start_built_in_loader);
+    }
+}
+
+#[test]
+fn work_in_an_exit_handler_is_recorded() {
+    // Handlers run in reverse, so one that is registered first follows the library's.
+    for follows_ours in [false, true] {
+        for_each_route(|p, after_start| {
+            let gpu = Gpu::open();
+            let handler = move || {
+                checked_work(gpu);
+                p.verify(8);
+            };
+            if follows_ours {
+                at_exit(handler);
+            }
+            p.begin();
+            after_start();
+            if !follows_ours {
+                at_exit(handler);
+            }
+            checked_work(gpu);
+        });
+    }
+}
+
+#[test]
+fn an_exit_handler_destroys_a_list_whose_work_was_not_collected() {
+    for_each_route(|p, after_start| {
+        let gpu = Gpu::open();
+        p.begin();
+        after_start();
+        let (list, gate) = (gpu.unordered_immediate_list(), gpu.gate());
+        list.after(gate).launch(gpu.kernel("Square"));
+        p.disable_all(view::OPERATIONS);
+        at_exit(move || {
+            gate.signal();
+            p.device().wait_idle();
+            list.destroy();
+            ze_ok!(zeContextDestroy(gpu.context.raw()));
+            let calls = p.device().call_counts();
+            // Long enough for the library's thread to look for finished work.
+            thread::sleep(Duration::from_millis(300));
+            p.verify(1);
+            assert_eq!(p.device().call_counts(), calls, "the driver was called afterwards");
+        });
+    });
+}
+
+#[test]
+fn no_subscriber_is_called_from_an_exit_handler() {
+    for_each_route(|p, after_start| {
+        let gpu = Gpu::open();
+        p.begin();
+        after_start();
+        let subscriber = Subscriber::new(p).hearing(&[APPENDED]);
+        checked_work(gpu);
+        assert_eq!(subscriber.take().len(), 8);
+        at_exit(move || {
+            checked_work(gpu);
+            p.verify(8);
+            assert_eq!(subscriber.take(), []);
+        });
+    });
+}
+
+#[test]
+fn work_in_a_threads_last_destructor_is_recorded() {
+    struct Work(Gpu);
+    impl Drop for Work {
+        fn drop(&mut self) {
+            checked_work(self.0);
+        }
+    }
+    thread_local!(static DESTROYED_LAST: OnceCell<Work> = const { OnceCell::new() });
+    for_each_route(|p, after_start| {
+        let gpu = Gpu::open();
+        p.begin();
+        after_start();
+        let worker = thread::spawn(move || {
+            DESTROYED_LAST.with(|work| _ = work.set(Work(gpu)));
+            checked_work(gpu);
+        });
+        worker.join().unwrap();
+        at_exit(|| drop(p.verify(8)));
+    });
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod event;
 mod gpu;
 mod graph;
+mod hooked;
 mod kernel;
 mod list;
 mod memory;

@@ -1,0 +1,110 @@
+//! Functions that the program gets from the driver by name.
+
+use harness::prelude::*;
+use std::ffi::{CStr, c_void};
+
+/// Calls the function of that name with up to eight integers or pointers, and expects success.
+fn by_name(gpu: Gpu, name: &'static CStr) -> impl Fn(&[usize]) {
+    type Call = extern "C" fn(usize, usize, usize, usize, usize, usize, usize, usize) -> u32;
+    let address: *mut c_void =
+        ze_get!(zeDriverGetExtensionFunctionAddress(gpu.driver(), name.as_ptr()));
+    // SAFETY: the caller removes the arguments, so a function may be given more than it takes.
+    let function: Call = unsafe { std::mem::transmute(address) };
+    move |given| {
+        let [a, b, c, d, e, f, g, h] = std::array::from_fn(|n| *given.get(n).unwrap_or(&0));
+        assert_eq!(function(a, b, c, d, e, f, g, h), ZE_RESULT_SUCCESS, "{name:?}");
+    }
+}
+
+/// The handle that `call` writes to the address that it is given.
+fn made(call: impl FnOnce(usize)) -> usize {
+    let mut handle = 0;
+    call((&raw mut handle).expose_provenance());
+    handle
+}
+
+/// Looks the functions up at once. The result builds a graph of two kernels and replays it thrice.
+fn exp_graph(gpu: Gpu) -> impl Fn() {
+    let [create, begin, end, instantiate, append, destroy_executable, destroy] = [
+        c"zeGraphCreateExp",
+        c"zeCommandListBeginCaptureIntoGraphExp",
+        c"zeCommandListEndGraphCaptureExp",
+        c"zeCommandListInstantiateGraphExp",
+        c"zeCommandListAppendGraphExp",
+        c"zeExecutableGraphDestroyExp",
+        c"zeGraphDestroyExp",
+    ]
+    .map(|name| by_name(gpu, name));
+    let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+    move || {
+        let handle = list.raw() as usize;
+        let graph = made(|out| create(&[gpu.context.0, out]));
+        begin(&[handle, graph]);
+        (0..2).for_each(|_| list.launch(kernel));
+        assert_eq!(made(|out| end(&[handle, out])), graph);
+        let executable = made(|out| instantiate(&[graph, out]));
+        for _ in 0..3 {
+            append(&[handle, executable]);
+            list.wait();
+        }
+        destroy_executable(&[executable]);
+        destroy(&[graph]);
+    }
+}
+
+#[test]
+fn a_graph_made_with_the_exp_calls_gives_its_kernels() {
+    for layer in ["0", "1"] {
+        case().env("ZE_ENABLE_TRACING_LAYER", layer).ours(|p| {
+            p.begin();
+            exp_graph(Gpu::open())();
+            p.verify(6);
+        });
+    }
+}
+
+#[test]
+fn functions_looked_up_while_no_view_is_on_serve_every_later_profile() {
+    ours(|p| {
+        p.start(&[]);
+        let work = exp_graph(Gpu::open());
+        for _ in 0..2 {
+            work();
+            p.begin();
+            work();
+            p.disable_all(view::OPERATIONS);
+            p.verify(6);
+        }
+    });
+}
+
+#[test]
+fn each_call_has_one_record_under_its_standard_name() {
+    ours(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (work, list) = (exp_graph(gpu), gpu.immediate_list());
+        let is_immediate = by_name(gpu, c"zeCommandListIsImmediate");
+        let records = p.trace(&[view::DRIVER_API], || {
+            assert_eq!(made(|out| is_immediate(&[list.raw() as usize, out])), 1);
+            work();
+        });
+        let name = |id| p.api_name(group::LEVEL_ZERO, id).unwrap();
+        let mut names: Vec<_> = records.calls().iter().map(|call| name(call.api)).collect();
+        names.retain(|name| !name.contains("Launch") && !name.contains("Synchronize"));
+        let replay = "zeCommandListAppendGraphExt";
+        let expected = [
+            "zeCommandListIsImmediate",
+            "zeGraphCreateExt",
+            "zeCommandListBeginCaptureIntoGraphExt",
+            "zeCommandListEndGraphCaptureExt",
+            "zeGraphInstantiateExt",
+            replay,
+            replay,
+            replay,
+            "zeExecutableGraphDestroyExt",
+            "zeGraphDestroyExt",
+        ];
+        assert_eq!(names, expected);
+    });
+}
