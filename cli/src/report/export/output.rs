@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::{chrome::Chrome, csv::Csv, perfetto::Perfetto, timeline};
+use crate::report::summary::units;
 use crate::report::text::of_path;
 use crate::report::{tell, trace::Trace};
 use anyhow::{Context, Result, bail, ensure};
@@ -18,6 +19,34 @@ enum Kind {
     Perfetto,
     Chrome,
     Csv,
+}
+
+/// About what chrome://tracing opens.
+const CHROME_LIMIT: u64 = 256_000_000;
+/// A browser gives Perfetto's page about 2 GB, and a trace can grow fourfold as it is loaded.
+const PERFETTO_LIMIT: u64 = 500_000_000;
+/// JSON is too wordy to grow, but it must fit.
+const PERFETTO_JSON_LIMIT: u64 = 1_000_000_000;
+
+impl Kind {
+    /// The viewer that may not open a file of that size, and what to do.
+    fn size_warning(&self, size: u64) -> Option<String> {
+        const SERVE: &str =
+            "run Perfetto's `trace_processor --httpd FILE` and then open ui.perfetto.dev";
+        let (viewer, remedy) = match self {
+            Self::Perfetto if size > PERFETTO_LIMIT => ("ui.perfetto.dev alone", SERVE),
+            Self::Chrome if size > PERFETTO_JSON_LIMIT => ("a browser", SERVE),
+            Self::Chrome if size > CHROME_LIMIT => {
+                ("chrome://tracing", "open it in ui.perfetto.dev")
+            }
+            _ => return None,
+        };
+        let smaller = if matches!(self, Self::Chrome) { ", write a .pftrace" } else { "" };
+        Some(format!(
+            "at {} it may be too large for {viewer}: {remedy}{smaller}, or trace less with --duration and --views",
+            units::bytes(size as f64)
+        ))
+    }
 }
 
 impl Output {
@@ -62,6 +91,10 @@ impl Output {
         };
         write().with_context(|| cannot_write(&self.path))?;
         tell(&format!("wrote {}", of_path(&self.path)));
+        let size = fs::metadata(&self.path).map_or(0, |metadata| metadata.len());
+        if let Some(warning) = self.kind.size_warning(size) {
+            tell(&format!("warning: {}: {warning}", of_path(&self.path)));
+        }
         Ok(())
     }
 
@@ -82,4 +115,21 @@ fn is_stream(path: &Path) -> bool {
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", of_path(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_format_is_held_against_its_own_viewers() {
+        let warning = |kind: Kind, megabytes: u64| kind.size_warning(megabytes * 1_000_000);
+        assert_eq!(warning(Kind::Chrome, 256), None);
+        assert_eq!(warning(Kind::Perfetto, 500), None);
+        assert_eq!(warning(Kind::Csv, 100_000), None);
+        assert!(warning(Kind::Chrome, 257).unwrap().contains("chrome://tracing"));
+        for (kind, megabytes) in [(Kind::Perfetto, 501), (Kind::Chrome, 1001)] {
+            assert!(warning(kind, megabytes).unwrap().contains("trace_processor --httpd"));
+        }
+    }
 }

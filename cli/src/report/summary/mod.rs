@@ -4,7 +4,7 @@ mod busy;
 mod page;
 mod shorten;
 mod table;
-mod units;
+pub mod units;
 
 pub use page::loss;
 pub use table::Layout;
