@@ -38,6 +38,12 @@ pub enum Error {
     )]
     NoLocalTracing,
     #[error(
+        "Work on a command list from before tracing began has no records, since this loader or \
+         driver cannot describe such a list: update them (the loader to 1.9 or later), or call \
+         ptiViewSetCallbacks before the program creates its lists."
+    )]
+    ListOlderThanTracing,
+    #[error(
         "The thread that delivers records could not be started ({0}): raise the limit on threads."
     )]
     NoThread(std::io::Error),
@@ -70,7 +76,9 @@ impl Error {
             Self::NoLoader(_) | Self::NoDriver(_) | Self::LoaderGone => PTI_ERROR_DRIVER,
             Self::Counters(code, _) => *code,
             Self::NoTracingLayer(_) => PTI_ERROR_TRACING_NOT_INITIALIZED,
-            Self::NoLocalTracing => PTI_ERROR_L0_LOCAL_PROFILING_NOT_SUPPORTED,
+            Self::NoLocalTracing | Self::ListOlderThanTracing => {
+                PTI_ERROR_L0_LOCAL_PROFILING_NOT_SUPPORTED
+            }
             Self::NoThread(_) | Self::Forked | Self::InsideCallback | Self::Panicked => {
                 PTI_ERROR_INTERNAL
             }

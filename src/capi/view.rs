@@ -59,12 +59,12 @@ pub extern "C" fn ptiViewGPULocalAvailable() -> pti_result {
 
 /// Delivers all records so far, those of finished operations included, and returns the last
 /// buffer. It does not wait for the device. Inside a buffer callback it does nothing.
+///
+/// It then gives `PTI_ERROR_L0_LOCAL_PROFILING_NOT_SUPPORTED` if, since the last flush, work was
+/// lost on a list from before tracing began that the loader or driver is too old to describe.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiFlushAllViews() -> pti_result {
-    guard(|| {
-        runtime::flush();
-        Ok(())
-    })
+    guard(runtime::flush)
 }
 
 /// Steps through a buffer: start with `*record` null, and stop at `PTI_STATUS_END_OF_BUFFER`.

@@ -3,6 +3,7 @@
 use super::*;
 use level_zero_sys::*;
 use std::ffi::{CStr, CString};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// How a list was created.
 #[derive(Clone, Copy)]
@@ -16,13 +17,21 @@ pub struct ListFacts {
     pub in_order: Option<bool>,
 }
 
+static MET_UNKNOWN_LIST: AtomicBool = AtomicBool::new(false);
+
 impl Driver {
+    /// Whether a list could not be asked about itself since this was last called.
+    pub fn has_met_unknown_list(&self) -> bool {
+        MET_UNKNOWN_LIST.swap(false, Relaxed)
+    }
+
     /// Leaves the order unknown, since only [`Extensions`] can ask for it safely.
     pub fn list_facts(&self, list: ListHandle) -> Result<ListFacts> {
         let list = list.raw();
         // SAFETY: the outputs outlive the calls.
         unsafe {
-            let immediate = output(|out| call!(self, zeCommandListIsImmediate(list, out)))? != 0;
+            let immediate = output(|out| call!(self, zeCommandListIsImmediate(list, out)));
+            let immediate = immediate.inspect_err(|_| MET_UNKNOWN_LIST.store(true, Relaxed))? != 0;
             Ok(ListFacts {
                 context: created(|out| call!(self, zeCommandListGetContextHandle(list, out)))?,
                 device: created(|out| call!(self, zeCommandListGetDeviceHandle(list, out)))?,

@@ -18,9 +18,10 @@ use crate::os::Pause;
 use crate::pipeline::{drain, publish, worker};
 use crate::settings::{Mode, SETTINGS};
 use crate::subscribers::{completions, internal};
-use crate::{itt, os, sycl};
+use crate::{itt, loss, os, sycl};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How often operations that nobody waits for are looked at, and how old they must be.
@@ -39,8 +40,7 @@ static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 
 /// A start that fails leaves nothing behind, so the next call tries again.
 fn started() -> Result<&'static Runtime> {
-    process::check_not_forked()?;
-    RUNTIME.get_or_try_init(Runtime::start)
+    process::unless_forked(|| RUNTIME.get_or_try_init(Runtime::start))
 }
 
 fn if_started() -> Result<Option<&'static Runtime>> {
@@ -134,6 +134,18 @@ impl Runtime {
         has_queries || self.gpu.has_pending_work()
     }
 
+    /// Fails if, since the last check, work was lost on a list that the loader or driver is too old
+    /// to describe. Until such a list is used, nothing tells that there is one.
+    fn check_lists_were_known(&self) -> Result<()> {
+        static LOST_BEFORE: AtomicU64 = AtomicU64::new(0);
+        let lost = loss::total(loss::Reason::PTIX_LOSS_ALL);
+        let has_lost = LOST_BEFORE.swap(lost, Relaxed) != lost;
+        if self.gpu.driver.has_met_unknown_list() && has_lost && !self.can_start_late {
+            return Err(Error::ListOlderThanTracing);
+        }
+        Ok(())
+    }
+
     /// Whether the hooks are on, and will go once nothing needs them.
     fn may_let_go_later(&self) -> bool {
         self.mode == Mode::Local && self.switch.try_lock().is_none_or(|switch| switch.is_on())
@@ -207,12 +219,13 @@ pub fn set_callbacks(callbacks: Callbacks) -> Result<()> {
 }
 
 pub fn set_clock(clock: Clock) -> Result<()> {
-    process::check_not_forked()?;
-    if let Some(runtime) = RUNTIME.get() {
-        runtime.with_driver(|| runtime.gpu.collect_all());
-        tell_subscribers();
-    }
-    drain::set_clock(clock)
+    process::unless_forked(|| {
+        if let Some(runtime) = RUNTIME.get() {
+            runtime.with_driver(|| runtime.gpu.collect_all());
+            tell_subscribers();
+        }
+        drain::set_clock(clock)
+    })
 }
 
 pub fn check_can_start_late() -> Result<()> {
@@ -258,7 +271,7 @@ pub fn unfinished() -> Result<u64> {
 }
 
 /// A forked child has nothing of its own to deliver.
-pub fn flush() {
+pub fn flush() -> Result<()> {
     if let Ok(Some(runtime)) = if_started()
         && !client::is_inside_callback()
     {
@@ -267,5 +280,7 @@ pub fn flush() {
         runtime.with_driver(|| runtime.gpu.collect_all());
         drain::flush();
         tell_subscribers();
+        runtime.check_lists_were_known()?;
     }
+    Ok(())
 }

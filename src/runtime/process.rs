@@ -4,26 +4,38 @@ use crate::error::{Error, Result};
 use crate::filter::Views;
 use crate::pipeline::drain;
 use crate::{hooks, metrics, os};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 static EXITING: AtomicBool = AtomicBool::new(false);
 
-/// Call before taking any lock. A child has none of its parent's threads, so a lock that one of
-/// them held would never be released: there, everything that needs one is refused.
-pub fn check_not_forked() -> Result<()> {
+/// Runs work that takes locks, and may come before the start.
+///
+/// A child has none of its parent's threads, so a lock that one of them held would never be
+/// released. A child that is forked during such work, or after the start, is therefore refused
+/// everything that needs a lock. Any other child can trace.
+pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
     static WATCHING: AtomicBool = AtomicBool::new(false);
+    static WORKING: AtomicUsize = AtomicUsize::new(0);
     extern "C" fn forked() {
-        FORKED.store(true, SeqCst);
-        hooks::deafen();
-        Views::RUNTIME_API.union(Views::COMMUNICATION).switch(false);
+        if WORKING.load(SeqCst) > 0 || super::RUNTIME.get().is_some() {
+            FORKED.store(true, SeqCst);
+            hooks::deafen();
+            Views::RUNTIME_API.union(Views::COMMUNICATION).switch(false);
+        }
     }
     // Two threads may both register, which is harmless; neither goes on before one has.
     if !WATCHING.load(SeqCst) {
         os::in_forked_child(forked);
         WATCHING.store(true, SeqCst);
     }
-    if FORKED.load(SeqCst) { Err(Error::Forked) } else { Ok(()) }
+    if is_forked() {
+        return Err(Error::Forked);
+    }
+    WORKING.fetch_add(1, SeqCst);
+    let result = work();
+    WORKING.fetch_sub(1, SeqCst);
+    result
 }
 
 /// Call after the loader has started, so that this runs before the loader's own clean-up.

@@ -109,6 +109,29 @@ fn a_child_forked_before_the_start_can_trace() {
 }
 
 #[test]
+fn a_child_can_trace_although_its_parent_has_set_a_clock() {
+    extern "C" fn clock() -> u64 {
+        host::real_clock()
+    }
+    ours(|p| {
+        assert_eq!(p.set_clock(Some(clock)), code::SUCCESS);
+        in_forked_child(|| {
+            p.begin();
+            checked_work(Gpu::open());
+            p.verify(4);
+        });
+    });
+}
+
+#[test]
+fn a_child_is_told_why_the_start_fails_that_failed_in_its_parent() {
+    case().loader(workbench::Loader::None).ours(|p| {
+        assert_eq!(p.local_available(), code::DRIVER);
+        in_forked_child(|| assert_eq!(p.local_available(), code::DRIVER));
+    });
+}
+
+#[test]
 fn dlclose_with_work_in_flight_and_threads_still_calling() {
     ours(|_| {
         extern "C" fn allocate(buffer: *mut *mut u8, size: *mut usize) {

@@ -132,6 +132,27 @@ fn every_loader_traces_or_names_the_variable_that_it_needs() {
 }
 
 #[test]
+fn a_flush_fails_for_work_on_a_list_that_the_loader_cannot_describe() {
+    let case = case().loader(Loader::Version(LOADERS[0])).env(settings::PROFILE, "old");
+    case.env("ZE_ENABLE_TRACING_LAYER", "1").ours(|p| {
+        let gpu = Gpu::open();
+        let (kernel, queue) = (gpu.kernel("Square"), gpu.queue());
+        let immediate = gpu.unordered_immediate_list();
+        let regular = gpu.closed_list(|list| list.launch(kernel));
+        p.start(&[view::KERNEL]);
+        for old_work in [&(|| immediate.launch(kernel)) as &dyn Fn(), &|| queue.run(regular)] {
+            old_work();
+            queue.run(gpu.closed_list(|list| list.launch(kernel)));
+            p.device().wait_idle();
+            assert_eq!(p.flush(), code::NO_LOCAL_PROFILING);
+            assert!(p.last_error().contains("before the program creates its lists"));
+            assert_eq!(buffers::take_records().operations().len(), 1);
+            assert_eq!(p.flush(), code::SUCCESS);
+        }
+    });
+}
+
+#[test]
 fn a_driver_that_cannot_describe_its_objects_is_traced_from_the_start() {
     let refusals = ["zeEventPoolGetFlags", "zeCommandListIsImmediate", "zeEventGetEventPool"];
     let refusals = refusals.map(|call| format!("{call}:0:0x78000003")).join(",");
