@@ -9,6 +9,9 @@ use std::ffi::{CStr, CString};
 
 pub type Name = &'static CStr;
 
+/// A name whose text would be longer stays mangled. This much takes about a millisecond.
+const LONGEST_DEMANGLED: usize = 64 << 10;
+
 pub fn intern(text: &CStr) -> Name {
     static NAMES: Interner<CString> = Interner::new();
     NAMES.get(text, |name| **name == *text, || text.into())
@@ -17,8 +20,9 @@ pub fn intern(text: &CStr) -> Name {
 /// A kernel's name as its author wrote it. SYCL names a kernel by the type information of a class.
 pub fn of_kernel(symbol: &CStr) -> Name {
     // Without this test `f` would be read as the type `float`.
-    let demangled = symbol.to_bytes().starts_with(b"_Z").then(|| os::demangle(symbol)).flatten();
-    let name = demangled.as_deref().unwrap_or(symbol).to_bytes();
+    let is_mangled = symbol.to_bytes().starts_with(b"_Z");
+    let demangled = is_mangled.then(|| os::demangle(symbol, LONGEST_DEMANGLED)).flatten();
+    let name = demangled.as_deref().unwrap_or(symbol.to_bytes());
     let name = name.strip_prefix(b"typeinfo name for ").unwrap_or(name);
     intern(&CString::new(name).unwrap_or_default())
 }
@@ -52,6 +56,23 @@ mod tests {
         assert_eq!(of_kernel(c"_Z3fooPfi"), c"foo(float*, int)");
         assert_eq!(of_kernel(c"f"), c"f");
         assert_eq!(of_kernel(c"_Z\xff"), c"_Z\xff");
+    }
+
+    /// `P<X, X>`, where `X` is the same with one level less, down to `P<int, int>`.
+    fn doubled(levels: u32) -> CString {
+        let digit = |level| char::from_digit(level, 36).unwrap().to_ascii_uppercase();
+        let ends: String = (0..levels).map(|level| format!("S{}_E", digit(level))).collect();
+        CString::new(format!("_ZTS1P{}IiiE{ends}", "IS_".repeat(levels as usize))).unwrap()
+    }
+
+    #[test]
+    fn a_name_whose_text_is_too_long_stays_mangled() {
+        assert_eq!(of_kernel(&doubled(1)), c"P<P<int, int>, P<int, int> >");
+        assert_eq!(of_kernel(&doubled(11)).count_bytes(), 17 * 2048 - 6);
+        // The second would have half a terabyte.
+        for levels in [12, 35] {
+            assert_eq!(of_kernel(&doubled(levels)), &*doubled(levels));
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 use once_cell::race::OnceBox;
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 use std::thread::LocalKey;
 
@@ -57,23 +57,19 @@ pub fn prepare_to_wait() {
     }
 }
 
-/// Uses the C++ runtime's demangler, since clients match names against its exact spelling.
-pub fn demangle(symbol: &CStr) -> Option<CString> {
+/// The symbol's text, unless that is longer than `limit`. It uses GCC's demangler, since clients
+/// match names against its exact spelling.
+pub fn demangle(symbol: &CStr, limit: usize) -> Option<Vec<u8>> {
     unsafe extern "C" {
-        fn __cxa_demangle(
-            name: *const c_char,
-            out: *mut c_char,
-            size: *mut usize,
-            status: *mut c_int,
-        ) -> *mut c_char;
+        fn pti_demangle(name: *const c_char, text: *mut u8, room: usize) -> usize;
     }
-    // SAFETY: the result is null, or a C string from `malloc` that is ours to free.
+    let mut text = Vec::with_capacity(limit);
+    // SAFETY: it writes as many bytes as it says, and no more than it has room for.
     unsafe {
-        let text = __cxa_demangle(symbol.as_ptr(), ptr::null_mut(), ptr::null_mut(), &mut 0);
-        let name = (!text.is_null()).then(|| CStr::from_ptr(text).to_owned());
-        libc::free(text.cast());
-        name
+        let length = pti_demangle(symbol.as_ptr(), text.as_mut_ptr(), limit);
+        text.set_len(length);
     }
+    (!text.is_empty()).then_some(text)
 }
 
 /// A value for each thread that, unlike `thread_local!`, is still there when the program calls us
