@@ -1,7 +1,8 @@
 //! Starting a thread of ours, and counting the process's.
 
-use super::{at_exit, prepare_to_wait};
+use super::prepare_to_wait;
 use std::cell::Cell;
+use std::ffi::{c_int, c_void};
 use std::os::unix::fs::MetadataExt;
 use std::{fs, io, mem, ptr, thread};
 
@@ -48,13 +49,26 @@ pub fn threads_after_main() -> Option<usize> {
 /// If this thread is the last to end, it runs the program's exit handlers, which must get signals.
 fn set_mask_at_exit(mask: libc::sigset_t) {
     thread_local!(static MASK: Cell<Option<libc::sigset_t>> = const { Cell::new(None) });
-    extern "C" fn exiting() {
+    static OWNER: u8 = 0;
+    unsafe extern "C" {
+        fn __cxa_atexit(
+            handler: extern "C" fn(*mut c_void),
+            data: *mut c_void,
+            owner: &u8,
+        ) -> c_int;
+        fn __cxa_finalize(owner: &u8);
+    }
+    extern "C" fn exiting(_: *mut c_void) {
         if let Some(mask) = MASK.take() {
             // SAFETY: the set is plain data.
             unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut()) };
         }
     }
+    // The newest handler runs first, so ours is registered anew. The old entry is run and freed first.
+    // SAFETY: only this handler has that owner, and the library is never unmapped.
+    unsafe {
+        __cxa_finalize(&OWNER);
+        __cxa_atexit(exiting, ptr::null_mut(), &OWNER);
+    }
     MASK.set(Some(mask));
-    // Each time, since the newest handler runs first.
-    at_exit(exiting);
 }
