@@ -32,6 +32,7 @@ pub struct Config {
     pub memory_limit: u64,
     pub logs_ground_truth: bool,
     pub lists_commands: bool,
+    pub runs_self_test: bool,
 }
 
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| {
@@ -46,6 +47,7 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| {
         memory_limit: number(settings::MEMORY_LIMIT, all_memory),
         logs_ground_truth: number(settings::GROUND_TRUTH, 0) != 0,
         lists_commands: number(settings::LIST_COMMANDS, 0) != 0,
+        runs_self_test: number(settings::SELF_TEST, 0) != 0,
     }
 });
 

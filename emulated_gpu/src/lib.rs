@@ -10,7 +10,7 @@
 //! | `gpu` | The one GPU of the process, and the thread that runs it |
 //! | `engine` | The command streamers, which execute batch buffers |
 //! | `builtins` | The driver's own kernels, told by their code and imitated |
-//! | `work` | What a kernel or a blit does to memory |
+//! | `work`, `self_test` | What a kernel or a blit does to memory |
 //! | `commands`, `memory` | The layouts of commands; buffer objects and the address space |
 
 /// Ends the program, because the emulation cannot go on.
@@ -30,5 +30,6 @@ mod engine;
 mod gpu;
 mod memory;
 mod preload;
+mod self_test;
 mod work;
 mod xe;

@@ -2,14 +2,16 @@
 
 use crate::commands::pipeline::timestamp_packet as packet;
 use crate::memory::AddressSpace;
+use crate::self_test::SelfTest;
 use emulated_gpu_control::OperationKind;
 use std::ops::Range;
 
 pub enum Work {
-    /// A program's kernel, which computes nothing.
+    /// A program's kernel, which computes nothing unless it is the self-test's.
     Kernel {
         code: u64,
         groups: u64,
+        self_test: Option<SelfTest>,
     },
     /// `size` is the bytes of a row, the rows and the slices.
     Copy {
@@ -82,6 +84,7 @@ impl Work {
 
     pub fn perform(&self, memory: &AddressSpace) {
         match *self {
+            Self::Kernel { self_test: Some(ref kernel), .. } => kernel.perform(memory),
             Self::Kernel { .. } | Self::ImageCopy => {}
             Self::Copy { to, from, size } => {
                 let rows = to.addresses(size).zip(from.addresses(size));

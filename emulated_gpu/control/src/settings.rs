@@ -18,3 +18,7 @@ pub const GROUND_TRUTH: &str = "EMULATED_GPU_GROUND_TRUTH";
 
 /// `1` lists each command on stderr as it starts.
 pub const LIST_COMMANDS: &str = "EMULATED_GPU_LIST_COMMANDS";
+
+/// `1` takes each kernel for that of `pti-trace doctor --self-test`, and imitates its results. Its
+/// length then follows from its arguments.
+pub const SELF_TEST: &str = "EMULATED_GPU_SELF_TEST";

@@ -7,8 +7,10 @@ mod zebin;
 pub use catalog::recognise;
 
 use crate::memory::AddressSpace;
+use crate::self_test::SelfTest;
 use crate::work::{Rows, Work};
 use catalog::Builtin;
+use std::ops::Range;
 
 /// What a walker gives its kernel.
 pub struct Launch {
@@ -18,6 +20,22 @@ pub struct Launch {
     pub indirect_data: u64,
     /// The work-items along each axis.
     pub items: [u64; 3],
+}
+
+impl Launch {
+    fn payload(&self, place: Range<usize>, memory: &AddressSpace) -> Vec<u8> {
+        let mut payload = self.inline_data.clone();
+        payload.resize(place.end.max(self.inline_data.len()), 0);
+        memory.read(self.indirect_data, &mut payload[self.inline_data.len()..]);
+        payload[place].to_vec()
+    }
+}
+
+/// Takes a launch for that of the self-test's kernel. The compiler puts its two arguments after
+/// the global offset and the group size.
+pub fn self_test(launch: &Launch, memory: &AddressSpace) -> SelfTest {
+    let [words, rounds] = [24..32, 32..36].map(|at| little_endian(&launch.payload(at, memory)));
+    SelfTest { words, count: launch.items[0], rounds: rounds as u32 }
 }
 
 /// The size of the `uint4` that a work-item moves in the aligned middle of a buffer.
@@ -78,11 +96,7 @@ impl Arguments<'_> {
         let Some(place) = self.builtin.arguments.get(&index) else {
             fatal!("the driver's kernel {} has no argument {index}", self.builtin.name)
         };
-        let Launch { inline_data, indirect_data, .. } = self.launch;
-        let mut payload = inline_data.clone();
-        payload.resize(place.end.max(inline_data.len()), 0);
-        self.memory.read(*indirect_data, &mut payload[inline_data.len()..]);
-        payload[place.clone()].to_vec()
+        self.launch.payload(place.clone(), self.memory)
     }
 
     fn number(&self, index: usize) -> u64 {

@@ -40,7 +40,7 @@ impl Log {
             return;
         }
         let (label, groups) = match *work {
-            Work::Kernel { code, groups } => (self.label_at(code), groups),
+            Work::Kernel { code, groups, .. } => (self.label_at(code), groups),
             _ => (0, 0),
         };
         let (start_ns, end_ns) = (time.start, time.end);

@@ -177,8 +177,12 @@ impl Streamer {
                 let fields = [timestamp_packet::CONTEXT_START, timestamp_packet::GLOBAL_START];
                 stamp_walker(&command, fields, self.time, memory);
                 let work = walker::work(&command, &self.bases, &self.registers, memory);
-                let is_builtin = !matches!(work, Work::Kernel { .. });
-                (Some(work), if is_builtin { TRANSFER_NS } else { device.kernel_ns })
+                let length = match &work {
+                    Work::Kernel { self_test: Some(kernel), .. } => kernel.length_ns(),
+                    Work::Kernel { .. } => device.kernel_ns,
+                    _ => TRANSFER_NS,
+                };
+                (Some(work), length)
             }
             Opcode::Pipeline(pipe_control::OPCODE) => {
                 (None, if command.is_set(pipe_control::STALLS) { STALL_NS } else { 0 })

@@ -4,6 +4,7 @@ use super::registers::{self, Registers};
 use crate::builtins::{self, Launch};
 use crate::commands::Command;
 use crate::commands::pipeline::{state_base_address, walker};
+use crate::config::CONFIG;
 use crate::memory::AddressSpace;
 use crate::work::Work;
 
@@ -37,13 +38,14 @@ pub fn work(
         walker::GROUPS.map(|field| command.get(field))
     };
     let code = bases.instructions + command.address(walker::KERNEL_START);
-    let Some(builtin) = builtins::recognise(memory.code(code)) else {
-        return Work::Kernel { code: AddressSpace::plain(code), groups: groups.iter().product() };
-    };
-    let launch = Launch {
+    let launch = || Launch {
         inline_data: command.bytes_from(walker::INLINE_DATA),
         indirect_data: bases.general_state + command.address(walker::INDIRECT_DATA),
         items: [0, 1, 2].map(|axis| groups[axis] * command.count(walker::GROUP_SIZE[axis])),
     };
-    builtins::work(builtin, &launch, memory)
+    if let Some(builtin) = builtins::recognise(memory.code(code)) {
+        return builtins::work(builtin, &launch(), memory);
+    }
+    let self_test = CONFIG.runs_self_test.then(|| builtins::self_test(&launch(), memory));
+    Work::Kernel { code: AddressSpace::plain(code), groups: groups.iter().product(), self_test }
 }
