@@ -198,10 +198,24 @@ fn every_check_passes_on_the_other_profiles() -> Result<()> {
     Ok(())
 }
 
+#[cfg(feature = "all-suites")]
+#[test]
+fn every_check_passes_on_the_emulated_gpus() -> Result<()> {
+    let lacking =
+        "engine-tiles,memory-peer,counters-time,counters-kernel,counters-stalls,counters-engines";
+    for product in workbench::Emulated::ALL {
+        let mut command = self_test_on(Setup::new(Pti::None, Driver::Emulated(product)), "")?;
+        let said = Said::by(command.env("EMULATED_GPU_SELF_TEST", "1"))?;
+        said.ends_with(0).has("ok life-backlog 5000 records").has("ok time-own-counter");
+        assert_eq!(said.labelled("SKIP").join(","), lacking);
+    }
+    Ok(())
+}
+
 /// Without hardware Intel's driver builds the kernel and takes the commands, but runs none.
 #[cfg(feature = "all-suites")]
 #[test]
-fn it_ends_cleanly_on_intels_driver() -> Result<()> {
+fn it_ends_cleanly_on_intels_driver_for_gpus_that_are_not_emulated() -> Result<()> {
     use std::os::unix::fs::symlink;
 
     // That driver needs its own `ld.so`, in the probes too, so a copy of the program names it.
@@ -219,7 +233,7 @@ fn it_ends_cleanly_on_intels_driver() -> Result<()> {
     // None of these waits for an in-order list, after which that driver spins on each timestamp.
     let first_steps = "wait-event,wait-fence,event-timestamp,event-mapped,event-counter-pool-ts,\
                        event-counter-ts,list-regular,list-graph,late-visitable";
-    for product in ["bmg", "pvc", "dg2"] {
+    for product in ["pvc", "dg2"] {
         let offline = crate::pti_trace(Driver::Offline(product))?;
         let _ = fs::remove_file(folder.join("ld.so"));
         symlink(offline.get_program(), folder.join("ld.so"))?;

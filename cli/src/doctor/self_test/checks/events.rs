@@ -37,10 +37,14 @@ pub fn of_kind(lab: &Lab, kind: EventKind) -> Result<String> {
             work.launch(Events::signal(&event))?;
             work.list.close()?;
         }
-        for _ in 0..TURNS {
+        for turn in 0..TURNS {
             match &queue {
                 Some(queue) => work.execute(queue, None)?,
                 None => work.launch(Events::signal(&event))?,
+            }
+            // Once Intel's driver has seen such an event complete, a new run does not undo that.
+            if turn > 0 && kind.is_counter_based() {
+                queue.as_ref().map_or(Ok(()), |queue| queue.wait())?;
             }
             work.wait(|_| event.wait())?;
             // A regular list must have ended before it runs again.
