@@ -142,7 +142,7 @@ fn vec_sqadd_builds_unchanged_against_the_real_level_zero_headers() -> Result<()
 #[test]
 fn intels_driver_accepts_the_kernels_and_every_call_of_vec_sqadd() -> Result<()> {
     let program = samples::find("vec_sqadd")?.build()?;
-    for product in ["bmg", "dg2", "pvc"] {
+    for product in ["dg2", "pvc"] {
         let output = Setup::new(Pti::Ours, Driver::Offline(product)).command(&program)?.output()?;
         assert_fails_saying(&output, "Element 0 is");
         let stdout = String::from_utf8(output.stdout)?;

@@ -2,10 +2,15 @@
 
 #[cfg(feature = "all-suites")]
 mod dpnp;
+#[cfg(feature = "all-suites")]
+mod emulated;
 mod itt;
 mod itt_client;
 mod loading;
 mod samples;
+#[expect(dead_code, reason = "the View tests use the rest")]
+#[path = "../view/callback/subscriber.rs"]
+mod subscriber;
 mod sycl;
 mod xpti;
 
@@ -15,12 +20,16 @@ use workbench::runtimes::Runtime;
 
 /// A case that finds the SYCL runtime and the XPTI dispatcher.
 fn with_sycl_runtime() -> Case {
-    harness::case().prepare(|command| {
+    with_runtime(Runtime::Sycl)
+}
+
+fn with_runtime(runtime: Runtime) -> Case {
+    harness::case().prepare(move |command| {
         let path = command.get_envs().find(|(name, _)| *name == "LD_LIBRARY_PATH");
         let before: Vec<_> = env::split_paths(path.and_then(|(_, value)| value).unwrap()).collect();
-        let folders = [before, Runtime::Sycl.library_dirs().unwrap()].concat();
+        let folders = [before, runtime.library_dirs().unwrap()].concat();
         command.env("LD_LIBRARY_PATH", env::join_paths(folders).unwrap());
-        command.envs(Runtime::Sycl.variables().unwrap());
+        command.envs(runtime.variables().unwrap());
     })
 }
 

@@ -1,7 +1,9 @@
 //! Programs on the real SYCL runtime, with each adapter.
 
+use crate::subscriber::{COMPLETED, Subscriber};
 use crate::{function, with_sycl_runtime};
-use harness::{Case, prelude::*, truth};
+use harness::{Case, device::is_emulated, prelude::*, truth};
+use soft_device_control::Executed;
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use workbench::Program;
@@ -24,6 +26,19 @@ pub fn on(adapter: Adapter) -> Case {
 
 fn on_each_adapter(run: impl Fn(Case)) {
     Adapter::ALL.into_iter().map(on).for_each(run);
+}
+
+/// SYCL 2025.3 [misroutes](misrouted_calls_do_no_harm_under_the_loaders_layers) a call that Intel's
+/// library makes under the first adapter. Intel's driver crashes in it, so there ours runs alone.
+fn compare_on_each_adapter(body: impl Fn(&Probe)) {
+    for adapter in Adapter::ALL {
+        let case = on(adapter);
+        if case.is_emulated() && adapter != Adapter::V2 {
+            case.ours(&body);
+        } else {
+            case.compare(&body);
+        }
+    }
 }
 
 /// Runs a function of `scenarios.cpp`.
@@ -59,16 +74,28 @@ fn note(p: &Probe, mut records: Records) {
     p.note_records(&records);
 }
 
-/// [`Probe::verify`] for kernels whose names the device knows only mangled.
+/// [`Probe::verify`] for a runtime's kernels.
 #[track_caller]
-fn verify(p: &Probe, count: usize) -> Records {
-    let (records, mut ran) = (p.take(), truth::operations(p.device().take_ground_truth()));
+pub fn verify(p: &Probe, count: usize) -> Records {
+    let (records, ran) = (p.take(), truth::operations(p.device().take_ground_truth()));
+    assert_eq!((ran.len() + truth::host_copies(&records, &ran), p.losses()), (count, vec![]));
+    check_times(&records, ran);
+    records
+}
+
+/// The software device knows a runtime's kernels by mangled names, and the emulated GPU by none.
+#[track_caller]
+pub fn check_times(records: &Records, mut ran: Vec<Executed>) {
     for command in &mut ran {
         command.name = command.name.trim_start_matches("_ZTS").trim_start_matches(char::is_numeric);
     }
-    assert_eq!((ran.len(), p.losses()), (count, vec![]));
+    let mut records = Records(records.0.clone());
+    for record in &mut records.0 {
+        if let (Record::Operation(operation), true) = (record, is_emulated()) {
+            operation.name = "";
+        }
+    }
     truth::check(&records, &ran, Timing::Exact);
-    records
 }
 
 fn kernels(records: &Records) -> Vec<&Operation> {
@@ -101,13 +128,11 @@ fn assert_described(kernel: &Operation) {
 #[test]
 fn the_records_of_pointers_and_buffers_are_intels() {
     for views in [PYTORCH.to_vec(), [PYTORCH, &[view::DRIVER_API]].concat()] {
-        on_each_adapter(|case| {
-            case.compare(|p| {
-                start_runtime(p);
-                let records = trace(p, &views, &["pointers", "buffers"]);
-                assert_eq!(kernels(&records).len(), 3);
-                note(p, records);
-            })
+        compare_on_each_adapter(|p| {
+            start_runtime(p);
+            let records = trace(p, &views, &["pointers", "buffers"]);
+            assert_eq!(kernels(&records).len(), 3);
+            note(p, records);
         });
     }
 }
@@ -188,22 +213,20 @@ fn a_kernel_that_another_thread_appends_keeps_its_queue() {
 
 #[test]
 fn a_graph_built_while_tracing_gives_its_operations_at_each_run() {
-    on_each_adapter(|case| {
-        case.compare(|p| {
-            start_runtime(p);
-            let mut records = trace(p, PYTORCH, &["build_graph", "run_graph", "run_graph"]);
-            let queues: Vec<_> = kernels(&records).iter().map(|kernel| kernel.sycl_queue).collect();
-            assert_eq!(queues, [1, 1]);
-            for record in &mut records.0 {
-                if let Record::Operation(copy) = record
-                    && copy.kind == view::COPY
-                {
-                    let queue = std::mem::take(&mut copy.sycl_queue);
-                    assert_eq!(queue, p.either(Difference::QueueOfGraphCopies, 3, 1));
-                }
+    compare_on_each_adapter(|p| {
+        start_runtime(p);
+        let mut records = trace(p, PYTORCH, &["build_graph", "run_graph", "run_graph"]);
+        let queues: Vec<_> = kernels(&records).iter().map(|kernel| kernel.sycl_queue).collect();
+        assert_eq!(queues, [1, 1]);
+        for record in &mut records.0 {
+            if let Record::Operation(copy) = record
+                && copy.kind == view::COPY
+            {
+                let queue = std::mem::take(&mut copy.sycl_queue);
+                assert_eq!(queue, p.either(Difference::QueueOfGraphCopies, 3, 1));
             }
-            note(p, records);
-        })
+        }
+        note(p, records);
     });
 }
 
@@ -232,6 +255,27 @@ fn the_sycl_fields_are_filled_only_while_the_runtime_view_is_on() {
             assert_eq!(kernel.sycl_queue != NO_QUEUE, views == PYTORCH, "{kernel:?}");
             assert_eq!(records.calls().len(), usize::from(views == PYTORCH));
         }
+    });
+}
+
+#[test]
+fn each_completion_is_announced_by_the_end_of_a_queues_wait() {
+    on_each_adapter(|case| {
+        case.ours(|p| {
+            start_runtime(p);
+            p.start(&[view::KERNEL]);
+            // The kernels outlast their submission, so that only the wait can find them finished.
+            p.device().set_kernel_ns(5_000_000);
+            for name in ["five_kernels", "five_kernels_and_a_copy"].repeat(2) {
+                let subscriber = Subscriber::new(p).hearing(&[COMPLETED]);
+                scenario(name);
+                assert_eq!(subscriber.unsubscribe(), code::SUCCESS);
+                let heard = subscriber.take();
+                let kernels =
+                    heard.iter().flat_map(|one| one.names()).filter(|name| *name == "Square");
+                assert_eq!(kernels.count(), 5, "{name}");
+            }
+        });
     });
 }
 

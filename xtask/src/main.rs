@@ -80,7 +80,18 @@ fn test(all: bool) -> Result<()> {
     eprintln!("== Headers");
     headers::check()?;
     let suites: &[&str] = if all { &["--features", "all-suites"] } else { &[] };
-    step("Tests", cargo().args(["test", "--workspace", "--no-fail-fast"]).args(suites))
+    step("Tests", cargo().args(["test", "--workspace", "--no-fail-fast"]).args(suites))?;
+    if all { Emulated::ALL.into_iter().try_for_each(test_on_emulated_gpu) } else { Ok(()) }
+}
+
+/// The View and SYCL tests once more, with the harness told to use that GPU where a case can.
+fn test_on_emulated_gpu(product: Emulated) -> Result<()> {
+    for suite in [&["view"][..], &["runtime", "sycl::"]] {
+        let mut command = cargo();
+        command.args(["test", "--test"]).args(suite).env("PTI_TEST_GPU", product.name());
+        step(&format!("Tests of {} on {product:?}", suite[0]), &mut command)?;
+    }
+    Ok(())
 }
 
 fn python_lints() -> Result<()> {

@@ -44,6 +44,19 @@ void start() { state(); }
 
 void one_kernel() { square(state().ordered).wait(); }
 
+void five_kernels() {
+  for (int launch = 0; launch < 5; launch++) square(state().unordered);
+  state().unordered.wait();
+}
+
+// The first adapter puts the copy on a list of the copy engine, and waits only for that.
+void five_kernels_and_a_copy() {
+  State &s = state();
+  for (int launch = 0; launch < 5; launch++) square(s.ordered);
+  s.ordered.memcpy(s.host, s.device, kBytes);
+  s.ordered.wait();
+}
+
 void allocation() { sycl::free(sycl::malloc_device<int>(kCount, state().ordered), state().ordered); }
 
 // Two kernels, three copies and a fill, on two queues.

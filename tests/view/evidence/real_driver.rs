@@ -1,4 +1,5 @@
-//! The host side of Intel's GPU driver, with no hardware behind it.
+//! The host side of Intel's GPU driver, with no hardware behind it, as the GPU families that the
+//! emulated GPU lacks.
 //!
 //! It checks and encodes every command but runs none, so no operation ever finishes. An operation
 //! is known to be traced when it is counted as unfinished at the end.
@@ -12,7 +13,7 @@ const NEEDS_HARDWARE: [&str; 2] = ["zeDevicePciGetPropertiesExt", "zesInit"];
 /// Runs `prepare` before tracing, and its result under tracing. That gives how many operations it
 /// submitted. Each must be accounted for, and the driver must refuse no call of the library's.
 fn on_each_product<Work: FnOnce() -> u64>(prepare: impl Fn(Gpu) -> Work) {
-    for product in ["bmg", "pvc", "dg2"] {
+    for product in ["pvc", "dg2"] {
         let outcome = case().driver(Driver::Offline(product)).log("warn").timeout(120).ours(|p| {
             let gpu = Gpu::open();
             let work = prepare(gpu);
@@ -68,20 +69,6 @@ fn immediate_lists() {
             let submit = |(list, can_launch)| append_operations(gpu, list, can_launch);
             lists.map(submit).iter().sum()
         }
-    });
-}
-
-/// The driver fakes this wait, and after five seconds gives the kernel's event blank timestamps.
-#[test]
-fn a_kernel_on_an_in_order_list_gives_a_named_record() {
-    case().driver(Driver::Offline("bmg")).may_log().compare(|p| {
-        let gpu = Gpu::open();
-        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("_ZTSN2ns4GemmIfEE"));
-        let records = p.observe(&[view::KERNEL, view::DRIVER_API], || {
-            list.launch(kernel);
-            list.wait();
-        });
-        assert_eq!(records.names(), ["ns::Gemm<float>"]);
     });
 }
 

@@ -20,8 +20,8 @@ pub enum Runtime {
     OneMkl,
     /// oneCCL's build for CPUs.
     OneCcl,
-    /// dpnp on SYCL 2026.2. Its program is [`dpnp_python`].
-    Dpnp,
+    /// SYCL 2026.2, without its compiler: for [`dpnp_python`], and for C++ that defines no kernel.
+    Sycl2026,
 }
 
 /// How SYCL reaches Level Zero.
@@ -127,7 +127,8 @@ impl Runtime {
                 link(&support, &oneccl.join("lib/libccl.so.2"))?;
                 using(program, oneccl, &["libccl.so.1"])
             }
-            Self::Dpnp => program,
+            Self::Sycl2026 => using(program, dpnp()?, &["libsycl.so.9"])
+                .flag("-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING"),
         };
         Ok(program.reused())
     }
@@ -139,7 +140,7 @@ impl Runtime {
             Self::OneMkl => vec![onemkl()?, compiler()?],
             Self::OpenMp => vec![openmp()?, compiler()?, unversioned_loader()?],
             Self::OneCcl => vec![oneccl()?, compiler()?],
-            Self::Dpnp => vec![dpnp()?],
+            Self::Sycl2026 => vec![dpnp()?],
         };
         Ok(prefixes.iter().map(|prefix| prefix.join("lib")).collect())
     }
@@ -162,7 +163,7 @@ impl Runtime {
 
     /// A command that runs `program` on this runtime, ready for its arguments.
     pub fn command(self, mut setup: Setup, program: impl AsRef<Path>) -> Result<Command> {
-        if self == Self::Dpnp && setup.pti == Pti::Intel {
+        if self == Self::Sycl2026 && setup.pti == Pti::Intel {
             // This runtime has a newer XPTI dispatcher than the one that comes with `Pti::Intel`.
             setup.pti = Pti::In(packages::intel_pti()?);
         }

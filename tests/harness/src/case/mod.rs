@@ -116,6 +116,11 @@ impl Case {
         Self { is_portable: false, ..self }
     }
 
+    /// Whether the case will run on the emulated GPU.
+    pub fn is_emulated(&self) -> bool {
+        matches!(self.setup().driver, Driver::Emulated(_))
+    }
+
     pub fn loader(mut self, loader: Loader) -> Self {
         self.setup.loader = loader;
         self
@@ -223,8 +228,11 @@ impl Case {
                     self.library(is_ours).soname(),
                     &stem.with_extension("notes"),
                 );
-                let result = catch_unwind(AssertUnwindSafe(|| body(&probe)));
-                std::process::exit(if result.is_ok() { 0 } else { 101 })
+                if catch_unwind(AssertUnwindSafe(|| body(&probe))).is_err() {
+                    // SAFETY: it only ends the process. Exit handlers could wait for a paused GPU.
+                    unsafe { libc::_exit(101) }
+                }
+                std::process::exit(0)
             }
             Ok(_) => Outcome::read(&stem, End::Success),
             Err(_) => {

@@ -68,7 +68,7 @@ impl Gpu {
 }
 
 impl Memory {
-    fn at(start: *mut c_void, size: usize) -> Self {
+    pub fn at(start: *mut c_void, size: usize) -> Self {
         Self { address: start as usize, size }
     }
 
