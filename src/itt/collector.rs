@@ -1,7 +1,7 @@
 //! The functions that we hand to the ITT client inside oneCCL.
 //!
-//! We keep no pointer into a client and write to it only while it introduces itself, so any number
-//! of them may come and go.
+//! Any number of clients may come and go. We keep the address of each one's domain, and write there
+//! only while the client is seen to list it.
 
 #![allow(unsafe_code)]
 
@@ -9,7 +9,11 @@ use crate::filter::Views;
 use crate::interner::Interner;
 use crate::loss;
 use crate::names::Name;
+use crate::os::MemoryReader;
+use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst, fence};
 use std::{iter, ptr};
 
 const ONECCL: &CStr = c"oneCCL::API";
@@ -42,7 +46,8 @@ struct Function {
 /// `__itt_domain`.
 #[repr(C)]
 struct Domain {
-    _flags: c_int,
+    /// While this is 0, the client's macros skip their calls.
+    flags: AtomicI32,
     name: *const c_char,
     _wide_name: *const c_void,
     mark: c_int,
@@ -81,6 +86,66 @@ fn intern(text: &CStr) -> &'static Text {
     TEXTS.get(text, |known| known.name == text, copy)
 }
 
+/// One copy of oneCCL, by the addresses of its client and its domain.
+struct Followed {
+    client: usize,
+    domain: usize,
+    next: OnceBox<Followed>,
+}
+
+static FOLLOWED_COPIES: OnceBox<Followed> = OnceBox::new();
+
+impl Followed {
+    fn add(client: usize, domain: usize) {
+        let mut place = &FOLLOWED_COPIES;
+        loop {
+            let known =
+                place.get_or_init(|| Box::new(Self { client, domain, next: OnceBox::new() }));
+            if (known.client, known.domain) == (client, domain) {
+                return;
+            }
+            place = &known.next;
+        }
+    }
+
+    /// False once the client is unloaded or has freed its domains, which it does without notice.
+    fn is_there(&self, memory: &MemoryReader) -> bool {
+        const MOST_DOMAINS: usize = 1000;
+        let read = |address: usize, offset| memory.words(address.checked_add(offset)?, 1).pop();
+        let first = read(self.client, offset_of!(Client, domains));
+        let domains = iter::successors(first, |at| read(*at, offset_of!(Domain, next)));
+        domains.take(MOST_DOMAINS).any(|domain| domain == self.domain)
+            && read(self.domain, offset_of!(Domain, mark)).map(|word| word as c_int)
+                == Some(FOLLOWED)
+    }
+}
+
+/// Switches oneCCL's domains on or off, as the view is.
+pub(super) fn switch_domains() {
+    fence(SeqCst);
+    let Some(first) = FOLLOWED_COPIES.get() else { return };
+    let Some(memory) = MemoryReader::new() else {
+        return log::warn!("no file descriptor is free, so oneCCL's tracing was not switched");
+    };
+    let copies = iter::successors(Some(first), |copy| copy.next.get());
+    for copy in copies.filter(|copy| copy.is_there(&memory)) {
+        // SAFETY: its client has just been seen to hold it.
+        follow_view_in(unsafe { &(*ptr::with_exposed_provenance::<Domain>(copy.domain)).flags });
+    }
+}
+
+/// A client may come on one thread as the view changes on another: the last to write is right.
+fn follow_view_in(flags: &AtomicI32) {
+    loop {
+        let on = Views::COMMUNICATION.is_on();
+        flags.store(on.into(), SeqCst);
+        fence(SeqCst);
+        if on == Views::COMMUNICATION.is_on() {
+            return;
+        }
+    }
+}
+
 /// Any other library's client is left as if there were no collector, which costs it nothing.
 ///
 /// # Safety
@@ -93,6 +158,8 @@ pub unsafe fn adopt(client: *const Client) {
         let oneccl = domains.find(|domain| text((**domain).name) == Some(ONECCL));
         if let Some(domain) = oneccl {
             (*domain).mark = FOLLOWED;
+            Followed::add(client.addr(), domain.expose_provenance());
+            follow_view_in(&(*domain).flags);
         }
         let mut function = (*client).functions;
         while let Some(name) = function.as_ref().and_then(|function| text(function.name)) {

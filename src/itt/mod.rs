@@ -31,6 +31,7 @@ fn with_open_tasks<R>(use_tasks: impl FnOnce(&mut Vec<Communication>) -> R) -> R
 /// The communication view has been switched on or off.
 pub fn follow_view() {
     PERIOD.fetch_add(1, Relaxed);
+    collector::switch_domains();
     if Views::COMMUNICATION.is_on() && environment::has_other_collector() {
         log::warn!("INTEL_LIBITTNOTIFY64 names another tool, so there will be no oneCCL records");
     }

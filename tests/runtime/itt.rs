@@ -53,6 +53,18 @@ fn the_view_may_come_first_and_only_its_periods_are_recorded() {
 }
 
 #[test]
+fn the_domain_is_on_only_while_the_view_is() {
+    compare(|p| {
+        let ccl = Domain::new(p, ONECCL).connect();
+        for _ in 0..2 {
+            assert!(ccl.if_enabled().is_none());
+            p.trace(&[view::KERNEL], || assert!(ccl.if_enabled().is_none()));
+            p.trace(&[view::COMMUNICATION], || assert!(ccl.if_enabled().is_some()));
+        }
+    });
+}
+
+#[test]
 fn threads_have_stacks_of_their_own() {
     ours(|p| {
         let ccl = Domain::new(p, ONECCL).connect();
@@ -109,24 +121,49 @@ fn a_client_without_oneccl_is_left_as_if_there_were_no_collector() {
     });
 }
 
+/// The place of the list of domains among the words of `__itt_global`.
+const DOMAINS: usize = 18;
+
 /// A second copy of oneCCL, as the words of its `__itt_global` and its domain.
-fn second_client(p: &Probe) -> Domain {
+fn second_client(p: &Probe, client: &mut [usize; 32]) -> Domain {
     let domain = Box::leak(Box::new([1, ONECCL.as_ptr().addr(), 0, 0, 0, 0]));
-    let (no_functions, client) =
-        (Box::leak(Box::new([0usize; 5])), Box::leak(Box::new([0usize; 32])));
-    (client[15], client[18]) =
+    let no_functions = Box::leak(Box::new([0usize; 5]));
+    (client[15], client[DOMAINS]) =
         (no_functions.as_ptr().addr(), domain.as_mut_ptr().expose_provenance());
     // SAFETY: the signature is ITT's.
     unsafe {
         p.export::<extern "C" fn(*mut usize, i32)>("__itt_api_init")(client.as_mut_ptr(), -1)
     };
-    Domain(client[18])
+    Domain(client[DOMAINS])
+}
+
+#[test]
+fn the_domain_of_a_client_that_has_freed_it_or_is_unloaded_is_left_alone() {
+    ours(|p| {
+        let (size, flags) = (4096, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: a new page, which is not used here after it is closed.
+        let (unloaded, result) = unsafe {
+            let page = libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0);
+            let domain = second_client(p, &mut *page.cast());
+            (domain, libc::mprotect(page, size, libc::PROT_NONE))
+        };
+        assert_eq!(result, 0);
+        let client = Box::leak(Box::default());
+        let freed = second_client(p, client);
+        client[DOMAINS] = 0;
+        let living = second_client(p, Box::leak(Box::default()));
+        p.start(&[view::COMMUNICATION]);
+        let are_on = [unloaded, freed, living].map(|domain| domain.if_enabled().is_some());
+        assert_eq!(are_on, [false, false, true]);
+    });
 }
 
 #[test]
 fn two_copies_of_oneccl_are_followed() {
     compare(|p| {
-        let (first, second) = (Domain::new(p, ONECCL).connect(), second_client(p));
+        let first = Domain::new(p, ONECCL).connect();
+        let second = second_client(p, Box::leak(Box::default()));
         let records = p.trace(&[view::COMMUNICATION], || {
             first.task(c"first", || {});
             second.task(c"second", || {});
