@@ -71,7 +71,7 @@ fn progress_shows_on_a_terminal_only() -> Result<()> {
 #[test]
 fn a_timeline_that_is_too_large_for_its_viewer_gets_a_warning() -> Result<()> {
     let desk = Desk::with(&[])?;
-    write_kernels(File::create(desk.path("long"))?, 800_000)?;
+    write_kernels(File::create(desk.path("long"))?, 1_000_000)?;
     symlink(workbench::built::package("pti-trace")?.join("pti-trace"), desk.path("pti-trace"))?;
     let said = desk.run("./pti-trace report long -o out.json")?.stderr;
     let megabytes = (desk.path("out.json").metadata()?.len() as f64 / 1e6).round();
