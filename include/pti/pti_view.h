@@ -211,15 +211,15 @@ typedef struct pti_view_record_kernel_v2 {
   uint64_t _end_timestamp;
   // When its list was handed to the device.
   uint64_t _submit_timestamp;
-  // When SYCL began the task; 0 without SYCL.
+  // The same as `_sycl_enqk_begin_timestamp`; 0 without SYCL.
   uint64_t _sycl_task_begin_timestamp;
   // When SYCL began to enqueue the kernel; 0 without SYCL.
   uint64_t _sycl_enqk_begin_timestamp;
-  // SYCL's id for the task; 0 without SYCL.
+  // An id for this SYCL kernel and source line; 0 without SYCL.
   uint64_t _sycl_node_id;
   // `PTI_INVALID_QUEUE_ID` without SYCL.
   uint64_t _sycl_queue_id;
-  // Which run of that task it is; 0 without SYCL.
+  // Which run of that node it is, from 1; 0 without SYCL.
   uint32_t _sycl_invocation_id;
   pti_device_handle_t _device_handle;
   // The queue group of the engine that ran it.

@@ -233,15 +233,15 @@ pub struct pti_view_record_kernel_v2 {
     pub _end_timestamp: u64,
     /// When its list was handed to the device.
     pub _submit_timestamp: u64,
-    /// When SYCL began the task; 0 without SYCL.
+    /// The same as `_sycl_enqk_begin_timestamp`; 0 without SYCL.
     pub _sycl_task_begin_timestamp: u64,
     /// When SYCL began to enqueue the kernel; 0 without SYCL.
     pub _sycl_enqk_begin_timestamp: u64,
-    /// SYCL's id for the task; 0 without SYCL.
+    /// An id for this SYCL kernel and source line; 0 without SYCL.
     pub _sycl_node_id: u64,
     /// `PTI_INVALID_QUEUE_ID` without SYCL.
     pub _sycl_queue_id: u64,
-    /// Which run of that task it is; 0 without SYCL.
+    /// Which run of that node it is, from 1; 0 without SYCL.
     pub _sycl_invocation_id: u32,
     pub _device_handle: pti_device_handle_t,
     /// The queue group of the engine that ran it.

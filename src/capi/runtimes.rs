@@ -32,7 +32,7 @@ unsafe extern "C" fn xptiTraceFinish(stream: *const c_char) {
     unsafe { with_stream(stream, xpti::stream_closes) }
 }
 
-/// At the basic level, the SYCL runtime spends less on each task.
+/// The dispatcher takes the highest level that any subscriber asks for.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn xptiQuerySubscriberStreamDetailLevel(
     stream: *const c_char,

@@ -1,7 +1,7 @@
 //! What happens as the library is loaded: it names itself in the environment, and notes the
 //! loading thread. It starts nothing.
 
-use std::ffi::{CStr, CString, OsStr, OsString, c_char};
+use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicPtr, Ordering::*};
@@ -67,4 +67,25 @@ pub fn loaded_library(name: &OsStr) -> Option<libloading::Library> {
     let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
     // SAFETY: its initialisers have already run.
     unsafe { libloading::os::unix::Library::open(Some(name), flags) }.ok().map(Into::into)
+}
+
+/// The libraries in the process whose file names start with `prefix`.
+pub fn loaded_libraries_named(prefix: &str) -> Vec<libloading::Library> {
+    unsafe extern "C" fn visit(file: *mut libc::dl_phdr_info, _: usize, out: *mut c_void) -> c_int {
+        // SAFETY: `out` is the list below, and a file's name is null or a C string.
+        unsafe {
+            let name = (*file).dlpi_name;
+            if !name.is_null() {
+                let path = OsStr::from_bytes(CStr::from_ptr(name).to_bytes());
+                (*out.cast::<Vec<PathBuf>>()).push(path.into());
+            }
+        }
+        0
+    }
+    let mut paths = Vec::<PathBuf>::new();
+    // SAFETY: `visit` gets the list back, during this call only.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut paths).cast()) };
+    let matches = |name: &OsStr| name.as_bytes().starts_with(prefix.as_bytes());
+    paths.retain(|path| path.file_name().is_some_and(matches));
+    paths.iter().filter_map(|path| loaded_library(path.as_os_str())).collect()
 }

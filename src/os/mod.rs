@@ -24,7 +24,7 @@ pub use {
     background::{DRAIN_THREAD, METRICS_THREAD, Pause},
     keepers::enlist as keep_threads,
     linux::*,
-    load::loaded_library,
+    load::{loaded_libraries_named, loaded_library},
     memory::{MemoryReader, export_of, variables_of_library},
     needs::is_linked_against,
 };

@@ -3,6 +3,7 @@
 use super::client_time::ClientTime;
 use super::event::*;
 use super::external::{ExternalId, ExternalIds};
+use super::nodes::Nodes;
 use super::outbox::Outbox;
 use crate::abi::api_tables::level_zero_id;
 use crate::abi::pti_api_group_id::*;
@@ -15,6 +16,7 @@ pub struct Encoder {
     pub outbox: Outbox,
     pub time: ClientTime,
     pub externals: ExternalIds,
+    nodes: Nodes,
     process: u32,
 }
 
@@ -65,6 +67,7 @@ impl Encoder {
             outbox: Outbox::default(),
             time: ClientTime::default(),
             externals: ExternalIds::new(),
+            nodes: Nodes::default(),
             process: std::process::id(),
         }
     }
@@ -145,17 +148,16 @@ impl Encoder {
                         set_device!(record, own_device);
                         record._kernel_id = id;
                         record._name = name.as_ptr();
-                        let SyclTask { node, invocation, source, began, enqueued, .. } =
-                            origin.sycl;
+                        let SyclTask { source, began, .. } = origin.sycl;
                         record._source_file_name = source.map_or(c"", |at| at.file).as_ptr();
                         record._source_line_number = source.map_or(0, |at| at.line.into());
-                        (record._sycl_node_id, record._sycl_invocation_id) = (node, invocation);
-                        let earlier = |time, next| match time {
-                            0 => 0,
-                            _ => self.time.convert([time])[0].min(next),
-                        };
-                        record._sycl_task_begin_timestamp = earlier(began, times[0]);
-                        record._sycl_enqk_begin_timestamp = earlier(enqueued, times[0]);
+                        (record._sycl_node_id, record._sycl_invocation_id) =
+                            self.nodes.count_run(name, &origin.sycl);
+                        if began != 0 {
+                            let began = self.time.convert([began])[0].min(times[0]);
+                            record._sycl_task_begin_timestamp = began;
+                            record._sycl_enqk_begin_timestamp = began;
+                        }
                     },
                 );
             }

@@ -107,26 +107,17 @@ pub struct Origin {
     pub sycl: SyclTask,
 }
 
-/// What the SYCL runtime said about an operation. A time of zero is unknown.
+/// What is known of the SYCL call behind an operation.
 #[derive(Clone, Copy)]
 pub struct SyclTask {
     pub queue: u64,
-    pub node: u64,
-    pub invocation: u32,
     pub source: Option<&'static Source>,
+    /// When the Unified Runtime's call began, or zero.
     pub began: u64,
-    pub enqueued: u64,
 }
 
 impl SyclTask {
-    pub const NONE: Self = Self {
-        queue: PTI_INVALID_QUEUE_ID,
-        node: 0,
-        invocation: 0,
-        source: None,
-        began: 0,
-        enqueued: 0,
-    };
+    pub const NONE: Self = Self { queue: PTI_INVALID_QUEUE_ID, source: None, began: 0 };
 }
 
 /// A line of the program.

@@ -6,6 +6,7 @@ pub mod drain;
 mod encode;
 pub mod event;
 mod external;
+mod nodes;
 mod outbox;
 pub mod publish;
 mod ring;

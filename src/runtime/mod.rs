@@ -181,6 +181,7 @@ fn turn(housekeeping_due: &mut u64) -> Pause {
         pause = pause.filter(|_| runtime.keep_house(now));
     }
     counters::release_hooks();
+    sycl::xpti::look_for_other_subscribers();
     completions::leave_for_others();
     drain::sweep();
     if Views::ANY.is_on() {

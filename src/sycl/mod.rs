@@ -1,7 +1,10 @@
-//! SYCL: a record for each call of the Unified Runtime, and what those calls and the runtime's
-//! tasks say about the GPU operations that are appended inside them.
+//! SYCL: a record for each call of the Unified Runtime, and what those calls say about the GPU
+//! operations that are appended inside them.
 
+mod call_events;
+mod calls;
 pub mod hybrid;
+mod location;
 mod queues;
 mod thread;
 pub mod xpti;
@@ -29,15 +32,23 @@ pub fn share_call_id(part: impl FnOnce() -> Option<Part>, recorded: bool) -> Opt
 #[inline]
 pub fn take_task(part: impl FnOnce() -> Option<Part>) -> SyclTask {
     let part = Views::RUNTIME_API.is_on().then(part).flatten();
-    part.map_or(SyclTask::NONE, |part| thread::with(|thread| thread.take_task(part)))
+    part.map_or(SyclTask::NONE, |part| thread::with(|thread| thread.task(part)))
+}
+
+/// The id of the runtime call that is running a graph on this thread, and its queue and start.
+fn graph_call() -> Option<(u32, SyclTask)> {
+    Views::RUNTIME_API.is_on().then(|| thread::with(|thread| thread.graph_call())).flatten()
 }
 
 /// Operations that are first seen while the runtime submits a graph belong to that call.
 pub fn as_graph_call(origin: Origin) -> Origin {
-    let call = Views::RUNTIME_API.is_on().then(|| thread::with(|thread| thread.graph_call()));
-    let Some((correlation, start)) = call.flatten() else { return origin };
-    let sycl = SyclTask { began: start, enqueued: start, ..SyclTask::NONE };
-    Origin { correlation, sycl, ..origin }
+    graph_call().map_or(origin, |(correlation, sycl)| Origin { correlation, sycl, ..origin })
+}
+
+/// The queue to which this thread is submitting a graph. The graph's operations had none when they
+/// were appended.
+pub fn graph_queue() -> Option<u64> {
+    graph_call().map(|(_, task)| task.queue)
 }
 
 /// The runtime view has been switched on or off.

@@ -1,7 +1,6 @@
-//! The runtime calls and the task that are in progress on one thread.
+//! The runtime calls that are in progress on one thread.
 
-use super::Part;
-use crate::abi::pti_api_id_runtime_sycl::*;
+use super::{Part, calls, location, queues};
 use crate::correlation;
 use crate::filter::RUNTIME_CALLS;
 use crate::os::{self, per_thread};
@@ -18,7 +17,6 @@ pub struct Thread {
     period: u32,
     /// Innermost last.
     calls: Vec<OpenCall>,
-    task: Option<SyclTask>,
 }
 
 struct OpenCall {
@@ -27,9 +25,10 @@ struct OpenCall {
     correlation: u32,
     /// Zero unless it is needed.
     start: u64,
+    /// The address of the queue that it puts work on, or zero.
+    queue: usize,
     recorded: bool,
     id_is_taken: bool,
-    has_launched: bool,
 }
 
 per_thread!(static THREAD: RefCell<Thread>);
@@ -39,7 +38,7 @@ pub fn with<R>(use_thread: impl FnOnce(&mut Thread) -> R) -> R {
     THREAD.with(|thread| {
         let (thread, period) = (&mut *thread.borrow_mut(), PERIOD.load(Relaxed));
         if thread.period != period {
-            (thread.period, thread.task) = (period, None);
+            thread.period = period;
             thread.calls.clear();
         }
         use_thread(thread)
@@ -50,24 +49,6 @@ pub fn forget_all() {
     PERIOD.fetch_add(1, Relaxed);
 }
 
-fn launches_kernel(api: u32) -> bool {
-    [
-        urEnqueueKernelLaunch_id as u32,
-        urEnqueueKernelLaunchWithArgsExp_id as u32,
-        urEnqueueKernelLaunchCustomExp_id as u32,
-        urEnqueueCooperativeKernelLaunchExp_id as u32,
-    ]
-    .contains(&api)
-}
-
-fn runs_graph(api: u32) -> bool {
-    api == urEnqueueCommandBufferExp_id as u32 || api == urEnqueueGraphExp_id as u32
-}
-
-pub fn waits(api: u32) -> bool {
-    api == urQueueFinish_id as u32 || api == urEventWait_id as u32
-}
-
 impl OpenCall {
     #[inline]
     fn correlation(&mut self) -> u32 {
@@ -76,22 +57,28 @@ impl OpenCall {
         }
         self.correlation
     }
+
+    #[inline]
+    fn task(&self) -> SyclTask {
+        let queue = if self.queue == 0 { SyclTask::NONE.queue } else { queues::id(self.queue) };
+        SyclTask { queue, source: None, began: self.start }
+    }
 }
 
 impl Thread {
     /// Most calls are filtered out and append nothing: they take neither an id nor the time.
     #[inline]
-    pub fn begin_call(&mut self, api: u32) {
+    pub fn begin_call(&mut self, api: u32, queue: usize) {
         let passes = || RUNTIME_CALLS.api(api).is_some() && RUNTIME_CALLS.passes(api);
         let recorded = SETTINGS.force_runtime_api.unwrap_or_else(passes);
-        let timed = recorded || launches_kernel(api) || runs_graph(api);
+        let timed = recorded || calls::enqueues(api) || calls::adds_kernel_to_graph(api);
         self.calls.push(OpenCall {
             api,
             correlation: if recorded { correlation::next_call_id() } else { 0 },
             start: if timed { os::now() } else { 0 },
+            queue,
             recorded,
             id_is_taken: false,
-            has_launched: false,
         });
     }
 
@@ -108,11 +95,6 @@ impl Thread {
     }
 
     #[inline]
-    pub fn set_task(&mut self, task: Option<SyclTask>) {
-        self.task = task;
-    }
-
-    #[inline]
     pub fn share_call_id(&mut self, recorded: bool) -> Option<u32> {
         let call = self.calls.last_mut().filter(|call| !call.id_is_taken)?;
         call.id_is_taken = recorded;
@@ -124,26 +106,19 @@ impl Thread {
         self.calls.iter().any(|call| call.recorded && call.correlation == correlation)
     }
 
-    /// A task's ids and times go to its first kernel; the source line goes to all of them.
+    /// What the calls in progress say about an operation that they have appended.
     #[inline]
-    pub fn take_task(&mut self, part: Part) -> SyclTask {
-        let mut task = self.task.unwrap_or(SyclTask::NONE);
-        if part == Part::Memory {
-            return SyclTask { queue: task.queue, ..SyclTask::NONE };
-        }
-        self.task = Some(SyclTask { source: task.source, ..SyclTask::NONE });
-        if let Some(call) = self.calls.last_mut()
-            && launches_kernel(call.api)
-            && !std::mem::replace(&mut call.has_launched, true)
-        {
-            task.enqueued = call.start;
-        }
-        task
+    pub fn task(&self, part: Part) -> SyclTask {
+        let submits =
+            |call: &&OpenCall| calls::enqueues(call.api) || calls::adds_kernel_to_graph(call.api);
+        let Some(call) = self.calls.iter().rfind(submits) else { return SyclTask::NONE };
+        // While a graph is finalized, the thread's line is not that of the graph's kernels.
+        let has_line = part == Part::Kernel && call.queue != 0;
+        SyclTask { source: has_line.then(location::current).flatten(), ..call.task() }
     }
 
-    /// The id and the start of the call that is running a graph.
-    pub fn graph_call(&mut self) -> Option<(u32, u64)> {
-        let call = self.calls.last_mut().filter(|call| runs_graph(call.api))?;
-        Some((call.correlation(), call.start))
+    pub fn graph_call(&mut self) -> Option<(u32, SyclTask)> {
+        let call = self.calls.last_mut().filter(|call| calls::runs_graph(call.api))?;
+        Some((call.correlation(), call.task()))
     }
 }

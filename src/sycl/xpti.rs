@@ -1,73 +1,74 @@
 //! Our subscription to XPTI, the SYCL runtime's tracing framework. Its dispatcher loads us; we
 //! never load or link the dispatcher.
+//!
+//! We listen only to the Unified Runtime's calls. While the stream `sycl` has a listener, the runtime
+//! builds an event for each task, which takes longer than the submit itself and is never freed.
 
 #![allow(unsafe_code)]
 
-use super::{queues, thread};
-use crate::abi::{PTI_INVALID_QUEUE_ID, pti_view_kind::PTI_VIEW_RUNTIME_API};
+use super::call_events::{self, MakeEvent};
+use super::{calls, location, queues, thread};
+use crate::abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
 use crate::filter::Views;
-use crate::interner::Interner;
-use crate::pipeline::event::{Source, SyclTask};
 use crate::pipeline::{catch_up, publish};
 use crate::{environment, loss, os};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
-use std::{env, mem, ptr};
+use std::{env, mem};
 
 // Values of `trace_point_type_t`.
-const NODE_CREATE: u16 = 4;
-const TASK_BEGIN: u16 = 10;
-const TASK_END: u16 = 11;
 const CALL_BEGIN: u16 = 28;
 const CALL_END: u16 = 29;
 
-/// The start of `trace_event_data_t`.
-#[repr(C)]
-struct Event {
-    unique_id: u64,
-    _data_id: u64,
-    instance_id: u64,
-}
-
-/// The start of `payload_t`.
-#[repr(C)]
-struct Payload {
-    _name: *const c_char,
-    _stack_trace: *const c_char,
-    source_file: *const c_char,
-    line: u32,
-}
+/// While this stream has a listener, the runtime sends its calls there and nowhere else.
+const DEBUG_STREAM: &CStr = c"ur.call.debug";
 
 /// The start of `function_with_args_t`.
 #[repr(C)]
 struct Function {
     id: u32,
     _name: *const c_char,
-    _arguments: *const c_void,
+    /// Null, or the address of each argument.
+    arguments: *const *const usize,
     result: *const u32,
 }
 
+impl Function {
+    /// # Safety
+    /// The call must be in progress, and have a pointer as that argument.
+    #[inline]
+    unsafe fn argument(&self, index: usize) -> Option<usize> {
+        // SAFETY: the caller's duty.
+        (!self.arguments.is_null()).then(|| unsafe { **self.arguments.add(index) })
+    }
+}
+
 /// Gets the trace point, the parent event, the event, its instance and the trace point's data.
-type Callback = unsafe extern "C" fn(u16, *const Event, *const Event, u64, *const c_void);
+type Callback = unsafe extern "C" fn(u16, *const c_void, *const c_void, u64, *const Function);
 
 struct Dispatcher {
     register_stream: unsafe extern "C" fn(*const c_char) -> u8,
     register_callback: unsafe extern "C" fn(u8, u16, Callback) -> i32,
-    query_payload: unsafe extern "C" fn(*const Event) -> *const Payload,
     force_enabled: unsafe extern "C" fn(bool),
+    make_event: MakeEvent,
     /// Old dispatchers lack it.
-    stashed_tuple: Option<unsafe extern "C" fn(&mut *const c_char, &mut u64) -> i32>,
+    has_listener: Option<unsafe extern "C" fn(u16, u16) -> bool>,
     /// Its switch is for the whole process, so we leave it alone if anyone else has a say.
     is_ours_to_switch: bool,
 }
 
 static DISPATCHER: OnceBox<Dispatcher> = OnceBox::new();
 
-// The streams that we follow, as bits of `OPEN_STREAMS`.
-const TASKS: u8 = 1;
+// Bits of `OPEN_STREAMS`.
+const SYCL: u8 = 1;
 const CALLS: u8 = 2;
+const DEBUG_CALLS: u8 = 4;
 static OPEN_STREAMS: AtomicU8 = AtomicU8::new(0);
+
+/// Other subscribers may hear of the debug stream after us, and nothing tells when they have. The
+/// library's thread therefore looks again in its next rounds, while the runtime is still starting.
+static LOOKS_DUE: AtomicU8 = AtomicU8::new(0);
 
 impl Dispatcher {
     fn find() -> Option<Box<Self>> {
@@ -77,9 +78,9 @@ impl Dispatcher {
             Self {
                 register_stream: *library.get(b"xptiRegisterStream").ok()?,
                 register_callback: *library.get(b"xptiRegisterCallback").ok()?,
-                query_payload: *library.get(b"xptiQueryPayload").ok()?,
                 force_enabled: *library.get(b"xptiForceSetTraceEnabled").ok()?,
-                stashed_tuple: library.get(b"xptiGetStashedTuple").ok().map(|found| *found),
+                make_event: *library.get(b"xptiMakeEvent").ok()?,
+                has_listener: library.get(b"xptiCheckTraceEnabled").ok().map(|found| *found),
                 is_ours_to_switch: !environment::has_other_subscriber()
                     && !environment::forbids_xpti(),
             }
@@ -88,68 +89,71 @@ impl Dispatcher {
         Some(Box::new(dispatcher))
     }
 
-    /// The runtime stashes it on the thread that creates a task, just before.
-    fn queue_id(&self) -> Option<u64> {
-        let (mut key, mut value) = (ptr::null(), 0);
-        // SAFETY: both outputs are writable, and a key is a C string.
-        let found = unsafe {
-            self.stashed_tuple?(&mut key, &mut value) == 0
-                && !key.is_null()
-                && CStr::from_ptr(key) == c"queue_id"
-        };
-        found.then_some(value)
+    /// A second call for a stream changes nothing.
+    fn listen(&self, stream: &CStr) {
+        // SAFETY: the name is a C string, and this library is never unmapped.
+        unsafe {
+            let id = (self.register_stream)(stream.as_ptr());
+            (self.register_callback)(id, CALL_END, call_ends);
+            (self.register_callback)(id, CALL_BEGIN, call_begins);
+        }
     }
 
-    fn source_of(&self, event: &Event) -> Option<&'static Source> {
-        static SOURCES: Interner<Source> = Interner::new();
-        // SAFETY: the payload and its strings live as long as the event.
-        let (file, line) = unsafe {
-            let payload = (self.query_payload)(event).as_ref()?;
-            (
-                (!payload.source_file.is_null()).then(|| CStr::from_ptr(payload.source_file))?,
-                payload.line,
-            )
-        };
-        let line = if line == u32::MAX { 0 } else { line };
-        Some(SOURCES.get(
-            (file, line),
-            |source| source.line == line && source.file == file,
-            || Source { file: Box::leak(file.into()), line },
-        ))
+    /// Listens to the debug stream if another subscriber has drawn the calls there.
+    fn follow_other_subscribers(&self) {
+        const ANY_TRACE_POINT: u16 = 0;
+        if OPEN_STREAMS.load(SeqCst) & (CALLS | DEBUG_CALLS) == CALLS | DEBUG_CALLS
+            && let Some(has_listener) = self.has_listener
+            // SAFETY: the name is a C string, and the dispatcher lives while it has open streams.
+            && unsafe {
+                has_listener((self.register_stream)(DEBUG_STREAM.as_ptr()).into(), ANY_TRACE_POINT)
+            }
+        {
+            self.listen(DEBUG_STREAM);
+        }
     }
 }
 
-fn stream_named(name: &CStr) -> Option<(u8, &'static [(u16, Callback)])> {
+fn stream_named(name: &CStr) -> Option<u8> {
     match name.to_bytes() {
-        b"sycl" => Some((
-            TASKS,
-            &[(NODE_CREATE, task_is_created), (TASK_BEGIN, task_begins), (TASK_END, task_ends)],
-        )),
-        b"ur.call" | b"ur" => Some((CALLS, &[(CALL_BEGIN, call_begins), (CALL_END, call_ends)])),
-        _ => None,
+        b"sycl" => Some(SYCL),
+        b"ur.call" | b"ur" => Some(CALLS),
+        _ => (name == DEBUG_STREAM).then_some(DEBUG_CALLS),
     }
 }
 
 pub fn stream_opens(name: &CStr) {
-    let Some((stream, callbacks)) = stream_named(name) else { return };
+    let Some(stream) = stream_named(name) else { return };
     let Ok(dispatcher) = DISPATCHER.get_or_try_init(|| Dispatcher::find().ok_or(())) else {
         return log::warn!("{} names no loaded XPTI dispatcher", environment::DISPATCHER);
     };
-    for &(trace_point, callback) in callbacks {
-        // SAFETY: the name is a C string, and this library is never unmapped.
-        unsafe {
-            let id = (dispatcher.register_stream)(name.as_ptr());
-            (dispatcher.register_callback)(id, trace_point, callback);
+    match stream {
+        SYCL => location::find_runtimes(),
+        CALLS => {
+            if dispatcher.is_ours_to_switch {
+                call_events::suppress(dispatcher.make_event, dispatcher.register_stream as usize);
+            }
+            dispatcher.listen(name);
         }
+        _ => LOOKS_DUE.store(2, SeqCst),
     }
     OPEN_STREAMS.fetch_or(stream, SeqCst);
-    switch_dispatcher();
+    adjust_dispatcher();
 }
 
 /// The dispatcher may be taken down next, so it is not called again.
 pub fn stream_closes(name: &CStr) {
-    if let Some((stream, _)) = stream_named(name) {
+    if let Some(stream) = stream_named(name) {
         OPEN_STREAMS.fetch_and(!stream, SeqCst);
+    }
+}
+
+/// For each round of the library's thread.
+pub fn look_for_other_subscribers() {
+    if LOOKS_DUE.fetch_update(SeqCst, SeqCst, |looks| looks.checked_sub(1)).is_ok()
+        && let Some(dispatcher) = DISPATCHER.get().filter(|found| !found.is_ours_to_switch)
+    {
+        dispatcher.follow_other_subscribers();
     }
 }
 
@@ -157,14 +161,17 @@ pub(super) fn follow_view() {
     if Views::RUNTIME_API.is_on() && environment::forbids_xpti() {
         log::warn!("XPTI_TRACE_ENABLE switches XPTI off, so there will be no runtime records");
     }
-    switch_dispatcher();
+    adjust_dispatcher();
 }
 
-/// While XPTI is off the runtime builds no events, but it opens no streams either.
-fn switch_dispatcher() {
-    let Some(dispatcher) = DISPATCHER.get().filter(|found| found.is_ours_to_switch) else { return };
+/// While XPTI is off the runtime notifies nobody, but it opens no streams either.
+fn adjust_dispatcher() {
+    let Some(dispatcher) = DISPATCHER.get() else { return };
+    if !dispatcher.is_ours_to_switch {
+        return dispatcher.follow_other_subscribers();
+    }
     // A stream may open on one thread as the view changes on another: the last to switch is right.
-    while OPEN_STREAMS.load(SeqCst) == TASKS | CALLS {
+    while OPEN_STREAMS.load(SeqCst) & (SYCL | CALLS) == SYCL | CALLS {
         let on = Views::RUNTIME_API.is_on();
         // SAFETY: the dispatcher lives while it has open streams.
         unsafe { (dispatcher.force_enabled)(on) };
@@ -182,84 +189,46 @@ fn if_viewed(work: impl FnOnce() -> Option<()>) {
     }
 }
 
-unsafe extern "C" fn task_is_created(
-    _: u16,
-    _: *const Event,
-    event: *const Event,
-    _: u64,
-    _: *const c_void,
-) {
-    if_viewed(|| {
-        // SAFETY: the event is null, or lives through the notification.
-        queues::remember(unsafe { event.as_ref() }?.unique_id, DISPATCHER.get()?.queue_id()?);
-        None
-    });
-}
-
-unsafe extern "C" fn task_begins(
-    _: u16,
-    _: *const Event,
-    event: *const Event,
-    _: u64,
-    _: *const c_void,
-) {
-    if_viewed(|| {
-        // SAFETY: the event is null, or lives through the notification.
-        let (event, dispatcher) = (unsafe { event.as_ref() }?, DISPATCHER.get()?);
-        let task = SyclTask {
-            queue: queues::take(event.unique_id)
-                .or_else(|| dispatcher.queue_id())
-                .unwrap_or(PTI_INVALID_QUEUE_ID),
-            node: event.unique_id,
-            invocation: event.instance_id as u32,
-            source: dispatcher.source_of(event),
-            began: os::now(),
-            enqueued: 0,
-        };
-        thread::with(|thread| thread.set_task(Some(task)));
-        None
-    });
-}
-
-unsafe extern "C" fn task_ends(_: u16, _: *const Event, _: *const Event, _: u64, _: *const c_void) {
-    if_viewed(|| {
-        thread::with(|thread| thread.set_task(None));
-        None
-    });
-}
-
 unsafe extern "C" fn call_begins(
     _: u16,
-    _: *const Event,
-    _: *const Event,
+    _: *const c_void,
+    _: *const c_void,
     _: u64,
-    data: *const c_void,
+    function: *const Function,
 ) {
     if_viewed(|| {
-        // SAFETY: this trace point's data is null or a `Function`.
-        let function = unsafe { data.cast::<Function>().as_ref() }?;
-        thread::with(|thread| thread.begin_call(function.id));
+        // SAFETY: the data is null or describes the call, and one that enqueues takes a queue first.
+        let (api, queue) = unsafe {
+            let function = function.as_ref()?;
+            (function.id, calls::enqueues(function.id).then(|| function.argument(0)).flatten())
+        };
+        thread::with(|thread| thread.begin_call(api, queue.unwrap_or(0)));
         None
     });
 }
 
 unsafe extern "C" fn call_ends(
     _: u16,
-    _: *const Event,
-    _: *const Event,
+    _: *const c_void,
+    _: *const c_void,
     _: u64,
-    data: *const c_void,
+    function: *const Function,
 ) {
     if_viewed(|| {
-        // SAFETY: this trace point's data is null or a `Function`, whose result has 32 bits.
-        let (api, result) = unsafe {
-            let function = data.cast::<Function>().as_ref()?;
-            (function.id, function.result.as_ref().map_or(0, |result| *result))
+        // SAFETY: the data is null or describes the call, whose result has 32 bits.
+        let (function, result) = unsafe {
+            let function = function.as_ref()?;
+            (function, function.result.as_ref().map_or(0, |result| *result))
         };
+        let api = function.id;
+        if let (Some(index), 0) = (calls::new_queue_argument(api), result) {
+            // SAFETY: the call has succeeded, so it has written a queue there.
+            queues::created(unsafe { *(function.argument(index)? as *const usize) });
+        }
         let call = thread::with(|thread| thread.end_call(api, result))?;
         publish::api(PTI_VIEW_RUNTIME_API, &call);
         publish::keep_pace();
-        if result == 0 && thread::waits(api) {
+        if result == 0 && calls::waits(api) {
             catch_up::after_wait();
         }
         None

@@ -54,7 +54,13 @@ fn a_launch_with_an_event() -> Result<()> {
 
 #[test]
 fn a_launch_as_pytorch_traces_it() -> Result<()> {
-    assert_within(2_600.0, LIST, "pytorch")
+    assert_within(2_850.0, LIST, "pytorch")
+}
+
+/// It includes what the runtime spends on telling us of its calls.
+#[test]
+fn a_sycl_submit_as_pytorch_traces_it() -> Result<()> {
+    assert_within(12_500.0, LIST + EVENT, "sycl-v2")
 }
 
 #[test]

@@ -74,6 +74,19 @@ fn elementwise_work_a_sum_and_a_sort_give_the_same_records() -> Result<()> {
 }
 
 #[test]
+fn calls_that_another_subscriber_draws_to_the_debug_stream_are_recorded() -> Result<()> {
+    let tool = Program::new("debug_subscriber.so").source("tests/runtime/programs/subscriber.c");
+    let tool = tool.flag("-DSTREAM=\"ur.call.debug\"").flag("-shared").flag("-fPIC");
+    let tool = tool.flag(workbench::packages::xpti()?.join("libxptifw.so")).build()?;
+    let setup = Setup::new(Pti::Ours, Driver::Software);
+    let mut python = Runtime::Sycl2026.command(setup, dpnp_python()?)?;
+    let lines =
+        lines_of(python.env("XPTI_SUBSCRIBERS", tool).args(["-c", SCRIPT]).arg(profiler()?));
+    assert_joined_to_calls(&kernels(lines.iter().map(String::as_str)));
+    Ok(())
+}
+
+#[test]
 fn on_intels_driver_each_kernel_has_a_record_of_its_length() -> Result<()> {
     const KERNEL_NS: u64 = 20_000;
     let (profiler, script) = (profiler()?, [SCRIPT, COUNT_KERNELS].concat());

@@ -15,7 +15,7 @@ pub fn lines_of(command: &mut Command) -> Vec<String> {
     // oneCCL and Intel's library log to stdout.
     let is_log = |line: &str| line.contains("|CCL_WARN|") || line.starts_with("PTI:[");
     let steady = |line: &str| match line.split_once("Duration: ") {
-        Some((record, _)) => record.to_owned(),
+        Some((record, _)) => without_queue_id(record),
         None if line.starts_with("Overhead: ") => "Overhead: ".to_owned(),
         None => line.to_owned(),
     };
@@ -23,6 +23,12 @@ pub fn lines_of(command: &mut Command) -> Vec<String> {
         outcome.stdout.lines().filter(|line| !is_log(line)).map(steady).collect();
     lines.sort();
     lines
+}
+
+/// See `Difference::SyclIds`.
+fn without_queue_id(record: &str) -> String {
+    let Some((before, after)) = record.split_once("Queue: ") else { return record.to_owned() };
+    format!("{before}Queue: {}", after.trim_start_matches(char::is_numeric))
 }
 
 fn compare(name: &str, adapters: &[Adapter]) -> Result<()> {

@@ -6,6 +6,7 @@ use harness::{Case, device::is_emulated, prelude::*, truth};
 use soft_device_control::Executed;
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
+use std::mem::take;
 use workbench::Program;
 use workbench::runtimes::{Adapter, Runtime};
 
@@ -64,16 +65,6 @@ fn trace(p: &Probe, views: &[u32], scenarios: &[&str]) -> Records {
     })
 }
 
-/// A node's id is an address, so only its presence is compared.
-fn note(p: &Probe, mut records: Records) {
-    for record in &mut records.0 {
-        if let Record::Operation(operation) = record {
-            operation.sycl_node = operation.sycl_node.min(1);
-        }
-    }
-    p.note_records(&records);
-}
-
 /// [`Probe::verify`] for a runtime's kernels.
 #[track_caller]
 pub fn verify(p: &Probe, count: usize) -> Records {
@@ -130,9 +121,17 @@ fn the_records_of_pointers_and_buffers_are_intels() {
     for views in [PYTORCH.to_vec(), [PYTORCH, &[view::DRIVER_API]].concat()] {
         compare_on_each_adapter(|p| {
             start_runtime(p);
-            let records = trace(p, &views, &["pointers", "buffers"]);
+            let mut records = trace(p, &views, &["pointers", "buffers"]);
             assert_eq!(kernels(&records).len(), 3);
-            note(p, records);
+            let queue = kernels(&records)[2].sycl_queue;
+            let copies = records.0.iter_mut().filter_map(|record| match record {
+                Record::Operation(copy) if copy.kind == view::COPY => Some(copy),
+                _ => None,
+            });
+            let last = copies.max_by_key(|copy| copy.id).unwrap();
+            assert_eq!(last.sycl_queue, p.either(Difference::QueueOfLastCopy, queue, 0));
+            last.sycl_queue = queue;
+            p.note_records(&records);
         });
     }
 }
@@ -199,6 +198,65 @@ fn each_thread_keeps_its_own_calls_and_queue() {
 }
 
 #[test]
+fn a_node_is_one_kernel_from_one_line_and_counts_its_runs() {
+    on(Adapter::V2).compare(|p| {
+        start_runtime(p);
+        let mut records = trace(p, PYTORCH, &["pointers", "one_kernel"]);
+        records.0.extend(trace(p, PYTORCH, &["pointers"]).0);
+        let ids = |kernel: &&Operation| (kernel.sycl_node, kernel.sycl_invocation);
+        let ids: Vec<_> = kernels(&records).iter().map(ids).collect();
+        let is_counted = ids == [(1, 1), (2, 1), (1, 2), (1, 3), (2, 2)];
+        assert_eq!(is_counted, p.either(Difference::SyclIds, true, false), "{ids:?}");
+        let queues: Vec<_> = kernels(&records).iter().map(|kernel| kernel.sycl_queue).collect();
+        assert_eq!(queues, [1, 2, 1, 1, 2]);
+    });
+}
+
+#[test]
+fn a_task_begins_with_its_launch_call() {
+    on(Adapter::V2).compare(|p| {
+        start_runtime(p);
+        let records = trace(p, PYTORCH, &["one_kernel"]);
+        let (kernel, call) = (kernels(&records)[0], records.calls()[0]);
+        assert_eq!(kernel.sycl_enqueue_begin, call.start);
+        let is_same = kernel.sycl_task_begin == call.start;
+        assert_eq!(is_same, p.either(Difference::TaskBegin, true, false));
+    });
+}
+
+#[test]
+fn queues_that_follow_one_another_have_ids_of_their_own() {
+    on_each_adapter(|case| {
+        case.ours(|p| {
+            start_runtime(p);
+            let records = trace(p, PYTORCH, &["short_lived_queues"]);
+            let queues: Vec<_> = kernels(&records).iter().map(|kernel| kernel.sycl_queue).collect();
+            assert_eq!(queues, Vec::from_iter(1..=20));
+        });
+    });
+}
+
+#[test]
+fn submits_leave_the_heap_flat() {
+    const SUBMITS: u64 = 5_000;
+    on(Adapter::V2).env(settings::KERNEL_NS, "0").env(settings::GROUND_TRUTH, "0").compare(|p| {
+        start_runtime(p);
+        buffers::only_count();
+        p.start(PYTORCH);
+        let growths = [(); 5].map(|()| {
+            let before = host::heap_bytes();
+            (0..SUBMITS / 100).for_each(|_| scenario("hundred_kernels"));
+            p.flush();
+            host::heap_bytes().saturating_sub(before)
+        });
+        assert_eq!(buffers::count(view::KERNEL), 5 * SUBMITS);
+        // Some rounds warm up, or add a ring.
+        let is_flat = growths.iter().filter(|bytes| **bytes < SUBMITS).count() >= 2;
+        assert_eq!(is_flat, p.either(Difference::MemoryOfSubmits, true, false), "{growths:?}");
+    });
+}
+
+#[test]
 fn a_kernel_that_another_thread_appends_keeps_its_queue() {
     let run = |p: &Probe| {
         start_runtime(p);
@@ -207,6 +265,10 @@ fn a_kernel_that_another_thread_appends_keeps_its_queue() {
         assert_ne!(first.thread, second.thread);
         let expected = p.either(Difference::QueueAcrossThreads, first.sycl_queue, NO_QUEUE);
         assert_eq!(second.sycl_queue, expected);
+        assert_eq!(
+            (second.source_file, second.source_line),
+            (first.source_file, first.source_line)
+        );
     };
     on(Adapter::V2).compare(run);
 }
@@ -216,17 +278,19 @@ fn a_graph_built_while_tracing_gives_its_operations_at_each_run() {
     compare_on_each_adapter(|p| {
         start_runtime(p);
         let mut records = trace(p, PYTORCH, &["build_graph", "run_graph", "run_graph"]);
-        let queues: Vec<_> = kernels(&records).iter().map(|kernel| kernel.sycl_queue).collect();
-        assert_eq!(queues, [1, 1]);
+        let queue = trace(p, PYTORCH, &["one_kernel"]).operations()[0].sycl_queue;
+        assert_eq!(kernels(&records).len(), 2);
         for record in &mut records.0 {
-            if let Record::Operation(copy) = record
-                && copy.kind == view::COPY
-            {
-                let queue = std::mem::take(&mut copy.sycl_queue);
-                assert_eq!(queue, p.either(Difference::QueueOfGraphCopies, 3, 1));
+            let Record::Operation(operation) = record else { continue };
+            assert_eq!(operation.sycl_queue, queue);
+            if operation.kind == view::COPY {
+                continue;
             }
+            let source = (take(&mut operation.source_file), take(&mut operation.source_line));
+            assert_eq!(source == ("", 0), p.either(Difference::SourceInGraphs, true, false));
+            operation.sycl_enqueue_begin = 0;
         }
-        note(p, records);
+        p.note_records(&records);
     });
 }
 
@@ -354,6 +418,10 @@ fn another_subscriber_is_joined_and_never_silenced() {
         let before = calls_seen();
         scenario("one_kernel");
         assert!(calls_seen() > before);
+        // SAFETY: as above.
+        let events_seen: extern "C" fn() -> u64 =
+            unsafe { function(env::var_os("PTI_TEST_TOOL").unwrap(), "events_seen") };
+        assert!(events_seen() > 0);
     });
 }
 
@@ -398,7 +466,7 @@ fn an_old_client_gets_intels_records_and_a_hybrid_one_only_for_a_direct_launch()
                     call.result = 0;
                 }
             }
-            note(p, records);
+            p.note_records(&records);
             let gpu = Gpu::open();
             let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Direct"));
             let records = p.trace(PYTORCH, || {

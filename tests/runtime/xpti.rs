@@ -129,12 +129,13 @@ fn several_appends_in_one_call_share_its_id_unless_each_has_a_driver_record() {
         with_sycl_runtime().compare(|p| {
             let (calls, gpu) = (Calls::open(p), Gpu::open());
             let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
-            let records = p.observe(views, || {
+            let records = p.trace(views, || {
                 calls.call(LAUNCH, || (0..2).for_each(|_| list.launch(kernel)));
                 list.wait();
             });
             let [first, second] = records.operations()[..] else { panic!("{records:?}") };
             assert_eq!(first.correlation == second.correlation, views.len() == 2);
+            p.note("calls", records.calls().len());
         });
     }
 }

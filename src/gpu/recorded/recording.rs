@@ -288,7 +288,7 @@ impl Recording {
         views: Views,
         origin: Option<Origin>,
     ) -> VecDeque<Pending> {
-        let submitted = os::now();
+        let (submitted, queue) = (os::now(), crate::sycl::graph_queue());
         let pending = templates.iter().filter_map(|template| {
             let (timed, recorded) =
                 (template.is_timed(views), template.operation.work.view().meets(views));
@@ -298,7 +298,8 @@ impl Recording {
                     if timed { *need } else { Need::Nothing },
                 )
             });
-            let origin = origin.unwrap_or(template.operation.origin);
+            let mut origin = origin.unwrap_or(template.operation.origin);
+            origin.sycl.queue = queue.unwrap_or(origin.sycl.queue);
             let operation = Operation { origin, ..template.operation };
             timed.then_some(Pending {
                 operation,

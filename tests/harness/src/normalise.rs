@@ -31,6 +31,7 @@ struct Normaliser {
     threads: Numbering,
     correlations: Numbering,
     operations: Numbering,
+    sycl_queues: Numbering,
 }
 
 pub fn lines(pti: Pti, records: &Records) -> Vec<String> {
@@ -40,6 +41,7 @@ pub fn lines(pti: Pti, records: &Records) -> Vec<String> {
         threads: Numbering::default(),
         correlations: Numbering::default(),
         operations: Numbering::default(),
+        sycl_queues: Numbering::default(),
     };
     normaliser.threads.of(crate::host::thread_id());
     ordered(records).into_iter().map(|record| normaliser.line(record)).collect()
@@ -153,6 +155,9 @@ impl Normaliser {
     fn operation(&mut self, o: &Operation) -> String {
         let has_handle = o.kind == view::KERNEL || o.source_type >= DEVICE_MEMORY;
         let has_address = has_handle || o.destination_type >= DEVICE_MEMORY;
+        const NO_QUEUE: u64 = u64::MAX - 1;
+        // See `Difference::SyclIds`.
+        let sycl_queue = (o.sycl_queue != NO_QUEUE).then(|| self.sycl_queues.of(o.sycl_queue + 1));
         let is_region = o.name.starts_with("zeCommandListAppendMemoryCopyRegion");
         format!(
             "operation {} {:?} id={} {} on={:?} engine={:?} device={} peer={} bytes={} value={} \
@@ -170,7 +175,7 @@ impl Normaliser {
             [o.copy_type, o.source_type, o.destination_type],
             o.source_file,
             o.source_line,
-            (o.sycl_queue, o.sycl_node, o.sycl_invocation),
+            (sycl_queue, o.sycl_node != 0, o.sycl_invocation != 0),
             known([o.sycl_task_begin, o.sycl_enqueue_begin, o.append, o.submit, o.start, o.end]),
         )
     }

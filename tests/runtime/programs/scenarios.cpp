@@ -57,6 +57,19 @@ void five_kernels_and_a_copy() {
   s.ordered.wait();
 }
 
+void hundred_kernels() {
+  for (int launch = 0; launch < 100; launch++) square(state().ordered);
+  state().ordered.wait();
+}
+
+// Twenty queues, each gone before the next is made.
+void short_lived_queues() {
+  for (int i = 0; i < 20; i++) {
+    sycl::queue queue{sycl::property::queue::in_order()};
+    square(queue).wait();
+  }
+}
+
 void allocation() { sycl::free(sycl::malloc_device<int>(kCount, state().ordered), state().ordered); }
 
 // Two kernels, three copies and a fill, on two queues.
