@@ -54,10 +54,11 @@ impl Gpu {
     /// Gives each queue a turn, and tells of the one that can go on soonest.
     fn advance(&mut self) -> Progress {
         if self.is_paused {
-            return Progress::Blocked;
+            let is_idle = self.queues.values().all(|queue| queue.is_idle(&self.device));
+            return if is_idle { Progress::Idle } else { Progress::Blocked };
         }
         let turns = self.queues.values_mut().map(|queue| queue.advance(&mut self.device));
-        turns.min().unwrap_or(Progress::Blocked)
+        turns.min().unwrap_or(Progress::Idle)
     }
 }
 
@@ -87,7 +88,7 @@ fn run() {
         match progress {
             Progress::Moved => last_move = now,
             Progress::BusyUntil(end) => wait_until(end.min(poll)),
-            Progress::Blocked => wait_until(poll),
+            Progress::Blocked | Progress::Idle => wait_until(poll),
         }
     }
 }
@@ -95,14 +96,11 @@ fn run() {
 /// Runs the queues until none can go on, and tells whether all their work is done.
 pub fn wait_idle() -> bool {
     loop {
-        let mut gpu = lock();
-        match gpu.advance() {
+        let progress = lock().advance();
+        match progress {
             Progress::Moved => {}
-            Progress::BusyUntil(end) => {
-                drop(gpu);
-                wait_until(end);
-            }
-            Progress::Blocked => return gpu.queues.values().all(|q| q.is_idle(&gpu.device)),
+            Progress::BusyUntil(end) => wait_until(end),
+            Progress::Blocked | Progress::Idle => return progress == Progress::Idle,
         }
     }
 }

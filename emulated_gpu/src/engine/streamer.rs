@@ -26,8 +26,10 @@ pub struct Batch {
 pub enum Progress {
     Moved,
     BusyUntil(u64),
-    /// It has no batch, or waits for a value in memory.
+    /// Its work waits for a value in memory.
     Blocked,
+    /// It waits for the next submission.
+    Idle,
 }
 
 /// A command that takes time, from its start to its end.
@@ -100,13 +102,13 @@ impl Streamer {
         let Some(position) = self.position else {
             self.position = self.batches.front().map(|batch| batch.start);
             self.catch_up();
-            return self.position.map_or(Progress::Blocked, |_| Progress::Moved);
+            return self.position.map_or(Progress::Idle, |_| Progress::Moved);
         };
         let command = Command::fetch(&device.memory, position);
         let is_skipped =
             self.is_skipping && command.opcode != Opcode::Mi(mi::set_predicate::OPCODE);
         if !is_skipped && self.must_wait(&command, device) {
-            return Progress::Blocked;
+            return if self.is_at_ring_end { Progress::Idle } else { Progress::Blocked };
         }
         self.position = Some(position + command.size());
         if !is_skipped {
