@@ -143,9 +143,10 @@ fn two_devices_and_their_tiles_share_one_timeline() {
     });
 }
 
+/// The emulated GPU logs no barriers.
 #[test]
 fn barriers_carry_the_devices_times() {
-    ours(|p| {
+    case().software_only().ours(|p| {
         let gpu = Gpu::open();
         let (list, gate) = (gpu.immediate_list(), gpu.gate());
         p.begin();

@@ -18,6 +18,18 @@ pub fn is_emulated() -> bool {
     emulated_gpu_control::Control::find().is_some()
 }
 
+/// The status of a case that has asked the emulated GPU for what it lacks.
+pub(crate) const NEEDS_SOFTWARE_DEVICE: i32 = 77;
+
+/// Ends the case, from any of its threads. If it was only moved to the emulated GPU, it starts again
+/// on the software device.
+#[track_caller]
+pub(crate) fn needs_software_device() -> ! {
+    eprintln!("only the software device can do that, at {}", std::panic::Location::caller());
+    // SAFETY: it only ends the process.
+    unsafe { libc::_exit(NEEDS_SOFTWARE_DEVICE) }
+}
+
 /// Defines methods that both controls have under the same name.
 macro_rules! on_either {
     ($($method:ident($($argument:ident: $type:ty)?) $(-> $result:ty)?;)*) => {$(
@@ -58,7 +70,7 @@ impl std::ops::Deref for DeviceControl {
 
     #[track_caller]
     fn deref(&self) -> &Self::Target {
-        let Self::Software(control) = self else { panic!("only the software device can do that") };
+        let Self::Software(control) = self else { needs_software_device() };
         control
     }
 }

@@ -10,9 +10,10 @@ fn operations_run(p: &Probe) -> usize {
     truth::operations(p.device().take_ground_truth()).len()
 }
 
+/// Intel's driver runs no kernel for this call.
 #[test]
 fn several_kernels_behind_one_event() {
-    ours(|p| {
+    case().software_only().ours(|p| {
         let gpu = Gpu::open();
         let (list, done, kernel) = (gpu.immediate_list(), gpu.gate(), gpu.kernel("Square"));
         let (count, groups) = (gpu.host_memory(4), gpu.host_memory(24));
@@ -36,9 +37,10 @@ fn several_kernels_behind_one_event() {
     });
 }
 
+/// Intel's driver leaves such a graph out.
 #[test]
 fn a_graph_inside_a_regular_list() {
-    ours(|p| {
+    case().software_only().ours(|p| {
         let gpu = Gpu::open();
         let (capturing, queue) = (gpu.immediate_list(), gpu.queue());
         let [inner, outer] = ["Inner", "Outer"].map(|name| gpu.kernel(name));
@@ -55,9 +57,10 @@ fn a_graph_inside_a_regular_list() {
     });
 }
 
+/// On Intel's driver the destroy would wait for ever.
 #[test]
 fn a_list_or_a_queue_is_destroyed_with_work_that_never_ran() {
-    ours(|p| {
+    case().software_only().ours(|p| {
         let gpu = Gpu::open();
         let (immediate, queue) = (gpu.immediate_list(), gpu.queue());
         let (never, kernel) = (gpu.gate(), gpu.kernel("Square"));

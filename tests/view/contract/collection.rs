@@ -179,9 +179,10 @@ fn the_programs_event_keeps_the_kernels_timestamps() {
     });
 }
 
+/// The emulated GPU cannot tell whether a kernel has an event.
 #[test]
 fn a_disable_from_any_thread_ends_the_interception() {
-    compare(|p| {
+    case().software_only().compare(|p| {
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         p.start(&[view::KERNEL]);

@@ -38,7 +38,7 @@ fn eight_threads_make_ten_million_records() {
 #[test]
 fn a_thousand_profiles_leave_memory_flat() {
     const VIEWS: &[u32] = &[view::KERNEL, view::FILL, view::DRIVER_API, view::EXTERNAL];
-    case().timeout(300).ours(|p| {
+    case().software_only().timeout(300).ours(|p| {
         let gpu = Gpu::open();
         let (immediate, queue, memory) = (gpu.immediate_list(), gpu.queue(), gpu.device_memory(64));
         let profile = |_| {

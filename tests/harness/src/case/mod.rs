@@ -11,10 +11,11 @@ mod process;
 pub use probe::Probe;
 pub use process::{End, Outcome, run};
 
-use crate::Difference;
+use crate::{Difference, device::NEEDS_SOFTWARE_DEVICE};
 use soft_device_control::settings;
 use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::Command;
@@ -236,9 +237,16 @@ impl Case {
             }
             Ok(_) => Outcome::read(&stem, End::Success),
             Err(_) => {
-                let mut command = self.command(is_ours);
-                command.env(TURN, turn.to_string()).env(FOLDER, folder);
-                let mut outcome = process::run_into(&mut command, timeout, &stem);
+                let run = |setup| {
+                    let mut command = self.command(setup, is_ours);
+                    command.env(TURN, turn.to_string()).env(FOLDER, &folder);
+                    process::run_into(&mut command, timeout, &stem)
+                };
+                let mut outcome = run(self.setup());
+                if self.is_portable && outcome.end == End::Failure(NEEDS_SOFTWARE_DEVICE) {
+                    TEST.with(Test::report_skip);
+                    outcome = run(self.setup.clone());
+                }
                 let stdout = outcome.stdout.split_once(STDOUT_MARK).map(|parts| parts.1.to_owned());
                 assert!(stdout.is_some() || outcome.end == End::Hang, "no case ran: {outcome}");
                 outcome.stdout = stdout.unwrap_or_default();
@@ -247,17 +255,16 @@ impl Case {
         }
     }
 
-    fn command(&self, is_ours: bool) -> Command {
+    fn command(&self, setup: Setup, is_ours: bool) -> Command {
         let sanitized = env::var_os(SANITIZED_LIBRARY).filter(|_| is_ours);
         let pti = match &sanitized {
             Some(folder) => workbench::Pti::In(folder.into()),
             None => self.library(is_ours),
         };
         let binary = env::current_exe().expect("the test binary has a path");
-        let mut command = Setup { pti, ..self.setup() }.command(binary).expect("set-up");
-        let test = thread::current().name().expect("a case starts on its test's thread").to_owned();
+        let mut command = Setup { pti, ..setup }.command(binary).expect("set-up");
         // With one thread the runner prints no warning about a long test into the case's output.
-        command.args([&test, "--exact", "--nocapture", "--test-threads=1"]);
+        command.args([&test_name(), "--exact", "--nocapture", "--test-threads=1"]);
         command.env_remove("PTILOG_LEVEL").envs(self.variables.iter().cloned());
         if let Some(folder) = sanitized {
             command.env("LD_PRELOAD", PathBuf::from(folder).join("libasan.so"));
@@ -273,9 +280,14 @@ fn is_parent() -> bool {
     env::var_os(TURN).is_none()
 }
 
+fn test_name() -> String {
+    thread::current().name().expect("a case starts on its test's thread").to_owned()
+}
+
 /// The state of the test that runs on this thread.
 struct Test {
     turns: Cell<u32>,
+    has_skipped: Cell<bool>,
     folder: PathBuf,
 }
 
@@ -287,7 +299,15 @@ impl Test {
             || workbench::output_dir(&format!("cases/{}", crate::host::thread_id())),
             |folder| Ok(folder.into()),
         );
-        Self { turns: Cell::new(0), folder: folder.expect("the target folder is writable") }
+        let folder = folder.expect("the target folder is writable");
+        Self { turns: Cell::new(0), has_skipped: Cell::new(false), folder }
+    }
+
+    fn report_skip(&self) {
+        if !self.has_skipped.replace(true) {
+            // Not `eprintln!`, which a test would hold back.
+            let _ = writeln!(io::stderr(), "SKIPPED on the emulated GPU: {}", test_name());
+        }
     }
 
     fn next_turn(&self) -> u32 {

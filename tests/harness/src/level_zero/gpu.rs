@@ -88,6 +88,9 @@ impl Gpu {
     }
 
     pub fn on_device(self, index: usize) -> Self {
+        if index > 0 && crate::device::is_emulated() {
+            crate::device::needs_software_device();
+        }
         Self { device: Device(devices(self.driver())[index] as usize), ..self }
     }
 
