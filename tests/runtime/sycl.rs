@@ -86,7 +86,7 @@ pub fn check_times(records: &Records, mut ran: Vec<Executed>) {
             operation.name = "";
         }
     }
-    truth::check(&records, &ran, Timing::Exact);
+    truth::check(&records, &ran);
 }
 
 fn kernels(records: &Records) -> Vec<&Operation> {

@@ -45,7 +45,6 @@ pub mod prelude {
     pub use crate::client::buffers::{self, Offer};
     pub use crate::client::{Operation, Pti, Record, Records, class, code, group, loss, view};
     pub use crate::level_zero::*;
-    pub use crate::truth::Timing;
     pub use crate::{
         Difference, End, Probe, case, compare, host, on_each_emulated_gpu, ours, ze, ze_get, ze_ok,
     };

@@ -14,15 +14,6 @@ const DEFAULT_DRIFT_PPM: u64 = 50;
 /// The error of pairing the client's clock with the raw one.
 const PAIRING_ERROR_NS: u64 = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Timing {
-    /// Start and end are each within [`error_bound`] of the truth.
-    Exact,
-    /// The record covers the true interval. This is the promise when the program overwrites its own
-    /// timestamp event before the host could read it, or may replace a mutable command's event.
-    Enclosing,
-}
-
 /// How far a time may be from the truth, in nanoseconds.
 pub fn error_bound() -> u64 {
     let drift = std::env::var(settings::CLOCK_DRIFT_PPM)
@@ -76,15 +67,22 @@ pub fn host_copies(records: &Records, commands: &[Executed]) -> usize {
     if is_emulated() { recorded.count().saturating_sub(ran.count()) } else { 0 }
 }
 
-/// Each command must have exactly one record, with the right times.
+/// Each record must have the times of a command of its own. Commands may lack a record.
 #[track_caller]
-pub fn check(records: &Records, commands: &[Executed], timing: Timing) {
-    check_each(records, commands, |_| timing);
+pub fn check_some(records: &Records, commands: &[Executed]) {
+    let mut left = commands.to_vec();
+    let mut nearest = |record: &Operation| {
+        let identity = Some(identity_of_record(record));
+        let alike = (0..left.len()).filter(|&index| identity_of_command(&left[index]) == identity);
+        let index = alike.min_by_key(|&index| left[index].start_ns.abs_diff(record.start));
+        left.swap_remove(index.unwrap_or_else(|| panic!("nothing ran for {record:?}")))
+    };
+    check(records, &records.operations().into_iter().map(&mut nearest).collect::<Vec<_>>());
 }
 
-/// The same, with a promise for each command.
+/// Each command must have exactly one record, whose start and end are within [`error_bound`].
 #[track_caller]
-pub fn check_each(records: &Records, commands: &[Executed], timing: impl Fn(&Executed) -> Timing) {
+pub fn check(records: &Records, commands: &[Executed]) {
     let (mut records, mut commands) = (records.operations(), Vec::from_iter(commands));
     if is_emulated() {
         let transfers = records.extract_if(.., |record| record.kind != view::KERNEL).collect();
@@ -108,10 +106,7 @@ pub fn check_each(records: &Records, commands: &[Executed], timing: impl Fn(&Exe
             assert!(times.is_sorted() && record.append > 0, "times out of order: {record:?}");
             let late_start = record.start.wrapping_sub(command.start_ns) as i64;
             let late_end = record.end.wrapping_sub(command.end_ns) as i64;
-            let is_right = match timing(command) {
-                Timing::Exact => late_start.abs() <= bound && late_end.abs() <= bound,
-                Timing::Enclosing => late_start <= bound && late_end >= -bound,
-            };
+            let is_right = late_start.abs() <= bound && late_end.abs() <= bound;
             assert!(
                 is_right && record.end > record.start,
                 "start off by {late_start} ns, end by {late_end} ns, bound {bound}:\n{record:?}\n{command:?}"

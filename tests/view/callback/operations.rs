@@ -152,6 +152,32 @@ fn the_exit_flag_is_enough_and_no_completion_is_missed() {
     });
 }
 
+/// SYCL's first adapter waits for a queue through another list than those of its kernels.
+#[test]
+fn work_that_finished_on_another_list_is_announced() {
+    let endings: [fn(&Subscriber) -> u32; 3] =
+        [Subscriber::unsubscribe, Subscriber::disable_all, |it| it.disable(COMPLETED)];
+    for has_view in [false, true] {
+        crate::devices::on_each_device(|p| {
+            let gpu = Gpu::open();
+            let (waiter, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+            p.start(if has_view { &[view::KERNEL] } else { &[] });
+            for end in endings {
+                let subscriber = Subscriber::new(p).hearing(&[COMPLETED]);
+                for _ in 0..5 {
+                    let done = gpu.gate();
+                    gpu.unordered_immediate_list().signalling(done).launch(kernel);
+                    waiter.wait_on_event(done);
+                }
+                waiter.wait();
+                assert_eq!(end(subscriber), code::SUCCESS);
+                let heard = subscriber.take();
+                assert_eq!(heard.iter().flat_map(Heard::names).collect::<Vec<_>>(), ["Square"; 5]);
+            }
+        });
+    }
+}
+
 #[test]
 fn what_the_background_thread_finds_is_announced_on_the_programs() {
     ours(|p| {

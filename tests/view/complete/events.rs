@@ -1,17 +1,12 @@
 //! Whatever the program does with its events.
 
-use super::on_each_profile;
+use crate::devices::*;
+use crate::exact::verify_overwritable;
 use harness::prelude::*;
-use harness::truth;
-
-/// A program's own timestamp event that is overwritten unread leaves only the times around it.
-fn promise_when_overwritten(kind: EventKind) -> Timing {
-    if kind.has_timestamps() { Timing::Enclosing } else { Timing::Exact }
-}
 
 /// Runs `body` for each kind of event, made before tracing began and after.
 fn with_each_event(body: impl Fn(&Probe, Gpu, EventKind, Event)) {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let early = EventKind::ALL.map(|kind| (kind, gpu.event(kind)));
         p.begin();
@@ -37,8 +32,7 @@ fn reused_after_a_host_reset() {
                 event.reset();
             }
         }
-        let is_reset = !kind.is_counter_based();
-        p.verify_timing(3, if is_reset { Timing::Exact } else { promise_when_overwritten(kind) });
+        p.verify(3);
     });
 }
 
@@ -55,7 +49,7 @@ fn reused_in_flight() {
         }
         p.device().resume();
         list.wait();
-        p.verify_timing(3, promise_when_overwritten(kind));
+        verify_overwritable(p, kind, 3);
     });
 }
 
@@ -71,7 +65,7 @@ fn reset_by_another_list() {
         other.reset_event(event);
         assert!(p.device().wait_idle());
         assert_eq!(event.status(), ZE_RESULT_NOT_READY);
-        p.verify_timing(1, promise_when_overwritten(kind));
+        verify_overwritable(p, kind, 1);
     });
 }
 
@@ -87,7 +81,7 @@ fn destroyed_with_no_wait() {
 
 #[test]
 fn destroyed_with_its_pool_straight_after_the_wait() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (kernel, lists) =
             (gpu.kernel("Square"), [gpu.immediate_list(), gpu.unordered_immediate_list()]);
@@ -120,52 +114,5 @@ fn signalled_only_when_its_command_has_run() {
         follower.wait();
         assert_eq!(second.read(), [9; 8]);
         p.verify(2);
-    });
-}
-
-#[test]
-fn the_program_still_reads_the_kernels_own_timestamps() {
-    with_each_event(|p, gpu, kind, event| {
-        if !kind.has_timestamps() {
-            return;
-        }
-        let (kernel, properties) = (gpu.kernel("Square"), gpu.device.properties());
-        p.device().set_kernel_ns(200_000);
-        for is_immediate in [true, false] {
-            if is_immediate {
-                let list = gpu.immediate_list();
-                list.signalling(event).launch(kernel);
-                list.wait();
-            } else {
-                gpu.queue().run(gpu.closed_list(|list| list.signalling(event).launch(kernel)));
-            }
-            let ticks = event.ticks();
-            let mask = u64::MAX >> (64 - properties.kernelTimestampValidBits);
-            let elapsed = ticks.kernelEnd.wrapping_sub(ticks.kernelStart) & mask;
-            let seen = elapsed * 1_000_000_000 / properties.timerResolution;
-            let records = p.verify(1);
-            let duration = records.operations()[0].end - records.operations()[0].start;
-            let bound = truth::error_bound() + duration / 10_000;
-            assert!(seen.abs_diff(duration) <= bound, "the program saw {seen} ns of {duration}");
-            if !kind.is_counter_based() {
-                event.reset();
-            }
-        }
-    });
-}
-
-#[test]
-fn the_device_can_still_query_the_programs_timestamps() {
-    on_each_profile(|p| {
-        let gpu = Gpu::open();
-        let (list, event, result) =
-            (gpu.immediate_list(), gpu.event(EventKind::Timestamp), gpu.host_memory(32));
-        p.begin();
-        list.signalling(event).launch(gpu.kernel("Square"));
-        list.after(event).query_timestamps(result, event);
-        list.wait();
-        assert_eq!(result.read()[..8], event.ticks().kernelStart.to_ne_bytes());
-        let kernel = truth::operations(p.device().take_ground_truth())[0];
-        assert_eq!(kernel.signal_event, event.0);
     });
 }

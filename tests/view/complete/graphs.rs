@@ -1,6 +1,6 @@
 //! Native graphs.
 
-use super::on_each_profile;
+use crate::devices::*;
 use harness::prelude::*;
 
 /// A graph of three operations, which leave sevens in the memory that is returned.
@@ -17,7 +17,7 @@ fn capture(gpu: Gpu, list: List) -> (Graph, Memory) {
 
 #[test]
 fn replayed_with_and_without_waits() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (list, done) = (gpu.immediate_list(), gpu.gate());
         p.begin();
@@ -43,7 +43,9 @@ fn replayed_with_and_without_waits() {
 #[test]
 fn built_before_tracing() {
     for instantiate_early in [false, true] {
-        on_each_profile(|p| {
+        let cases =
+            if instantiate_early { copying_old_work(each_profile()) } else { each_profile() };
+        on(cases, |p| {
             let gpu = Gpu::open();
             let list = gpu.immediate_list();
             let (graph, result) = capture(gpu, list);
@@ -61,7 +63,7 @@ fn built_before_tracing() {
 
 #[test]
 fn tracing_starts_and_stops_inside_a_capture() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let graph = list.capture(|| {
@@ -81,7 +83,7 @@ fn tracing_starts_and_stops_inside_a_capture() {
 
 #[test]
 fn a_second_list_joins_the_capture() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (main, side, fork, join) =
             (gpu.immediate_list(), gpu.immediate_list(), gpu.gate(), gpu.gate());
@@ -104,7 +106,7 @@ fn a_second_list_joins_the_capture() {
 
 #[test]
 fn a_second_list_joins_a_capture_that_began_before_tracing() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (main, side, fork, join) =
             (gpu.immediate_list(), gpu.immediate_list(), gpu.gate(), gpu.gate());
@@ -119,7 +121,7 @@ fn a_second_list_joins_a_capture_that_began_before_tracing() {
         for _ in 0..2 {
             main.replay(graph);
             main.wait();
-            assert_eq!(p.verify_timing(3, Timing::Enclosing).names(), ["First", "Branch", "Last"]);
+            assert_eq!(p.verify(3).names(), ["First", "Branch", "Last"]);
             fork.reset();
             join.reset();
         }
@@ -128,7 +130,7 @@ fn a_second_list_joins_a_capture_that_began_before_tracing() {
 
 #[test]
 fn the_source_graph_is_destroyed_before_the_replay() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let list = gpu.immediate_list();
         p.begin();
@@ -147,7 +149,7 @@ fn the_source_graph_is_destroyed_before_the_replay() {
 
 #[test]
 fn replayed_after_the_last_disable() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let list = gpu.immediate_list();
         p.begin();
@@ -179,31 +181,13 @@ fn a_second_profile_traces_a_graph_whose_kernel_is_gone() {
 }
 
 #[test]
-fn an_old_graph_is_left_alone_on_request() {
-    case().env("PTIX_COPY_OLD_WORK", "0").ours(|p| {
-        let gpu = Gpu::open();
-        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
-        let graph = list.capture(|| list.launch(kernel)).instantiate();
-        ze_ok!(zeKernelDestroy(kernel.raw()));
-        p.begin();
-        list.replay(graph);
-        list.wait();
-        assert_eq!((p.take().0.len(), p.losses()), (0, vec![(loss::BUILT_BEFORE_TRACING, 1)]));
-    });
-}
-
-#[test]
 fn a_graph_captured_by_untraced_calls_is_counted() {
     ours(|p| {
         type Call = extern "C" fn(ze_command_list_handle_t, &mut usize, usize) -> ze_result_t;
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
-        let end: *mut std::ffi::c_void = ze_get!(zeDriverGetExtensionFunctionAddress(
-            gpu.driver(),
-            c"zeCommandListEndGraphCaptureExp".as_ptr()
-        ));
         // SAFETY: the driver's function has this type.
-        let end: Call = unsafe { std::mem::transmute(end) };
+        let end: Call = unsafe { gpu.function(c"zeCommandListEndGraphCaptureExp") };
         p.begin();
         ze_ok!(zeCommandListBeginGraphCaptureExt(list.raw(), std::ptr::null()));
         list.launch(kernel);

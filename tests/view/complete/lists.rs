@@ -1,6 +1,7 @@
 //! Regular lists, however they are run.
 
-use super::on_each_profile;
+use crate::devices::*;
+use crate::exact::verify_overwritable;
 use harness::prelude::*;
 use std::ptr::null;
 
@@ -21,7 +22,7 @@ fn three_operations(gpu: Gpu, list: List) -> Memory {
 #[test]
 fn executed_many_times_with_and_without_waits() {
     for flags in [0, ZE_COMMAND_LIST_FLAG_IN_ORDER] {
-        on_each_profile(|p| {
+        on(each_profile(), |p| {
             let gpu = Gpu::open();
             p.begin();
             let (queue, list) = (gpu.queue(), gpu.regular_list(flags));
@@ -30,13 +31,13 @@ fn executed_many_times_with_and_without_waits() {
             p.verify(60);
             (0..20).for_each(|_| queue.execute(&[list]));
             queue.wait();
-            p.verify(60);
+            p.verify_or_lost(60, loss::OVERWRITTEN);
             p.device().pause();
             queue.execute(&[list]);
             queue.execute(&[list, list]);
             p.device().resume();
             queue.wait();
-            p.verify(9);
+            p.verify_or_lost(9, loss::OVERWRITTEN);
             assert_eq!(result.read(), [7; 64]);
         });
     }
@@ -44,7 +45,7 @@ fn executed_many_times_with_and_without_waits() {
 
 #[test]
 fn executed_on_several_queues_and_through_an_immediate_list() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         p.begin();
         let (immediate, list, done) = (gpu.immediate_list(), gpu.regular_list(0), gpu.gate());
@@ -53,11 +54,11 @@ fn executed_on_several_queues_and_through_an_immediate_list() {
             queue.execute(&[list]);
             assert!(p.device().wait_idle());
         }
-        p.device().pause();
         immediate.execute(list);
+        assert!(p.device().wait_idle());
         immediate.execute_with_parameters(list);
+        assert!(p.device().wait_idle());
         immediate.signalling(done).execute(list);
-        p.device().resume();
         done.wait();
         p.verify(15);
     });
@@ -65,7 +66,7 @@ fn executed_on_several_queues_and_through_an_immediate_list() {
 
 #[test]
 fn executed_twice_while_it_waits_for_the_host() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (queue, gate, kernel) = (gpu.queue(), gpu.gate(), gpu.kernel("Square"));
         p.begin();
@@ -74,55 +75,31 @@ fn executed_twice_while_it_waits_for_the_host() {
         queue.execute(&[list]);
         gate.signal();
         queue.wait();
-        p.verify(2);
+        p.verify_or_lost(2, loss::OVERWRITTEN);
     });
 }
 
 #[test]
-fn executed_twice_on_a_copy_engine() {
-    on_each_profile(|p| {
-        let gpu = Gpu::open().on_copy_engine();
-        let (queue, gate, memory) = (gpu.queue(), gpu.gate(), gpu.device_memory(64));
-        p.begin();
-        let list = gpu.closed_list(|list| list.after(gate).fill(memory, &[1]));
-        gate.signal();
-        (0..10).for_each(|_| queue.execute(&[list]));
-        queue.wait();
-        p.verify(10);
-
-        // A copy engine cannot save the times, and the host must not wait for ever.
-        gate.reset();
-        queue.execute(&[list]);
-        queue.execute(&[list]);
-        gate.signal();
-        queue.wait();
-        let recorded = p.take().operations().len() as u64;
-        assert_eq!(p.losses(), [(loss::OVERWRITTEN, 2 - recorded)]);
-    });
-}
-
-#[test]
-fn a_copy_engine_waits_for_a_run_that_follows_a_handover() {
+fn a_run_between_two_profiles_leaves_no_times_for_the_next() {
     case().env(settings::ENGINE, "on_sync").ours(|p| {
         let gpu = Gpu::open().on_copy_engine();
         let (queue, memory) = (gpu.queue(), gpu.device_memory(64));
         p.begin();
         let list = gpu.closed_list(|list| list.fill(memory, &[1]));
-        // A run that is not followed leaves the tail signalled, and the next one a handover.
         p.disable_all(view::OPERATIONS);
         queue.run(list);
-        p.device().take_ground_truth();
-        p.enable_all(view::OPERATIONS);
-        (0..3).for_each(|_| queue.execute(&[list]));
+        p.begin();
+        queue.execute(&[list]);
+        p.verify(0);
         queue.wait();
-        p.verify(3);
+        p.verify(1);
     });
 }
 
 #[test]
 fn a_list_that_resets_its_own_events() {
     for kind in [EventKind::Plain, EventKind::Timestamp] {
-        on_each_profile(|p| {
+        on(each_profile(), |p| {
             let gpu = Gpu::open();
             let (queue, event, kernel) = (gpu.queue(), gpu.event(kind), gpu.kernel("Square"));
             p.begin();
@@ -132,20 +109,16 @@ fn a_list_that_resets_its_own_events() {
                 list.barrier();
                 list.reset_event(event);
             });
-            (0..3).for_each(|_| queue.execute(&[list]));
-            queue.wait();
+            (0..3).for_each(|_| queue.run(list));
             assert_eq!(event.status(), ZE_RESULT_NOT_READY);
-            p.verify_timing(
-                6,
-                if kind.has_timestamps() { Timing::Enclosing } else { Timing::Exact },
-            );
+            verify_overwritable(p, kind, 6);
         });
     }
 }
 
 #[test]
 fn a_list_from_one_profile_runs_between_and_in_the_next() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         p.begin();
         let (queue, list) = (gpu.queue(), gpu.regular_list(0));
@@ -161,7 +134,7 @@ fn a_list_from_one_profile_runs_between_and_in_the_next() {
 
 #[test]
 fn a_synchronous_immediate_list() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (list, event) =
             (gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), gpu.gate());
@@ -177,24 +150,18 @@ fn a_mutable_list_reports_its_updates() {
     ours(|p| {
         let gpu = Gpu::open();
         let (queue, first, second) = (gpu.queue(), gpu.kernel("First"), gpu.kernel("Second"));
-        let (old_event, new_event) = (gpu.gate(), gpu.gate());
+        let (old_event, new_event) =
+            (gpu.event(EventKind::Timestamp), gpu.event(EventKind::Timestamp));
         p.begin();
         p.enable_launch_geometry(1);
         let list = gpu.mutable_list();
-        let desc = ze_mutable_command_id_exp_desc_t {
-            stype: ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC,
-            pNext: null(),
-            flags: ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT
-                | ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT
-                | ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION,
-        };
-        let mut kernels = [first.raw(), second.raw()];
-        let (raw, kernels) = (list.raw(), kernels.as_mut_ptr());
-        let mut id = ze_get!(zeCommandListGetNextCommandIdWithKernelsExp(raw, &desc, 2, kernels));
+        let flags = ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT
+            | ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT
+            | ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION;
+        let (raw, mut id) = (list.raw(), list.next_command_id(flags, &[first.raw(), second.raw()]));
         list.build(|list| list.signalling(old_event).launch(first));
         queue.run(list);
-        // An event that the program may replace cannot be swapped for the library's.
-        assert_eq!(p.verify_timing(1, Timing::Enclosing).names(), ["First"]);
+        assert_eq!(p.verify(1).names(), ["First"]);
 
         old_event.reset();
         let count = ze_mutable_group_count_exp_desc_t {
@@ -217,11 +184,30 @@ fn a_mutable_list_reports_its_updates() {
             [old_event.status(), new_event.status()],
             [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]
         );
-        let records = p.verify_timing(1, Timing::Enclosing);
+        let records = p.verify(1);
         assert_eq!(
             (records.names()[0], records.geometries()[0].group_count),
             ("Second", [4, 3, 2])
         );
+    });
+}
+
+#[test]
+fn a_replaceable_event_without_timestamps_gives_exact_times_or_a_loss() {
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (queue, events) = (gpu.queue(), [gpu.gate(), gpu.gate()]);
+        p.begin();
+        let list = gpu.mutable_list();
+        let id = list.next_command_id(ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT, &[]);
+        queue.run(list.build(|list| list.signalling(events[0]).launch(gpu.kernel("Square"))));
+        assert_eq!(events.map(Event::status), [ZE_RESULT_SUCCESS, ZE_RESULT_NOT_READY]);
+        events[0].reset();
+        ze_ok!(zeCommandListUpdateMutableCommandSignalEventExp(list.raw(), id, events[1].raw()));
+        list.close();
+        queue.run(list);
+        assert_eq!(events.map(Event::status), [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]);
+        p.verify_or_lost(2, loss::UNSUPPORTED_OPERATION);
     });
 }
 
@@ -231,12 +217,7 @@ fn a_mutable_command_with_a_fixed_event_has_exact_times() {
         let gpu = Gpu::open();
         p.begin();
         let list = gpu.mutable_list();
-        let desc = ze_mutable_command_id_exp_desc_t {
-            stype: ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC,
-            pNext: null(),
-            flags: ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT,
-        };
-        ze_ok!(zeCommandListGetNextCommandIdExp(list.raw(), &desc, &mut 0));
+        list.next_command_id(ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT, &[]);
         gpu.queue()
             .run(list.build(|list| list.signalling(gpu.gate()).launch(gpu.kernel("Square"))));
         p.verify(1);
@@ -245,7 +226,7 @@ fn a_mutable_command_with_a_fixed_event_has_exact_times() {
 
 #[test]
 fn a_visitable_list_built_before_tracing() {
-    on_each_profile(|p| {
+    on(copying_old_work(each_profile()), |p| {
         let gpu = Gpu::open();
         let (queue, list, done) = (gpu.queue(), gpu.regular_list(VISITABLE), gpu.gate());
         list.signalling(done).launch(gpu.kernel("First"));
@@ -268,7 +249,7 @@ fn a_visitable_list_built_before_tracing() {
 #[test]
 fn a_list_begun_before_tracing_is_whole_or_counted() {
     for (flags, recorded, doubts) in [(VISITABLE, 2, 0), (0, 1, 1)] {
-        ours(|p| {
+        case().env("PTIX_COPY_OLD_WORK", "1").ours(|p| {
             let gpu = Gpu::open();
             let (list, kernel) = (gpu.regular_list(flags), gpu.kernel("Square"));
             list.launch(kernel);
@@ -296,7 +277,7 @@ fn any_other_old_list_is_a_loss_with_a_remedy_that_works() {
     };
     ours(|p| {
         program(p);
-        assert!(p.take().0.is_empty());
+        assert_eq!(p.take().names(), ["[command list]"; 2]);
         assert_eq!(p.losses(), [(loss::BUILT_BEFORE_TRACING, 2)]);
         let explanation = p.value_name("ptixLossReasonToString", loss::BUILT_BEFORE_TRACING);
         assert!(explanation.contains("PTI_COLLECTION_MODE=0"), "{explanation}");
@@ -310,7 +291,7 @@ fn any_other_old_list_is_a_loss_with_a_remedy_that_works() {
 #[test]
 fn a_visitable_list_built_between_two_profiles() {
     for mode in ["1", "2"] {
-        case().env("PTI_COLLECTION_MODE", mode).ours(|p| {
+        case().env("PTI_COLLECTION_MODE", mode).env("PTIX_COPY_OLD_WORK", "1").ours(|p| {
             let gpu = Gpu::open();
             p.begin();
             // This list holds events of the library's, which keeps its hooks in place.

@@ -78,7 +78,7 @@ fn a_list_or_a_queue_is_destroyed_with_work_that_never_ran() {
         regular.destroy();
         let finished = truth::operations(p.device().take_ground_truth());
         assert_eq!(finished.len(), 2);
-        truth::check(&p.take(), &finished, Timing::Exact);
+        truth::check(&p.take(), &finished);
         assert_eq!(p.losses(), [(loss::NEVER_FINISHED, 2)]);
     });
 }

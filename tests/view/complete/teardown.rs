@@ -1,6 +1,6 @@
 //! Objects and threads that end with results unread.
 
-use super::on_each_profile;
+use crate::devices::*;
 use harness::prelude::*;
 
 #[test]
@@ -17,7 +17,7 @@ fn a_list_a_queue_or_a_context_is_destroyed() {
             gpu.context.destroy();
         },
     ];
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let first = Gpu::open();
         p.begin();
         for end in endings {
@@ -37,7 +37,7 @@ fn a_list_a_queue_or_a_context_is_destroyed() {
 
 #[test]
 fn a_destroyed_context_takes_the_librarys_objects_with_it() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let first = Gpu::open();
         p.begin();
         let before = p.device().live_objects();
@@ -54,13 +54,13 @@ fn a_destroyed_context_takes_the_librarys_objects_with_it() {
         kernel.destroy();
         gpu.context.destroy();
         assert_eq!(p.device().live_objects(), before);
-        p.verify(2);
+        p.verify_or_lost(2, loss::OVERWRITTEN);
     });
 }
 
 #[test]
 fn the_appending_thread_exits() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let gpu = Gpu::open();
         let (list, gate, kernel) = (gpu.immediate_list(), gpu.gate(), gpu.kernel("Square"));
         p.begin();
@@ -83,7 +83,7 @@ fn the_appending_thread_exits() {
 
 #[test]
 fn handles_are_reused_between_two_profiles() {
-    on_each_profile(|p| {
+    on(each_profile(), |p| {
         let first = Gpu::open();
         for round in 0..12 {
             // Each object is likely to get the handle of one that was of another sort.

@@ -44,54 +44,20 @@ fn a_run_during_a_capture_leaves_no_times_for_the_next() {
 }
 
 #[test]
-fn handovers_end_with_the_profile() {
+fn a_list_costs_nothing_once_its_last_traced_run_is_out_of_the_way() {
     ours(|p| {
         let gpu = Gpu::open();
         p.begin();
         let (queue, list) =
             (gpu.queue(), gpu.closed_list(|list| list.launch(gpu.kernel("Square"))));
-        p.device().pause();
         queue.execute(&[list]);
         p.disable_all(view::OPERATIONS);
-        let before = p.device().call_count("zeCommandListCreate");
-        (0..20).for_each(|_| queue.execute(&[list]));
-        assert_eq!(p.device().call_count("zeCommandListCreate") - before, 1);
-        p.device().resume();
         queue.wait();
-        assert_eq!((p.take().names(), p.losses()), (vec!["Square"], vec![]));
-    });
-}
-
-#[test]
-fn an_unclassified_event_has_each_runs_times_after_the_profile() {
-    ours(|p| {
-        let gpu = Gpu::open();
-        let event = gpu.event(EventKind::CounterTimestamp);
-        p.begin();
-        let list = gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
-        let (queue, list) =
-            (gpu.queue(), list.build(|list| list.signalling(event).launch(gpu.kernel("Square"))));
-        queue.run(list);
-        let traced = event.ticks();
-        p.disable_all(view::OPERATIONS);
-        queue.run(list);
-        let untraced = event.ticks();
-        assert!(untraced.kernelStart > traced.kernelEnd);
-        assert!(untraced.kernelEnd - untraced.kernelStart >= 90, "5 µs are 96 ticks");
-    });
-}
-
-#[test]
-fn an_unclassified_event_stays_on_its_kernel_on_request() {
-    case().env("PTIX_KEEP_UNKNOWN_EVENTS", "1").ours(|p| {
-        let gpu = Gpu::open();
-        let (list, event) = (gpu.immediate_list(), gpu.event(EventKind::CounterTimestamp));
-        p.begin();
-        list.signalling(event).launch(gpu.kernel("Square"));
-        list.wait();
-        p.verify_timing(1, Timing::Enclosing);
-        p.disable_all(view::OPERATIONS);
-        assert!(event.ticks().kernelEnd - event.ticks().kernelStart >= 90, "5 µs are 96 ticks");
+        p.verify(1);
+        let before = p.device().call_count("zeCommandListCreate");
+        (0..20).for_each(|_| queue.run(list));
+        assert_eq!(p.device().call_count("zeCommandListCreate"), before);
+        assert_eq!((p.take().0, p.losses()), (vec![], vec![]));
     });
 }
 

@@ -136,7 +136,7 @@ fn a_fence_wait_finds_all_of_its_operations() {
 }
 
 #[test]
-fn a_list_executed_twice_before_a_wait_gives_both_executions() {
+fn a_list_executed_twice_before_a_wait_accounts_for_both_executions() {
     compare(|p| {
         let gpu = Gpu::open();
         let (queue, kernel) = (gpu.queue(), gpu.kernel("Square"));
@@ -148,7 +148,9 @@ fn a_list_executed_twice_before_a_wait_gives_both_executions() {
             p.device().resume();
             queue.wait();
         });
-        assert_eq!(records.operations().len(), p.either(Difference::ExecutedTwice, 2, 1));
+        let lost = if p.is_ours() { p.lost(loss::OVERWRITTEN) } else { 0 };
+        let accounted = records.operations().len() as u64 + lost;
+        assert_eq!(accounted, p.either(Difference::ExecutedTwice, 2, 1));
     });
 }
 

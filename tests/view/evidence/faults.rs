@@ -63,17 +63,23 @@ impl Program {
         queue.run(regular);
         p.device().pause();
         queue.execute(&[regular, self.visitable]);
-        queue.execute(&[regular, self.visitable]);
         p.device().resume();
+        assert!(p.device().wait_idle());
+        queue.execute(&[regular, self.visitable]);
         self.gpu.device.wait();
         assert_eq!(self.result.read(), [7; 64]);
         regular.destroy();
     }
 }
 
+/// The copying of old work has the most calls to fail, and falls back on the default.
+fn copying() -> harness::Case {
+    case().env("PTIX_COPY_OLD_WORK", "1")
+}
+
 /// The driver calls during a run, as notes of the form `name: count`.
 fn count_calls(is_traced: bool) -> Vec<(String, u64)> {
-    let outcome = ours(|p| {
+    let outcome = copying().ours(|p| {
         let program = Program::new();
         let before = p.device().call_counts();
         if is_traced {
@@ -142,7 +148,8 @@ fn each_driver_call_of_the_library_fails_in_turn() {
     for (name, count) in traced {
         let calls = (1..=count).filter(|nth| *nth <= CALLS_TRIED || nth + CALLS_TRIED > count);
         for when in calls.map(When::Nth).chain([When::Always]) {
-            let case = || case().may_log().ours(|p| survive(p, &name, when, of_program(&name) > 0));
+            let case =
+                || copying().may_log().ours(|p| survive(p, &name, when, of_program(&name) > 0));
             if catch_unwind(AssertUnwindSafe(case)).is_err() {
                 failures.push(format!("{name} {when:?}"));
             }

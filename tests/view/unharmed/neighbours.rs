@@ -244,7 +244,7 @@ fn a_second_copy_of_the_library() {
             // Both deliver through the same callbacks, and neither buffer fills up.
             let truth = harness::truth::operations(p.device().take_ground_truth());
             for pti in [**p, second] {
-                harness::truth::check(&pti.take(), &truth, Timing::Enclosing);
+                harness::truth::check(&pti.take(), &truth);
             }
         }
         second.disable_all(view::OPERATIONS);

@@ -156,7 +156,7 @@ impl Case {
     pub fn ours(&self, body: impl Fn(&Probe)) -> Outcome {
         let outcome = self.launch(true, self.timeout, &body);
         if is_parent() {
-            assert!(outcome.end == End::Success, "on our library, {}{outcome}", self.describe());
+            assert!(outcome.end == End::Success, "on our library, {self}{outcome}");
             assert_eq!(outcome.stdout, "", "our library printed to stdout");
             assert!(self.may_log || outcome.stderr.is_empty(), "it logged unasked: {outcome}");
         }
@@ -167,7 +167,7 @@ impl Case {
     pub fn intel(&self, body: impl Fn(&Probe)) -> Outcome {
         let outcome = self.launch(false, self.timeout, &body);
         let passed = !is_parent() || outcome.end == End::Success;
-        assert!(passed, "on Intel's library, {}{outcome}", self.describe());
+        assert!(passed, "on Intel's library, {self}{outcome}");
         outcome
     }
 
@@ -180,8 +180,7 @@ impl Case {
         };
         assert!(
             intel == ours,
-            "{}the libraries differ after {same} equal notes\nIntel's ({}):\n{}ours ({}):\n{}",
-            self.describe(),
+            "{self}the libraries differ after {same} equal notes\nIntel's ({}):\n{}ours ({}):\n{}",
             intel.len(),
             show(&intel),
             ours.len(),
@@ -196,11 +195,6 @@ impl Case {
         let as_documented = !is_parent() || outcome.end == end;
         assert!(as_documented, "{difference:?}: expected {end:?} on Intel's library, {outcome}");
         self.ours(body);
-    }
-
-    fn describe(&self) -> String {
-        let (Setup { driver, loader, .. }, intel) = (self.setup(), self.library(false));
-        format!("with {intel:?}, {driver:?}, {loader:?} and {:?}:\n", self.variables)
     }
 
     fn setup(&self) -> Setup {
@@ -273,6 +267,13 @@ impl Case {
             prepare(&mut command);
         }
         command
+    }
+}
+
+impl std::fmt::Display for Case {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (Setup { driver, loader, .. }, intel) = (self.setup(), self.library(false));
+        writeln!(f, "with {intel:?}, {driver:?}, {loader:?} and {:?}:", self.variables)
     }
 }
 

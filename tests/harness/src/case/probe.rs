@@ -1,14 +1,14 @@
 //! What a case's closure is given.
 
-use crate::client::{Pti, Records, code, view};
+use crate::client::{Pti, Records, code, loss, view};
 use crate::device::DeviceControl;
-use crate::truth::{self, Timing};
-use crate::{Difference, host, normalise};
+use crate::{Difference, host, normalise, truth};
 use std::fmt::Debug;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The library under test, which it dereferences to and opens at first use; the device; and
 /// the notes that are compared between the libraries.
@@ -18,6 +18,8 @@ pub struct Probe {
     notes: File,
     library: OnceLock<Pti>,
     device: OnceLock<DeviceControl>,
+    /// By reason, the losses that a check has accepted.
+    losses_seen: [AtomicU64; *loss::REASONS.end() as usize + 1],
 }
 
 impl std::ops::Deref for Probe {
@@ -35,7 +37,8 @@ impl std::ops::Deref for Probe {
 impl Probe {
     pub(super) fn new(is_ours: bool, soname: &'static str, notes: &Path) -> Self {
         let notes = File::options().append(true).open(notes).expect("the parent made the file");
-        Self { is_ours, soname, notes, library: OnceLock::new(), device: OnceLock::new() }
+        let (library, device, losses_seen) = Default::default();
+        Self { is_ours, soname, notes, library, device, losses_seen }
     }
 
     pub fn device(&self) -> DeviceControl {
@@ -89,17 +92,32 @@ impl Probe {
     /// have one record with its own times.
     #[track_caller]
     pub fn verify(&self, count: usize) -> Records {
-        self.verify_timing(count, Timing::Exact)
-    }
-
-    #[track_caller]
-    pub fn verify_timing(&self, count: usize, timing: Timing) -> Records {
         let records = self.take();
-        assert_eq!(self.losses(), [], "records were lost, by (reason, count)");
+        assert_eq!(self.new_losses(), [], "records were lost, by (reason, count)");
         let operations = truth::operations(self.device().take_ground_truth());
         let ran = operations.len() + truth::host_copies(&records, &operations);
         assert_eq!(ran, count, "the device ran {operations:#?}");
-        truth::check(&records, &operations, timing);
+        truth::check(&records, &operations);
         records
+    }
+
+    /// Flushes. Of the `count` operations submitted since the last check, each must have a record
+    /// with its own times, or be counted as lost for `reason`.
+    #[track_caller]
+    pub fn verify_or_lost(&self, count: usize, reason: u32) -> Records {
+        let records = self.take();
+        let missing = count.checked_sub(records.operations().len()).expect("too many records");
+        let expected = Vec::from_iter((missing > 0).then_some((reason, missing as u64)));
+        assert_eq!(self.new_losses(), expected, "the losses among {count}, by (reason, count)");
+        truth::check_some(&records, &truth::operations(self.device().take_ground_truth()));
+        records
+    }
+
+    /// The losses since the last call or check, by reason.
+    pub fn new_losses(&self) -> Vec<(u32, u64)> {
+        let new = |(reason, count): (u32, u64)| {
+            (reason, count - self.losses_seen[reason as usize].swap(count, Relaxed))
+        };
+        self.losses().into_iter().map(new).filter(|loss| loss.1 > 0).collect()
     }
 }

@@ -1,9 +1,15 @@
-//! Random programs, whose records must equal the device's ground truth.
+//! Random programs. Each runs untraced and traced, and must see the same return codes, event states,
+//! timestamps' meaning and bytes, while its records equal the device's ground truth.
 //!
 //! `MODEL_SEED` and `MODEL_STEPS` choose the first seed and the steps of each run.
 
+mod events;
+mod ledger;
+mod memory;
 mod program;
+mod recorded;
 
+use crate::transparent::untraced_and_traced;
 use harness::Case;
 use harness::prelude::*;
 use program::Program;
@@ -15,16 +21,16 @@ fn setting(name: &str, default: u64) -> u64 {
 /// Runs a random program under these conditions. Runs differ by their `number`.
 pub fn run(case: Case, number: u64) {
     let (seed, steps) = (setting("MODEL_SEED", 1) + number, setting("MODEL_STEPS", 3000));
-    case.timeout(60 + steps / 200).ours(|p| {
-        p.note("seed", seed);
-        let mut program = Program::new(p, seed);
+    let case = case.env("MODEL_RUN_SEED", seed.to_string()).timeout(60 + steps / 50);
+    untraced_and_traced(vec![case], |_, profiler| {
+        let mut program = Program::new(profiler, seed);
         (0..steps).for_each(|_| program.step());
         assert!(program.check() as u64 > steps / 10, "the program did too little");
     });
 }
 
 fn run_on_each_profile(engine: &str, first_number: u64) {
-    for (number, profile) in (first_number..).zip(["bmg", "pvc", "traps", "old"]) {
+    for (number, profile) in (first_number..).zip(["bmg", "pvc", "traps", "traps_lnl", "old"]) {
         run(case().env(settings::PROFILE, profile).env(settings::ENGINE, engine), number);
     }
 }
@@ -45,7 +51,8 @@ fn work_runs_at_once() {
 }
 
 #[test]
-fn in_the_other_collection_modes() {
+fn under_other_settings() {
     run(case().env("PTI_COLLECTION_MODE", "0"), 30);
     run(case().env("PTI_COLLECTION_MODE", "1"), 31);
+    run(case().env("PTIX_COPY_OLD_WORK", "1").env(settings::PROFILE, "traps"), 32);
 }

@@ -1,0 +1,147 @@
+//! No call of the library's blocks the program.
+//!
+//! The device is held until the calls have returned, so a wait for it is a hang. Each case has so
+//! many rounds that a wait of a second in each would outlast its timeout too.
+
+use super::*;
+use crate::devices::*;
+
+const ROUNDS: usize = 80;
+
+#[test]
+fn a_poll_of_a_finished_event_with_later_work_held() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        profiler.start();
+        // In the second round the program is known to read the events' times.
+        for (kind, event) in each_event(gpu).into_iter().flat_map(|event| [event; 2]) {
+            p.note("event", kind);
+            let gate = gpu.gate();
+            list.signalling(event).launch(kernel);
+            assert!(p.device().wait_idle());
+            list.after(gate).launch(kernel);
+            assert_eq!(event.status(), ZE_RESULT_SUCCESS);
+            if kind.has_timestamps() {
+                event.ticks();
+            }
+            profiler.verify(1);
+            if !kind.is_counter_based() {
+                event.reset();
+            }
+            gate.signal();
+            list.wait();
+            profiler.verify(1);
+        }
+    });
+}
+
+#[test]
+fn an_event_is_signalled_again_with_later_work_held() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        profiler.start();
+        for (_, event) in each_event(gpu).into_iter().filter(|(kind, _)| kind.is_counter_based()) {
+            let gate = gpu.gate();
+            list.signalling(event).launch(kernel);
+            assert!(p.device().wait_idle());
+            list.after(gate).launch(kernel);
+            list.signalling(event).launch(kernel);
+            gate.signal();
+            list.wait();
+            profiler.verify(3);
+        }
+    });
+}
+
+#[test]
+fn a_graph_is_replayed_on_a_copy_engine_that_is_held() {
+    untraced_and_traced(each_device(), |_, profiler| {
+        let gpu = Gpu::open().on_copy_engine();
+        let (list, gate) = (gpu.immediate_list(), gpu.gate());
+        let (to, from) = (gpu.device_memory(4096), gpu.host_memory(4096));
+        profiler.start();
+        let graph = list.capture(|| list.copy(to, from)).instantiate();
+        list.wait_on_event(gate);
+        (0..ROUNDS).for_each(|_| list.replay(graph));
+        gate.signal();
+        list.wait();
+        profiler.verify(ROUNDS);
+    });
+}
+
+/// The specification forbids it, and Intel's driver may then run the list only once.
+#[test]
+fn a_list_is_executed_again_before_it_has_finished() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let gpu = Gpu::open();
+        let (kernel, to, from) =
+            (gpu.kernel("Square"), gpu.device_memory(4096), gpu.host_memory(4096));
+        profiler.start();
+        let copier = gpu.on_copy_engine();
+        let launching = (gpu.queue(), gpu.closed_list(|list| list.launch(kernel)));
+        let copying = (copier.queue(), copier.closed_list(|list| list.copy(to, from)));
+        for (queue, list) in [launching, copying] {
+            for _ in 0..ROUNDS {
+                p.device().pause();
+                queue.execute(&[list]);
+                queue.execute(&[list]);
+                p.device().resume();
+                queue.wait();
+            }
+            if profiler.is_present {
+                p.verify_or_lost(2 * ROUNDS, loss::OVERWRITTEN);
+            }
+            p.device().take_ground_truth();
+            queue.run(list);
+            profiler.verify(1);
+        }
+    });
+}
+
+#[test]
+fn a_stop_and_a_flush_with_work_held() {
+    on_each_device(|p| {
+        let gpu = Gpu::open();
+        let (list, queue, kernel) =
+            (gpu.unordered_immediate_list(), gpu.queue(), gpu.kernel("Square"));
+        for round in 0..ROUNDS {
+            let (gate, kind) = (gpu.gate(), [EventKind::Plain, EventKind::Timestamp][round % 2]);
+            p.begin();
+            list.signalling(gpu.event(kind)).launch(kernel);
+            let regular = gpu.closed_list(|list| {
+                list.signalling(gpu.event(kind)).launch(kernel);
+                list.wait_on_event(gate);
+            });
+            queue.execute(&[regular]);
+            list.wait_on_event(gate);
+            p.device().wait_idle();
+            p.disable_all(view::OPERATIONS);
+            p.flush();
+            gate.signal();
+            list.wait();
+            queue.wait();
+            p.verify(2);
+            regular.destroy();
+        }
+    });
+}
+
+/// Each level names the one before twice, so the demangled name would take over 100 GB.
+#[test]
+fn a_deeply_nested_name() {
+    let mut symbol = String::from("_Z1f1A1BIS_S_E");
+    for level in "123456789ABCDEFGHIJKLMNOPQRSTUVWXY".chars() {
+        symbol += &format!("S0_IS{level}_S{level}_E");
+    }
+    case().timeout(10).ours(|p| {
+        let gpu = Gpu::open();
+        p.begin();
+        let list = gpu.immediate_list();
+        list.launch(gpu.kernel(&symbol));
+        list.wait();
+        let name = p.take().names()[0];
+        assert!(name == symbol || name.starts_with("f(A, B<A, A>") && name.len() < 1 << 20);
+    });
+}

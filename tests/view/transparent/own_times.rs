@@ -1,0 +1,279 @@
+//! The program's own timestamps are the kernel's, however and whenever it reads them.
+
+use super::*;
+use crate::devices::*;
+use std::time::Duration;
+
+/// A program whose kernels each have a length of their own, so no other's times can pass.
+struct Program<'a> {
+    p: &'a Probe,
+    gpu: Gpu,
+    kernel: Kernel,
+    list: List,
+    queue: Queue,
+    length: std::cell::Cell<u64>,
+}
+
+impl<'a> Program<'a> {
+    fn new(p: &'a Probe) -> Self {
+        let gpu = Gpu::open();
+        let (kernel, list, queue) = (gpu.kernel("Square"), gpu.immediate_list(), gpu.queue());
+        Self { p, gpu, kernel, list, queue, length: KERNEL_NS.into() }
+    }
+
+    fn timed_events(&self) -> Vec<(EventKind, Event)> {
+        each_event(self.gpu).into_iter().filter(|(kind, _)| kind.has_timestamps()).collect()
+    }
+
+    /// Runs what `submit` submits, and gives the true length of each kernel.
+    fn run(&self, submit: impl FnOnce()) -> Vec<u64> {
+        self.length.set(self.length.get() + 5000);
+        self.p.device().set_kernel_ns(self.length.get());
+        self.p.device().take_ground_truth();
+        submit();
+        self.list.wait();
+        self.queue.wait();
+        let kernels = truth::operations(self.p.device().take_ground_truth());
+        kernels.iter().map(|kernel| kernel.end_ns - kernel.start_ns).collect()
+    }
+
+    fn launch(&self, event: Event) -> u64 {
+        self.run(|| self.list.signalling(event).launch(self.kernel))[0]
+    }
+
+    #[track_caller]
+    fn check(&self, event: Event, truth: u64) {
+        for query in Query::ALL {
+            self.p.note("query", query);
+            assert_same_length(self.gpu.nanoseconds(self.gpu.query(query, event)), truth);
+        }
+    }
+}
+
+/// To within three ticks and the clock's drift.
+#[track_caller]
+pub fn assert_same_length(seen: u64, truth: u64) {
+    assert!(seen.abs_diff(truth) <= 250 + truth / 10_000, "the program saw {seen} ns of {truth}");
+}
+
+#[test]
+fn while_tracing() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let early = program.timed_events();
+        profiler.start();
+        for (kind, event) in [early, program.timed_events()].concat() {
+            p.note("event", kind);
+            let list =
+                program.gpu.closed_list(|list| list.signalling(event).launch(program.kernel));
+            let reset = || (!kind.is_counter_based()).then(|| event.reset());
+            for _ in 0..2 {
+                program.check(event, program.run(|| program.queue.execute(&[list]))[0]);
+                reset();
+            }
+            for _ in 0..2 {
+                program.check(event, program.launch(event));
+                reset();
+            }
+        }
+    });
+}
+
+#[test]
+fn on_the_device_behind_the_kernel() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let Program { gpu, list, kernel, .. } = program;
+        let results = [(); 2].map(|()| gpu.host_memory(32));
+        profiler.start();
+        for (kind, event) in program.timed_events() {
+            p.note("event", kind);
+            let append = |list: List| {
+                for result in results {
+                    list.signalling(event).launch(kernel);
+                    list.after(event).query_timestamps(result, event);
+                    if !kind.is_counter_based() {
+                        list.reset_event(event);
+                    }
+                }
+            };
+            let check = |way: &str, submit: &dyn Fn()| {
+                p.note("through", way);
+                let lengths = program.run(submit);
+                let ticks = results.map(|result| written_ticks(&result.read()));
+                assert_ne!(ticks[0].kernelStart, ticks[1].kernelStart);
+                (0..2).for_each(|index| {
+                    assert_same_length(gpu.nanoseconds(ticks[index]), lengths[index])
+                });
+            };
+            check("an immediate list", &|| append(list));
+            let regular = gpu.closed_list(append);
+            (0..2).for_each(|_| check("a regular list", &|| program.queue.execute(&[regular])));
+            let graph = list.capture(|| append(list)).instantiate();
+            (0..2).for_each(|_| check("a graph", &|| list.replay(graph)));
+        }
+    });
+}
+
+#[test]
+fn several_events_in_one_query_on_the_device() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        profiler.start();
+        let events = program.timed_events();
+        let lengths: Vec<_> = events.iter().map(|(_, event)| program.launch(*event)).collect();
+        let mut handles: Vec<_> = events.iter().map(|(_, event)| event.raw()).collect();
+        let (result, none) = (program.gpu.host_memory(32 * events.len()), std::ptr::null_mut());
+        ze_ok!(zeCommandListAppendQueryKernelTimestamps(
+            program.list.raw(),
+            handles.len() as u32,
+            handles.as_mut_ptr(),
+            result.raw(),
+            std::ptr::null(),
+            none,
+            0,
+            none.cast()
+        ));
+        program.list.wait();
+        for (result, length) in result.read().chunks(32).zip(lengths) {
+            assert_same_length(program.gpu.nanoseconds(written_ticks(result)), length);
+        }
+        let given = handles.iter().zip(&events).all(|(handle, (_, event))| *handle == event.raw());
+        assert!(given, "the program's array was changed");
+    });
+}
+
+#[test]
+fn after_the_stop_and_after_later_profiles() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        profiler.start();
+        // Each is read for the first time at another moment.
+        let mut batches = [(); 3]
+            .map(|()| {
+                let events = program.timed_events().into_iter();
+                events.map(|(_, event)| (event, program.launch(event))).collect::<Vec<_>>()
+            })
+            .into_iter();
+        let mut check_next = || {
+            batches
+                .next()
+                .unwrap()
+                .into_iter()
+                .for_each(|(event, truth)| program.check(event, truth))
+        };
+        profiler.stop();
+        check_next();
+        std::thread::sleep(Duration::from_millis(600));
+        check_next();
+        profiler.start();
+        p.device().set_kernel_ns(1000);
+        for _ in 0..10 {
+            (0..200).for_each(|_| program.list.launch(program.kernel));
+            program.list.wait();
+        }
+        profiler.stop();
+        check_next();
+    });
+}
+
+#[test]
+fn an_event_that_is_signalled_again_after_the_stop_has_the_new_times() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        for (kind, event) in program.timed_events() {
+            p.note("event", kind);
+            let reset = || (!kind.is_counter_based()).then(|| event.reset());
+            profiler.start();
+            program.launch(event);
+            profiler.stop();
+            reset();
+            program.check(event, program.launch(event));
+
+            reset();
+            profiler.start();
+            let list =
+                program.gpu.closed_list(|list| list.signalling(event).launch(program.kernel));
+            program.queue.run(list);
+            profiler.stop();
+            for _ in 0..2 {
+                reset();
+                program.check(event, program.run(|| program.queue.execute(&[list]))[0]);
+            }
+        }
+    });
+}
+
+#[test]
+fn from_a_graph() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let Program { gpu, list, kernel, .. } = program;
+        let flags = ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP
+            | ZE_EVENT_COUNTER_BASED_FLAG_GRAPH_EXTERNAL;
+        let pooled = gpu.event(EventKind::Timestamp);
+        for event in [pooled, gpu.counter_event(ANY_LIST | flags)] {
+            profiler.start();
+            let graph = list.capture(|| list.signalling(event).launch(kernel)).instantiate();
+            for round in 0..4 {
+                p.note("pooled, round", (event == pooled, round));
+                let truth = program.run(|| list.replay(graph))[0];
+                if round == 2 {
+                    profiler.stop();
+                }
+                program.check(event, truth);
+                pooled.reset();
+            }
+        }
+    });
+}
+
+#[test]
+fn on_the_hosts_clock() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let gpu = program.gpu;
+        profiler.start();
+        let counter = gpu.counter_event(ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP);
+        let launched = [gpu.event(EventKind::MappedTimestamp), counter]
+            .map(|event| (event, program.launch(event)));
+        for _ in 0..2 {
+            for (event, truth) in launched {
+                let host = gpu.query_extended(event).1;
+                // Intel's driver counts whole nanoseconds to a tick.
+                let seen = host.kernelEnd - host.kernelStart;
+                assert!(seen.abs_diff(truth) <= 250 + truth / 100, "it saw {seen} ns of {truth}");
+            }
+            profiler.stop();
+        }
+    });
+}
+
+#[test]
+fn when_the_library_can_get_no_event() {
+    on(each_profile(), |p| {
+        let program = Program::new(p);
+        let flags = ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
+        let (event, gate) = (program.gpu.unseen_counter_event(flags), program.gpu.gate());
+        let hoarder = program.gpu.immediate_list();
+        p.begin();
+        program.launch(event);
+        for function in ["zeEventPoolCreate", "zeEventCreate"] {
+            p.device().fail(function, When::Always, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
+        }
+        while p.lost(loss::ALL) < 100 {
+            hoarder.after(gate).launch(program.kernel);
+        }
+        for _ in 0..100 {
+            program.list.after(gate).launch(program.kernel);
+        }
+        let lost = p.lost(loss::ALL);
+        let lengths = program.run(|| {
+            program.list.signalling(event).launch(program.kernel);
+            assert_eq!(p.lost(loss::ALL), lost + 1);
+            hoarder.destroy();
+            gate.signal();
+        });
+        program.check(event, lengths[lengths.len() - 1]);
+    });
+}
