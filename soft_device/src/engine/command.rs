@@ -74,6 +74,16 @@ impl Command {
         waits.chain(signal).chain(self.operation.completions()).for_each(|used| used.release());
     }
 
+    /// Undoes `arm` for a command that the device jumps over. Counters and fences pass its value
+    /// all the same, but a pool event is not signalled.
+    pub(super) fn skip(mut self) {
+        let passed = self.signal.take_if(|signal| signal.counted || signal.event == 0);
+        self.abandon();
+        if let Some(Signal { completion, counted, .. }) = passed {
+            completion.signal(counted, completion.times());
+        }
+    }
+
     /// Drops the waits that are over. If one is not, the lane is blocked on it.
     pub(super) fn pass_waits(&mut self, lane: &Arc<Lane>) -> bool {
         while let Some(wait) = self.waits.last() {

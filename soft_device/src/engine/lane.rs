@@ -164,13 +164,26 @@ impl Lane {
             let Some(command) = runner.commands.pop_front_if(|next| next.pass_waits(self)) else {
                 return;
             };
-            let count = self.run(runner, command);
+            let count = match command.operation {
+                Operation::Return(list) => 1 + self.skip_to_last_return(runner, list),
+                _ => self.run(runner, command),
+            };
             let completed = self.completed.fetch_add(count, SeqCst) + count;
             if completed >= self.wanted.load(SeqCst) {
                 self.wanted.store(u64::MAX, SeqCst);
                 wait::ring();
             }
         }
+    }
+
+    /// Tells how many commands it has skipped.
+    fn skip_to_last_return(&self, runner: &mut Runner, list: usize) -> u64 {
+        runner.commands.append(&mut self.inbox.lock());
+        let is_return =
+            |next: &Command| matches!(next.operation, Operation::Return(of) if of == list);
+        let count = runner.commands.iter().rposition(is_return).map_or(0, |last| last + 1);
+        runner.commands.drain(..count).for_each(Command::skip);
+        count as u64
     }
 
     /// Where nothing orders them, the next command overtakes this one. Tells how many ran.

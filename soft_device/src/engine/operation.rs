@@ -49,6 +49,9 @@ pub enum Operation {
     Lists(SmallVec<[Arc<Vec<Command>>; 2]>),
     Begin,
     End,
+    /// The jump at the end of the regular list with this handle. Intel's driver keeps it in the list
+    /// and rewrites it at each execution, so it leads to what follows the latest one.
+    Return(usize),
 }
 
 #[derive(Clone)]
@@ -141,7 +144,8 @@ impl Operation {
             Self::WriteGlobalTimestamp { .. } => (CommandKind::WriteGlobalTimestamp, 0),
             Self::QueryTimestamps(_) => (CommandKind::QueryKernelTimestamps, 0),
             Self::HostFunction { .. } => (CommandKind::HostFunction, 0),
-            Self::Probe(_) | Self::Hint | Self::Lists(_) | Self::Begin | Self::End => return None,
+            Self::Probe(_) | Self::Hint => return None,
+            Self::Lists(_) | Self::Begin | Self::End | Self::Return(_) => return None,
         })
     }
 

@@ -109,12 +109,17 @@ impl List {
 
     /// The operation that executes closed regular lists.
     pub fn execution(lists: &[Ref<Self>]) -> Outcome<Operation> {
-        let commands = |list: &Ref<Self>| {
+        let mut parts = SmallVec::new();
+        for list in lists {
             list.device.walk_active_groups();
             let state = list.state();
-            valid(list.immediate.is_none() && state.closed).map(|()| state.commands.clone())
-        };
-        Ok(Operation::Lists(lists.iter().map(commands).collect::<Outcome<SmallVec<_>>>()?))
+            valid(list.immediate.is_none() && state.closed)?;
+            parts.push(state.commands.clone());
+            if CONFIG.profile.traps {
+                parts.push(Arc::new(vec![Command::internal(Operation::Return(list.address()))]));
+            }
+        }
+        Ok(Operation::Lists(parts))
     }
 
     /// Intel's driver does not check this, and may crash.

@@ -247,3 +247,28 @@ fn a_command_without_a_signal_event_cannot_be_given_one() {
         assert_eq!(result, ZE_RESULT_ERROR_INVALID_ARGUMENT);
     });
 }
+
+#[test]
+fn a_list_that_is_executed_again_too_early_skips_to_its_last_execution() {
+    let all = vec!["Twice", "Between", "Twice", "After"];
+    for (variables, runs) in [(&[][..], all), (&[TRAPS], vec!["Twice", "After"])] {
+        with(variables, |gpu, device| {
+            let (queue, skipped) = (gpu.queue(), gpu.gate());
+            let [twice, between, after] =
+                [("Twice", None), ("Between", Some(skipped)), ("After", None)].map(
+                    |(name, event)| {
+                        gpu.closed_list(|list| list.signalling(event).launch(gpu.kernel(name)))
+                    },
+                );
+            let fence = queue.fence();
+            device.pause();
+            queue.execute_with_fence(&[twice], fence);
+            [between, twice, after].into_iter().for_each(|list| queue.execute(&[list]));
+            device.resume();
+            fence.wait();
+            queue.wait();
+            assert_eq!(finished(device), runs);
+            assert_eq!(skipped.status() == ZE_RESULT_SUCCESS, runs.contains(&"Between"));
+        });
+    }
+}
