@@ -9,16 +9,34 @@ const PROFILES: [&str; 5] = ["bmg", "pvc", "traps", "traps_dg2", "traps_lnl"];
 /// Kernels last long enough that no barrier's times can pass for theirs.
 pub const KERNEL_NS: u64 = 20_000;
 
+fn portable() -> Case {
+    case().env(settings::KERNEL_NS, KERNEL_NS.to_string())
+}
+
 pub fn software(profile: &str) -> Case {
-    case().env(settings::PROFILE, profile).env(settings::KERNEL_NS, KERNEL_NS.to_string())
+    portable().env(settings::PROFILE, profile)
 }
 
 pub fn each_profile() -> Vec<Case> {
     PROFILES.map(software).into()
 }
 
+/// Intel's driver on each emulated product, unless only the suites of CI run.
+pub fn each_emulated_gpu() -> Vec<Case> {
+    let products = Emulated::ALL.into_iter().filter(|_| cfg!(feature = "all-suites"));
+    products.map(|product| portable().emulated(product)).collect()
+}
+
+/// The profiles and the emulated GPUs, or only the GPU that `PTI_TEST_GPU` names.
 pub fn each_device() -> Vec<Case> {
-    each_profile()
+    with_emulated_gpus(each_profile())
+}
+
+pub fn with_emulated_gpus(software: Vec<Case>) -> Vec<Case> {
+    match std::env::var_os(harness::EMULATED_GPU) {
+        Some(_) => vec![portable()],
+        None => software.into_iter().chain(each_emulated_gpu()).collect(),
+    }
 }
 
 /// The same cases, with leave to copy graphs and lists that were built before tracing.

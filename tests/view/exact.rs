@@ -6,7 +6,7 @@ use harness::prelude::*;
 
 /// The ways in which commands reach the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Way {
+pub enum Way {
     InOrder,
     Unordered,
     Queue,
@@ -25,31 +25,31 @@ impl Way {
         Self::Graph,
     ];
 
-    fn can_signal(self, kind: EventKind) -> bool {
+    pub fn can_signal(self, kind: EventKind) -> bool {
         !(kind.is_counter_based() && matches!(self, Self::Unordered | Self::UnorderedQueue))
     }
 
-    /// Submits what `append` appends with the device held, and lets it finish with no wait that the
-    /// library could see.
-    fn run(self, p: &Probe, gpu: Gpu, append: impl Fn(List)) {
-        let list = if self == Self::Unordered {
-            gpu.unordered_immediate_list()
-        } else {
-            gpu.immediate_list()
-        };
-        let queue = gpu.queue();
-        p.device().pause();
+    /// Submits what `append` appends, through new lists.
+    pub fn submit(self, gpu: Gpu, append: impl Fn(List)) {
         match self {
-            Self::InOrder | Self::Unordered => append(list),
-            Self::Queue => queue.execute(&[gpu.closed_list(append)]),
-            Self::UnorderedQueue => queue.execute(&[gpu.regular_list(0).build(append)]),
-            Self::ThroughImmediate => list.execute(gpu.closed_list(append)),
+            Self::InOrder => append(gpu.immediate_list()),
+            Self::Unordered => append(gpu.unordered_immediate_list()),
+            Self::Queue => gpu.queue().execute(&[gpu.closed_list(append)]),
+            Self::UnorderedQueue => gpu.queue().execute(&[gpu.regular_list(0).build(append)]),
+            Self::ThroughImmediate => gpu.immediate_list().execute(gpu.closed_list(append)),
             Self::Graph => {
+                let list = gpu.immediate_list();
                 let source = list.capture(|| append(list));
                 list.replay(source.instantiate());
                 source.destroy();
             }
         }
+    }
+
+    /// The same with the device held. It then finishes with no wait that the library could see.
+    fn run(self, p: &Probe, gpu: Gpu, append: impl Fn(List)) {
+        p.device().pause();
+        self.submit(gpu, append);
         p.device().resume();
         assert!(p.device().wait_idle());
     }
@@ -227,26 +227,4 @@ fn the_clock_is_read_with_fewer_bits_than_events_have() {
             }
         });
     }
-}
-
-#[test]
-fn a_change_to_a_clone_leaves_its_original_alone() {
-    software("bmg").ours(|p| {
-        let gpu = Gpu::open();
-        let (queue, kernels) = (gpu.queue(), ["First", "Second"].map(|name| gpu.kernel(name)));
-        p.begin();
-        let list = gpu.mutable_list_with(ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
-        let mut id = list.next_command_id(
-            ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION,
-            &kernels.map(Kernel::raw),
-        );
-        let clone = list.build(|list| list.launch(kernels[0])).create_clone();
-        let second = &mut kernels[1].raw();
-        ze_ok!(zeCommandListUpdateMutableCommandKernelsExp(clone.raw(), 1, &mut id, second));
-        clone.close();
-        for (list, name) in [(list, "First"), (clone, "Second"), (list, "First")] {
-            queue.run(list);
-            assert_eq!(p.verify(1).names(), [name]);
-        }
-    });
 }

@@ -269,3 +269,30 @@ fn a_copy_that_a_stop_interrupts_is_made_again() {
         }
     });
 }
+
+#[test]
+fn the_record_of_a_replay_leads_to_its_call() {
+    ours(|p| {
+        let parts = Forked::capture(Gpu::open());
+        let graph = parts.source.instantiate();
+        let records = p.trace(&[view::KERNEL, view::DRIVER_API], || parts.run(graph));
+        assert_eq!(records.names(), [GRAPH]);
+        let (whole, call) = (records.operations()[0], records.calls()[0]);
+        assert_eq!(p.api_name(call.group, call.api), Ok("zeCommandListAppendGraphExt"));
+        assert_eq!((whole.correlation, whole.thread), (call.correlation, call.thread));
+    });
+}
+
+#[test]
+fn a_list_whose_appends_were_seen_counts_each_operation_as_lost() {
+    case().env("PTI_COLLECTION_MODE", "1").ours(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (queue, kernel) = (gpu.queue(), gpu.kernel("Square"));
+        let list = gpu.closed_list(|list| (0..5).for_each(|_| list.launch(kernel)));
+        p.begin();
+        (0..3).for_each(|_| queue.run(list));
+        assert_eq!(p.take().names(), [LIST; 3]);
+        assert_eq!(p.losses(), [(loss::BUILT_BEFORE_TRACING, 15)]);
+    });
+}

@@ -6,7 +6,7 @@ use harness::prelude::*;
 
 /// Runs `body` for each kind of event, made before tracing began and after.
 fn with_each_event(body: impl Fn(&Probe, Gpu, EventKind, Event)) {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let early = EventKind::ALL.map(|kind| (kind, gpu.event(kind)));
         p.begin();
@@ -81,7 +81,7 @@ fn destroyed_with_no_wait() {
 
 #[test]
 fn destroyed_with_its_pool_straight_after_the_wait() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (kernel, lists) =
             (gpu.kernel("Square"), [gpu.immediate_list(), gpu.unordered_immediate_list()]);

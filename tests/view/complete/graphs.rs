@@ -17,7 +17,7 @@ fn capture(gpu: Gpu, list: List) -> (Graph, Memory) {
 
 #[test]
 fn replayed_with_and_without_waits() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (list, done) = (gpu.immediate_list(), gpu.gate());
         p.begin();
@@ -44,7 +44,7 @@ fn replayed_with_and_without_waits() {
 fn built_before_tracing() {
     for instantiate_early in [false, true] {
         let cases =
-            if instantiate_early { copying_old_work(each_profile()) } else { each_profile() };
+            if instantiate_early { copying_old_work(each_device()) } else { each_profile() };
         on(cases, |p| {
             let gpu = Gpu::open();
             let list = gpu.immediate_list();
@@ -63,7 +63,7 @@ fn built_before_tracing() {
 
 #[test]
 fn tracing_starts_and_stops_inside_a_capture() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let graph = list.capture(|| {
@@ -83,7 +83,7 @@ fn tracing_starts_and_stops_inside_a_capture() {
 
 #[test]
 fn a_second_list_joins_the_capture() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (main, side, fork, join) =
             (gpu.immediate_list(), gpu.immediate_list(), gpu.gate(), gpu.gate());
@@ -106,7 +106,7 @@ fn a_second_list_joins_the_capture() {
 
 #[test]
 fn a_second_list_joins_a_capture_that_began_before_tracing() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (main, side, fork, join) =
             (gpu.immediate_list(), gpu.immediate_list(), gpu.gate(), gpu.gate());
@@ -149,7 +149,7 @@ fn the_source_graph_is_destroyed_before_the_replay() {
 
 #[test]
 fn replayed_after_the_last_disable() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let list = gpu.immediate_list();
         p.begin();

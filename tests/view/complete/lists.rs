@@ -3,7 +3,6 @@
 use crate::devices::*;
 use crate::exact::verify_overwritable;
 use harness::prelude::*;
-use std::ptr::null;
 
 const VISITABLE: u32 = ZE_COMMAND_LIST_FLAG_IN_ORDER | ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING;
 
@@ -22,7 +21,7 @@ fn three_operations(gpu: Gpu, list: List) -> Memory {
 #[test]
 fn executed_many_times_with_and_without_waits() {
     for flags in [0, ZE_COMMAND_LIST_FLAG_IN_ORDER] {
-        on(each_profile(), |p| {
+        on_each_device(|p| {
             let gpu = Gpu::open();
             p.begin();
             let (queue, list) = (gpu.queue(), gpu.regular_list(flags));
@@ -45,7 +44,7 @@ fn executed_many_times_with_and_without_waits() {
 
 #[test]
 fn executed_on_several_queues_and_through_an_immediate_list() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         p.begin();
         let (immediate, list, done) = (gpu.immediate_list(), gpu.regular_list(0), gpu.gate());
@@ -66,7 +65,7 @@ fn executed_on_several_queues_and_through_an_immediate_list() {
 
 #[test]
 fn executed_twice_while_it_waits_for_the_host() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (queue, gate, kernel) = (gpu.queue(), gpu.gate(), gpu.kernel("Square"));
         p.begin();
@@ -99,7 +98,7 @@ fn a_run_between_two_profiles_leaves_no_times_for_the_next() {
 #[test]
 fn a_list_that_resets_its_own_events() {
     for kind in [EventKind::Plain, EventKind::Timestamp] {
-        on(each_profile(), |p| {
+        on_each_device(|p| {
             let gpu = Gpu::open();
             let (queue, event, kernel) = (gpu.queue(), gpu.event(kind), gpu.kernel("Square"));
             p.begin();
@@ -118,7 +117,7 @@ fn a_list_that_resets_its_own_events() {
 
 #[test]
 fn a_list_from_one_profile_runs_between_and_in_the_next() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         p.begin();
         let (queue, list) = (gpu.queue(), gpu.regular_list(0));
@@ -134,7 +133,7 @@ fn a_list_from_one_profile_runs_between_and_in_the_next() {
 
 #[test]
 fn a_synchronous_immediate_list() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (list, event) =
             (gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), gpu.gate());
@@ -146,87 +145,8 @@ fn a_synchronous_immediate_list() {
 }
 
 #[test]
-fn a_mutable_list_reports_its_updates() {
-    ours(|p| {
-        let gpu = Gpu::open();
-        let (queue, first, second) = (gpu.queue(), gpu.kernel("First"), gpu.kernel("Second"));
-        let (old_event, new_event) =
-            (gpu.event(EventKind::Timestamp), gpu.event(EventKind::Timestamp));
-        p.begin();
-        p.enable_launch_geometry(1);
-        let list = gpu.mutable_list();
-        let flags = ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT
-            | ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT
-            | ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION;
-        let (raw, mut id) = (list.raw(), list.next_command_id(flags, &[first.raw(), second.raw()]));
-        list.build(|list| list.signalling(old_event).launch(first));
-        queue.run(list);
-        assert_eq!(p.verify(1).names(), ["First"]);
-
-        old_event.reset();
-        let count = ze_mutable_group_count_exp_desc_t {
-            stype: ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC,
-            pNext: null(),
-            commandId: id,
-            pGroupCount: &ze_group_count_t { groupCountX: 4, groupCountY: 3, groupCountZ: 2 },
-        };
-        let updates = ze_mutable_commands_exp_desc_t {
-            stype: ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC,
-            pNext: (&raw const count).cast(),
-            flags: 0,
-        };
-        ze_ok!(zeCommandListUpdateMutableCommandKernelsExp(raw, 1, &mut id, &mut second.raw()));
-        ze_ok!(zeCommandListUpdateMutableCommandsExp(raw, &updates));
-        ze_ok!(zeCommandListUpdateMutableCommandSignalEventExp(raw, id, new_event.raw()));
-        list.close();
-        queue.run(list);
-        assert_eq!(
-            [old_event.status(), new_event.status()],
-            [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]
-        );
-        let records = p.verify(1);
-        assert_eq!(
-            (records.names()[0], records.geometries()[0].group_count),
-            ("Second", [4, 3, 2])
-        );
-    });
-}
-
-#[test]
-fn a_replaceable_event_without_timestamps_gives_exact_times_or_a_loss() {
-    ours(|p| {
-        let gpu = Gpu::open();
-        let (queue, events) = (gpu.queue(), [gpu.gate(), gpu.gate()]);
-        p.begin();
-        let list = gpu.mutable_list();
-        let id = list.next_command_id(ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT, &[]);
-        queue.run(list.build(|list| list.signalling(events[0]).launch(gpu.kernel("Square"))));
-        assert_eq!(events.map(Event::status), [ZE_RESULT_SUCCESS, ZE_RESULT_NOT_READY]);
-        events[0].reset();
-        ze_ok!(zeCommandListUpdateMutableCommandSignalEventExp(list.raw(), id, events[1].raw()));
-        list.close();
-        queue.run(list);
-        assert_eq!(events.map(Event::status), [ZE_RESULT_NOT_READY, ZE_RESULT_SUCCESS]);
-        p.verify_or_lost(2, loss::UNSUPPORTED_OPERATION);
-    });
-}
-
-#[test]
-fn a_mutable_command_with_a_fixed_event_has_exact_times() {
-    ours(|p| {
-        let gpu = Gpu::open();
-        p.begin();
-        let list = gpu.mutable_list();
-        list.next_command_id(ZE_MUTABLE_COMMAND_EXP_FLAG_GROUP_COUNT, &[]);
-        gpu.queue()
-            .run(list.build(|list| list.signalling(gpu.gate()).launch(gpu.kernel("Square"))));
-        p.verify(1);
-    });
-}
-
-#[test]
 fn a_visitable_list_built_before_tracing() {
-    on(copying_old_work(each_profile()), |p| {
+    on(copying_old_work(each_device()), |p| {
         let gpu = Gpu::open();
         let (queue, list, done) = (gpu.queue(), gpu.regular_list(VISITABLE), gpu.gate());
         list.signalling(done).launch(gpu.kernel("First"));

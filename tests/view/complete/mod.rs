@@ -6,6 +6,7 @@ mod events;
 mod graphs;
 mod lists;
 mod losses;
+mod mutable;
 mod teardown;
 mod untimed_runs;
 mod waits;

@@ -17,7 +17,7 @@ fn a_list_a_queue_or_a_context_is_destroyed() {
             gpu.context.destroy();
         },
     ];
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let first = Gpu::open();
         p.begin();
         for end in endings {
@@ -60,7 +60,7 @@ fn a_destroyed_context_takes_the_librarys_objects_with_it() {
 
 #[test]
 fn the_appending_thread_exits() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (list, gate, kernel) = (gpu.immediate_list(), gpu.gate(), gpu.kernel("Square"));
         p.begin();

@@ -13,7 +13,7 @@ fn every_wait_on_an_immediate_list() {
         |_, list, _| list.wait(),
         |gpu, _, _| gpu.device.wait(),
     ];
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (list, kernel, memory) =
             (gpu.immediate_list(), gpu.kernel("Square"), gpu.host_memory(8));
@@ -39,7 +39,7 @@ fn every_wait_on_a_queue() {
         |_, queue, _, _| queue.wait(),
         |gpu, _, _, _| gpu.device.wait(),
     ];
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (queue, kernel) = (gpu.queue(), gpu.kernel("Square"));
         p.begin();
@@ -60,7 +60,7 @@ fn every_wait_on_a_queue() {
 #[test]
 fn with_no_wait_a_disable_or_a_flush_collects() {
     for disable_first in [false, true] {
-        on(each_profile(), |p| {
+        on_each_device(|p| {
             let gpu = Gpu::open();
             let (kernel, memory) = (gpu.kernel("Square"), gpu.device_memory(64));
             p.begin();
@@ -79,7 +79,7 @@ fn with_no_wait_a_disable_or_a_flush_collects() {
 
 #[test]
 fn work_that_finishes_after_the_disable_comes_with_a_later_flush() {
-    on(each_profile(), |p| {
+    on_each_device(|p| {
         let gpu = Gpu::open();
         let (list, gate, kernel) = (gpu.immediate_list(), gpu.gate(), gpu.kernel("Square"));
         p.begin();

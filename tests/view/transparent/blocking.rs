@@ -145,3 +145,36 @@ fn a_deeply_nested_name() {
         assert!(name == symbol || name.starts_with("f(A, B<A, A>") && name.len() < 1 << 20);
     });
 }
+
+/// Under this engine any wait with a timeout runs commands, so one that ends by itself shows too.
+#[test]
+fn no_submission_flush_or_stop_waits_for_the_device() {
+    let cases = each_profile().into_iter().map(|case| case.env(settings::ENGINE, "on_sync"));
+    untraced_and_traced(cases.collect(), |p, profiler| {
+        let compute = Gpu::open();
+        let memory = compute.device_memory(64);
+        let fill = |list: List| list.fill(memory, &[1]);
+        let build = |gpu: Gpu| {
+            let list = gpu.immediate_list();
+            (gpu.closed_list(fill), list.capture(|| fill(list)).instantiate())
+        };
+        let engines = [compute, compute.on_copy_engine()].map(|gpu| (gpu, build(gpu)));
+        profiler.start();
+        for (gpu, old) in engines {
+            let (list, queue) = (gpu.immediate_list(), gpu.queue());
+            for (regular, graph) in [old, build(gpu)] {
+                (0..3).for_each(|_| queue.execute(&[regular]));
+                (0..5).for_each(|_| list.replay(graph));
+            }
+            for (kind, event) in each_event(gpu).repeat(2) {
+                fill(list.signalling(event));
+                if !kind.is_counter_based() {
+                    list.reset_event(event);
+                }
+            }
+        }
+        profiler.stop();
+        profiler.verify(0);
+        assert!(p.device().wait_idle());
+    });
+}

@@ -168,3 +168,26 @@ fn printf_appears_at_the_wait_for_its_kernels_event() {
         wait(event);
     });
 }
+
+#[test]
+fn replays_that_are_held_leave_a_finished_event_alone() {
+    for (cases, is_old) in
+        [(each_device(), false), (each_device(), true), (copying_old_work(each_device()), true)]
+    {
+        untraced_and_traced(cases, |_, profiler| {
+            let gpu = Gpu::open();
+            if !is_old {
+                profiler.start();
+            }
+            let (parts, other, gate) = (Forked::capture(gpu), gpu.immediate_list(), gpu.gate());
+            let (graph, events) = (parts.source.instantiate(), [parts.fork, parts.join]);
+            profiler.start();
+            events.into_iter().for_each(|event| other.signalling(event).launch(parts.kernel));
+            other.wait();
+            (0..3).for_each(|_| parts.list.after(gate).replay(graph));
+            assert_eq!(events.map(Event::status), [ZE_RESULT_SUCCESS; 2]);
+            gate.signal();
+            parts.list.wait();
+        });
+    }
+}

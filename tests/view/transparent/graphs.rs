@@ -64,10 +64,15 @@ fn after_the_stop_nothing_is_added_to_a_replay() {
     }
 }
 
-/// The commands that the device runs for `work`, and how many of them signal an event.
-fn commands_of(p: &Probe, work: impl FnOnce()) -> (usize, usize) {
+/// The commands that the device runs for `work`. The emulated GPU adds its submissions, and the
+/// software device how many commands signal an event.
+fn commands_of(p: &Probe, work: impl FnOnce()) -> (u64, u64) {
+    if harness::device::is_emulated() {
+        return super::gpu_work(p, work);
+    }
     p.device().take_ground_truth();
     work();
     let commands = p.device().take_ground_truth();
-    (commands.len(), commands.iter().filter(|command| command.signal_event != 0).count())
+    let signalling = commands.iter().filter(|command| command.signal_event != 0);
+    (commands.len() as u64, signalling.count() as u64)
 }

@@ -3,42 +3,49 @@
 use crate::devices::*;
 use harness::prelude::*;
 
-const REPLAYS: u64 = 10_000;
-const PROFILES: u64 = 1000;
+const REPLAYS: u64 = if cfg!(feature = "all-suites") { 100_000 } else { 10_000 };
+const PROFILES: u64 = REPLAYS / 10;
+
+/// The software device has no memory of its own, so each of its objects counts as 64 KiB, the
+/// least that Intel's driver allocates.
+fn device_bytes(p: &Probe) -> u64 {
+    if harness::device::is_emulated() {
+        return p.emulator().memory_held();
+    }
+    let live = p.device().live_objects();
+    let work = live.lists + live.graphs + live.executable_graphs;
+    (work + live.events + live.query_buffers + live.allocations) << 16
+}
 
 /// Runs `step` a tenth of `count` times to warm up, and then `count` times.
+#[track_caller]
 fn assert_flat(p: &Probe, count: u64, step: impl Fn()) {
     let measure = |count| {
         (0..count).for_each(|_| step());
         p.flush();
-        let live = p.device().live_objects();
-        (
-            host::resident_bytes(),
-            live.events
-                + live.lists
-                + live.query_buffers
-                + live.allocations
-                + live.graphs
-                + live.executable_graphs,
-        )
+        [("the host's", host::resident_bytes()), ("the device's", device_bytes(p))]
     };
-    let (before, after) = (measure(count / 10), measure(count));
-    assert!(after.0 < before.0 + (4 << 20), "host memory grew from {} to {}", before.0, after.0);
-    assert!(after.1 <= before.1 + 64, "the device's objects grew from {} to {}", before.1, after.1);
-    assert_eq!(p.losses(), []);
+    for ((whose, before), (_, after)) in measure(count / 10).into_iter().zip(measure(count)) {
+        assert!(after <= before + (4 << 20), "{whose} memory grew from {before} to {after}");
+    }
 }
 
 fn devices() -> Vec<harness::Case> {
-    let cases = ["bmg", "traps"].map(software).into_iter();
-    cases.map(|case| case.env(settings::KERNEL_NS, "0").timeout(600)).collect()
+    let cases = with_emulated_gpus(vec![software("traps")]).into_iter();
+    cases.map(|case| case.env(settings::KERNEL_NS, "0").timeout(900)).collect()
 }
 
 /// As in a decode loop that stays one step ahead of the device.
 #[test]
 fn over_replays_of_a_graph() {
-    for (is_old, is_copy) in [(false, false), (true, false), (false, true)] {
-        let cases = if is_old { copying_old_work(devices()) } else { devices() };
+    for (cases, is_old, is_copy, records_each) in [
+        (devices(), false, false, 4),
+        (devices(), false, true, 4),
+        (devices(), true, false, 1),
+        (copying_old_work(devices()), true, false, 4),
+    ] {
         on(cases, |p| {
+            p.note("old, on a copy engine", (is_old, is_copy));
             let first = Gpu::open();
             let gpu = if is_copy { first.on_copy_engine() } else { first };
             let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
@@ -50,15 +57,18 @@ fn over_replays_of_a_graph() {
             let append = |_| if is_copy { list.copy(to, from) } else { list.launch(kernel) };
             let graph = list.capture(|| (0..4).for_each(append)).instantiate();
             p.start(view::OPERATIONS);
+            let gate = gpu.gate();
             assert_flat(p, REPLAYS / 2, || {
-                p.device().pause();
+                list.after(gate).replay(graph);
                 list.replay(graph);
-                list.replay(graph);
-                p.device().resume();
+                gate.signal();
                 list.wait();
+                gate.reset();
             });
             let records = buffers::count(view::KERNEL) + buffers::count(view::COPY);
-            assert_eq!(records, 4 * (REPLAYS + REPLAYS / 10));
+            let replays = REPLAYS + REPLAYS / 10;
+            let lost = (records_each == 1).then_some((loss::BUILT_BEFORE_TRACING, replays));
+            assert_eq!((records, p.losses()), (records_each * replays, Vec::from_iter(lost)));
         });
     }
 }
@@ -85,12 +95,40 @@ fn over_starts_and_stops() {
             });
         });
         assert_eq!(buffers::count(view::KERNEL), 4 * (PROFILES + PROFILES / 10));
+        assert_eq!(p.losses(), []);
+    });
+}
+
+#[test]
+fn over_events_and_graphs_that_come_and_go() {
+    on(devices(), |p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let flags = ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
+        let (kept, pool) = (gpu.counter_event(flags), gpu.event_pool(EventKind::Timestamp, 1));
+        buffers::only_count();
+        p.start(view::OPERATIONS);
+        assert_flat(p, PROFILES, || {
+            let passing = [gpu.unseen_counter_event(flags), pool.event(0)];
+            for event in [kept, kept, passing[0], passing[1]] {
+                list.signalling(event).launch(kernel);
+            }
+            let source = list.capture(|| list.launch(kernel));
+            let graph = source.instantiate();
+            (0..2).for_each(|_| list.replay(graph));
+            list.wait();
+            passing.into_iter().for_each(Event::destroy);
+            graph.destroy();
+            source.destroy();
+        });
+        assert_eq!(buffers::count(view::KERNEL), 6 * (PROFILES + PROFILES / 10));
+        assert_eq!(p.losses(), []);
     });
 }
 
 #[test]
 fn an_abandoned_event_keeps_only_its_own_pool() {
-    on(devices(), |p| {
+    software("traps").env(settings::KERNEL_NS, "0").ours(|p| {
         let gpu = Gpu::open();
         let (list, kernel, gate, never) =
             (gpu.immediate_list(), gpu.kernel("Square"), gpu.gate(), gpu.gate());

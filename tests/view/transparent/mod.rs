@@ -3,6 +3,8 @@
 
 mod blocking;
 mod events;
+#[cfg(feature = "all-suites")]
+mod gpu_commands;
 mod graphs;
 mod lifetimes;
 mod memory;
@@ -66,6 +68,16 @@ pub fn untraced_and_traced(cases: Vec<Case>, body: impl Fn(&Probe, Profiler)) {
         }
         assert_eq!(untraced.len(), traced.len());
     }
+}
+
+/// The commands and the submissions that `work` causes on the emulated GPU.
+fn gpu_work(p: &Probe, work: impl FnOnce()) -> (u64, u64) {
+    assert!(p.device().wait_idle());
+    let before = p.emulator().counts();
+    work();
+    assert!(p.device().wait_idle());
+    let added = p.emulator().counts() - before;
+    (added.commands(), added.submissions)
 }
 
 /// One event of each kind, and two whose creation the loader does not see.

@@ -277,3 +277,76 @@ fn when_the_library_can_get_no_event() {
         program.check(event, lengths[lengths.len() - 1]);
     });
 }
+
+#[test]
+fn of_a_kernel_that_ends_after_the_stop() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let (list, gate) = (program.list, program.gpu.gate());
+        profiler.start();
+        let events = program.timed_events();
+        let lengths = program.run(|| {
+            list.wait_on_event(gate);
+            events.iter().for_each(|&(_, event)| list.signalling(event).launch(program.kernel));
+            profiler.stop();
+            gate.signal();
+        });
+        assert_eq!(lengths.len(), events.len());
+        events.iter().zip(lengths).for_each(|(&(_, event), truth)| program.check(event, truth));
+    });
+}
+
+#[test]
+fn a_barrier_or_a_signal_gives_the_event_new_times() {
+    let signals: [fn(List, Event); 2] =
+        [|list, event| list.signalling(event).barrier(), List::signal_event];
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        profiler.start();
+        for signal in signals {
+            for (kind, event) in program.timed_events() {
+                program.launch(event);
+                let of_kernel = event.ticks();
+                if !kind.is_counter_based() {
+                    event.reset();
+                }
+                program.run(|| signal(program.list, event));
+                assert_ne!(event.ticks().kernelStart, of_kernel.kernelStart, "{kind:?}");
+            }
+        }
+    });
+}
+
+#[test]
+fn a_new_event_takes_the_handle_of_one_that_was_destroyed_after_the_stop() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let flags = ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
+        for _ in 0..3 {
+            let program = Program::new(p);
+            profiler.start();
+            let old = program.gpu.unseen_counter_event(flags);
+            program.launch(old);
+            profiler.stop();
+            old.destroy();
+            let new = program.gpu.unseen_counter_event(flags);
+            program.check(new, program.launch(new));
+        }
+    });
+}
+
+#[test]
+fn a_refused_command_leaves_the_events_times() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let gpu = program.gpu;
+        let (copier, memory) = (gpu.on_copy_engine().immediate_list(), gpu.device_memory(4096));
+        profiler.start();
+        for (kind, event) in program.timed_events() {
+            p.note("event", kind);
+            let truth = program.launch(event);
+            // A copy engine takes only short patterns.
+            assert_ne!(copier.signalling(event).try_fill(memory, &[1; 256]), ZE_RESULT_SUCCESS);
+            program.check(event, truth);
+        }
+    });
+}

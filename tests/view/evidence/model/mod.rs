@@ -50,6 +50,15 @@ fn work_runs_at_once() {
     run_on_each_profile("on_append", 20);
 }
 
+#[cfg(feature = "all-suites")]
+#[test]
+fn on_intels_driver() {
+    for (number, product) in (50..).step_by(2).zip(Emulated::ALL) {
+        run(case().emulated(product), number);
+        run(case().emulated(product).env("PTIX_COPY_OLD_WORK", "1"), number + 1);
+    }
+}
+
 #[test]
 fn under_other_settings() {
     run(case().env("PTI_COLLECTION_MODE", "0"), 30);
