@@ -150,6 +150,27 @@ fn a_counter_based_event_moves_between_kinds_of_list() {
     });
 }
 
+/// Intel's driver then ties the event to the counter of the new list, and reports it unfinished.
+#[test]
+fn a_pool_event_is_appended_to_a_regular_list_before_it_is_reset() {
+    on_each_device(|p| {
+        let gpu = Gpu::open();
+        let (queue, kernel) = (gpu.queue(), gpu.kernel("Square"));
+        p.begin();
+        for (kind, event) in each_event(gpu).into_iter().filter(|it| !it.0.is_counter_based()) {
+            for way in Way::ALL {
+                p.note("way, event", (way, kind));
+                way.run(p, gpu, |list| list.signalling(event).launch(kernel));
+                let next = gpu.closed_list(|list| list.signalling(event).launch(kernel));
+                event.reset();
+                queue.run(next);
+                event.reset();
+                p.verify(2);
+            }
+        }
+    });
+}
+
 /// On Lunar Lake the signal scope puts a cache flush inside the event's times.
 #[test]
 fn a_timestamp_pool_event_with_host_scope() {

@@ -59,6 +59,8 @@ pub fn untraced_and_traced(cases: Vec<Case>, body: impl Fn(&Probe, Profiler)) {
                 p.note("traced", is_present);
                 body(p, Profiler { p, is_present });
             };
+            // This shows only if the test fails.
+            println!("traced: {is_present}");
             case.ours(run).notes
         });
         let mut pairs = untraced.iter().zip(&traced).enumerate().skip(1);

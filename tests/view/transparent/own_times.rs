@@ -43,7 +43,12 @@ impl<'a> Program<'a> {
 
     #[track_caller]
     fn check(&self, event: Event, truth: u64) {
-        for query in Query::ALL {
+        self.check_by(Query::ALL, event, truth);
+    }
+
+    #[track_caller]
+    fn check_by(&self, queries: impl IntoIterator<Item = Query>, event: Event, truth: u64) {
+        for query in queries {
             self.p.note("query", query);
             assert_same_length(self.gpu.nanoseconds(self.gpu.query(query, event)), truth);
         }
@@ -221,7 +226,10 @@ fn from_a_graph() {
                 if round == 2 {
                     profiler.stop();
                 }
-                program.check(event, truth);
+                // Intel's driver reports the external event complete only after the first replay.
+                let needs_status = |query| query == Query::Extended && event != pooled;
+                let queries = Query::ALL.into_iter().filter(|&it| round == 0 || !needs_status(it));
+                program.check_by(queries, event, truth);
                 pooled.reset();
             }
         }
@@ -234,11 +242,15 @@ fn on_the_hosts_clock() {
         let program = Program::new(p);
         let gpu = program.gpu;
         profiler.start();
-        let counter = gpu.counter_event(ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP);
-        let launched = [gpu.event(EventKind::MappedTimestamp), counter]
-            .map(|event| (event, program.launch(event)));
+        let mut events = vec![gpu.event(EventKind::MappedTimestamp)];
+        // Release 26.27 of Intel's driver crashes on such an event, traced or not.
+        if !harness::device::is_emulated() {
+            events.push(gpu.counter_event(ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP));
+        }
+        let launched: Vec<_> = events.iter().map(|&event| (event, program.launch(event))).collect();
         for _ in 0..2 {
-            for (event, truth) in launched {
+            for &(event, truth) in &launched {
+                gpu.query(Query::Extended, event);
                 let host = gpu.query_extended(event).1;
                 // Intel's driver counts whole nanoseconds to a tick.
                 let seen = host.kernelEnd - host.kernelStart;

@@ -27,6 +27,10 @@ impl Query {
 impl Gpu {
     /// The global start and end of a signalled event.
     pub fn query(self, query: Query, event: Event) -> ze_kernel_timestamp_data_t {
+        // For these Intel's driver may give only what the last plain query has read.
+        if matches!(query, Query::Packets | Query::Extended) && crate::device::is_emulated() {
+            event.ticks();
+        }
         match query {
             Query::Plain => event.ticks(),
             Query::Packets => {

@@ -48,6 +48,12 @@ impl Program<'_> {
         let slot = LANE_EVENTS + index;
         let old = self.lists[index].take().map(|old| old.list);
         let needs_order = self.slots[slot].kind.is_counter_based();
+        // Intel's driver ties a pool event to the counter of the in-order list that it was last
+        // appended to, so its state would not outlast this.
+        if !needs_order {
+            self.slots[slot].event.reset();
+            self.slots[slot].state = State::Clear;
+        }
         let list = match old {
             Some(list) if self.is_tracing && !needs_order && self.random.bool() => {
                 list.reset();
