@@ -174,7 +174,7 @@ fn no_submission_flush_or_stop_waits_for_the_device() {
             }
         }
         profiler.stop();
-        profiler.verify(0);
+        assert_eq!(truth::operations(p.device().take_ground_truth()), []);
         assert!(p.device().wait_idle());
     });
 }
