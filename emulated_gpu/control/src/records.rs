@@ -29,6 +29,8 @@ pub struct Operation {
     pub groups: u64,
     /// The bytes copied or filled.
     pub bytes: u64,
+    /// Where a copy reads, or where a timestamp query writes. Otherwise 0.
+    pub address: u64,
     /// `CLOCK_MONOTONIC_RAW`.
     pub start_ns: u64,
     pub end_ns: u64,

@@ -43,6 +43,11 @@ impl Log {
             Work::Kernel { code, groups, .. } => (self.label_at(code), groups),
             _ => (0, 0),
         };
+        let address = match *work {
+            Work::Copy { from, .. } => from.start,
+            Work::TimestampQuery { to, .. } => to,
+            _ => 0,
+        };
         let (start_ns, end_ns) = (time.start, time.end);
         self.operations.push_back(Operation {
             kind,
@@ -50,6 +55,7 @@ impl Log {
             label,
             groups,
             bytes,
+            address,
             start_ns,
             end_ns,
         });

@@ -34,6 +34,8 @@ pub struct Executed<Name = &'static str> {
     pub device: usize,
     /// The bytes copied or filled.
     pub bytes: u64,
+    /// Where a [`CommandKind::Copy`] reads, or where a timestamp query writes. Otherwise 0.
+    pub address: u64,
     /// The event that the driver was given to signal, or 0.
     pub signal_event: usize,
     /// `CLOCK_MONOTONIC_RAW`.
@@ -47,8 +49,9 @@ pub type RawExecuted = Executed<*const c_char>;
 impl<Name> Executed<Name> {
     /// The same record with its name in another form.
     pub fn with_name<Other>(self, name: Other) -> Executed<Other> {
-        let Self { kind, list, queue, device, bytes, signal_event, start_ns, end_ns, .. } = self;
-        Executed { kind, name, list, queue, device, bytes, signal_event, start_ns, end_ns }
+        let Self { kind, list, queue, device, bytes, address, signal_event, .. } = self;
+        let Self { start_ns, end_ns, .. } = self;
+        Executed { kind, name, list, queue, device, bytes, address, signal_event, start_ns, end_ns }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The ground truth: what really ran, and when.
 
-use super::{Command, Lane, Times};
+use super::{Command, Lane, Operation, Times};
 use crate::config;
 use parking_lot::Mutex;
 use soft_device_control::{Executed, settings};
@@ -35,6 +35,13 @@ pub(super) fn log(lane: &Lane, command: &Command, times: &Times) {
             queue: if command.queue == 0 { lane.handle } else { command.queue },
             device: lane.device,
             bytes: bytes as u64,
+            address: match &command.operation {
+                Operation::Copy { from, .. } => *from as u64,
+                Operation::QueryTimestamps(query) => {
+                    query.destinations.first().map_or(0, |to| *to as u64)
+                }
+                _ => 0,
+            },
             signal_event: command.signal.as_ref().map_or(0, |signal| signal.event),
             start_ns: times.start_ns,
             end_ns: times.end_ns,

@@ -79,7 +79,7 @@ impl std::ops::Deref for DeviceControl {
 static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
 
 fn executed(operation: &Operation) -> Executed {
-    let Operation { kind, label, bytes, start_ns, end_ns, .. } = *operation;
+    let Operation { kind, label, bytes, address, start_ns, end_ns, .. } = *operation;
     let kind = match kind {
         OperationKind::Kernel => CommandKind::Kernel,
         OperationKind::Copy => CommandKind::Copy,
@@ -88,7 +88,8 @@ fn executed(operation: &Operation) -> Executed {
         OperationKind::TimestampQuery => CommandKind::QueryKernelTimestamps,
     };
     let name = label.checked_sub(1).map_or("", |index| NAMES.lock()[index as usize]);
-    Executed { kind, name, list: 0, queue: 0, device: 0, bytes, signal_event: 0, start_ns, end_ns }
+    let [list, queue, device, signal_event] = [0; 4];
+    Executed { kind, name, list, queue, device, bytes, address, signal_event, start_ns, end_ns }
 }
 
 /// Tells the emulated GPU, if there is one, whose code a kernel's is.

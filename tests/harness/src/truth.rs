@@ -3,7 +3,7 @@
 use crate::client::{Operation, Records, view};
 use crate::device::is_emulated;
 use soft_device_control::{CommandKind, Executed, settings};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Two ticks of the slowest clock of any profile, 12 MHz.
 const TICK_ERROR_NS: u64 = 167;
@@ -21,9 +21,18 @@ pub fn error_bound() -> u64 {
     TICK_ERROR_NS + DRIFT_WINDOW_NS * drift / 1_000_000 + PAIRING_ERROR_NS
 }
 
-/// The commands that give an [`Operation`].
+/// The commands that give an [`Operation`]. A copy of what a timestamp query has just written is
+/// taken for a tracer's own, since no program here makes one.
 pub fn operations(mut commands: Vec<Executed>) -> Vec<Executed> {
-    commands.retain(|command| identity_of_command(command).is_some());
+    let mut query_results = BTreeSet::new();
+    commands.retain(|command| match command.kind {
+        CommandKind::QueryKernelTimestamps => {
+            query_results.insert(command.address);
+            false
+        }
+        CommandKind::Copy => !query_results.remove(&command.address),
+        _ => identity_of_command(command).is_some(),
+    });
     commands
 }
 
