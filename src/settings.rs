@@ -21,10 +21,8 @@ pub struct Settings {
     /// The same for the calls of the SYCL runtime.
     pub force_runtime_api: Option<bool>,
     pub start_sysman: bool,
-    /// Have the driver copy graphs and lists that were built while tracing was off.
+    /// Copy graphs and lists that were built while tracing was off, even where that may be unsafe.
     pub copy_old_work: bool,
-    /// Never take an event off its command unless it is known to have no timestamps.
-    pub keep_unknown_events: bool,
     /// Nanoseconds between sweeps, each of which compares our clock with the client's.
     pub sweep_period: u64,
     /// Nanoseconds for which one comparison with a device's clock is used.
@@ -55,10 +53,7 @@ impl Settings {
             }),
             force_driver_api: text("PTI_VIEW_DRIVER_API").as_deref().map(switch),
             force_runtime_api: text("PTI_VIEW_RUNTIME_API").as_deref().map(switch),
-            copy_old_work: text("PTIX_COPY_OLD_WORK").as_deref().is_none_or(own_switch),
-            keep_unknown_events: text("PTIX_KEEP_UNKNOWN_EVENTS")
-                .as_deref()
-                .is_some_and(own_switch),
+            copy_old_work: text("PTIX_COPY_OLD_WORK").as_deref().is_some_and(own_switch),
             start_sysman: text("PTI_SYSMAN_ZESINIT").as_deref().is_none_or(switch),
             sweep_period: number("PTI_CONV_CLOCK_SYNC_TIME_NS", 1_000..=1_000_000_000, 10_000_000),
             device_clock_age: number("PTI_DEVICE_SYNC_DELTA", 1..=u64::MAX, 5_000_000),
@@ -103,7 +98,6 @@ mod tests {
     fn our_own_switches_take_the_usual_words_for_off() {
         for (value, on) in [("off", false), ("False", false), ("no", false), ("on", true)] {
             assert_eq!(with("PTIX_COPY_OLD_WORK", value).copy_old_work, on, "{value}");
-            assert_eq!(with("PTIX_KEEP_UNKNOWN_EVENTS", value).keep_unknown_events, on, "{value}");
         }
     }
 

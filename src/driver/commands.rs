@@ -2,6 +2,7 @@
 
 use super::*;
 use level_zero_sys::*;
+use std::ops::Range;
 use std::ptr;
 use std::time::Duration;
 
@@ -9,6 +10,10 @@ use std::time::Duration;
 fn raw_events(events: &[EventHandle]) -> (u32, *mut ze_event_handle_t) {
     let start = if events.is_empty() { ptr::null() } else { events.as_ptr() };
     (events.len() as u32, start.cast_mut().cast())
+}
+
+fn raw_signal(signal: Option<EventHandle>) -> ze_event_handle_t {
+    signal.map_or(ptr::null_mut(), EventHandle::raw)
 }
 
 impl Driver {
@@ -52,7 +57,7 @@ impl Driver {
         unsafe { call!(self, zeCommandListDestroy(list.raw())) }
     }
 
-    /// For immediate lists only.
+    /// For immediate lists only, and only inside the program's own call on that list.
     pub fn wait_for_list(&self, list: ListHandle, limit: Duration) -> bool {
         // SAFETY: see the module.
         unsafe {
@@ -68,8 +73,7 @@ impl Driver {
         signal: Option<EventHandle>,
         waits: &[EventHandle],
     ) -> Result<()> {
-        let (signal, (count, waits)) =
-            (signal.map_or(ptr::null_mut(), EventHandle::raw), raw_events(waits));
+        let (signal, (count, waits)) = (raw_signal(signal), raw_events(waits));
         // SAFETY: the events outlive the call.
         unsafe { call!(self, zeCommandListAppendBarrier(list.raw(), signal, count, waits)) }
     }
@@ -90,25 +94,67 @@ impl Driver {
         unsafe { call!(self, zeCommandListAppendEventReset(list.raw(), event.raw())) }
     }
 
-    /// This launches a kernel: on a copy-only list Intel's driver aborts the process.
+    /// This launches a kernel: on a copy-only list Intel's driver aborts the process. It also takes
+    /// 64 KiB of device memory until the list is reset, so it is not for the program's immediate lists.
     pub fn append_tick_query(
         &self,
         list: ListHandle,
         events: &[EventHandle],
         buffer: &TickBuffer,
+        signal: Option<EventHandle>,
     ) -> Result<()> {
-        let (count, events) = raw_events(&events[..buffer.count()]);
-        let (offsets, none) = (ptr::null(), ptr::null_mut());
+        let (list, place) = (list.raw(), buffer.address(0..events.len()));
+        let (signal, (count, events)) = (raw_signal(signal), raw_events(events));
+        let (offsets, waits) = (ptr::null(), ptr::null_mut());
         // SAFETY: the buffer has room for `count` results.
         unsafe {
             call!(
                 self,
                 zeCommandListAppendQueryKernelTimestamps(
-                    list.raw(),
-                    count,
-                    events,
-                    buffer.start(),
-                    offsets,
+                    list, count, events, place, offsets, signal, 0, waits
+                )
+            )
+        }
+    }
+
+    /// Copies the first entries of one buffer to these entries of another.
+    pub fn append_tick_copy(
+        &self,
+        list: ListHandle,
+        from: &TickBuffer,
+        (to, entries): (&TickBuffer, Range<usize>),
+        signal: EventHandle,
+    ) -> Result<()> {
+        let (list, bytes) = (list.raw(), entries.len() * size_of::<Ticks>());
+        let (from, to) = (from.address(0..entries.len()), to.address(entries));
+        // SAFETY: both buffers have that many bytes there.
+        unsafe {
+            call!(
+                self,
+                zeCommandListAppendMemoryCopy(
+                    list,
+                    to,
+                    from,
+                    bytes,
+                    signal.raw(),
+                    0,
+                    ptr::null_mut()
+                )
+            )
+        }
+    }
+
+    /// Runs a regular list on an immediate one.
+    pub fn append_list(&self, on: ListHandle, list: ListHandle) -> Result<()> {
+        let (lists, none) = (&mut list.raw(), ptr::null_mut());
+        // SAFETY: the array outlives the call.
+        unsafe {
+            call!(
+                self,
+                zeCommandListImmediateAppendCommandListsExp(
+                    on.raw(),
+                    1,
+                    lists,
                     none,
                     0,
                     none.cast()

@@ -3,6 +3,9 @@
 use super::*;
 use level_zero_sys::*;
 
+/// The IP version, 12.60, from which discrete devices keep their cache coherent with the host.
+const FIRST_COHERENT_VERSION: u32 = 12 << 22 | 60 << 14;
+
 /// The unchanging facts about a device or sub-device.
 pub struct DeviceFacts {
     pub handle: DeviceHandle,
@@ -12,6 +15,8 @@ pub struct DeviceFacts {
     pub ticks_per_second: u64,
     /// How many low bits of a kernel timestamp count.
     pub tick_bits: u32,
+    /// An event with a signal scope makes the device flush its cache after the command.
+    pub flushes_for_scope: bool,
     /// For each queue group, whether it runs kernels.
     compute_groups: Vec<bool>,
 }
@@ -20,13 +25,23 @@ impl DeviceFacts {
     pub fn runs_kernels(&self, ordinal: u32) -> bool {
         self.compute_groups.get(ordinal as usize) == Some(&true)
     }
+
+    /// The first queue group that runs kernels.
+    pub fn compute_ordinal(&self) -> u32 {
+        self.compute_groups.iter().position(|computes| *computes).unwrap_or(0) as u32
+    }
 }
 
 impl Driver {
     pub fn device_facts(&self, device: DeviceHandle) -> Result<DeviceFacts> {
+        let mut version = ze_device_ip_version_ext_t {
+            stype: ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT,
+            ..Default::default()
+        };
         // Only this structure type gives the timer's frequency; the plain one rounds its period.
         let mut properties = ze_device_properties_t {
             stype: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
+            pNext: (&raw mut version).cast(),
             ..Default::default()
         };
         let mut pci = ze_pci_ext_properties_t {
@@ -52,6 +67,8 @@ impl Driver {
             pci_address,
             ticks_per_second: properties.timerResolution.max(1),
             tick_bits: properties.kernelTimestampValidBits.clamp(8, 64),
+            flushes_for_scope: properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0
+                || (1..FIRST_COHERENT_VERSION).contains(&version.ipVersion),
             compute_groups: self.compute_groups(device)?,
         })
     }

@@ -35,15 +35,36 @@ impl Driver {
         let _ = unsafe { call!(self, zeEventPoolDestroy(pool.raw())) };
     }
 
-    pub fn create_event(&self, pool: PoolHandle, index: u32) -> Result<EventHandle> {
+    pub fn create_event(
+        &self,
+        pool: PoolHandle,
+        index: u32,
+        signal: ze_event_scope_flags_t,
+    ) -> Result<EventHandle> {
         let description = ze_event_desc_t {
             stype: ZE_STRUCTURE_TYPE_EVENT_DESC,
             index,
-            signal: ZE_EVENT_SCOPE_FLAG_HOST,
+            signal,
             ..Default::default()
         };
         // SAFETY: the description and the output outlive the call.
         created(|out| unsafe { call!(self, zeEventCreate(pool.raw(), &description, out)) })
+    }
+
+    /// A counter-based event that only orders commands.
+    pub fn create_counter_event(&self, list: ListFacts) -> Result<EventHandle> {
+        let description = ze_event_counter_based_desc_t {
+            stype: ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC,
+            flags: ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
+                | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE,
+            signal: ZE_EVENT_SCOPE_FLAG_HOST,
+            ..Default::default()
+        };
+        let (context, device) = (list.context.raw(), list.device.raw());
+        // SAFETY: the description and the output outlive the call.
+        created(|out| unsafe {
+            call!(self, zeEventCounterBasedCreate(context, device, &description, out))
+        })
     }
 
     pub fn destroy_event(&self, event: EventHandle) -> Result<()> {
@@ -57,7 +78,7 @@ impl Driver {
         unsafe { call!(self, zeEventHostReset(event.raw())) }
     }
 
-    /// Unlike `zeEventQueryStatus`, this keeps to its time limit on counter-based events too.
+    /// Not for a counter-based event: on a device that flushes, the driver then waits for the engine.
     pub fn wait_for_event(&self, event: EventHandle, limit: Duration) -> bool {
         // SAFETY: see the module.
         unsafe {
@@ -83,6 +104,13 @@ impl Driver {
         // SAFETY: the output outlives the call.
         optional(|out| unsafe { attempt!(self, zeEventGetEventPool(event.raw(), out)) })
             .map(RawHandle::handle)
+    }
+
+    /// Unknown counts as yes.
+    pub fn has_signal_scope(&self, event: EventHandle) -> bool {
+        // SAFETY: the output outlives the call.
+        optional(|out| unsafe { attempt!(self, zeEventGetSignalScope(event.raw(), out)) })
+            != Some(0)
     }
 
     pub fn pool_flags(&self, pool: PoolHandle) -> Option<ze_event_pool_flags_t> {

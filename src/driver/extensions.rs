@@ -11,12 +11,18 @@ type Query<T> = unsafe extern "C" fn(ze_command_list_handle_t, *mut T) -> ze_res
 /// What Intel's driver 26.27 answers in place of `ZE_RESULT_QUERY_TRUE`.
 const EARLY_QUERY_TRUE: ze_result_t = 0x7fff_0000;
 
+/// The value and the address that a counter-based event waits for. Each signal changes them.
+pub type CounterValue = (u64, u64);
+
 pub struct Extensions {
     driver: &'static Driver,
     list_flags: Option<Query<ze_command_list_flags_t>>,
     immediate_flags: Option<Query<ze_command_queue_flags_t>>,
     is_mutable: Option<Query<ze_bool_t>>,
     is_capturing: Option<unsafe extern "C" fn(ze_command_list_handle_t) -> ze_result_t>,
+    counter_flags: Option<unsafe extern "C" fn(ze_event_handle_t, *mut u32) -> ze_result_t>,
+    counter_value:
+        Option<unsafe extern "C" fn(ze_event_handle_t, *mut u64, *mut u64) -> ze_result_t>,
     visit_list: Option<ze_pfnCommandListVisitExt_t>,
     visit_graph: Option<ze_pfnGraphVisitExt_t>,
 }
@@ -34,6 +40,8 @@ impl Extensions {
                 is_capturing: driver
                     .by_name(owner, c"zeCommandListIsGraphCaptureEnabledExp")
                     .or_else(|| driver.by_name(owner, c"zeCommandListIsGraphCaptureEnabledExt")),
+                counter_flags: driver.by_name(owner, c"zeEventGetCounterBasedFlags"),
+                counter_value: driver.by_name(owner, c"zexEventGetDeviceAddress"),
                 visit_list: driver.by_name(owner, c"zeCommandListVisitExt"),
                 visit_graph: driver.by_name(owner, c"zeGraphVisitExt"),
             }
@@ -74,6 +82,22 @@ impl Extensions {
                 self.driver.observed(api, || unsafe { query(list.raw()) }),
                 ZE_RESULT_QUERY_TRUE | EARLY_QUERY_TRUE
             )
+        })
+    }
+
+    /// Zero for an ordinary event.
+    pub fn counter_flags(&self, event: EventHandle) -> Option<ze_event_counter_based_flags_t> {
+        let (query, event) = (self.counter_flags?, self.driver.unwrapped_event(event));
+        let api = level_zero_id::zeEventGetCounterBasedFlags;
+        // SAFETY: the output outlives the call.
+        optional(|out| self.driver.observed(api, || unsafe { query(event.raw(), out) }))
+    }
+
+    pub fn counter_value(&self, event: EventHandle) -> Option<CounterValue> {
+        let (query, event) = (self.counter_value?, self.driver.unwrapped_event(event));
+        // SAFETY: the outputs outlive the call.
+        optional(|(value, address): &mut CounterValue| unsafe {
+            query(event.raw(), value, address)
         })
     }
 
@@ -151,10 +175,19 @@ impl Driver {
 
     /// The driver's own handle, which differs where the loader wraps those of older drivers.
     pub fn unwrapped(&self, list: ListHandle) -> ListHandle {
+        self.translate(ZEL_HANDLE_COMMAND_LIST, list.raw()).handle().unwrap_or(list)
+    }
+
+    fn unwrapped_event(&self, event: EventHandle) -> EventHandle {
+        self.translate(ZEL_HANDLE_EVENT, event.raw()).handle().unwrap_or(event)
+    }
+
+    /// Null if the loader cannot say.
+    fn translate<T>(&self, kind: zel_handle_type_t, handle: *mut T) -> *mut T {
         // SAFETY: the output outlives the call.
         let inner = optional(|out| unsafe {
-            self.loader.zelLoaderTranslateHandle(ZEL_HANDLE_COMMAND_LIST, list.raw().cast(), out)
+            self.loader.zelLoaderTranslateHandle(kind, handle.cast(), out)
         });
-        inner.and_then(|inner| inner.cast::<_ze_command_list_handle_t>().handle()).unwrap_or(list)
+        inner.unwrap_or_default().cast()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::*;
 use level_zero_sys::*;
+use std::ops::Range;
 use std::ptr::NonNull;
 
 /// In the order of `pti_view_memory_type`. It fills a word, since padding is slow to copy.
@@ -22,14 +23,13 @@ pub struct TickBuffer {
 
 // SAFETY: the allocation belongs to this value alone.
 unsafe impl Send for TickBuffer {}
+// SAFETY: the host only reads it.
+unsafe impl Sync for TickBuffer {}
 
 impl TickBuffer {
-    pub(super) fn start(&self) -> *mut std::ffi::c_void {
-        self.start.as_ptr().cast()
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.count
+    pub(super) fn address(&self, entries: Range<usize>) -> *mut std::ffi::c_void {
+        assert!(entries.start <= entries.end && entries.end <= self.count);
+        self.start.as_ptr().wrapping_add(entries.start).cast()
     }
 
     pub fn get(&self, index: usize) -> Option<Ticks> {
@@ -81,6 +81,6 @@ impl Driver {
 
     pub fn free_ticks(&self, buffer: TickBuffer) {
         // SAFETY: the buffer is consumed here.
-        let _ = unsafe { call!(self, zeMemFree(buffer.context.raw(), buffer.start())) };
+        let _ = unsafe { call!(self, zeMemFree(buffer.context.raw(), buffer.address(0..0))) };
     }
 }

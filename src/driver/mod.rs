@@ -20,7 +20,7 @@ mod tracer;
 pub use devices::DeviceFacts;
 pub use dispatch::{Slot, Slots, api_of};
 pub use events::Ticks;
-pub use extensions::Extensions;
+pub use extensions::{CounterValue, Extensions};
 pub use handles::*;
 pub use memory::{MemoryKind, TickBuffer};
 pub use queries::ListFacts;

@@ -1,14 +1,16 @@
 //! What subscribers are told about the calls that have domains of their own.
 
 use super::entry::Scope;
-use crate::driver::{KernelHandle, ModuleHandle};
-use crate::gpu::{Awaited, Command, Request, Submission};
-use crate::pipeline::event::Work;
-use crate::subscribers::{self, Domain, Launch, Notice, Observed, Subject};
+use crate::driver::{KernelHandle, ListHandle, ModuleHandle};
+use crate::gpu::Request;
+use crate::gpu::append::{self, Command};
+use crate::gpu::collect::{self, Awaited};
+use crate::pipeline::event::{Engine, Work};
+use crate::subscribers::{self, Domain, Launch, Notice, Observed, Subject, owners};
 
 #[cold]
 pub fn operation(scope: &mut Scope, command: &Command, request: &Request) -> Option<()> {
-    let (facts, work, capturing) = scope.gpu.preview(command, request, scope.recent)?;
+    let (facts, work, capturing) = append::preview(scope.gpu, command, request, scope.cache)?;
     let notice = &mut scope.carried.notice;
     notice.subject = Subject::of_list(command.list, facts);
     notice.add_operation(command.id, &work);
@@ -26,22 +28,21 @@ pub fn operation(scope: &mut Scope, command: &Command, request: &Request) -> Opt
     None
 }
 
+/// For a call that runs lists or a graph there. The caller adds the operations.
 #[cold]
-pub fn submission(notice: &mut Notice, submission: &Submission) -> Option<()> {
-    let (engine, list) = submission.destination()?;
+pub fn dispatch(notice: &mut Notice, (engine, list): (Engine, Option<ListHandle>)) -> &mut Notice {
     let (context, device) = (Some(engine.context), Some(engine.device.handle));
     notice.subject =
         Subject { context, device, list, queue: Some(engine.handle), ..Subject::default() };
-    submission.for_each_operation(|operation| notice.add_operation(operation.id, &operation.work));
     notice.domains.push(Domain::DISPATCHED);
-    None
+    notice
 }
 
 pub fn wait(scope: &Scope, awaited: Awaited) -> Subject {
     if !subscribers::is_wanted(Domain::HOST_WAIT) {
         return Subject::default();
     }
-    let target = scope.gpu.wait_target(awaited);
+    let target = collect::wait_target(scope.gpu, awaited);
     let subject = Subject {
         context: target.context,
         queue: (target.queue != 0).then_some(target.queue),
@@ -54,15 +55,11 @@ pub fn wait(scope: &Scope, awaited: Awaited) -> Subject {
     }
 }
 
-pub fn module(scope: &Scope, module: Option<ModuleHandle>) -> Subject {
-    let (context, device) = module.and_then(|module| scope.gpu.home_of_module(module)).unzip();
+pub fn module(module: Option<ModuleHandle>) -> Subject {
+    let (context, device) = module.and_then(owners::of_module).unzip();
     Subject { context, device, module, ..Subject::default() }
 }
 
-pub fn kernel(scope: &Scope, kernel: Option<KernelHandle>) -> Subject {
-    Subject {
-        context: kernel.and_then(|kernel| scope.gpu.context_of_kernel(kernel)),
-        kernel,
-        ..Subject::default()
-    }
+pub fn kernel(kernel: Option<KernelHandle>) -> Subject {
+    Subject { context: kernel.and_then(owners::of_kernel), kernel, ..Subject::default() }
 }

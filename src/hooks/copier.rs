@@ -1,99 +1,206 @@
-//! Fills a twin: the driver visits the original's commands, and appends again all but the
-//! operations, which come here to be timed.
+//! Fills a copy of a graph or list: the driver visits the original's commands, and each is appended
+//! again here, between the same steps as when a program appends it.
 
-use super::arguments::Visitor;
-use super::entry::Scope;
+use super::arguments::{self, Argument, Traced, Visitor};
+use super::coverage::Unwatched;
+use super::entry::{Carried, Hook, Scope};
 use super::operations::{ForEachOperation, Operation, for_each_operation};
-use crate::driver::Extensions;
-use crate::filter::Views;
-use crate::gpu::{Appending, Gpu, Original, Recent, Twin};
-use crate::loss::guarded;
-use crate::names;
-use crate::pipeline::event::Origin;
+use super::table::Watched;
+use crate::driver::{EventHandle, Extensions};
+use crate::gpu::copy::{Builder, Original};
+use crate::gpu::{Gpu, Request, ThreadCache};
+use crate::pipeline::event::{Call, Origin};
+use crate::{names, os};
 use level_zero_sys::*;
-use std::cell::RefCell;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-struct Visit<'a> {
-    gpu: &'a Gpu,
-    twin: &'a Twin,
+struct Visit<'a, 'b> {
+    gpu: &'static Gpu,
+    builder: &'a mut Builder<'b>,
     origin: Origin,
-    /// Not the thread's, where the twin's list would outlast the twin.
-    recent: RefCell<Recent>,
+    /// Not the thread's, where the copy's lists would outlast the copy.
+    cache: ThreadCache,
+    /// The original has a command that cannot be appended again.
+    has_unknown: bool,
 }
 
-impl<A: Operation> Visitor<A> for Visit<'_> {
-    unsafe fn visit(arguments: &A, user_data: *mut c_void) -> ze_result_t {
-        // SAFETY: `copier` passes its `Visit`, which outlives the driver's walk.
-        let Visit { gpu, twin, origin, recent } = unsafe { &*user_data.cast::<Visit>() };
-        let append_again = || {
-            arguments.list().set(twin.list.raw());
-            let (append, recent) = (&mut Appending::default(), &mut *recent.borrow_mut());
-            arguments
-                .begin(|command, request| twin.begin_append(gpu, command, request, append, recent));
-            let result = arguments.forward(gpu.driver.loader());
-            append.follow_up(arguments.outcome(result), recent);
-            append.commit(*origin, recent);
-            result
+/// A number of events, and their array.
+type EventArray<'a> = (&'a Argument<u32>, &'a Argument<*mut ze_event_handle_t>);
+
+impl Visit<'_, '_> {
+    /// Leads a command to the copy. The result holds its new arrays.
+    fn redirect(
+        &mut self,
+        list: &Argument<ze_command_list_handle_t>,
+        signal: Option<&Argument<ze_event_handle_t>>,
+        inputs: &[EventArray],
+    ) -> Option<Vec<Vec<EventHandle>>> {
+        list.set(self.builder.target(list.handle()?)?.raw());
+        let rename = |(count, array): &EventArray| {
+            let events =
+                array.handles(count.get()).iter().map(|event| self.builder.awaited(*event));
+            let mut events: Vec<_> = events.collect::<Option<_>>()?;
+            if !events.is_empty() {
+                array.set(events.as_mut_ptr().cast());
+            }
+            Some(events)
         };
-        catch_unwind(AssertUnwindSafe(append_again)).unwrap_or(ZE_RESULT_ERROR_UNKNOWN)
+        let arrays = inputs.iter().map(rename).collect::<Option<_>>()?;
+        if let Some((signal, event)) = signal.and_then(|signal| Some((signal, signal.handle()?))) {
+            signal.set(self.builder.signal(event)?.raw());
+        }
+        Some(arrays)
+    }
+
+    fn append_operation<A: Operation>(&mut self, arguments: &A) -> Option<ze_result_t> {
+        let _arrays =
+            self.redirect(arguments.list(), Some(arguments.signal()), &[arguments.wait_array()])?;
+        let (gpu, cache, mut append) = (self.gpu, &mut self.cache, Carried::default().append);
+        arguments.begin(|command, request| append.begin(gpu, command, request, cache));
+        let result = arguments.forward(gpu.driver.loader());
+        append.follow_up(arguments.outcome(result), cache);
+        // Each has a time of its own, so that they keep their order.
+        append.commit(gpu, Origin { appended: os::now(), ..self.origin }, cache);
+        if let Some(Request::Launch { kernel, .. }) = arguments.request() {
+            // A visit shows a private clone of the kernel, whose end no hook sees.
+            gpu.resources.forget_kernel(kernel);
+        }
+        Some(result)
+    }
+
+    /// `hooked` are the arguments as `H` takes them.
+    fn append<H: Hook>(
+        &mut self,
+        arguments: &impl Traced<Result = ze_result_t>,
+        hooked: &H::Arguments,
+    ) -> ze_result_t {
+        let (call, carried) = (&mut Call::default(), &mut Carried::default());
+        let scope =
+            &mut Scope { gpu: self.gpu, call, carried, cache: &mut self.cache, announced: false };
+        H::before(hooked, scope);
+        scope.call.result = arguments.forward(self.gpu.driver.loader());
+        H::after(hooked, scope);
+        scope.call.result
     }
 }
 
-unsafe extern "C" fn before_other_command(
-    name: *const c_char,
+/// # Safety
+/// `user_data` must be the `Visit` that `copier` has passed.
+unsafe fn guarded(
+    user_data: *mut c_void,
+    work: impl FnOnce(&mut Visit) -> Option<ze_result_t>,
+) -> ze_result_t {
+    // SAFETY: the caller's duty. The driver visits one command at a time.
+    let visit = unsafe { &mut *user_data.cast::<Visit>() };
+    catch_unwind(AssertUnwindSafe(|| work(visit))).ok().flatten().unwrap_or(ZE_RESULT_ERROR_UNKNOWN)
+}
+
+struct OperationVisitor;
+
+impl<A: Operation> Visitor<A> for OperationVisitor {
+    unsafe fn visit(arguments: &A, user_data: *mut c_void) -> ze_result_t {
+        // SAFETY: the caller's duty.
+        unsafe { guarded(user_data, |visit| visit.append_operation(arguments)) }
+    }
+}
+
+struct CommandVisitor;
+
+/// The commands that are no operations: the event that each signals, and those that it reads.
+macro_rules! commands {
+    ($a:ident; $($($name:ident)|+ => $hook:tt, $signal:expr, $inputs:expr;)*) => {
+        $($(impl Visitor<arguments::$name> for CommandVisitor {
+            unsafe fn visit($a: &arguments::$name, user_data: *mut c_void) -> ze_result_t {
+                let append = |visit: &mut Visit| {
+                    let _arrays = visit.redirect(&$a.hCommandList, $signal, &$inputs)?;
+                    Some(commands!(@append $hook visit $a $name))
+                };
+                // SAFETY: the caller's duty.
+                unsafe { guarded(user_data, append) }
+            }
+        })+)*
+
+        fn add_commands(visitors: &mut Visitors) {
+            $($(visitors.add::<arguments::$name, CommandVisitor>();)+)*
+        }
+    };
+    (@append hooked $visit:ident $a:ident $name:ident) => { $visit.append::<Watched<arguments::$name>>($a, $a) };
+    (@append unhooked $visit:ident $a:ident $name:ident) => { $visit.append::<Unwatched>($a, &()) };
+}
+
+commands! { a;
+    zeCommandListAppendSignalEvent | zeCommandListAppendEventReset => hooked, Some(&a.hEvent), [];
+    zeCommandListAppendWaitOnEvents => unhooked, None, [(&a.numEvents, &a.phEvents)];
+    zeCommandListAppendMemoryPrefetch | zeCommandListAppendMemAdvise => unhooked, None, [];
+    zeCommandListAppendQueryKernelTimestamps =>
+        hooked, Some(&a.hSignalEvent), [(&a.numEvents, &a.phEvents), (&a.numWaitEvents, &a.phWaitEvents)];
+    zeCommandListAppendWriteGlobalTimestamp
+    | zeCommandListAppendHostFunction
+    | zeCommandListAppendSignalExternalSemaphoreExt
+    | zeCommandListAppendWaitExternalSemaphoreExt
+    | zeCommandListAppendLaunchMultipleKernelsIndirect =>
+        hooked, Some(&a.hSignalEvent), [(&a.numWaitEvents, &a.phWaitEvents)];
+}
+
+unsafe extern "C" fn unknown_command(
+    _: *const c_char,
     user_data: *mut c_void,
     _: *mut u32,
     _: *mut *mut ze_event_handle_t,
     _: *mut ze_event_handle_t,
 ) {
-    // SAFETY: the driver names the command, and passes back the `Visit`.
-    let (name, visit) = unsafe { (CStr::from_ptr(name), &*user_data.cast::<Visit>()) };
-    if name == c"zeCommandListAppendLaunchMultipleKernelsIndirect" {
-        guarded(|| visit.twin.copied_untimeable(Views::KERNEL));
-    }
+    // SAFETY: the driver passes back the `Visit`.
+    unsafe { (*user_data.cast::<Visit>()).has_unknown = true }
 }
 
 #[derive(Default)]
 struct Visitors(Vec<ze_concrete_visitor_ext_desc_t>);
 
-impl ForEachOperation for Visitors {
-    fn visit<A: Operation>(&mut self) {
+impl Visitors {
+    fn add<A: Traced, V: Visitor<A>>(&mut self) {
         self.0.push(ze_concrete_visitor_ext_desc_t {
             stype: ZEX_STRUCTURE_TYPE_CONCRETE_VISITOR_EXT_DESC,
             pNext: std::ptr::null(),
             fname: names::of_call(A::API).as_ptr(),
-            callback: A::visitor::<Visit>(),
+            callback: A::visitor::<V>(),
         });
     }
 }
 
-/// The twin's operations count as appended by the call in progress.
-pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, &Twin) -> bool + use<> {
+impl ForEachOperation for Visitors {
+    fn visit<A: Operation>(&mut self) {
+        self.add::<A, OperationVisitor>();
+    }
+}
+
+/// The copy's operations count as appended by the call in progress.
+pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, &mut Builder) -> bool + use<> {
     let (gpu, origin) = (scope.gpu, scope.origin_now());
-    move |extensions, original, twin| {
+    move |extensions, original, builder| {
         let mut visitors = Visitors::default();
         for_each_operation(&mut visitors);
+        add_commands(&mut visitors);
         let chain = visitors.0.iter_mut().fold(std::ptr::null(), |next, visitor| {
             visitor.pNext = next;
             (&raw const *visitor).cast()
         });
-        let visit = Visit { gpu, twin, origin, recent: RefCell::default() };
+        let mut visit =
+            Visit { gpu, builder, origin, cache: ThreadCache::default(), has_unknown: false };
+        // The driver's own way of appending a command again crashes on some external events.
         let description = ze_visit_ext_desc_t {
             pNext: chain,
-            userData: (&raw const visit).cast_mut().cast(),
-            reappendTargetCmdList: gpu.driver.unwrapped(twin.list).raw(),
-            defaultOp: ZE_VISIT_EXT_DEFAULT_OP_REAPPEND,
-            beforeDefaultOpClb: Some(before_other_command),
+            userData: (&raw mut visit).cast(),
+            beforeDefaultOpClb: Some(unknown_command),
             ..Default::default()
         };
         // SAFETY: each visitor has its function's type and expects this user data.
-        unsafe {
+        let is_visited = unsafe {
             match original {
                 Original::List(list) => extensions.visit_list(list, &description),
                 Original::Graph(graph) => extensions.visit_graph(graph, &description),
             }
-        }
+        };
+        is_visited && !visit.has_unknown
     }
 }

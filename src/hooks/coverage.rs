@@ -9,6 +9,8 @@ use super::table::{Watched, register_watched};
 /// Which calls are hooked. Each is a set of calls, with a hook for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coverage {
+    /// Enough to answer for the times in our events, and to see who can ask for them.
+    TimestampQueries,
     GpuWork,
     EveryCall,
 }
@@ -17,6 +19,17 @@ impl Coverage {
     /// A later registration replaces an earlier one.
     fn register(self, registrar: &mut Registrar) {
         match self {
+            Self::TimestampQueries => {
+                registrar.register::<Watched<arguments::zeEventQueryKernelTimestamp>>();
+                registrar.register::<Watched<arguments::zeEventQueryTimestampsExp>>();
+                registrar.register::<Watched<arguments::zeEventQueryKernelTimestampsExt>>();
+                registrar
+                    .register::<Watched<arguments::zeCommandListAppendQueryKernelTimestamps>>();
+                registrar.register::<Watched<arguments::zeEventDestroy>>();
+                registrar.register::<Watched<arguments::zeCommandListReset>>();
+                registrar.register::<Watched<arguments::zeCommandListDestroy>>();
+                registrar.register::<Watched<arguments::zeContextDestroy>>();
+            }
             Self::GpuWork => {
                 for_each_operation(registrar);
                 register_watched(registrar);
@@ -40,7 +53,7 @@ pub fn install(coverage: Option<Coverage>) {
 }
 
 /// The hook of a call that only yields its API record.
-struct Unwatched;
+pub(super) struct Unwatched;
 
 impl Hook for Unwatched {
     type Arguments = ();

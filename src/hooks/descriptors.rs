@@ -2,7 +2,7 @@
 
 use super::operations::volume;
 use crate::driver::ListHandle;
-use crate::gpu::{EventKind, Gpu, ImageSize};
+use crate::gpu::{EventKind, Gpu, ImageSize, mutate};
 use level_zero_sys::*;
 use std::ffi::c_void;
 
@@ -17,9 +17,11 @@ fn chain(first: *const c_void) -> impl Iterator<Item = (ze_structure_type_t, *co
 }
 
 pub fn pool_kind(description: ze_event_pool_desc_t) -> EventKind {
-    let ordinary = chain(description.pNext)
-        .all(|(stype, _)| stype != ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
-    EventKind::of_pool(description.flags, ordinary)
+    let counter = chain(description.pNext)
+        .find(|(stype, _)| *stype == ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)
+        // SAFETY: the structure has this type. Its flags are the first two of an event's.
+        .map(|(_, address)| unsafe { *address.cast::<ze_event_pool_counter_based_exp_desc_t>() }.flags);
+    EventKind::of_pool(description.flags, counter)
 }
 
 /// No flags stand for all of them.
@@ -35,13 +37,13 @@ pub fn apply_mutations(gpu: &Gpu, list: ListHandle, description: ze_mutable_comm
                 let change = *address.cast::<ze_mutable_group_count_exp_desc_t>();
                 (change.commandId, *change.pGroupCount)
             };
-            gpu.geometry_changed(list, id, |it| {
+            mutate::geometry(gpu, list, id, |it| {
                 it.group_count = [count.groupCountX, count.groupCountY, count.groupCountZ]
             });
         } else if stype == ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC {
             // SAFETY: the structure has this type.
             let size = unsafe { *address.cast::<ze_mutable_group_size_exp_desc_t>() };
-            gpu.geometry_changed(list, size.commandId, |it| {
+            mutate::geometry(gpu, list, size.commandId, |it| {
                 it.group_size = [size.groupSizeX, size.groupSizeY, size.groupSizeZ]
             });
         }

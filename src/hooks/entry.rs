@@ -4,7 +4,11 @@ use super::{switch, thread_end};
 use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
 use crate::driver;
 use crate::filter::{DRIVER_CALLS, Views};
-use crate::gpu::{Appending, Closing, Gpu, Recent, Submission};
+use crate::gpu::append::Appending;
+use crate::gpu::execute::Submission;
+use crate::gpu::graph::Replaying;
+use crate::gpu::signal::Touch;
+use crate::gpu::{Closing, DeviceQuery, Gpu, ThreadCache};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, Origin};
 use crate::pipeline::{catch_up, publish};
@@ -53,7 +57,7 @@ pub struct Scope<'a> {
     pub gpu: &'static Gpu,
     pub call: &'a mut Call,
     pub carried: &'a mut Carried,
-    pub recent: &'a mut Recent,
+    pub cache: &'a mut ThreadCache,
     /// Subscribers or observers may want to hear of the call.
     pub announced: bool,
 }
@@ -75,6 +79,11 @@ impl Scope<'_> {
 pub struct Carried {
     pub append: Appending,
     pub submission: Option<Submission>,
+    pub replay: Option<Box<Replaying>>,
+    pub touch: Option<Touch>,
+    pub query: Option<DeviceQuery>,
+    /// How many timestamps the program has room for.
+    pub asked_for: u32,
     pub closing: Option<Closing>,
     pub notice: Notice,
     pub observed: Option<Observed>,
@@ -87,7 +96,7 @@ struct Thread {
     gpu: Cell<Option<&'static Gpu>>,
     recorded: Cell<bool>,
     announced: Cell<bool>,
-    call: RefCell<(Call, Carried, Recent)>,
+    call: RefCell<(Call, Carried, ThreadCache)>,
 }
 
 per_thread!(static THREAD: Thread);
@@ -138,7 +147,7 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
             let announced = Views::SUBSCRIBED.is_on() && may_call_subscribers();
             thread.recorded.set(recorded);
             thread.announced.set(announced);
-            let (call, carried, recent) = &mut *thread.call.borrow_mut();
+            let (call, carried, cache) = &mut *thread.call.borrow_mut();
             *call = Call { api, ..Call::default() };
             let timed = recorded || announced || H::TIMED_FOR == Views::ANY || H::TIMED_FOR.is_on();
             if timed {
@@ -146,7 +155,7 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
                 call.correlation = shared.unwrap_or_else(correlation::next_call_id);
                 call.thread = correlation::thread_id();
             }
-            let scope = &mut Scope { gpu, call, carried, recent, announced };
+            let scope = &mut Scope { gpu, call, carried, cache, announced };
             if announced {
                 prepare_notice::<H>(arguments, scope);
             }
@@ -170,14 +179,13 @@ unsafe fn exit<H: Hook>(arguments: *const c_void, result: ze_result_t) {
     THREAD.with(|thread| {
         guarded(|| {
             let Some(gpu) = thread.gpu.get() else { return };
-            let (call, carried, recent) = &mut *thread.call.borrow_mut();
+            let (call, carried, cache) = &mut *thread.call.borrow_mut();
             let recorded = thread.recorded.get() && Views::DRIVER_API.is_on();
             call.result = result;
             if recorded || (H::TIMED_FOR == Views::SYNCHRONIZATION && call.start != 0) {
                 call.end = os::now();
             }
-            let scope =
-                &mut Scope { gpu, call, carried, recent, announced: thread.announced.get() };
+            let scope = &mut Scope { gpu, call, carried, cache, announced: thread.announced.get() };
             H::after(arguments, scope);
             if scope.announced {
                 exit_announced((&raw const *arguments).cast(), scope);

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod announce;
+mod answers;
 mod arguments;
 mod by_name;
 mod copier;
@@ -12,10 +13,11 @@ mod entry;
 mod operations;
 mod route;
 mod slots;
+mod submissions;
 mod switch;
 mod table;
 mod thread_end;
 
 pub use coverage::Coverage;
-pub use switch::{Switch, deafen};
+pub use switch::{Switch, disable_hooks};
 pub use thread_end::watch as watch_thread_end;

@@ -6,7 +6,8 @@ use super::entry::{Hook, Scope};
 use crate::correlation;
 use crate::driver::EventHandle;
 use crate::filter::Views;
-use crate::gpu::{Amount, Command, Memory, Outcome, Request};
+use crate::gpu::append::{Command, Outcome};
+use crate::gpu::{Amount, Memory, Request};
 use crate::pipeline::event::Origin;
 use crate::sycl::{self, Part};
 use level_zero_sys::*;
@@ -16,7 +17,7 @@ use std::marker::PhantomData;
 pub trait Operation: Traced<Result = ze_result_t> + 'static {
     fn list(&self) -> &Argument<ze_command_list_handle_t>;
     fn signal(&self) -> &Argument<ze_event_handle_t>;
-    fn waits(&self) -> &[EventHandle];
+    fn wait_array(&self) -> (&Argument<u32>, &Argument<*mut ze_event_handle_t>);
     /// `None` for arguments that the driver will refuse.
     fn request(&self) -> Option<Request>;
 
@@ -24,8 +25,9 @@ pub trait Operation: Traced<Result = ze_result_t> + 'static {
     #[inline(always)]
     fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<EventHandle>) -> Option<()> {
         let (list, signal) = (self.list().handle()?, self.signal().handle());
-        let id = correlation::next_operation_id();
-        let command = Command { api: Self::API, id, list, signal, waits: self.waits() };
+        let (id, (count, waits)) = (correlation::next_operation_id(), self.wait_array());
+        let command =
+            Command { api: Self::API, id, list, signal, waits: waits.handles(count.get()) };
         self.signal().set(begin(&command, &self.request()?)?.raw());
         None
     }
@@ -59,7 +61,7 @@ impl<A: Operation> Hook for OperationHook<A> {
                 if scope.announced {
                     announce::operation(scope, command, request);
                 }
-                scope.gpu.begin_append(command, request, &mut scope.carried.append, scope.recent)
+                scope.carried.append.begin(scope.gpu, command, request, scope.cache)
             },
         )
     }
@@ -67,7 +69,7 @@ impl<A: Operation> Hook for OperationHook<A> {
     #[inline(always)]
     fn after(arguments: &A, scope: &mut Scope) -> Option<()> {
         let outcome = arguments.outcome(scope.call.result);
-        scope.carried.append.follow_up(outcome, scope.recent);
+        scope.carried.append.follow_up(outcome, scope.cache);
         if scope.announced {
             scope.carried.observed.take()?.finish(outcome.accepted);
         }
@@ -77,7 +79,11 @@ impl<A: Operation> Hook for OperationHook<A> {
     #[inline(always)]
     fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
         let sycl = sycl::take_task(|| Self::part(arguments));
-        scope.carried.append.commit(Origin { sycl, ..Origin::from(&*scope.call) }, scope.recent);
+        scope.carried.append.commit(
+            scope.gpu,
+            Origin { sycl, ..Origin::from(&*scope.call) },
+            scope.cache,
+        );
         None
     }
 }
@@ -99,8 +105,8 @@ macro_rules! operations {
             }
 
             #[inline]
-            fn waits(&self) -> &[EventHandle] {
-                self.phWaitEvents.handles(self.numWaitEvents.get())
+            fn wait_array(&self) -> (&Argument<u32>, &Argument<*mut ze_event_handle_t>) {
+                (&self.numWaitEvents, &self.phWaitEvents)
             }
 
             #[inline]

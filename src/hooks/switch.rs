@@ -6,9 +6,10 @@ use super::{route, slots, thread_end};
 use crate::driver::Tracer;
 use crate::error::{Error, Result};
 use crate::filter::Views;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, release};
 use crate::loss;
 use crate::pipeline::worker;
+use crate::subscribers::owners;
 use level_zero_sys::{ZE_RESULT_SUCCESS, for_each_traced_call};
 use once_cell::sync::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering::*};
@@ -28,7 +29,7 @@ pub(super) fn listener() -> Option<&'static Gpu> {
 }
 
 /// Makes the hooks do nothing, without a lock or a call.
-pub fn deafen() {
+pub fn disable_hooks() {
     LISTENING.store(false, Release);
 }
 
@@ -73,16 +74,17 @@ impl Switch {
         }
         coverage::install(Some(coverage));
         self.connect();
-        if self.active.replace(coverage).is_none() {
-            self.gpu.forget_everything();
-            LISTENING.store(true, Release);
+        let sees_objects = |coverage| coverage != Coverage::TimestampQueries;
+        if !self.active.replace(coverage).is_some_and(sees_objects) || !sees_objects(coverage) {
+            self.forget_objects();
         }
+        LISTENING.store(true, Release);
         Ok(())
     }
 
     pub fn turn_off(&mut self) {
         self.repair();
-        deafen();
+        disable_hooks();
         coverage::install(None);
         slots::follow_hooks();
         if std::mem::take(&mut self.layer_on) {
@@ -91,7 +93,12 @@ impl Switch {
         if self.active.take().is_some() {
             self.disable_tracer();
         }
-        self.gpu.forget_everything();
+        self.forget_objects();
+    }
+
+    fn forget_objects(&self) {
+        release::forget_objects(self.gpu);
+        owners::forget_all();
     }
 
     /// Puts the wrappers back if the loader has overwritten them, as the first `zesInit` does.

@@ -1,19 +1,20 @@
 //! Which calls are hooked, and what each means for GPU work. The appends that yield records are in
 //! [`super::operations`]; every other traced call is hooked only for the driver view.
 
-use super::announce;
-use super::arguments::{self, Argument};
+use super::arguments;
 use super::copier::copier;
 use super::coverage::Registrar;
 use super::descriptors::*;
 use super::entry::{Hook, Scope};
-use super::switch;
+use super::{announce, answers, submissions, switch};
 use crate::driver::{ListFacts, ListHandle};
 use crate::filter::Views;
-use crate::gpu::{Awaited, EventKind, Submission};
+use crate::gpu::collect::{self, Awaited};
+use crate::gpu::execute::Target;
+use crate::gpu::{EventKind, MutableCommand, graph, mutate, release, signal};
 use crate::pipeline::event::HostEvent;
 use crate::pipeline::publish;
-use crate::subscribers::{Domain, Subject, tell_observers};
+use crate::subscribers::{Domain, Subject, owners, tell_observers};
 use level_zero_sys::*;
 use std::marker::PhantomData;
 
@@ -69,7 +70,7 @@ hooks! { a, s;
             let list = a.desc.pointee()?;
             let (context, device) = (a.hContext.handle()?, a.hDevice.handle()?);
             let (ordinal, in_order) = (list.commandQueueGroupOrdinal, Some(list.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0));
-            s.gpu.list_created(a.phCommandList.created()?, ListFacts { context, device, ordinal, index: None, in_order })
+            s.gpu.lists.created(a.phCommandList.created()?, ListFacts { context, device, ordinal, index: None, in_order })
         },
     }
     zeCommandListCreateImmediate => {
@@ -77,33 +78,40 @@ hooks! { a, s;
             let ze_command_queue_desc_t { ordinal, index, flags, .. } = a.altdesc.pointee()?;
             let (context, device) = (a.hContext.handle()?, a.hDevice.handle()?);
             let in_order = Some(flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER != 0);
-            s.gpu.list_created(a.phCommandList.created()?, ListFacts { context, device, ordinal, index: Some(index), in_order })
+            s.gpu.lists.created(a.phCommandList.created()?, ListFacts { context, device, ordinal, index: Some(index), in_order })
         },
     }
-    zeCommandListCreateCloneExp => { success: s.gpu.list_cloned(a.hCommandList.handle()?, a.phClonedCommandList.created()?), }
-    zeCommandListClose => { before: s.gpu.before_list_closes(a.hCommandList.handle()?), }
+    zeCommandListCreateCloneExp => { success: s.gpu.lists.cloned(a.hCommandList.handle()?, a.phClonedCommandList.created()?), }
+    zeCommandListClose => { before: s.gpu.lists.before_close(a.hCommandList.handle()?), }
     zeCommandListReset => {
-        before: s.carried.closing = s.gpu.before_list_resets(ending(a.hCommandList.handle()?)),
-        success: s.gpu.list_was_reset(a.hCommandList.handle()?, s.carried.closing.as_ref()),
-        after: closed(s),
+        before: s.carried.closing = s.gpu.lists.before_reset(ending(s, a.hCommandList.handle()?)),
+        success: s.gpu.lists.was_reset(a.hCommandList.handle()?, s.carried.closing.as_ref()),
+        after: closed(s, a.hCommandList.handle()?),
     }
     zeCommandListDestroy => {
-        before: s.carried.closing = s.gpu.forget_list(ending(a.hCommandList.handle()?)),
-        after: closed(s),
+        before: s.carried.closing = s.gpu.lists.forget(ending(s, a.hCommandList.handle()?)),
+        success: s.gpu.captures.forget_list(a.hCommandList.handle()?),
+        after: closed(s, a.hCommandList.handle()?),
     }
 
     // Mutable lists
     zeCommandListGetNextCommandIdExp | zeCommandListGetNextCommandIdWithKernelsExp => {
-        before: s.gpu.before_command_id(a.hCommandList.handle()?, signal_may_change(a.desc.pointee()?)),
-        after: s.gpu.after_command_id(a.hCommandList.handle()?, a.pCommandId.items(s.succeeded().into()).first().copied()),
+        success: {
+            let (id, signal_may_change) = (*a.pCommandId.items(1).first()?, signal_may_change(a.desc.pointee()?));
+            mutate::next_command(s.gpu, a.hCommandList.handle()?, MutableCommand { id, signal_may_change })
+        },
     }
     zeCommandListUpdateMutableCommandsExp => { success: apply_mutations(s.gpu, a.hCommandList.handle()?, a.desc.pointee()?), }
     zeCommandListUpdateMutableCommandSignalEventExp => {
-        success: s.gpu.signal_changed(a.hCommandList.handle()?, a.commandId.get(), a.hSignalEvent.handle()),
+        // The driver refuses an id that it never gave in the same way.
+        before: if mutate::lacks_signal(s.gpu, a.hCommandList.handle()?, a.commandId.get()) {
+            a.commandId.set(u64::MAX)
+        },
+        success: mutate::signal(s.gpu, a.hCommandList.handle()?, a.commandId.get(), a.hSignalEvent.handle()),
     }
     zeCommandListUpdateMutableCommandKernelsExp => {
         success: for (id, kernel) in a.pCommandId.items(a.numKernels.get()).iter().zip(a.phKernels.handles(a.numKernels.get())) {
-            s.gpu.kernel_changed(a.hCommandList.handle()?, *id, *kernel);
+            mutate::kernel(s.gpu, a.hCommandList.handle()?, *id, *kernel);
         },
     }
 
@@ -111,61 +119,71 @@ hooks! { a, s;
     zeCommandQueueExecuteCommandLists => {
         timed_for: Views::ANY,
         before: {
-            let lists = a.phCommandLists.handles(a.numCommandLists.get());
-            tell_observers(|observer| lists.iter().for_each(|list| observer.before_execute(*list, a.hCommandQueue.handle())));
-            let submission = s.gpu.begin_execution(a.hCommandQueue.handle()?, lists, a.hFence.handle(), &copier(s));
-            substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
+            let target = Target::Queue(a.hCommandQueue.handle()?, a.hFence.handle());
+            submissions::before_execution(s, target, (&a.numCommandLists, &a.phCommandLists))
         },
-        after: finish_execution(s, &a.numCommandLists, &a.phCommandLists),
+        after: submissions::after_execution(s, (&a.numCommandLists, &a.phCommandLists)),
     }
     zeCommandListImmediateAppendCommandListsExp | zeCommandListImmediateAppendCommandListsWithParameters => {
         timed_for: Views::ANY,
         before: {
-            let lists = a.phCommandLists.handles(a.numCommandLists.get());
-            tell_observers(|observer| lists.iter().for_each(|list| observer.before_execute(*list, None)));
-            let submission = s.gpu.begin_lists(a.hCommandListImmediate.handle()?, lists, a.hSignalEvent.handle(), &copier(s));
-            substitute(carry(s, submission), &a.numCommandLists, &a.phCommandLists)
+            let list = a.hCommandListImmediate.handle()?;
+            submissions::before_execution(s, Target::List(list), (&a.numCommandLists, &a.phCommandLists));
+            s.carried.touch = signal::before_signal(s.gpu, list, a.hSignalEvent.handle())
         },
-        after: finish_execution(s, &a.numCommandLists, &a.phCommandLists),
+        after: {
+            submissions::after_execution(s, (&a.numCommandLists, &a.phCommandLists));
+            touched(s)
+        },
     }
 
     // Graphs
-    zeCommandListEndGraphCaptureExt => { before: s.gpu.capture_ending(), success: s.gpu.capture_ended(a.hCommandList.handle()?, a.phGraph.created()?), }
+    zeCommandListBeginGraphCaptureExt | zeCommandListBeginCaptureIntoGraphExt => {
+        success: s.gpu.captures.begun(a.hCommandList.handle()?),
+    }
+    zeCommandListEndGraphCaptureExt => {
+        after: graph::capture_ended(s.gpu, a.hCommandList.handle()?, s.succeeded().then(|| a.phGraph.created()).flatten()),
+    }
     zeGraphInstantiateExt => {
         timed_for: Views::ANY,
-        success: s.gpu.graph_instantiated(a.hGraph.handle()?, a.phExecutableGraph.created()?, &copier(s)),
+        success: graph::instantiated(s.gpu, a.hGraph.handle()?, a.phExecutableGraph.created()?, &copier(s)),
     }
     zeCommandListAppendGraphExt => {
         timed_for: Views::ANY,
-        before: {
-            let (list, graph) = (a.hCommandList.handle()?, a.hGraph.handle()?);
-            tell_observers(|observer| observer.before_replay());
-            let submission = s.gpu.begin_replay(list, graph, a.hSignalEvent.handle(), s.origin_now(), &copier(s));
-            a.hGraph.set(carry(s, submission).graph?.raw())
-        },
-        after: s.carried.submission.take()?.finish(s.succeeded()),
+        before: submissions::before_replay(a, s)?,
+        after: submissions::after_replay(a, s),
     }
-    zeExecutableGraphDestroyExt => { before: s.gpu.forget_executable(a.hGraph.handle()?), after: switch::something_ended(), }
-    zeGraphDestroyExt => { before: s.gpu.forget_graph(a.hGraph.handle()?), }
+    zeExecutableGraphDestroyExt => { before: s.gpu.copies.forget_executable(a.hGraph.handle()?), after: switch::something_ended(), }
+    zeGraphDestroyExt => { before: s.gpu.captures.forget_graph(a.hGraph.handle()?), }
 
-    // Commands that yield no record but signal or read the program's events
-    zeCommandListAppendSignalEvent => { before: s.gpu.before_signal(a.hCommandList.handle()?, a.hEvent.handle()), }
+    // Commands that yield no record but signal, reset or read the program's events
+    zeCommandListAppendSignalEvent => {
+        before: s.carried.touch = signal::before_signal(s.gpu, a.hCommandList.handle()?, a.hEvent.handle()),
+        after: touched(s),
+    }
+    zeCommandListAppendEventReset => {
+        before: s.carried.touch = signal::before_reset(s.gpu, a.hCommandList.handle()?, a.hEvent.handle()?),
+        after: touched(s),
+    }
     zeCommandListAppendWriteGlobalTimestamp
     | zeCommandListAppendHostFunction
     | zeCommandListAppendSignalExternalSemaphoreExt
     | zeCommandListAppendWaitExternalSemaphoreExt
     | zeRTASBuilderCommandListAppendCopyExt => {
-        before: s.gpu.before_signal(a.hCommandList.handle()?, a.hSignalEvent.handle()),
+        before: s.carried.touch = signal::before_signal(s.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle()),
+        after: touched(s),
     }
     zeCommandListAppendLaunchMultipleKernelsIndirect => {
-        before: s.gpu.before_signal(a.hCommandList.handle()?, a.hSignalEvent.handle()),
-        success: s.gpu.appended_untimeable(a.hCommandList.handle()?, Views::KERNEL),
+        before: s.carried.touch = signal::before_signal(s.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle()),
+        success: signal::appended_untimeable(s.gpu, a.hCommandList.handle()?, Views::KERNEL),
+        after: touched(s),
     }
     zeCommandListAppendQueryKernelTimestamps => {
         before: {
-            a.phEvents.handles(a.numEvents.get()).iter().for_each(|event| s.gpu.before_times_are_read(*event));
-            s.gpu.before_signal(a.hCommandList.handle()?, a.hSignalEvent.handle())
+            answers::redirect(a, s);
+            s.carried.touch = signal::before_signal(s.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle())
         },
+        after: touched(s),
     }
 
     // Waits and polls
@@ -174,52 +192,64 @@ hooks! { a, s;
     zeCommandListHostSynchronize => { waits_for: Awaited::List(a.hCommandList.handle()?), }
     zeCommandQueueSynchronize => { waits_for: Awaited::Queue(a.hCommandQueue.handle()?), }
     zeDeviceSynchronize => { waits_for: Awaited::Device(a.hDevice.handle()?), }
-    zeEventQueryStatus => { success: s.gpu.collect_after(Awaited::Event(a.hEvent.handle()?), s.recent), }
-    zeFenceQueryStatus => { success: s.gpu.collect_after(Awaited::Fence(a.hFence.handle()?), s.recent), }
+    zeEventQueryStatus => { success: collect::after(s.gpu, Awaited::Event(a.hEvent.handle()?), false, s.cache), }
+    zeFenceQueryStatus => { success: collect::after(s.gpu, Awaited::Fence(a.hFence.handle()?), false, s.cache), }
 
     // Events
-    zeEventPoolCreate => { success: s.gpu.pool_created(a.phEventPool.created()?, pool_kind(a.desc.pointee()?)), }
-    zeEventPoolDestroy | zeEventPoolCloseIpcHandle => { before: s.gpu.forget_pool(a.hEventPool.handle()?), }
-    zeEventCreate => { success: s.gpu.pool_event_created(a.phEvent.created()?, a.hEventPool.handle()?), }
-    zeEventCounterBasedCreate => {
-        success: s.gpu.event_created(a.phEvent.created()?, Some(EventKind::of_counter_based(a.desc.pointee()?.flags))),
+    zeEventPoolCreate => { success: s.gpu.events.pool_created(a.phEventPool.created()?, pool_kind(a.desc.pointee()?)), }
+    zeEventPoolDestroy | zeEventPoolCloseIpcHandle => { before: s.gpu.events.forget_pool(a.hEventPool.handle()?), }
+    zeEventCreate => {
+        success: s.gpu.events.created_in_pool(a.phEvent.created()?, a.hEventPool.handle()?, a.desc.pointee()?.signal != 0),
     }
-    zeEventDestroy | zeEventCounterBasedCloseIpcHandle => { before: s.gpu.forget_event(a.hEvent.handle()?), }
-    zeEventHostReset => { before: s.gpu.before_event_changes(a.hEvent.handle()?, s.recent), }
-    zeEventQueryKernelTimestamp => { success: a.dstptr.answer(s.gpu.owed_times(a.hEvent.handle()?, s.recent)?), }
-    zeEventQueryTimestampsExp | zeEventQueryKernelTimestampsExt => { before: s.gpu.before_times_are_read(a.hEvent.handle()?), }
+    zeEventCounterBasedCreate => {
+        success: s.gpu.events.created(a.phEvent.created()?, EventKind::of_counter_based(a.desc.pointee()?.flags)),
+    }
+    zeEventCounterBasedOpenIpcHandle => { success: s.gpu.events.created(a.phEvent.created()?, EventKind::imported()), }
+    zeEventDestroy | zeEventCounterBasedCloseIpcHandle => { before: s.gpu.events.forget(a.hEvent.handle()?), }
+    zeEventHostReset => { before: collect::before_host_reset(s.gpu, a.hEvent.handle()?, s.cache), }
+    zeEventHostSignal => { before: collect::before_host_signal(s.gpu, a.hEvent.handle()?, s.cache), }
+    zeEventQueryKernelTimestamp => { success: answers::kernel_timestamp(a, s), }
+    zeEventQueryTimestampsExp => { before: answers::note_count(&a.pCount, s), success: answers::timestamps(a, s), }
+    zeEventQueryKernelTimestampsExt => { before: answers::note_count(&a.pCount, s), success: answers::mapped_timestamps(a, s), }
 
     // Other objects
     zeCommandQueueCreate => {
-        success: s.gpu.queue_created(a.phCommandQueue.created()?, a.hContext.handle()?, a.desc.pointee()?.index),
+        success: s.gpu.queues.created(a.phCommandQueue.created()?, a.hContext.handle()?, a.desc.pointee()?.index),
     }
-    zeCommandQueueDestroy => { before: s.gpu.forget_queue(a.hCommandQueue.handle()?), }
-    zeFenceCreate => { success: s.gpu.fence_created(a.phFence.created()?, a.hCommandQueue.handle()?), }
-    zeFenceDestroy => { before: s.gpu.forget_fence(a.hFence.handle()?), }
+    zeCommandQueueDestroy => { before: s.gpu.queues.forget(a.hCommandQueue.handle()?), }
+    zeFenceCreate => { success: s.gpu.queues.fence_created(a.phFence.created()?, a.hCommandQueue.handle()?), }
+    zeFenceDestroy => { before: s.gpu.queues.forget_fence(a.hFence.handle()?), }
     zeModuleCreate => {
         announces: MODULE_LOADED Subject { context: a.hContext.handle(), device: a.hDevice.handle(), ..Subject::default() },
         success: {
             let module = *s.carried.notice.subject.module.insert(a.phModule.created()?);
-            s.gpu.module_created(module, a.hContext.handle()?, a.hDevice.handle()?)
+            owners::module_created(module, a.hContext.handle()?, a.hDevice.handle()?)
         },
     }
     zeModuleDestroy => {
-        announces: MODULE_UNLOADED announce::module(s, a.hModule.handle()),
-        before: s.gpu.forget_module(a.hModule.handle()?),
+        announces: MODULE_UNLOADED announce::module(a.hModule.handle()),
+        before: owners::forget_module(a.hModule.handle()?),
     }
     zeKernelCreate => {
-        announces: KERNEL_CREATED Subject { name: a.desc.pointee()?.pKernelName, ..announce::module(s, a.hModule.handle()) },
-        success: s.gpu.kernel_created(*s.carried.notice.subject.kernel.insert(a.phKernel.created()?), a.hModule.handle()?),
+        announces: KERNEL_CREATED Subject { name: a.desc.pointee()?.pKernelName, ..announce::module(a.hModule.handle()) },
+        success: {
+            let kernel = *s.carried.notice.subject.kernel.insert(a.phKernel.created()?);
+            s.gpu.resources.forget_kernel(kernel);
+            owners::kernel_created(kernel, a.hModule.handle()?)
+        },
     }
     zeKernelDestroy => {
-        announces: KERNEL_DESTROYED announce::kernel(s, a.hKernel.handle()),
-        before: s.gpu.forget_kernel(a.hKernel.handle()?),
+        announces: KERNEL_DESTROYED announce::kernel(a.hKernel.handle()),
+        before: {
+            s.gpu.resources.forget_kernel(a.hKernel.handle()?);
+            owners::forget_kernel(a.hKernel.handle()?)
+        },
     }
-    zeImageCreate => { success: s.gpu.image_created(a.phImage.created()?, image_size(a.desc.pointee()?)), }
+    zeImageCreate => { success: s.gpu.resources.images.insert(a.phImage.created()?, image_size(a.desc.pointee()?)), }
     zeImageViewCreateExt | zeImageViewCreateExp => {
-        success: s.gpu.image_created(a.phImageView.created()?, image_size(a.desc.pointee()?)),
+        success: s.gpu.resources.images.insert(a.phImageView.created()?, image_size(a.desc.pointee()?)),
     }
-    zeImageDestroy => { before: s.gpu.forget_image(a.hImage.handle()?), }
+    zeImageDestroy => { before: _ = s.gpu.resources.images.remove(a.hImage.handle()?), }
     zeContextCreate | zeContextCreateEx => {
         announces: CONTEXT_CREATED Subject::default(),
         success: s.carried.notice.subject.context = a.phContext.created(),
@@ -228,7 +258,7 @@ hooks! { a, s;
         before: {
             let context = a.hContext.handle()?;
             tell_observers(|observer| observer.context_ending(context));
-            s.gpu.forget_context(context)
+            release::forget_context(s.gpu, context)
         },
         after: switch::something_ended(),
     }
@@ -243,63 +273,41 @@ impl Hook for Watched<arguments::zeKernelSetGroupSize> {
     fn after(a: &Self::Arguments, s: &mut Scope) -> Option<()> {
         let size = [a.groupSizeX.get(), a.groupSizeY.get(), a.groupSizeZ.get()];
         (s.succeeded() && Views::GEOMETRY.is_on())
-            .then(|| a.hKernel.handle().map(|it| s.gpu.group_size_set(it, size)))?
+            .then(|| a.hKernel.handle().map(|it| s.gpu.resources.group_sizes.insert(it, size)))?
     }
 }
 
 #[inline]
 fn waited(scope: &mut Scope, awaited: Awaited) {
     if scope.succeeded() {
-        scope.gpu.collect_after(awaited, scope.recent);
+        collect::after(scope.gpu, awaited, true, scope.cache);
     }
     if scope.call.end != 0 && Views::SYNCHRONIZATION.is_on() {
         publish::host(HostEvent::Wait {
             call: *scope.call,
-            target: scope.gpu.wait_target(awaited),
+            target: collect::wait_target(scope.gpu, awaited),
         });
     }
 }
 
-fn ending(list: ListHandle) -> ListHandle {
+fn touched(scope: &mut Scope) {
+    if let Some(touch) = scope.carried.touch.take().filter(|_| scope.succeeded()) {
+        touch.commit(scope.gpu);
+    }
+}
+
+fn ending(scope: &Scope, list: ListHandle) -> ListHandle {
     tell_observers(|observer| observer.list_ending(list));
+    scope.gpu.copies.forget_list(list);
     list
 }
 
-fn closed(scope: &mut Scope) {
+fn closed(scope: &mut Scope, list: ListHandle) {
     if let Some(closing) = scope.carried.closing.take() {
-        scope.gpu.finish_closing(closing, scope.succeeded());
+        scope.gpu.lists.finish_closing(closing, scope.succeeded());
+    }
+    if scope.succeeded() {
+        scope.gpu.events.end_queries(list);
     }
     switch::something_ended();
-}
-
-fn carry<'a>(scope: &'a mut Scope, submission: Submission) -> &'a mut Submission {
-    if scope.announced {
-        announce::submission(&mut scope.carried.notice, &submission);
-    }
-    scope.carried.submission.insert(submission)
-}
-
-fn finish_execution(
-    scope: &mut Scope,
-    count: &Argument<u32>,
-    lists: &Argument<*mut ze_command_list_handle_t>,
-) -> Option<()> {
-    if !scope.succeeded() {
-        let lists = lists.handles(count.get());
-        tell_observers(|observer| lists.iter().for_each(|list| observer.execution_refused(*list)));
-    }
-    scope.carried.submission.take()?.finish(scope.succeeded());
-    None
-}
-
-/// The submission outlives the driver's call, and with it the array.
-fn substitute(
-    submission: &mut Submission,
-    count: &Argument<u32>,
-    lists: &Argument<*mut ze_command_list_handle_t>,
-) {
-    if !submission.lists.is_empty() {
-        count.set(submission.lists.len() as u32);
-        lists.set(submission.lists.as_mut_ptr().cast());
-    }
 }

@@ -12,7 +12,8 @@ use crate::client::{self, Callbacks, Clock, Layout};
 use crate::driver::{self, Driver};
 use crate::error::{Error, Result};
 use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
-use crate::gpu::Gpu;
+use crate::gpu::release::{self, Remainder};
+use crate::gpu::{Gpu, collect};
 use crate::hooks::{self, Coverage, Switch};
 use crate::os::Pause;
 use crate::pipeline::{drain, publish, worker};
@@ -77,17 +78,23 @@ impl Runtime {
         let adjust = || {
             let tracing = views.meets(Views::HOOKED);
             if !tracing && self.mode != Mode::Full {
-                self.gpu.set_active(false);
-                if switch.is_on() && self.gpu.let_go() && self.mode == Mode::Local {
-                    switch.turn_off();
-                }
-                if !switch.is_on() && self.mode == Mode::Local {
-                    return Ok(());
+                self.gpu.set_timing(false);
+                let left = switch.is_on().then(|| release::release_if_idle(self.gpu));
+                match (self.mode, left) {
+                    (Mode::Local, None) => return Ok(()),
+                    (Mode::Local, Some(Remainder::Nothing)) => {
+                        switch.turn_off();
+                        return Ok(());
+                    }
+                    (Mode::Local, Some(Remainder::Times)) => {
+                        return switch.cover(Coverage::TimestampQueries);
+                    }
+                    _ => {}
                 }
             }
             let every_call = tracing && views.meets(Views::EVERY_CALL);
             switch.cover(if every_call { Coverage::EveryCall } else { Coverage::GpuWork })?;
-            self.gpu.set_active(tracing || self.mode == Mode::Full);
+            self.gpu.set_timing(tracing || self.mode == Mode::Full);
             Ok(())
         };
         self.with_driver(adjust).unwrap_or(Ok(()))
@@ -97,7 +104,7 @@ impl Runtime {
         if views.meets(Views::HOOKED.union(Views::EVERY_CALL)) {
             let before = Views::enabled();
             if !before.meets(Views::HOOKED) || (views == Views::GEOMETRY && !before.meets(views)) {
-                self.gpu.forget_group_sizes();
+                self.gpu.resources.group_sizes.clear();
             }
             self.adjust(switch, before.union(views))?;
         }
@@ -109,7 +116,7 @@ impl Runtime {
     fn disable(&self, switch: &mut Switch, views: Views) {
         if views.is_on() {
             if views.meets(Views::HOOKED) {
-                self.with_driver(|| self.gpu.collect_all());
+                self.with_driver(|| collect::all(self.gpu));
             }
             switch_views(views, false);
             // Hooks that cannot be narrowed still serve.
@@ -118,20 +125,20 @@ impl Runtime {
     }
 
     /// Says whether there is more to look after, once all views are off.
-    fn keep_house(&self, now: u64) -> bool {
+    fn poll_stale(&self, now: u64) -> bool {
         let Some(mut switch) = self.switch.try_lock() else { return true };
         if !switch.is_on() || process::is_exiting() {
             return false;
         }
         self.with_driver(|| {
             switch.repair();
-            self.gpu.collect_older_than(now.saturating_sub(HOUSEKEEPING.as_nanos() as u64))
+            collect::older_than(self.gpu, now.saturating_sub(HOUSEKEEPING.as_nanos() as u64))
         });
         if !Views::HOOKED.is_on() {
             let _ = self.adjust(&mut switch, Views::enabled());
         }
         let has_queries = self.with_driver(counters::free_leftover_queries) == Some(true);
-        has_queries || self.gpu.has_pending_work()
+        has_queries || collect::has_pending_work(self.gpu)
     }
 
     /// Fails if, since the last check, work was lost on a list that the loader or driver is too old
@@ -147,7 +154,7 @@ impl Runtime {
     }
 
     /// Whether the hooks are on, and will go once nothing needs them.
-    fn may_let_go_later(&self) -> bool {
+    fn may_release_later(&self) -> bool {
         self.mode == Mode::Local && self.switch.try_lock().is_none_or(|switch| switch.is_on())
     }
 }
@@ -166,11 +173,11 @@ fn switch_views(views: Views, on: bool) {
 fn start_thread() -> Result<()> {
     hooks::watch_thread_end();
     let mut housekeeping_due = 0;
-    os::DRAIN_THREAD.start(move || turn(&mut housekeeping_due)).map_err(Error::NoThread)
+    os::DRAIN_THREAD.start(move || tick(&mut housekeeping_due)).map_err(Error::NoThread)
 }
 
 /// One round of the background thread.
-fn turn(housekeeping_due: &mut u64) -> Pause {
+fn tick(housekeeping_due: &mut u64) -> Pause {
     let Some(runtime) = RUNTIME.get().filter(|_| !process::is_exiting()) else {
         return Pause::UntilStarted;
     };
@@ -178,7 +185,7 @@ fn turn(housekeeping_due: &mut u64) -> Pause {
     let mut pause = Some(HOUSEKEEPING);
     if now >= *housekeeping_due || !Views::HOOKED.is_on() {
         *housekeeping_due = now + HOUSEKEEPING.as_nanos() as u64;
-        pause = pause.filter(|_| runtime.keep_house(now));
+        pause = pause.filter(|_| runtime.poll_stale(now));
     }
     counters::release_hooks();
     sycl::xpti::look_for_other_subscribers();
@@ -191,7 +198,7 @@ fn turn(housekeeping_due: &mut u64) -> Pause {
     internal::thread_is_working(pause.is_some());
     match pause {
         Some(time) => Pause::For(time),
-        None if runtime.may_let_go_later() => Pause::UntilWoken,
+        None if runtime.may_release_later() => Pause::UntilWoken,
         None => Pause::UntilStarted,
     }
 }
@@ -222,7 +229,7 @@ pub fn set_callbacks(callbacks: Callbacks) -> Result<()> {
 pub fn set_clock(clock: Clock) -> Result<()> {
     process::unless_forked(|| {
         if let Some(runtime) = RUNTIME.get() {
-            runtime.with_driver(|| runtime.gpu.collect_all());
+            runtime.with_driver(|| collect::all(runtime.gpu));
             tell_subscribers();
         }
         drain::set_clock(clock)
@@ -268,7 +275,7 @@ pub fn set_launch_geometry(on: bool) -> Result<()> {
 }
 
 pub fn unfinished() -> Result<u64> {
-    Ok(if_started()?.map_or(0, |runtime| runtime.gpu.unfinished() as u64))
+    Ok(if_started()?.map_or(0, |runtime| collect::unfinished(runtime.gpu) as u64))
 }
 
 /// A forked child has nothing of its own to deliver.
@@ -278,7 +285,7 @@ pub fn flush() -> Result<()> {
     {
         os::prepare_to_wait();
         runtime.with_driver(|| runtime.switch.try_lock().map(|mut switch| switch.repair()));
-        runtime.with_driver(|| runtime.gpu.collect_all());
+        runtime.with_driver(|| collect::all(runtime.gpu));
         drain::flush();
         tell_subscribers();
         runtime.check_lists_were_known()?;

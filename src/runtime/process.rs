@@ -20,7 +20,7 @@ pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
     extern "C" fn forked() {
         if WORKING.load(SeqCst) > 0 || super::RUNTIME.get().is_some() {
             FORKED.store(true, SeqCst);
-            hooks::deafen();
+            hooks::disable_hooks();
             Views::RUNTIME_API.union(Views::COMMUNICATION).switch(false);
         }
     }

@@ -4,6 +4,7 @@ use super::{Runtime, start_thread, started};
 use crate::client::Listener;
 use crate::error::Result;
 use crate::filter::Views;
+use crate::gpu::collect;
 use crate::pipeline::worker;
 use crate::subscribers::{self, Domain, KernelObserver, Subscriber};
 
@@ -16,6 +17,11 @@ pub fn change_subscriber(
     change: impl FnOnce(&Subscriber) -> Result<()>,
 ) -> Result<()> {
     let runtime = started()?;
+    // What has finished is announced to those who were subscribed when it did.
+    if Views::COMPLETIONS.is_on() && !subscribers::is_inside_callback() {
+        runtime.with_driver(|| collect::all(runtime.gpu));
+        super::tell_subscribers();
+    }
     let subscriber = subscribers::change(handle, change)?;
     let followed = runtime.follow_subscribers();
     super::tell_subscribers();

@@ -5,6 +5,7 @@ mod domain;
 pub mod internal;
 mod notice;
 mod observer;
+pub mod owners;
 mod registry;
 
 pub use domain::{Domain, Phases};

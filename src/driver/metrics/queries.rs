@@ -66,7 +66,9 @@ impl QueryPool {
 
     pub fn next_slot(&mut self) -> Answer<QuerySlot> {
         let (driver, index) = (self.driver, self.slots.len() as u32);
-        let event = self.events.and_then(|pool| driver.create_event(pool, index).ok());
+        let event = self
+            .events
+            .and_then(|pool| driver.create_event(pool, index, ZE_EVENT_SCOPE_FLAG_HOST).ok());
         let event =
             event.ok_or(Refused { function: "zeEventCreate", code: ZE_RESULT_ERROR_UNKNOWN })?;
         // SAFETY: the output outlives the call.

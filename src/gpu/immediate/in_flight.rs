@@ -1,57 +1,69 @@
-//! A lane's operations that are not yet reported, and the pass that reports those that have finished.
+//! A lane's work that is not yet reported, and the pass that reports what has finished.
 
 use crate::driver::EventHandle;
-use crate::gpu::objects::site::Site;
-use crate::gpu::timing::probe::Pending;
-use crate::gpu::timing::report::{History, Reporter};
+use crate::gpu::device::ListInfo;
+use crate::gpu::events::{ProgramEvent, Reading};
+use crate::gpu::timing::{Depth, Execution, History, Pending, Poll, Reporter, Source};
 use crate::pipeline::event::Engine;
 use crate::{loss, os};
 use std::collections::VecDeque;
-
-/// How far a collection looks.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
-    /// Up to the first unfinished operation, so the cost follows the work done and not the backlog.
-    Front,
-    /// The same but only before this ticket, and then the last operation before it.
-    Before(u64),
-    /// Past unfinished operations too, where the list lets later ones finish first.
-    All,
-}
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct InFlight {
     /// In order of ticket. An operation reported out of turn leaves a hole.
     slots: VecDeque<Slot>,
+    executions: VecDeque<(u64, Box<dyn Execution>)>,
     pub next_ticket: u64,
     /// Events of finished operations, kept until a later operation finishes: a command behind the
     /// operation may still be waiting for one, and would wait for ever if it were reset.
-    pub cooling: Vec<Cooling>,
+    retired: Vec<Retired>,
     history: History,
 }
 
 pub struct Slot {
     ticket: u64,
     pending: Option<Pending>,
-    followed: bool,
+    relayed: Option<Relayed>,
 }
 
-pub struct Cooling {
-    pub ticket: u64,
-    pub event: EventHandle,
-    /// A command of ours that refers to it follows the operation.
-    pub followed: bool,
+/// The program's event that the command after an operation signals.
+pub struct Relayed {
+    pub event: Arc<ProgramEvent>,
+    /// That command waits for the operation's event.
+    pub waits: bool,
+}
+
+struct Retired {
+    ticket: u64,
+    event: EventHandle,
+    relayed: Option<Relayed>,
+}
+
+impl Retired {
+    /// `None` if the program's event takes it over.
+    #[inline(always)]
+    fn release(&self) -> Option<EventHandle> {
+        Some(self.event).filter(|&own| !self.relayed.as_ref().is_some_and(|it| it.event.keep(own)))
+    }
 }
 
 impl InFlight {
     /// Gives the operation the next ticket.
     #[inline(always)]
-    pub fn push(&mut self, followed: bool, pending: impl FnOnce() -> Pending) {
+    pub fn push(&mut self, relayed: Option<Relayed>, pending: impl FnOnce() -> Pending) {
         let ticket = self.next_ticket;
         self.next_ticket += 1;
-        let slot = self.slots.push_back_mut(Slot { ticket, pending: None, followed });
+        let slot = self.slots.push_back_mut(Slot { ticket, pending: None, relayed });
         // So it is made where it lies, and not copied there.
         slot.pending.get_or_insert_with(pending);
+    }
+
+    /// Gives them all the next ticket.
+    pub fn push_executions(&mut self, executions: impl IntoIterator<Item = Box<dyn Execution>>) {
+        let ticket = self.next_ticket;
+        self.next_ticket += 1;
+        self.executions.extend(executions.into_iter().map(|execution| (ticket, execution)));
     }
 
     /// Where the next operation will lie, unless the queue wraps or grows.
@@ -66,56 +78,91 @@ impl InFlight {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.slots.is_empty()
+        self.slots.is_empty() && self.executions.is_empty()
+    }
+
+    pub fn holds_events(&self) -> bool {
+        !self.retired.is_empty()
     }
 
     pub fn operations(&self) -> impl Iterator<Item = &Pending> {
         self.slots.iter().flat_map(|slot| &slot.pending)
     }
 
-    pub fn has_work_from(&self, time: u64) -> bool {
-        let is_old = |slot: &Slot| slot.pending.as_ref().is_none_or(|it| it.submitted <= time);
-        self.slots.front().is_some_and(is_old)
+    /// How many records are owed.
+    pub fn unfinished(&self) -> usize {
+        let own = self.operations().filter(|it| it.submitted.audience.is_recorded).count();
+        own + self.executions.iter().map(|(_, it)| it.unfinished()).sum::<usize>()
     }
 
-    /// Reports finished operations, and adds to `spare` the events that can be used again.
+    pub fn has_work_from(&self, time: u64) -> bool {
+        let is_old = |slot: &Slot| slot.pending.as_ref().is_none_or(|it| it.submitted.time <= time);
+        self.slots.front().is_some_and(is_old) || !self.executions.is_empty()
+    }
+
+    /// Reports finished work, and adds to `spare` the events that can be used again.
     pub fn collect(
         &mut self,
-        site: &Site,
+        list: &ListInfo,
         engine: &Engine,
         depth: Depth,
         spare: &mut Vec<EventHandle>,
     ) {
-        let Self { slots, cooling, history, .. } = self;
+        if !self.executions.is_empty() {
+            self.poll_executions(depth);
+        }
+        let Self { slots, retired, history, .. } = self;
         let began = (depth == Depth::All).then(os::now);
-        let newest_finished = Reporter::with(site, |reporter| {
-            let mut pass = Pass { engine, reporter, history, cooling, newest_finished: 0 };
+        let newest_finished = Reporter::with(list, |reporter| {
+            let mut pass = Pass { engine, reporter, history, retired, newest_finished: 0 };
             pass.visit_to(depth, slots);
             pass.newest_finished
         });
         history.unfinished_at = began.unwrap_or(history.unfinished_at);
-        let is_cold = |it: &Cooling| it.ticket < newest_finished;
-        for cold in cooling.iter().filter(|it| is_cold(it)) {
-            if let Some(event) = site.stock.reset(cold.event) {
+        retired.retain(|it| {
+            let is_free = it.ticket < newest_finished;
+            if is_free && let Some(event) = it.release().and_then(|event| list.pool.reset(event)) {
                 spare.push(event);
             }
+            !is_free
+        });
+    }
+
+    #[inline(never)]
+    fn poll_executions(&mut self, depth: Depth) {
+        while let Some((ticket, execution)) = self.executions.front_mut()
+            && let Poll::Over(event) = execution.poll(depth)
+        {
+            let ticket = *ticket;
+            self.retired.extend(event.map(|event| Retired { ticket, event, relayed: None }));
+            self.executions.pop_front();
         }
-        cooling.retain(|it| !is_cold(it));
     }
 
-    /// Gives up every operation, and the memory for them.
-    pub fn abandon(&mut self, site: &Site, reason: loss::Reason) {
-        site.stock.abandon(self.cooling.drain(..).count());
-        let slots = std::mem::take(&mut self.slots);
-        slots.into_iter().for_each(|slot| abandon(site, slot.pending, reason));
-    }
-
-    /// Threads keep their copy of a lane that is forgotten, so its memory must not wait for them.
-    pub fn free_if_empty(&mut self) {
+    /// Gives up the events of finished operations, but for those that a command may be waiting
+    /// for, unless the list is known to be idle.
+    pub fn return_events(&mut self, list: &ListInfo, is_idle: bool) {
+        let is_free = |it: &mut Retired| {
+            let waiting = it.relayed.as_ref().filter(|relayed| relayed.waits && !is_idle);
+            waiting.is_none_or(|relayed| relayed.event.was_relayed(it.event))
+        };
+        list.pool.recycle(self.retired.extract_if(.., is_free).filter_map(|it| it.release()));
+        // Threads keep their copy of a lane that is forgotten, so its memory must not wait for them.
         if self.is_empty() {
             self.slots.shrink_to_fit();
-            self.cooling.shrink_to_fit();
+            self.executions.shrink_to_fit();
+            self.retired.shrink_to_fit();
         }
+    }
+
+    /// Gives up all work, and the memory for it.
+    pub fn abandon(&mut self, list: &ListInfo) {
+        let Self { slots, executions, retired, .. } = std::mem::take(self);
+        for Retired { event, relayed, .. } in retired {
+            abandon_event(list, event, relayed);
+        }
+        slots.into_iter().for_each(|mut slot| slot.lose(list, loss::NEVER_FINISHED));
+        executions.into_iter().for_each(|(_, execution)| execution.abandon());
     }
 }
 
@@ -123,7 +170,7 @@ struct Pass<'a, 'r> {
     engine: &'a Engine,
     reporter: Reporter<'r>,
     history: &'a mut History,
-    cooling: &'a mut Vec<Cooling>,
+    retired: &'a mut Vec<Retired>,
     newest_finished: u64,
 }
 
@@ -131,11 +178,16 @@ impl Pass<'_, '_> {
     #[inline(always)]
     fn visit_to(&mut self, depth: Depth, slots: &mut VecDeque<Slot>) {
         let limit = if let Depth::Before(ticket) = depth { ticket } else { u64::MAX };
-        let emptied = self.visit_while_finished(slots.iter_mut(), limit);
-        slots.drain(..emptied);
+        loop {
+            let emptied = self.visit_while_finished(slots.iter_mut(), limit);
+            slots.drain(..emptied);
+            if !slots.front().is_some_and(Slot::is_borrowed) || !self.drop_if_wiped(depth, slots) {
+                break;
+            }
+        }
         match depth {
-            _ if self.reporter.site.is_in_order() => {}
-            Depth::Front => {}
+            _ if self.reporter.list.is_in_order() => {}
+            Depth::Front | Depth::Done(_) => {}
             Depth::All => slots.retain_mut(|slot| !self.visit_out_of_turn(slot)),
             Depth::Before(limit) => {
                 if let index @ 2.. = slots.partition_point(|slot| slot.ticket < limit) {
@@ -163,6 +215,26 @@ impl Pass<'_, '_> {
         emptied
     }
 
+    /// A command that we never saw can reset a borrowed event. The first operation is then known to
+    /// have finished only from the program's wait, or from a later operation of an in-order list.
+    #[cold]
+    fn drop_if_wiped(&mut self, depth: Depth, slots: &mut VecDeque<Slot>) -> bool {
+        let list = self.reporter.list;
+        let read = |slot: &Slot| slot.pending.as_ref()?.source.read(list.driver()).ok();
+        let has_finished = match depth {
+            Depth::Done(ticket) => slots[0].ticket < ticket,
+            Depth::All if list.is_in_order() => {
+                slots.iter().skip(1).take(8).any(|it| matches!(read(it), Some(Reading::Done(_))))
+            }
+            _ => false,
+        };
+        let is_wiped = has_finished && matches!(read(&slots[0]), Some(Reading::Unsignalled));
+        if is_wiped {
+            slots[0].lose(list, loss::OVERWRITTEN);
+        }
+        is_wiped
+    }
+
     #[inline(never)]
     fn visit_out_of_turn(&mut self, slot: &mut Slot) -> bool {
         self.visit(slot)
@@ -171,28 +243,44 @@ impl Pass<'_, '_> {
     /// Whether the slot is empty now.
     #[inline(always)]
     fn visit(&mut self, slot: &mut Slot) -> bool {
-        let Some(pending) = &mut slot.pending else { return true };
-        let device = self.reporter.site.device;
-        match pending.read(device.counter, |event| device.driver.ticks(event)) {
-            Ok(None) => return false,
-            Ok(Some(ticks)) => {
-                let (ticket, followed) = (slot.ticket, slot.followed);
-                let events = pending.probe.events();
-                events.for_each(|event| self.cooling.push(Cooling { ticket, event, followed }));
-                self.newest_finished = ticket;
-                self.reporter.report(pending, &ticks, self.engine, self.history);
+        let Some(pending) = &slot.pending else { return true };
+        let list = self.reporter.list;
+        match pending.source.read(list.driver()) {
+            Ok(Reading::Unsignalled | Reading::Saving) => return false,
+            Ok(Reading::Done(ticks)) => {
+                if let Source::Own(event) = pending.source {
+                    let (ticket, relayed) = (slot.ticket, slot.relayed.take());
+                    self.retired.push(Retired { ticket, event, relayed });
+                }
+                self.newest_finished = slot.ticket;
+                self.reporter.report(&pending.submitted, &ticks, self.engine, self.history);
                 slot.pending = None;
             }
-            Err(_) => abandon(self.reporter.site, slot.pending.take(), loss::DRIVER_ERROR),
+            Ok(Reading::Overwritten) => slot.lose(list, loss::OVERWRITTEN),
+            Err(_) => slot.lose(list, loss::DRIVER_ERROR),
         }
         true
     }
 }
 
-#[cold]
-fn abandon(site: &Site, pending: Option<Pending>, reason: loss::Reason) {
-    if let Some(pending) = pending {
-        site.stock.abandon(pending.probe.events().count());
-        pending.lose(reason);
+impl Slot {
+    #[inline(always)]
+    fn is_borrowed(&self) -> bool {
+        matches!(self.pending, Some(Pending { source: Source::Borrowed(_), .. }))
     }
+
+    #[cold]
+    fn lose(&mut self, list: &ListInfo, reason: loss::Reason) {
+        if let Some(Pending { submitted, source }) = self.pending.take() {
+            submitted.audience.lose(reason);
+            if let Source::Own(event) = source {
+                abandon_event(list, event, self.relayed.take());
+            }
+        }
+    }
+}
+
+fn abandon_event(list: &ListInfo, event: EventHandle, relayed: Option<Relayed>) {
+    relayed.inspect(|relayed| relayed.event.disown(event));
+    list.pool.abandon([event]);
 }

@@ -1,5 +1,9 @@
-//! Work that runs as it is submitted: immediate lists and queues.
+//! Work that runs as it is submitted. A *lane* is one immediate list or queue.
 
-pub mod capture;
-pub mod in_flight;
-pub mod lane;
+mod in_flight;
+mod lane;
+mod tick_save;
+
+pub use in_flight::Relayed;
+pub use lane::Lane;
+pub use tick_save::save_ticks;

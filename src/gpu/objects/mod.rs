@@ -1,57 +1,68 @@
-//! What is known about the program's objects.
+//! What is known about the program's objects, learnt at their creation or on first sight.
+//! Each `forget` is called before the driver frees the object, whose handle may then be reused.
 
-pub mod describe;
-pub mod device;
-pub mod handle_map;
-pub mod lifetime;
-pub mod program_event;
-pub mod recent;
-pub mod site;
+mod captures;
+mod copies;
+mod lists;
+mod queues;
 
-use super::List;
-use super::immediate::lane::Lane;
-use super::recorded::twin::Twin;
-use crate::driver::*;
+pub use captures::{Captured, Captures, GraphSource};
+pub use copies::{Copies, GraphCopies, ListCopy};
+pub use lists::{Closing, List, Lists};
+pub use queues::Queues;
+
+use super::device::Devices;
+use super::events::{EventCache, Events};
+use super::immediate::Lane;
+use super::lookup::Cache;
+use super::replay::Markers;
+use super::timing::describe::Resources;
+use crate::driver::{Driver, KernelHandle, ListHandle};
 use crate::names::Name;
-use describe::ImageSize;
-use handle_map::HandleMap;
-use program_event::{EventKind, ProgramEvent};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-macro_rules! known {
-    ($($(#[$doc:meta])* $name:ident: $map:ty,)*) => {
-        /// Everything that is keyed by a handle which the program may free and get again.
-        #[derive(Default)]
-        pub(super) struct Known {
-            $($(#[$doc])* pub $name: $map,)*
-        }
-
-        impl Known {
-            fn clear(&self) {
-                $(self.$name.clear();)*
-            }
-        }
-    };
+pub struct Gpu {
+    pub driver: &'static Driver,
+    pub(super) devices: &'static Devices,
+    pub events: Events,
+    pub resources: Resources,
+    pub lists: Lists,
+    pub queues: Queues,
+    pub captures: Captures,
+    pub copies: Copies,
+    pub(super) markers: Markers,
 }
 
-known! {
-    lists: HandleMap<ListHandle, List>,
-    /// `None` where no twin can be made.
-    list_twins: HandleMap<ListHandle, Option<Twin>>,
-    graph_twins: HandleMap<ExecutableHandle, Option<Twin>>,
-    /// The list on which each graph was captured.
-    captures: HandleMap<GraphHandle, ListFacts>,
-    queues: HandleMap<QueueHandle, Arc<Lane>>,
-    /// The context and engine index that each was created with.
-    created_queues: HandleMap<QueueHandle, (ContextHandle, u32)>,
-    fence_lanes: HandleMap<FenceHandle, Weak<Lane>>,
-    fence_queues: HandleMap<FenceHandle, QueueHandle>,
-    pools: HandleMap<PoolHandle, EventKind>,
-    events: HandleMap<EventHandle, Arc<ProgramEvent>>,
-    /// The context and device that each was built for.
-    modules: HandleMap<ModuleHandle, (ContextHandle, DeviceHandle)>,
-    kernel_contexts: HandleMap<KernelHandle, ContextHandle>,
-    kernel_names: HandleMap<KernelHandle, Name>,
-    group_sizes: HandleMap<KernelHandle, [u32; 3]>,
-    images: HandleMap<ImageHandle, ImageSize>,
+/// What one thread has looked up, so that its appends and waits take no lock that threads share.
+#[derive(Default)]
+pub struct ThreadCache {
+    pub(super) lists: Cache<ListHandle, List>,
+    pub(super) events: EventCache,
+    pub(super) kernel_names: Cache<KernelHandle, Name>,
+}
+
+impl Gpu {
+    pub fn new(driver: &'static Driver) -> Self {
+        let devices = Box::leak(Box::new(Devices::new(driver)));
+        Self {
+            driver,
+            devices,
+            events: Events::new(driver),
+            resources: Resources::new(devices),
+            lists: Lists::new(devices),
+            queues: Queues::new(devices),
+            captures: Captures::default(),
+            copies: Copies::default(),
+            markers: Markers::default(),
+        }
+    }
+
+    /// Says whether operations are to be timed and regular lists prepared from now on.
+    pub fn set_timing(&self, timing: bool) {
+        self.devices.set_timing(timing);
+    }
+
+    pub(super) fn lanes(&self) -> Vec<Arc<Lane>> {
+        self.lists.lanes().chain(self.queues.lanes()).collect()
+    }
 }

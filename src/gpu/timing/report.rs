@@ -1,10 +1,10 @@
 //! From a finished operation's ticks to its event in the pipeline.
 
-use super::clock::{Bounds, DeviceClock};
-use super::probe::Pending;
+use super::pending::Submitted;
 use crate::driver::{DeviceHandle, Ticks};
 use crate::filter::Views;
-use crate::gpu::objects::site::Site;
+use crate::gpu::device::ListInfo;
+use crate::gpu::device::clock::{Bounds, DeviceClock};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::Engine;
 use crate::pipeline::publish;
@@ -31,37 +31,30 @@ per_thread!(static CLOCK: RefCell<Option<ClockCopy>>);
 
 /// Publishes the operations of one pass over a list, reading the clocks as rarely as it can.
 pub struct Reporter<'a> {
-    pub site: &'a Site,
+    pub list: &'a ListInfo,
     copy: &'a mut Option<ClockCopy>,
-    /// The time last read in this pass. From then on the copy is of the site's device.
+    /// The time last read in this pass. From then on the copy is of the list's device.
     now: Option<u64>,
 }
 
 impl Reporter<'_> {
     /// Passes cannot be nested.
     #[inline(always)]
-    pub fn with<R>(site: &Site, pass: impl FnOnce(Reporter) -> R) -> R {
-        CLOCK.with(|copy| pass(Reporter { site, copy: &mut copy.borrow_mut(), now: None }))
+    pub fn with<R>(list: &ListInfo, pass: impl FnOnce(Reporter) -> R) -> R {
+        CLOCK.with(|copy| pass(Reporter { list, copy: &mut copy.borrow_mut(), now: None }))
     }
 
     #[inline(always)]
     pub fn report(
         &mut self,
-        pending: &mut Pending,
+        pending: &Submitted,
         ticks: &Ticks,
         engine: &Engine,
         history: &mut History,
     ) {
-        let submitted = pending.submitted;
+        let submitted = pending.time;
         let History { previous_end, unfinished_at } = *history;
-        let may_enclose = pending.probe.own.is_none();
-        let bounds = |finished_by| Bounds {
-            submitted,
-            previous_end,
-            unfinished_at,
-            finished_by,
-            may_enclose,
-        };
+        let bounds = |finished_by| Bounds { submitted, previous_end, unfinished_at, finished_by };
         let (start, end) = if let (Some(now), Some(copy)) = (self.now, &self.copy)
             && let (start, end) = copy.clock.place(ticks, bounds(now))
             // An operation that reaches the time last read may have finished since.
@@ -71,23 +64,20 @@ impl Reporter<'_> {
         } else {
             self.place_by_the_present(*ticks, bounds(0))
         };
-        if self.site.is_in_order() {
+        if self.list.is_in_order() {
             history.previous_end = end;
         }
-        if let Some(claim) = pending.claim.take() {
-            claim.settle(Some(*ticks));
-        }
-        if pending.recorded {
+        if pending.audience.is_recorded {
             publish::device(&pending.operation, engine, submitted, start, end);
         }
-        if Views::COMPLETIONS.is_on() {
+        if pending.audience.is_announced && Views::COMPLETIONS.is_on() {
             completions::note(&pending.operation, engine);
         }
     }
 
     #[inline(never)]
     fn place_by_the_present(&mut self, ticks: Ticks, bounds: Bounds) -> (u64, u64) {
-        let (device, now) = (self.site.device, *self.now.insert(os::now()));
+        let (device, now) = (self.list.device, *self.now.insert(os::now()));
         let copy = match &mut *self.copy {
             Some(copy) if copy.device == device.facts.handle && now < copy.good_until => copy,
             outdated => {

@@ -1,12 +1,20 @@
-//! A device that the program uses. Device handles last as long as the process, and so does this.
+//! The devices that the program uses: their clocks, and our events on them.
+
+pub mod clock;
+mod event_pool;
+mod list_info;
+
+pub use event_pool::{EventPool, Lease, MOST_EVENTS, Shortage};
+pub use list_info::{Devices, ListInfo};
 
 use crate::driver::{self, DeviceFacts, DeviceHandle, Driver, Extensions};
-use crate::gpu::timing::clock::{Counter, DeviceClock};
 use crate::os;
 use crate::settings::SETTINGS;
+use clock::{Counter, DeviceClock};
 use parking_lot::{Mutex, RwLock};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// Device handles last as long as the process, and so does this.
 pub struct Device {
     pub driver: &'static Driver,
     pub facts: DeviceFacts,
@@ -19,7 +27,7 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn learn(driver: &'static Driver, handle: DeviceHandle) -> driver::Result<Self> {
+    fn learn(driver: &'static Driver, handle: DeviceHandle) -> driver::Result<Self> {
         let facts = driver.device_facts(handle)?;
         let counter = Counter::new(facts.ticks_per_second, facts.tick_bits);
         Ok(Self {

@@ -1,27 +1,13 @@
 //! What one thread has looked up, so that its appends and waits take no lock that threads share.
 
 use super::handle_map::HandleMap;
-use super::program_event::ProgramEvent;
-use crate::driver::{EventHandle, KernelHandle, ListHandle};
-use crate::gpu::List;
-use crate::names::Name;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
 
 /// Only its own thread can free a copy, so there is a limit. Past it, look-ups go to the map.
 const MOST_COPIES: usize = 1 << 14;
 
-#[derive(Default)]
-pub struct Recent {
-    pub(in crate::gpu) lists: Copies<ListHandle, List>,
-    pub(in crate::gpu) events: RecentEvents,
-    pub(in crate::gpu) kernel_names: Copies<KernelHandle, Name>,
-}
-
-pub type RecentEvents = Copies<EventHandle, Arc<ProgramEvent>>;
-
 /// Copies of values from one [`HandleMap`], each good while the map's version for its key stays.
-pub struct Copies<K, V> {
+pub struct Cache<K, V> {
     entries: Vec<Entry<K, V>>,
     places: FxHashMap<usize, usize>,
     /// The place of the last look-up, which the next one often repeats.
@@ -34,13 +20,13 @@ struct Entry<K, V> {
     value: V,
 }
 
-impl<K, V> Default for Copies<K, V> {
+impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
         Self { entries: Vec::new(), places: FxHashMap::default(), last: 0 }
     }
 }
 
-impl<K: Copy + PartialEq + Into<usize>, V: Clone> Copies<K, V> {
+impl<K: Copy + PartialEq + Into<usize>, V: Clone> Cache<K, V> {
     #[inline(always)]
     pub fn get(&mut self, map: &HandleMap<K, V>, key: K) -> Option<&V> {
         self.get_with(map, key, || map.get(key))
@@ -123,7 +109,7 @@ mod tests {
     #[test]
     fn a_copy_always_equals_the_maps_value() {
         let mut random = fastrand::Rng::with_seed(5);
-        let (map, mut copies) = (HandleMap::<usize, u32>::default(), Copies::default());
+        let (map, mut copies) = (HandleMap::<usize, u32>::default(), Cache::default());
         for value in 0..100_000 {
             let key = random.usize(1..300) * 64;
             match random.u32(0..1_000) {
@@ -138,7 +124,7 @@ mod tests {
 
     #[test]
     fn an_object_is_fetched_once() {
-        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Copies::default());
+        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Cache::default());
         let fetches = Cell::new(0);
         for key in (1..=1_000).cycle().take(5_000) {
             let fetch = || {
@@ -152,7 +138,7 @@ mod tests {
 
     #[test]
     fn copies_of_living_objects_are_limited() {
-        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Copies::default());
+        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Cache::default());
         for key in (1..100_000).cycle().take(200_000) {
             assert_eq!(
                 copies.get_with(&map, key, || Some(map.get_or_insert(key, || key))),
@@ -164,7 +150,7 @@ mod tests {
 
     #[test]
     fn copies_of_destroyed_objects_do_not_pile_up() {
-        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Copies::default());
+        let (map, mut copies) = (HandleMap::<usize, usize>::default(), Cache::default());
         for key in 1..100_000 {
             copies.get_with(&map, key, || Some(map.get_or_insert(key, || key)));
             map.remove(key);

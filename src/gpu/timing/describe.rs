@@ -1,14 +1,13 @@
 //! From the arguments of an append to the description that its record will carry.
 
-use super::recent::Copies;
-use super::site::Site;
 use crate::driver::{ContextHandle, ImageHandle, KernelHandle, MemoryKind};
 use crate::filter::Views;
-use crate::gpu::Gpu;
+use crate::gpu::device::{Devices, ListInfo};
+use crate::gpu::lookup::{Cache, HandleMap};
 use crate::names::{self, Name};
 use crate::pipeline::event::{Geometry, Place, Work};
 
-pub(in crate::gpu) const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
+const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
 
 /// What an append asks for.
 #[derive(Clone, Copy)]
@@ -68,19 +67,53 @@ impl Request {
     }
 }
 
-impl Gpu {
+/// The program's kernels and images.
+pub struct Resources {
+    devices: &'static Devices,
+    kernel_names: HandleMap<KernelHandle, Name>,
+    pub group_sizes: HandleMap<KernelHandle, [u32; 3]>,
+    pub images: HandleMap<ImageHandle, ImageSize>,
+}
+
+impl Resources {
+    pub(in crate::gpu) fn new(devices: &'static Devices) -> Self {
+        let (kernel_names, group_sizes, images) = Default::default();
+        Self { devices, kernel_names, group_sizes, images }
+    }
+
+    pub fn forget_kernel(&self, kernel: KernelHandle) {
+        self.kernel_names.remove(kernel);
+        self.group_sizes.remove(kernel);
+    }
+
+    pub(in crate::gpu) fn clear(&self) {
+        self.kernel_names.clear();
+        self.group_sizes.clear();
+        self.images.clear();
+    }
+
+    /// For a launch that the program has given another kernel.
+    pub fn change_kernel(&self, work: &mut Work, kernel: KernelHandle) {
+        if let Work::Kernel { name, geometry } = work {
+            *name = self.kernel_name(kernel).unwrap_or(UNKNOWN_KERNEL);
+            if let Some(geometry) = geometry {
+                geometry.local_memory =
+                    self.devices.driver.kernel_local_memory(kernel).unwrap_or(0);
+            }
+        }
+    }
+
     #[inline(always)]
     pub(in crate::gpu) fn describe(
         &self,
-        site: &Site,
+        list: &ListInfo,
         api: u32,
         request: &Request,
-        names: &mut Copies<KernelHandle, Name>,
+        names: &mut Cache<KernelHandle, Name>,
     ) -> Work {
         match *request {
             Request::Launch { kernel, group_count, group_size } => {
-                let name =
-                    names.get_with(&self.known.kernel_names, kernel, || self.kernel_name(kernel));
+                let name = names.get_with(&self.kernel_names, kernel, || self.kernel_name(kernel));
                 let name = name.copied().unwrap_or(UNKNOWN_KERNEL);
                 let geometry =
                     Views::GEOMETRY.is_on().then(|| self.geometry(kernel, group_count, group_size));
@@ -88,24 +121,25 @@ impl Gpu {
             }
             Request::Copy { source, destination, amount } => {
                 let (source, destination) =
-                    (self.locate(site, source), self.locate(site, destination));
+                    (self.locate(list, source), self.locate(list, destination));
                 let between_peers =
                     source.device.zip(destination.device).is_some_and(|(from, to)| {
                         from.handle != to.handle
                             && self
-                                .device(from.handle)
+                                .devices
+                                .get(from.handle)
                                 .is_some_and(|from| from.can_access(to.handle))
                     });
                 Work::Copy { api, bytes: self.bytes(amount), source, destination, between_peers }
             }
             Request::Fill { destination, pattern, value, bytes } => {
-                let pattern = self.driver.memory_at(site.facts.context, pattern).0;
+                let pattern = self.devices.driver.memory_at(list.facts.context, pattern).0;
                 Work::Fill {
                     api,
                     bytes,
                     value,
                     pattern,
-                    destination: self.locate(site, Memory::Address(destination)),
+                    destination: self.locate(list, Memory::Address(destination)),
                 }
             }
             Request::Barrier { waits } => Work::Barrier { api, waits },
@@ -120,26 +154,26 @@ impl Gpu {
     ) -> Geometry {
         Geometry {
             group_count: count.unwrap_or_default(),
-            group_size: size.or_else(|| self.known.group_sizes.get(kernel)).unwrap_or_default(),
-            local_memory: self.driver.kernel_local_memory(kernel).unwrap_or(0),
+            group_size: size.or_else(|| self.group_sizes.get(kernel)).unwrap_or_default(),
+            local_memory: self.devices.driver.kernel_local_memory(kernel).unwrap_or(0),
         }
     }
 
-    pub(in crate::gpu) fn kernel_name(&self, kernel: KernelHandle) -> Option<Name> {
-        self.known
-            .kernel_names
-            .get_or_learn(kernel, || Some(names::of_kernel(&self.driver.kernel_name(kernel).ok()?)))
+    fn kernel_name(&self, kernel: KernelHandle) -> Option<Name> {
+        self.kernel_names.get_or_learn(kernel, || {
+            Some(names::of_kernel(&self.devices.driver.kernel_name(kernel).ok()?))
+        })
     }
 
-    fn locate(&self, site: &Site, memory: Memory) -> Place {
+    fn locate(&self, list: &ListInfo, memory: Memory) -> Place {
         let (kind, device) = match memory {
-            Memory::Address(address) => self.driver.memory_at(site.facts.context, address),
-            Memory::InContext(address, context) => self.driver.memory_at(context, address),
-            Memory::Image => (MemoryKind::Device, Some(site.facts.device)),
+            Memory::Address(address) => self.devices.driver.memory_at(list.facts.context, address),
+            Memory::InContext(address, context) => self.devices.driver.memory_at(context, address),
+            Memory::Image => (MemoryKind::Device, Some(list.facts.device)),
         };
         Place {
             kind,
-            device: device.and_then(|device| self.device(device)).map(|device| &device.facts),
+            device: device.and_then(|device| self.devices.get(device)).map(|device| &device.facts),
         }
     }
 
@@ -147,7 +181,7 @@ impl Gpu {
     fn bytes(&self, amount: Amount) -> u64 {
         match amount {
             Amount::Bytes(bytes) => bytes,
-            Amount::Texels(image, texels) => self.known.images.get(image).map_or(0, |size| {
+            Amount::Texels(image, texels) => self.images.get(image).map_or(0, |size| {
                 texels.unwrap_or(size.texels).saturating_mul(size.bytes_per_texel)
             }),
         }

@@ -4,11 +4,15 @@ use crate::driver::Ticks;
 use crate::timeline::{Scale, Timeline};
 
 const SECOND: u64 = 1_000_000_000;
+/// Some Linux kernels give no more of the clock than this, whatever the device states.
+const MOST_CLOCK_BITS: u32 = 36;
 
 /// A counter of which only the low bits are known.
 #[derive(Clone, Copy)]
 pub struct Counter {
     mask: u64,
+    /// An event's two readings may have more bits than the clock.
+    length_mask: u64,
     nanoseconds_per_tick: Scale,
     ticks_per_nanosecond: Scale,
 }
@@ -16,29 +20,38 @@ pub struct Counter {
 impl Counter {
     pub fn new(ticks_per_second: u64, bits: u32) -> Self {
         Self {
-            mask: u64::MAX >> (64 - bits),
+            mask: u64::MAX >> (64 - bits.min(MOST_CLOCK_BITS)),
+            length_mask: u64::MAX >> (64 - bits),
             nanoseconds_per_tick: Scale::new(SECOND as i64, ticks_per_second as i64),
             ticks_per_nanosecond: Scale::new(ticks_per_second as i64, SECOND as i64),
         }
     }
 
-    /// Ticks from one reading forward to another.
-    pub fn span(self, from: u64, to: u64) -> u64 {
-        to.wrapping_sub(from) & self.mask
-    }
-
-    pub fn is_in_order(self, earlier: u64, later: u64) -> bool {
-        self.span(earlier, later) <= self.mask / 2
+    /// Nanoseconds from one of an event's readings forward to another.
+    pub fn between(self, from: u64, to: u64) -> u64 {
+        self.nanoseconds((to.wrapping_sub(from) & self.length_mask) as i64) as u64
     }
 
     /// The whole count with these low bits, from `slack` below `expected` upward.
     fn unwrap(self, reading: u64, expected: i64, slack: u64) -> i64 {
         let lowest = expected.wrapping_sub(slack as i64);
-        lowest.wrapping_add(self.span(lowest as u64, reading) as i64)
+        lowest.wrapping_add((reading.wrapping_sub(lowest as u64) & self.mask) as i64)
     }
 
     fn nanoseconds(self, ticks: i64) -> i64 {
         self.nanoseconds_per_tick.of(ticks)
+    }
+
+    /// The nanoseconds of whole wraps that an operation's length lacks, given how long it seems to
+    /// have waited. A wait of almost exactly whole wraps is far less likely than a long operation.
+    #[inline(always)]
+    fn hidden_wraps(self, waited: i64) -> i64 {
+        if waited < SECOND as i64 / 1_000 || self.length_mask != self.mask {
+            return 0;
+        }
+        let wrap = self.nanoseconds(self.mask as i64 + 1).max(1);
+        let wraps = (waited + wrap / 2) / wrap * wrap;
+        if (waited - wraps).abs() <= wrap / 128 { wraps } else { 0 }
     }
 }
 
@@ -52,8 +65,6 @@ pub struct Bounds {
     pub unfinished_at: u64,
     /// A time at which it had finished.
     pub finished_by: u64,
-    /// The ticks may be those of barriers around it, the first of which precedes the submission.
-    pub may_enclose: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -95,8 +106,9 @@ impl DeviceClock {
     /// An operation's start and end on our clock.
     #[inline(always)]
     pub fn place(&self, ticks: &Ticks, bounds: Bounds) -> (u64, u64) {
-        let Bounds { submitted, previous_end, unfinished_at, finished_by, may_enclose } = bounds;
-        let length = self.counter.span(ticks.global.kernelStart, ticks.global.kernelEnd) as i64;
+        let Bounds { submitted, previous_end, unfinished_at, finished_by } = bounds;
+        let length = ticks.global.kernelEnd.wrapping_sub(ticks.global.kernelStart);
+        let length = (length & self.counter.length_mask) as i64;
         // The end lies in the one wrap that begins shortly before it was last seen unfinished.
         let end =
             self.count(ticks.global.kernelEnd, submitted.max(unfinished_at), self.counter.mask / 8);
@@ -104,12 +116,12 @@ impl DeviceClock {
             Some(end) => {
                 let start = self.counter.nanoseconds(end.wrapping_sub(length));
                 let on_host = self.timeline.converter(start);
-                (on_host(start), on_host(self.counter.nanoseconds(end)))
+                let earliest = submitted.max(previous_end) as i64;
+                let wraps = self.counter.hidden_wraps(on_host(start).saturating_sub(earliest));
+                (on_host(start - wraps), on_host(self.counter.nanoseconds(end)))
             }
             None => (submitted as i64, submitted as i64 + self.counter.nanoseconds(length)),
         };
-        let start =
-            if may_enclose && end > submitted as i64 { start.max(submitted as i64) } else { start };
         // Clock error moves the whole operation; real overlap only trims it, or it would add up.
         let length =
             (end.saturating_sub(start).max(0) as u64).min(finished_by.saturating_sub(submitted));
@@ -146,7 +158,7 @@ mod tests {
     }
 
     fn bounds(submitted: u64, finished_by: u64) -> Bounds {
-        Bounds { submitted, previous_end: 0, unfinished_at: 0, finished_by, may_enclose: false }
+        Bounds { submitted, previous_end: 0, unfinished_at: 0, finished_by }
     }
 
     fn assert_near(placed: (u64, u64), truth: (u64, u64)) {
@@ -179,9 +191,23 @@ mod tests {
     }
 
     #[test]
-    fn an_enclosing_start_before_the_submission_leaves_the_end_alone() {
-        let bounds = Bounds { may_enclose: true, ..bounds(100_000, SECOND) };
-        assert_near(place(32, &[1_000, SECOND], (90_000, 109_000), bounds), (100_000, 109_000));
+    fn an_operation_longer_than_a_wrap_has_its_true_length() {
+        let truth = (2_000_000, 3 * HOUR);
+        let bounds = Bounds { unfinished_at: 3 * HOUR - SECOND, ..bounds(1_900_000, 4 * HOUR) };
+        for bits in [32, 36, 64] {
+            let (start, end) = place(bits, &[1_000, 4 * HOUR], truth, bounds);
+            assert!(start.abs_diff(truth.0) <= 200_000 && end.abs_diff(truth.1) <= 160, "{bits}");
+        }
+    }
+
+    #[test]
+    fn a_clock_of_36_bits_places_events_of_64() {
+        let mut clock = DeviceClock::new(Counter::new(12_500_000, 64));
+        [2 * HOUR, 2 * HOUR + SECOND].iter().for_each(|&at| clock.compare(at, reading(36, at)));
+        let (truth, mut ticks) = ((2 * HOUR + 5_000_000, 2 * HOUR + 6_000_000), Ticks::default());
+        (ticks.global.kernelStart, ticks.global.kernelEnd) =
+            (reading(64, truth.0), reading(64, truth.1));
+        assert_near(clock.place(&ticks, bounds(2 * HOUR, 2 * HOUR + SECOND)), truth);
     }
 
     #[test]

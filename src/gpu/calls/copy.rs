@@ -1,0 +1,181 @@
+//! Making an instrumented copy of a graph or list. The driver visits the original's commands, and
+//! each is appended to a list of ours as a program would append it.
+
+use crate::driver::{EventHandle, Extensions, GraphHandle, ListFacts, ListHandle};
+use crate::gpu::device::ListInfo;
+use crate::gpu::events::EventKind;
+use crate::gpu::objects::{Gpu, GraphSource, ListCopy};
+use crate::gpu::replay::{Branch, GraphCopy, Purpose, Recording};
+use level_zero_sys::{
+    ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE, ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE,
+};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+pub enum Original {
+    List(ListHandle),
+    Graph(GraphHandle),
+}
+
+/// Appends every command of the original where the builder says, and says whether all went in.
+pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, &mut Builder) -> bool;
+
+/// When a graph is copied.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Moment {
+    Instantiation,
+    /// The program may be using the graph's counter-based events for other work by now.
+    Later,
+}
+
+pub struct Builder<'a> {
+    gpu: &'a Gpu,
+    /// A list of the kind that the original runs on.
+    first: &'a ListInfo,
+    /// `None` for a list's copy.
+    graph: Option<(&'a GraphSource, Moment)>,
+    /// Our list for each of the original's.
+    targets: Vec<(ListHandle, ListHandle, Arc<Recording>)>,
+    stand_ins: FxHashMap<EventHandle, EventHandle>,
+}
+
+impl Builder<'_> {
+    /// The list of ours that takes the commands of this one. A graph's branches each get their own,
+    /// so that they still run side by side.
+    pub fn target(&mut self, original: ListHandle) -> Option<ListHandle> {
+        let known = self.targets.iter().find(|(it, ..)| *it == original || self.graph.is_none());
+        if let Some((_, target, _)) = known {
+            return Some(*target);
+        }
+        let (info, purpose) = match self.graph {
+            None => (self.first.clone(), Purpose::CopyOfList),
+            Some(_) if self.targets.is_empty() => (self.first.clone(), Purpose::CopyOfGraph),
+            Some((source, _)) => (
+                source.lists.get(&original).cloned().unwrap_or_else(|| self.any_branch()),
+                Purpose::CopyOfGraph,
+            ),
+        };
+        let target = self.gpu.driver.create_list(info.facts).ok()?;
+        let recording = Recording::new(info, purpose);
+        self.gpu.lists.set_own(target, Some(recording.clone()));
+        self.targets.push((original, target, recording));
+        if self.graph.is_some() && self.targets.len() == 1 {
+            self.gpu.driver.begin_capture(target).ok()?;
+        }
+        Some(target)
+    }
+
+    /// For a branch whose list was never seen: one that can run anything, in any order that is right.
+    fn any_branch(&self) -> ListInfo {
+        let ordinal = self.first.device.facts.compute_ordinal();
+        let facts = ListFacts { ordinal, index: Some(0), in_order: Some(true), ..self.first.facts };
+        ListInfo { facts, ..self.first.clone() }
+    }
+
+    /// The event that the copy signals for this one, or `None` if there can be no copy. Appending a
+    /// signal ties a counter-based event to the list, whatever the program is using it for.
+    pub fn signal(&mut self, event: EventHandle) -> Option<EventHandle> {
+        if let Some(stand_in) = self.stand_ins.get(&event) {
+            return Some(*stand_in);
+        }
+        let kind = self.gpu.events.learn(event, self.first.device).kind;
+        match self.graph {
+            None => kind.counter.is_none().then_some(event),
+            Some((_, Moment::Later)) if kind.is_internal_to_graphs() => {
+                let stand_in = self.gpu.driver.create_counter_event(self.first.facts).ok()?;
+                let flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
+                    | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
+                self.gpu.events.created(stand_in, EventKind::of_counter_based(flags));
+                self.stand_ins.insert(event, stand_in);
+                Some(stand_in)
+            }
+            Some(_) => Some(event),
+        }
+    }
+
+    /// The same for an event that the copy waits for or reads. An append takes what a counter-based
+    /// event stands for at that moment.
+    pub fn awaited(&self, event: EventHandle) -> Option<EventHandle> {
+        self.stand_ins.get(&event).copied().or_else(|| {
+            let kind = self.gpu.events.learn(event, self.first.device).kind;
+            match self.graph {
+                None => kind.counter.is_none(),
+                Some((_, moment)) => {
+                    moment == Moment::Instantiation || !kind.is_internal_to_graphs()
+                }
+            }
+            .then_some(event)
+        })
+    }
+
+    fn run<'a>(
+        gpu: &'a Gpu,
+        first: &'a ListInfo,
+        graph: Option<(&'a GraphSource, Moment)>,
+        original: Original,
+        copier: Copier,
+    ) -> (Builder<'a>, bool) {
+        let mut builder =
+            Builder { gpu, first, graph, targets: Vec::new(), stand_ins: FxHashMap::default() };
+        let is_whole = copier(&first.device.extensions, original, &mut builder);
+        for (_, target, _) in &builder.targets {
+            gpu.lists.set_own(*target, None);
+            gpu.events.end_queries(*target);
+        }
+        (builder, is_whole)
+    }
+}
+
+/// Call while holding `Copies::exclusive`, and only while operations are being timed.
+pub(super) fn of_list(
+    gpu: &Gpu,
+    list: ListHandle,
+    info: &ListInfo,
+    copier: Copier,
+) -> Option<ListCopy> {
+    let (mut builder, is_whole) = Builder::run(gpu, info, None, Original::List(list), copier);
+    let (_, list, recording) = builder.targets.pop()?;
+    recording.close(list);
+    let copy = ListCopy { list, recording };
+    if is_whole && gpu.driver.close_list(list).is_ok() {
+        return Some(copy);
+    }
+    copy.destroy();
+    None
+}
+
+/// As [`of_list`]. `first` is a list of the kind that the graph runs on.
+pub(super) fn of_graph(
+    gpu: &Gpu,
+    source: &GraphSource,
+    first: &ListInfo,
+    moment: Moment,
+    copier: Copier,
+) -> Option<Arc<GraphCopy>> {
+    let (builder, is_whole) =
+        Builder::run(gpu, first, Some((source, moment)), Original::Graph(source.graph), copier);
+    let mut copy = GraphCopy::default();
+    copy.stand_ins = builder.stand_ins.into_values().collect();
+    copy.stand_ins.sort_unstable();
+    for (_, list, recording) in builder.targets {
+        let (mut steps, gaps) = recording.take_steps();
+        for step in &mut steps {
+            let Some(event) = step.signal.as_ref().map(|signal| signal.event.clone()) else {
+                continue;
+            };
+            if event.kind.is_internal_to_graphs() {
+                // The program may use it for other work from now on.
+                step.own.inspect(|own| event.disown(*own));
+                step.signal = None;
+            }
+            if copy.stand_ins.binary_search(&event.handle).is_err() {
+                copy.signalled.push(event);
+            }
+        }
+        copy.gaps.extend(gaps);
+        copy.branches.push(Branch { info: recording.info.clone(), list, steps });
+    }
+    copy.stand_ins.iter().for_each(|event| gpu.events.forget(*event));
+    copy.finish(is_whole)
+}

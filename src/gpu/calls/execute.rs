@@ -1,0 +1,156 @@
+//! Regular lists on their way to a queue or immediate list.
+
+use super::copy::{self, Copier};
+use crate::driver::{FenceHandle, ListHandle, QueueHandle};
+use crate::filter::Views;
+use crate::gpu::events::Signaller;
+use crate::gpu::immediate::Lane;
+use crate::gpu::objects::{Gpu, List, ListCopy, Lists};
+use crate::gpu::replay::{Prepared, Recording, WholeRun};
+use crate::gpu::timing::Execution;
+use crate::loss;
+use crate::pipeline::event::{Engine, Operation, Origin};
+use crate::settings::SETTINGS;
+use std::sync::Arc;
+
+/// How often a copy that failed is made again.
+pub(super) const MOST_FAILURES: u32 = 3;
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    Queue(QueueHandle, Option<FenceHandle>),
+    List(ListHandle),
+}
+
+/// A submission between its two hooks.
+pub struct Submission {
+    target: Target,
+    /// Or else why nothing can be timed there.
+    lane: Result<Arc<Lane>, loss::Reason>,
+    prepared: Vec<Prepared>,
+    executions: Vec<Box<dyn Execution>>,
+    /// Executions of lists that we know nothing of.
+    unknown: usize,
+    /// What to submit in place of the program's lists, if anything.
+    pub lists: Vec<ListHandle>,
+}
+
+impl Submission {
+    pub fn begin(
+        gpu: &'static Gpu,
+        target: Target,
+        lists: &[ListHandle],
+        origin: Origin,
+        copier: Copier,
+    ) -> Self {
+        let lane = match target {
+            Target::Queue(queue, _) => {
+                gpu.queues.get(queue, || gpu.lists.info(*lists.first()?)).ok_or(loss::DRIVER_ERROR)
+            }
+            Target::List(list) => match gpu.lists.get(list).and_then(List::into_lane) {
+                Some(lane) if lane.is_capturing() => Err(loss::UNSUPPORTED_OPERATION),
+                lane => lane.ok_or(loss::DRIVER_ERROR),
+            },
+        };
+        let (prepared, executions, substitutes) = Default::default();
+        let mut submission =
+            Self { target, lane, prepared, executions, unknown: 0, lists: substitutes };
+        lists.iter().for_each(|&list| submission.add(gpu, list, origin, copier));
+        if submission.lists == lists {
+            submission.lists.clear();
+        }
+        submission
+    }
+
+    fn add(&mut self, gpu: &'static Gpu, list: ListHandle, origin: Origin, copier: Copier) {
+        let recording = gpu.lists.recording(list);
+        let is_old = recording.as_ref().is_none_or(|recording| recording.is_old());
+        if is_old
+            && self.lane.is_ok()
+            && Views::DEVICE.union(Views::SUBSCRIBED).is_on()
+            && let Some(copy) = copy_of(gpu, list, copier)
+            && self.add_copy(copy)
+        {
+            return;
+        }
+        match recording {
+            Some(recording) => _ = self.prepare(recording),
+            None => self.unknown += 1,
+        }
+        let lane = self.lane.as_ref().ok().filter(|_| is_old);
+        match lane.and_then(|lane| WholeRun::new(&gpu.markers, &lane.info, lane.engine, origin)) {
+            Some(run) => {
+                self.lists.extend(run.around(list));
+                self.executions.push(Box::new(run));
+            }
+            None => self.lists.push(list),
+        }
+    }
+
+    /// Whether the execution will be followed.
+    fn prepare(&mut self, recording: Arc<Recording>) -> bool {
+        let engine = self.lane.as_ref().map(|lane| lane.engine).map_err(|reason| *reason);
+        let prepared = self.prepared.push_mut(recording.prepare(engine));
+        self.executions.extend(prepared.execution.take());
+        prepared.is_followed()
+    }
+
+    /// A copy never runs unfollowed, as it could then not be freed.
+    fn add_copy(&mut self, copy: ListCopy) -> bool {
+        let is_followed = self.prepare(copy.recording);
+        if is_followed {
+            self.lists.push(copy.list);
+        } else {
+            self.prepared.pop().inspect(Prepared::refused);
+        }
+        is_followed
+    }
+
+    /// Where the work goes, and the list if that is an immediate one.
+    pub fn destination(&self) -> Option<(Engine, Option<ListHandle>)> {
+        self.lane.as_ref().ok().map(|lane| (lane.engine, lane.list()))
+    }
+
+    pub fn for_each_operation(&self, mut visit: impl FnMut(&Operation)) {
+        self.prepared.iter().for_each(|it| it.recording().for_each_operation(&mut visit));
+    }
+
+    pub fn finish(self, gpu: &Gpu, accepted: bool) {
+        let Self { target, lane, prepared, executions, unknown, .. } = self;
+        if !accepted {
+            return prepared.iter().rev().for_each(Prepared::refused);
+        }
+        let reason = lane.as_ref().err().filter(|it| **it != loss::DRIVER_ERROR);
+        loss::count(
+            *reason.unwrap_or(&loss::BUILT_BEFORE_TRACING),
+            if Views::DEVICE.is_on() { unknown } else { 0 },
+        );
+        let place = lane.ok().map(|lane| (lane.progress.clone(), lane.add_executions(executions)));
+        let after = place.as_ref().map_or(0, |(_, ticket)| ticket + 1);
+        let signaller = match target {
+            Target::List(list) => Signaller::List(list, after),
+            Target::Queue(queue, fence) => {
+                fence.inspect(|fence| gpu.queues.fences.insert(*fence, (queue, after)));
+                Signaller::Queue(queue)
+            }
+        };
+        prepared.iter().for_each(|prepared| prepared.accepted(signaller, place.clone()));
+    }
+}
+
+fn copy_of(gpu: &Gpu, list: ListHandle, copier: Copier) -> Option<ListCopy> {
+    let failures = match gpu.copies.lists.get(list) {
+        Some(Ok(copy)) => return Some(copy),
+        Some(Err(failures)) => failures,
+        None => 0,
+    };
+    (SETTINGS.copy_old_work && failures < MOST_FAILURES).then_some(())?;
+    let _alone = gpu.copies.exclusive.lock();
+    let info = gpu.lists.info(list).filter(|_| gpu.devices.is_timing())?;
+    let copy = match Lists::may_copy(&info, list) {
+        true => copy::of_list(gpu, list, &info, copier).ok_or(failures + 1),
+        false => Err(MOST_FAILURES),
+    };
+    gpu.copies.lists.insert(list, copy.clone());
+    copy.ok()
+}

@@ -1,0 +1,197 @@
+//! Graphs: copying one when it is instantiated, and replaying the copy in its place.
+
+use super::append::{Appending, Command, Outcome, take_event};
+use super::copy::{self, Copier, Moment};
+use super::execute::MOST_FAILURES;
+use crate::driver::{EventHandle, ExecutableHandle, GraphHandle, ListHandle};
+use crate::filter::Views;
+use crate::gpu::device::Shortage;
+use crate::gpu::events::Signaller;
+use crate::gpu::immediate::Lane;
+use crate::gpu::objects::{Gpu, GraphCopies, GraphSource, List, ThreadCache};
+use crate::gpu::replay::{GRAPH_REPLAY, GraphCopy, Replay};
+use crate::gpu::timing::Depth;
+use crate::loss;
+use crate::pipeline::event::{Engine, Operation, Origin, Work};
+use crate::settings::SETTINGS;
+use std::sync::Arc;
+
+/// How many copies a graph on a copy engine gets, and so how many replays can be timed at once.
+const MOST_COPIES: usize = 32;
+
+/// `graph` is `None` if the driver refused.
+pub fn capture_ended(gpu: &Gpu, list: ListHandle, graph: Option<GraphHandle>) {
+    gpu.captures.ended(list, gpu.lists.info(list), graph);
+}
+
+/// The one moment at which a copy is sure to be safe: all that the graph refers to must exist now.
+pub fn instantiated(
+    gpu: &Gpu,
+    graph: GraphHandle,
+    executable: ExecutableHandle,
+    copier: Copier,
+) -> Option<()> {
+    gpu.copies.forget_executable(executable);
+    let source = gpu.captures.source(graph)?;
+    let _alone = gpu.copies.exclusive.lock();
+    let first = source
+        .first
+        .as_ref()
+        .filter(|it| gpu.devices.is_timing() && it.device.extensions.can_visit_graphs())?;
+    let make = || copy::of_graph(gpu, &source, first, Moment::Instantiation, copier);
+    let copies = make().or_else(make).into_iter().collect();
+    gpu.copies
+        .graphs
+        .insert(executable, GraphCopies { copies, source: Arc::downgrade(&source), failures: 0 });
+    None
+}
+
+/// A replay between its two hooks. The graph as a whole is timed as one operation.
+pub struct Replaying {
+    lane: Arc<Lane>,
+    list: ListHandle,
+    origin: Origin,
+    views: Views,
+    /// It tells which of the program's events the graph signals, even if it does not run.
+    copy: Option<Arc<GraphCopy>>,
+    /// Or else why the operations get no records.
+    replay: Result<Replay, loss::Reason>,
+    /// The signal event for the driver, if it is not the program's.
+    pub signal: Option<EventHandle>,
+}
+
+impl Replaying {
+    pub fn begin(
+        gpu: &Gpu,
+        (command, origin): (&Command, Origin),
+        executable: ExecutableHandle,
+        (appending, cache): (&mut Appending, &mut ThreadCache),
+        copier: Copier,
+    ) -> Option<Self> {
+        let views = Views::enabled();
+        let lane = match gpu.lists.get(command.list) {
+            Some(List::Immediate(lane)) if !lane.is_capturing() => lane,
+            Some(List::Immediate(_)) => return None,
+            Some(List::Regular(recording)) => {
+                recording.add_gap(Views::DEVICE, loss::UNSUPPORTED_OPERATION);
+                return None;
+            }
+            None => {
+                loss::count(loss::DRIVER_ERROR, Views::DEVICE.meets(views).into());
+                return None;
+            }
+        };
+        let copy = copy_for(gpu, executable, &lane, views, copier);
+        copy.iter().for_each(|copy| copy.before_replay());
+        let is_wanted =
+            copy.as_ref().map_or(Views::KERNEL.meets(views), |copy| copy.is_wanted(views));
+        let work = Work::Kernel { name: GRAPH_REPLAY, geometry: None };
+        let signal = appending.begin_replay(gpu, command, work, is_wanted, cache);
+        let replay = copy.clone().ok_or(loss::BUILT_BEFORE_TRACING).and_then(|copy| {
+            // The program's event must come after our commands, so it has to be ours to relay.
+            signal.ok_or(loss::UNSUPPORTED_OPERATION)?;
+            copy.has_room()?;
+            let done = take_event(gpu, &lane).map_err(|shortage| match shortage {
+                Shortage::Lost(reason) => reason,
+                Shortage::NotWanted => loss::BUILT_BEFORE_TRACING,
+            })?;
+            let replay = Replay::new(copy, (&lane.info, lane.engine), origin, done);
+            replay.map_err(|_| loss::DRIVER_ERROR).inspect_err(|_| lane.info.pool.give_back([done]))
+        });
+        if replay.is_ok() {
+            appending.keep_silent();
+        }
+        Some(Self { lane, list: command.list, origin, views, copy, replay, signal })
+    }
+
+    /// What to replay in place of the program's graph.
+    pub fn graph(&self) -> Option<ExecutableHandle> {
+        self.replay.as_ref().ok()?.executable()
+    }
+
+    pub fn destination(&self) -> (Engine, Option<ListHandle>) {
+        (self.lane.engine, Some(self.list))
+    }
+
+    pub fn for_each_operation(&self, visit: impl FnMut(&Operation)) {
+        if let Ok(replay) = &self.replay {
+            replay.copy().for_each_operation(visit);
+        }
+    }
+
+    pub fn finish(
+        self,
+        gpu: &Gpu,
+        outcome: Outcome,
+        appending: &mut Appending,
+        cache: &ThreadCache,
+    ) {
+        let Self { lane, list, origin, views, copy, replay, .. } = self;
+        if !outcome.accepted {
+            replay.into_iter().for_each(Replay::cancel);
+            return appending.follow_up(outcome, cache);
+        }
+        let (reason, mut outcome) = (replay.as_ref().err().copied(), outcome);
+        if let Ok(replay) = replay {
+            // So the program's event waits for everything before it, and not just for the graph.
+            outcome.signal = None;
+            match replay.save_times(list) {
+                Ok(()) => _ = lane.add_executions([Box::new(replay) as _]),
+                Err(_) => replay.lose(loss::DRIVER_ERROR),
+            }
+        }
+        appending.follow_up(outcome, cache);
+        appending.commit(gpu, origin, cache);
+        match copy {
+            Some(copy) => {
+                copy.replayed(Signaller::List(list, lane.next_ticket()), reason.is_none());
+                copy.count_losses(views, reason);
+            }
+            None => loss::count(loss::BUILT_BEFORE_TRACING, Views::DEVICE.meets(views).into()),
+        }
+    }
+}
+
+/// A copy with room for one more replay if there can be one, or else any.
+fn copy_for(
+    gpu: &Gpu,
+    executable: ExecutableHandle,
+    lane: &Lane,
+    views: Views,
+    copier: Copier,
+) -> Option<Arc<GraphCopy>> {
+    let mut known = gpu.copies.graphs.get(executable).unwrap_or_default();
+    let with_room =
+        |known: &GraphCopies| known.copies.iter().find(|it| it.has_room().is_ok()).cloned();
+    let any = known.copies.first().cloned();
+    if !Views::DEVICE.meets(views) || any.as_ref().is_some_and(|it| !it.is_wanted(views)) {
+        return any;
+    }
+    let free = with_room(&known).or_else(|| {
+        lane.collect(Depth::Front);
+        with_room(&known)
+    });
+    if free.is_some() || known.failures >= MOST_FAILURES || known.copies.len() >= MOST_COPIES {
+        return free.or(any);
+    }
+    let source = match &any {
+        Some(copy) => known.source.upgrade().filter(|_| copy.is_self_contained()),
+        None => SETTINGS.copy_old_work.then(|| old_source(gpu, executable, lane)).flatten(),
+    };
+    let _alone = gpu.copies.exclusive.lock();
+    let Some(source) = source.filter(|_| gpu.devices.is_timing()) else { return any };
+    let first = source.first.as_ref().unwrap_or(&lane.info);
+    let copy = copy::of_graph(gpu, &source, first, Moment::Later, copier);
+    known.failures += u32::from(copy.is_none());
+    known.copies.extend(copy.clone());
+    gpu.copies.graphs.insert(executable, known);
+    copy.or(any)
+}
+
+/// The specification has a graph outlive its executables, but programs do not always keep to that.
+fn old_source(gpu: &Gpu, executable: ExecutableHandle, lane: &Lane) -> Option<Arc<GraphSource>> {
+    lane.info.device.extensions.can_visit_graphs().then_some(())?;
+    let graph = gpu.driver.source_of(executable).ok()?;
+    let unseen = || Arc::new(GraphSource { graph, first: None, lists: Default::default() });
+    Some(gpu.captures.source(graph).unwrap_or_else(unseen))
+}

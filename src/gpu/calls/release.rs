@@ -1,0 +1,54 @@
+//! Giving up what is ours, when tracing or a context ends.
+
+use crate::driver::ContextHandle;
+use crate::gpu::objects::Gpu;
+
+/// What is left of ours, and so which hooks must stay.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Remainder {
+    Nothing,
+    /// Events that hold times which the program may yet ask for.
+    Times,
+    /// Work in flight, or lists and graphs that can run again.
+    Work,
+}
+
+/// Frees all that the device is done with. Call once operations are no longer timed.
+pub fn release_if_idle(gpu: &Gpu) -> Remainder {
+    let _alone = gpu.copies.exclusive.lock();
+    let lanes = gpu.lanes();
+    lanes.iter().for_each(|lane| lane.return_events());
+    gpu.markers.free(|_| true);
+    let is_parked = gpu.events.park();
+    let is_idle = gpu.devices.free_unused_events() && !lanes.iter().any(|lane| lane.is_busy());
+    if !is_parked || !is_idle || gpu.copies.exist() {
+        Remainder::Work
+    } else if gpu.devices.hold_events() {
+        Remainder::Times
+    } else {
+        Remainder::Nothing
+    }
+}
+
+/// Call before the context is destroyed.
+pub fn forget_context(gpu: &Gpu, context: ContextHandle) {
+    // Keeps `release_if_idle` from freeing the same things while the driver destroys the context.
+    let _alone = gpu.copies.exclusive.lock();
+    gpu.lists.forget_context(context);
+    gpu.queues.forget_context(context);
+    gpu.copies.forget_context(context);
+    gpu.markers.free(|pool| pool.context == context);
+    gpu.devices.close_pools(context);
+    gpu.events.forget_context();
+}
+
+/// While most hooks are off, objects die and their handles are reused unseen. Only the events whose
+/// times we hold are still watched.
+pub fn forget_objects(gpu: &Gpu) {
+    gpu.lists.clear();
+    gpu.queues.clear();
+    gpu.captures.clear();
+    gpu.copies.clear();
+    gpu.resources.clear();
+    gpu.events.keep_only_substitutes();
+}

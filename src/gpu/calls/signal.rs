@@ -1,0 +1,114 @@
+//! Commands that yield no record, but signal, reset or read the program's events.
+
+use crate::driver::{EventHandle, ListHandle};
+use crate::filter::Views;
+use crate::gpu::events::*;
+use crate::gpu::immediate::{Lane, save_ticks};
+use crate::gpu::objects::{Gpu, List};
+use crate::gpu::replay::{Purpose, Step};
+use crate::loss;
+use std::sync::Arc;
+
+/// Such a command between its two hooks.
+pub struct Touch {
+    handle: ListHandle,
+    list: List,
+    event: Arc<ProgramEvent>,
+    role: Role,
+    save: Option<usize>,
+}
+
+pub fn before_signal(gpu: &Gpu, list: ListHandle, event: Option<EventHandle>) -> Option<Touch> {
+    Touch::begin(gpu, list, event?, Role::Signalled)
+}
+
+pub fn before_reset(gpu: &Gpu, list: ListHandle, event: EventHandle) -> Option<Touch> {
+    Touch::begin(gpu, list, event, Role::Reset)
+}
+
+/// Call inside the program's append of a command that signals the event.
+pub(super) fn before_on_lane(
+    lane: &Lane,
+    event: &Arc<ProgramEvent>,
+    borrow: Borrow,
+) -> Option<Loan> {
+    let (request, loan) = event.before_signal(borrow);
+    request.and_then(|request| save_ticks(lane, event.handle, request));
+    loan
+}
+
+impl Touch {
+    fn begin(gpu: &Gpu, handle: ListHandle, event: EventHandle, role: Role) -> Option<Self> {
+        let list = gpu.lists.get(handle)?;
+        let (event, mut save) = (gpu.events.learn(event, list.info().device), None);
+        match &list {
+            List::Regular(recording) => save = recording.save_before(handle, &event, &[]),
+            List::Immediate(lane) if !event.kind.is_readable || lane.is_capturing() => {}
+            List::Immediate(lane) if role == Role::Reset => {
+                event.before_reset().and_then(|request| save_ticks(lane, event.handle, request));
+            }
+            List::Immediate(lane) => drop(before_on_lane(lane, &event, Borrow::No)),
+        }
+        Some(Self { handle, list, event, role, save })
+    }
+
+    /// Call once the driver has accepted the command.
+    pub fn commit(self, gpu: &Gpu) {
+        let Self { handle, list, event, role, save } = self;
+        match list {
+            List::Regular(recording) => {
+                recording.add(Step {
+                    signal: Some(RecordedUse::new(event, role)),
+                    save,
+                    ..Step::default()
+                });
+            }
+            List::Immediate(_) if role == Role::Reset => {}
+            List::Immediate(lane) if Views::DEVICE.is_on() && lane.is_capturing() => {
+                gpu.captures.note(handle, &lane.info, false);
+                event.signalled(Signaller::Capture(handle));
+            }
+            List::Immediate(lane) => event.signalled(Signaller::List(handle, lane.next_ticket())),
+        }
+    }
+}
+
+/// The program is appending a query of its events' times. Gives the arguments for the driver, if
+/// some of those times are in our events.
+pub fn before_query(
+    gpu: &Gpu,
+    handle: ListHandle,
+    events: &[EventHandle],
+    waits: &[EventHandle],
+) -> Option<DeviceQuery> {
+    let list = gpu.lists.get(handle)?;
+    let (device, all) = (list.info().device, events.iter().copied());
+    match &list {
+        // Our copy of the graph will redirect it, for the events that the graph signals.
+        List::Immediate(lane) if lane.is_capturing() => {
+            let is_captured = |event| {
+                gpu.events
+                    .known(event)
+                    .is_some_and(|it| matches!(it.signaller(), Signaller::Capture(_)))
+            };
+            gpu.events.must_stay(all.filter(|event| !is_captured(*event)), device);
+            None
+        }
+        List::Immediate(_) => gpu.events.redirect_query(handle, false, (events, waits)),
+        List::Regular(recording) => {
+            if recording.purpose == Purpose::Program {
+                gpu.events.must_stay(all, device);
+            }
+            gpu.events.redirect_query(handle, true, (events, waits))
+        }
+    }
+}
+
+/// The program appended work whose parts cannot be given events.
+pub fn appended_untimeable(gpu: &Gpu, list: ListHandle, views: Views) {
+    match gpu.lists.get(list) {
+        Some(List::Regular(recording)) => recording.add_gap(views, loss::UNSUPPORTED_OPERATION),
+        Some(List::Immediate(lane)) if lane.is_capturing() => {}
+        _ => loss::count(loss::UNSUPPORTED_OPERATION, views.is_on().into()),
+    }
+}

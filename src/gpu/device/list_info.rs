@@ -1,0 +1,111 @@
+//! What never changes about a list or queue, and the devices and event pools that it refers to.
+
+use super::{Device, EventPool};
+use crate::driver::{ContextHandle, DeviceHandle, Driver, ListFacts, ListHandle};
+use crate::gpu::lookup::HandleMap;
+use crate::pipeline::event::Engine;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+#[derive(Clone)]
+pub struct ListInfo {
+    pub facts: ListFacts,
+    pub device: &'static Device,
+    pub pool: Arc<EventPool>,
+}
+
+impl ListInfo {
+    #[inline]
+    pub fn driver(&self) -> &'static Driver {
+        self.device.driver
+    }
+
+    /// Unknown counts as no, which is right for both kinds of list.
+    #[inline]
+    pub fn is_in_order(&self) -> bool {
+        self.facts.in_order == Some(true)
+    }
+
+    pub fn runs_kernels(&self) -> bool {
+        self.device.facts.runs_kernels(self.facts.ordinal)
+    }
+
+    /// Where the list or queue with this handle runs its work.
+    pub fn engine(&self, handle: usize) -> Engine {
+        let ListFacts { context, ordinal, index, .. } = self.facts;
+        Engine { handle, context, device: &self.device.facts, ordinal, index: index.unwrap_or(0) }
+    }
+
+    /// The facts of a regular list of ours that can run where this one does.
+    pub fn regular_facts(&self) -> ListFacts {
+        ListFacts { index: None, in_order: None, ..self.facts }
+    }
+}
+
+pub struct Devices {
+    pub driver: &'static Driver,
+    devices: HandleMap<DeviceHandle, &'static Device>,
+    pools: Mutex<Vec<Arc<EventPool>>>,
+    /// Whether operations are being timed. It is false while the hooks are off or going off: an
+    /// event taken then could outlive its context unseen.
+    timing: AtomicBool,
+}
+
+impl Devices {
+    pub fn new(driver: &'static Driver) -> Self {
+        let (devices, pools, timing) = Default::default();
+        Self { driver, devices, pools, timing }
+    }
+
+    pub fn set_timing(&self, timing: bool) {
+        self.timing.store(timing, SeqCst);
+    }
+
+    pub fn is_timing(&self) -> bool {
+        self.timing.load(SeqCst)
+    }
+
+    pub fn get(&self, handle: DeviceHandle) -> Option<&'static Device> {
+        self.devices.get_or_learn(handle, || {
+            Some(Box::leak(Box::new(Device::learn(self.driver, handle).ok()?)))
+        })
+    }
+
+    pub fn list_info(&'static self, facts: ListFacts) -> Option<ListInfo> {
+        let device = self.get(facts.device)?;
+        let mut pools = self.pools.lock();
+        let fits = |pool: &&Arc<EventPool>| {
+            pool.context == facts.context && std::ptr::eq(pool.device, device)
+        };
+        let pool = pools.iter().find(fits).cloned().unwrap_or_else(|| {
+            pools.push_mut(Arc::new(EventPool::new(facts.context, device, &self.timing))).clone()
+        });
+        Some(ListInfo { facts, device, pool })
+    }
+
+    /// For a list whose creation was not seen.
+    pub fn introspect(&'static self, list: ListHandle) -> Option<ListInfo> {
+        let mut info = self.list_info(self.driver.list_facts(list).ok()?)?;
+        info.facts.in_order = info.device.extensions.is_in_order(list, info.facts.index.is_some());
+        Some(info)
+    }
+
+    /// Frees the events that nothing uses, and says whether only leased ones are left.
+    pub fn free_unused_events(&self) -> bool {
+        let mut pools = self.pools.lock();
+        let busy = pools.iter().filter(|pool| !pool.free_unused()).count();
+        pools.retain(|pool| Arc::strong_count(pool) > 1 || pool.holds_events());
+        busy == 0
+    }
+
+    pub fn hold_events(&self) -> bool {
+        self.pools.lock().iter().any(|pool| pool.holds_events())
+    }
+
+    /// Call before the context is destroyed.
+    pub fn close_pools(&self, context: ContextHandle) {
+        let mut pools = self.pools.lock();
+        pools.extract_if(.., |pool| pool.context == context).for_each(|pool| pool.close());
+    }
+}

@@ -1,0 +1,183 @@
+//! The program's events. An operation either *borrows* the program's timestamp event, or signals a
+//! *substitute* of ours, from which the program's timestamp queries are then answered.
+
+mod kind;
+mod loan;
+mod program_event;
+mod recorded_use;
+mod substitute;
+
+pub use kind::EventKind;
+pub use loan::{Reading, SaveRequest};
+pub use program_event::{Borrow, Loan, ProgramEvent, Signaller};
+pub use recorded_use::{RecordedUse, Role};
+pub use substitute::Swap;
+
+use crate::driver::{Driver, EventHandle, ListHandle, PoolHandle};
+use crate::gpu::device::{Device, Lease};
+use crate::gpu::lookup::{Cache, HandleMap};
+use level_zero_sys::ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub type EventCache = Cache<EventHandle, Arc<ProgramEvent>>;
+
+/// All that are known, from their creation or from first sight.
+pub struct Events {
+    driver: &'static Driver,
+    events: HandleMap<EventHandle, Arc<ProgramEvent>>,
+    pools: HandleMap<PoolHandle, Pool>,
+    /// Our events that the queries appended to each list read.
+    queried: HandleMap<ListHandle, Arc<Mutex<Vec<Arc<Lease>>>>>,
+}
+
+#[derive(Clone)]
+struct Pool {
+    kind: EventKind,
+    /// Its creation was seen. No query tells whether a pool is counter-based.
+    is_certain: bool,
+    is_gone: Arc<AtomicBool>,
+}
+
+/// The arguments of a query on the device, with our events in place of the program's.
+#[derive(Default)]
+pub struct DeviceQuery {
+    pub events: Vec<EventHandle>,
+    pub waits: Vec<EventHandle>,
+}
+
+impl Events {
+    pub(super) fn new(driver: &'static Driver) -> Self {
+        let (events, pools, queried) = Default::default();
+        Self { driver, events, pools, queried }
+    }
+
+    pub fn pool_created(&self, pool: PoolHandle, kind: EventKind) {
+        self.pools.insert(pool, Pool { kind, is_certain: true, is_gone: Arc::default() });
+    }
+
+    pub fn forget_pool(&self, pool: PoolHandle) {
+        self.pools.remove(pool).inspect(|pool| pool.is_gone.store(true, Relaxed));
+    }
+
+    pub fn created_in_pool(&self, event: EventHandle, pool: PoolHandle, has_scope: bool) {
+        self.forget(event);
+        if let Some(pool) = self.pools.get(pool).filter(|pool| pool.is_certain) {
+            let origin = (EventKind { has_scope, ..pool.kind }, Some(pool.is_gone));
+            self.events.insert(event, ProgramEvent::new(self.driver, event, origin, true));
+        }
+    }
+
+    pub fn created(&self, event: EventHandle, kind: EventKind) {
+        self.forget(event);
+        self.events.insert(event, ProgramEvent::new(self.driver, event, (kind, None), true));
+    }
+
+    /// Call before the event is destroyed.
+    pub fn forget(&self, event: EventHandle) {
+        self.events.remove(event).inspect(|event| event.before_destroy());
+    }
+
+    pub fn known(&self, event: EventHandle) -> Option<Arc<ProgramEvent>> {
+        self.events.get(event)
+    }
+
+    #[inline(always)]
+    pub(super) fn cached<'a>(
+        &self,
+        event: EventHandle,
+        cache: &'a mut EventCache,
+    ) -> Option<&'a Arc<ProgramEvent>> {
+        cache.get(&self.events, event)
+    }
+
+    /// Learns the event if it is unknown.
+    #[inline(always)]
+    pub(super) fn get<'a>(
+        &self,
+        event: EventHandle,
+        device: &Device,
+        cache: &'a mut EventCache,
+    ) -> Option<&'a Arc<ProgramEvent>> {
+        cache.get_with(&self.events, event, || Some(self.learn(event, device)))
+    }
+
+    pub(super) fn learn(&self, event: EventHandle, device: &Device) -> Arc<ProgramEvent> {
+        self.events.get(event).unwrap_or_else(|| {
+            let origin = self.ask_about(event, device).unwrap_or((EventKind::unknown(), None));
+            self.events
+                .get_or_insert(event, || ProgramEvent::new(self.driver, event, origin, false))
+        })
+    }
+
+    #[cold]
+    fn ask_about(
+        &self,
+        event: EventHandle,
+        device: &Device,
+    ) -> Option<(EventKind, Option<Arc<AtomicBool>>)> {
+        let counter = || device.extensions.counter_flags(event);
+        let Some(handle) = self.driver.pool_of(event)? else {
+            return Some((EventKind::of_reported(counter()), None));
+        };
+        let pool = self.pools.get_or_learn(handle, || {
+            let kind = EventKind::of_pool(self.driver.pool_flags(handle)?, None);
+            Some(Pool { kind, is_certain: false, is_gone: Arc::default() })
+        })?;
+        let flushes = device.facts.flushes_for_scope;
+        let has_scope = flushes && pool.kind.is_readable && self.driver.has_signal_scope(event);
+        let mut kind = EventKind { has_scope, ..pool.kind };
+        if !pool.is_certain {
+            // Where it need not flush, the driver makes ordinary events look so for a while.
+            let is_lasting = |flags| flushes || flags != ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
+            kind.counter = counter().filter(|&flags| flags != 0 && is_lasting(flags));
+            kind.is_readable &= kind.counter.is_none();
+        }
+        Some((kind, Some(pool.is_gone)))
+    }
+
+    /// `None` if the query can stay as it is. One that `is_recorded` may run at any later time.
+    pub(super) fn redirect_query(
+        &self,
+        list: ListHandle,
+        is_recorded: bool,
+        (events, waits): (&[EventHandle], &[EventHandle]),
+    ) -> Option<DeviceQuery> {
+        let mut query = DeviceQuery { events: events.to_vec(), waits: waits.to_vec() };
+        for place in &mut query.events {
+            let Some(event) = self.events.get(*place) else { continue };
+            let Some(lease) = event.lease_for_query(is_recorded) else { continue };
+            // The driver waits for the counter-based events that it is asked about.
+            query.waits.extend(event.kind.counter.map(|_| event.handle));
+            *place = lease.event;
+            self.queried.get_or_insert(list, Arc::default).lock().push(lease);
+        }
+        (query.events != events).then_some(query)
+    }
+
+    /// For events whose times are read by a command that can run at any time.
+    pub(super) fn must_stay(&self, events: impl Iterator<Item = EventHandle>, device: &Device) {
+        events.for_each(|event| self.learn(event, device).set_must_stay());
+    }
+
+    /// Call once the list has been reset or destroyed.
+    pub fn end_queries(&self, list: ListHandle) {
+        self.queried.remove(list);
+    }
+
+    /// Readies the substitutes for a time in which no signal is seen, and says whether all can be.
+    pub(super) fn park(&self) -> bool {
+        self.events.values().iter().filter(|event| !event.park()).count() == 0
+    }
+
+    /// Call once the context's pools of our events are closed.
+    pub(super) fn forget_context(&self) {
+        self.events.values().iter().for_each(|event| event.forget_context());
+    }
+
+    pub(super) fn keep_only_substitutes(&self) {
+        self.events.remove_where(|event| !event.keep_only_substitute());
+        self.pools.clear();
+    }
+}

@@ -1,0 +1,283 @@
+//! An event of the program's: what signals it, and where the times are that it stands for.
+
+use super::kind::EventKind;
+use super::loan::{Loans, Reading, SaveRequest};
+use super::substitute::{Substitutes, Swap};
+use crate::driver::{CounterValue, Driver, EventHandle, ListHandle, QueueHandle, Ticks};
+use crate::gpu::device::{Device, EventPool, Lease, ListInfo};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+/// Where to collect once the event is known to be signalled.
+#[derive(Clone, Copy, Default)]
+pub enum Signaller {
+    #[default]
+    Unknown,
+    /// An immediate list's work before this ticket.
+    List(ListHandle, u64),
+    Queue(QueueHandle),
+    /// A command that this list put into a graph.
+    Capture(ListHandle),
+}
+
+pub struct ProgramEvent {
+    pub handle: EventHandle,
+    pub kind: EventKind,
+    driver: &'static Driver,
+    /// Shared by the events of a pool.
+    pool_is_gone: Option<Arc<AtomicBool>>,
+    /// A command that can run at any time reads its times, so it must hold them itself.
+    must_stay: AtomicBool,
+    /// How many commands of regular lists signal or reset it, and how many of them borrow it.
+    pub(super) recorded_uses: AtomicUsize,
+    pub(super) recorded_loans: AtomicUsize,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    signaller: Signaller,
+    loans: Loans,
+    substitutes: Substitutes,
+    is_gone: bool,
+}
+
+/// An operation's right to read its times in the program's event.
+pub struct Loan {
+    event: Arc<ProgramEvent>,
+    number: u64,
+    /// No earlier command is yet to signal the event.
+    pub is_alone: bool,
+}
+
+/// Whether an operation is to borrow the event.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Borrow {
+    No,
+    IfAlone,
+    Yes,
+}
+
+impl ProgramEvent {
+    pub(super) fn new(
+        driver: &'static Driver,
+        handle: EventHandle,
+        (kind, pool_is_gone): (EventKind, Option<Arc<AtomicBool>>),
+        is_new: bool,
+    ) -> Arc<Self> {
+        let loans = if is_new { Loans::of_new_event() } else { Loans::default() };
+        let (recorded_uses, recorded_loans) = Default::default();
+        Arc::new(Self {
+            handle,
+            kind,
+            driver,
+            pool_is_gone,
+            must_stay: (kind.is_shared && kind.has_times).into(),
+            recorded_uses,
+            recorded_loans,
+            state: Mutex::new(State { loans, ..State::default() }),
+        })
+    }
+
+    /// Whether an operation on this list may signal our event, and the next command this one.
+    #[inline]
+    pub fn can_be_swapped(&self, list: &ListInfo) -> bool {
+        self.kind.suits(list) && !self.must_stay.load(Relaxed)
+    }
+
+    /// Whether the times that it gets on this list are the operation's alone, and are likely to
+    /// last until they are read. `uses_here` are those of the same regular list.
+    pub fn is_worth_borrowing(&self, list: &ListInfo, uses_here: usize) -> bool {
+        self.kind.is_readable
+            && !(self.kind.has_scope && list.device.facts.flushes_for_scope)
+            && self.recorded_uses.load(Relaxed) == uses_here
+            && self.recorded_loans.load(Relaxed) == 0
+            && !self.state.lock().loans.reused_early
+    }
+
+    /// Whether a command appended to a regular list now could wipe times that we need.
+    pub fn may_be_borrowed(&self) -> bool {
+        self.recorded_loans.load(Relaxed) > 0
+    }
+
+    /// Call before a command that signals the event is submitted.
+    #[inline]
+    pub fn before_signal(self: &Arc<Self>, borrow: Borrow) -> (Option<SaveRequest>, Option<Loan>) {
+        if !self.kind.is_readable {
+            return (None, None);
+        }
+        let State { loans, is_gone, .. } = &mut *self.state.lock();
+        let request = loans.before_command(|| self.read(*is_gone));
+        let is_alone = loans.is_quiet();
+        let lends = borrow == Borrow::Yes || (borrow == Borrow::IfAlone && is_alone);
+        loans.note_signal();
+        (request, lends.then(|| Loan { event: self.clone(), number: loans.lend(), is_alone }))
+    }
+
+    /// Call before a command that resets the event is submitted.
+    pub fn before_reset(&self) -> Option<SaveRequest> {
+        let State { loans, is_gone, .. } = &mut *self.state.lock();
+        self.kind.is_readable.then(|| loans.before_command(|| self.read(*is_gone)))?
+    }
+
+    /// The driver has accepted a command that signals the event itself.
+    pub fn signalled(&self, signaller: Signaller) {
+        let mut state = self.state.lock();
+        state.signaller = signaller;
+        if !matches!(signaller, Signaller::Capture(_)) {
+            state.substitutes.release();
+        }
+    }
+
+    /// The same for an operation that signals our event. See [`Substitutes::replace`].
+    #[inline(always)]
+    pub fn swapped(&self, signaller: Signaller, swap: Swap) -> Option<EventHandle> {
+        let mut state = self.state.lock();
+        state.signaller = signaller;
+        if state.is_gone { None } else { state.substitutes.replace(swap) }
+    }
+
+    /// Notes which event the last command appended to a regular list signals in its place.
+    pub fn set_recorded_substitute(&self, substitute: Option<(EventHandle, Arc<EventPool>)>) {
+        self.state.lock().substitutes.recorded = substitute;
+    }
+
+    /// Takes over our event, which its operation is done with, if it is still needed.
+    #[inline]
+    pub fn keep(&self, own: EventHandle) -> bool {
+        self.state.lock().substitutes.keep(own)
+    }
+
+    pub fn disown(&self, own: EventHandle) {
+        self.state.lock().substitutes.disown(own);
+    }
+
+    #[inline]
+    pub fn signaller(&self) -> Signaller {
+        self.state.lock().signaller
+    }
+
+    /// The program's wait for it has succeeded.
+    #[inline]
+    pub fn waited(&self) -> Signaller {
+        let mut state = self.state.lock();
+        state.substitutes.print();
+        state.signaller
+    }
+
+    /// Whether the command that signals it after our event has run. For ordinary events only.
+    pub fn was_relayed(&self, own: EventHandle) -> bool {
+        let state = &mut *self.state.lock();
+        let is_current = state.substitutes.current(|_| None).is_some_and(|(it, _)| it == own);
+        !is_current || self.is_gone(state.is_gone) || self.is_signalled()
+    }
+
+    #[inline]
+    pub fn before_host_reset(&self) {
+        let State { loans, substitutes, is_gone, .. } = &mut *self.state.lock();
+        loans.before_host_reset(|| self.read(*is_gone));
+        // The driver refuses to reset a counter-based event.
+        if self.kind.counter.is_none() {
+            substitutes.release();
+        }
+    }
+
+    pub fn before_host_signal(&self) {
+        let State { loans, substitutes, is_gone, .. } = &mut *self.state.lock();
+        loans.end(|| self.read(*is_gone));
+        if self.kind.counter.is_none() {
+            substitutes.release();
+        }
+    }
+
+    pub(super) fn before_destroy(&self) {
+        let State { loans, substitutes, is_gone, .. } = &mut *self.state.lock();
+        loans.end(|| self.read(*is_gone));
+        substitutes.release();
+        *is_gone = true;
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.is_gone(self.state.lock().is_gone)
+    }
+
+    /// The times that the program would have found in it, had it stayed on the operation.
+    pub fn substitute_times(&self) -> Option<(Ticks, &'static Device)> {
+        let mut state = self.state.lock();
+        let (own, pool) = state.substitutes.current(|pool| self.identity(pool))?;
+        Some((self.driver.ticks(own).ok()??, pool.device))
+    }
+
+    /// Our event that a query on the device is to read in its place, if any.
+    pub(super) fn lease_for_query(&self, is_recorded: bool) -> Option<Arc<Lease>> {
+        let substitutes = &mut self.state.lock().substitutes;
+        let (own, pool) = substitutes.recorded.clone().filter(|_| is_recorded).or_else(|| {
+            substitutes.current(|pool| self.identity(pool)).map(|(own, pool)| (own, pool.clone()))
+        })?;
+        Some(substitutes.lease(own, &pool))
+    }
+
+    pub(super) fn set_must_stay(&self) {
+        self.must_stay.fetch_or(self.kind.counter.is_none(), Relaxed);
+    }
+
+    /// See [`Substitutes::park`].
+    pub(super) fn park(&self) -> bool {
+        let state = &mut *self.state.lock();
+        let has_times = self.kind.has_times && !self.is_gone(state.is_gone);
+        state.substitutes.park(has_times, |pool| self.identity(pool))
+    }
+
+    /// Forgets what may have changed unseen, and says whether anything is left.
+    pub(super) fn keep_only_substitute(&self) -> bool {
+        let mut state = self.state.lock();
+        (state.signaller, state.loans) = Default::default();
+        state.substitutes.has_current()
+    }
+
+    pub(super) fn forget_context(&self) {
+        self.state.lock().substitutes.forget_context();
+    }
+
+    fn identity(&self, pool: &EventPool) -> Option<CounterValue> {
+        self.kind.counter.and_then(|_| pool.device.extensions.counter_value(self.handle))
+    }
+
+    fn is_gone(&self, is_destroyed: bool) -> bool {
+        is_destroyed || self.pool_is_gone.as_ref().is_some_and(|gone| gone.load(Relaxed))
+    }
+
+    fn is_signalled(&self) -> bool {
+        self.driver.wait_for_event(self.handle, Duration::ZERO)
+    }
+
+    /// The driver may have made it counter-based, and then spins on a query that comes too soon.
+    fn read(&self, is_destroyed: bool) -> Option<Ticks> {
+        (!self.is_gone(is_destroyed) && self.is_signalled())
+            .then(|| self.driver.ticks(self.handle).ok()?)?
+    }
+}
+
+impl Loan {
+    pub fn read(&self) -> Reading {
+        let state = self.event.state.lock();
+        state.loans.read(self.number, || self.event.read(state.is_gone))
+    }
+
+    pub fn is_being_saved(&self) -> bool {
+        matches!(self.event.state.lock().loans.read(self.number, || None), Reading::Saving)
+    }
+
+    /// For when the event may be gone unseen, with its context.
+    pub fn give_up(&self) {
+        self.event.state.lock().loans.end(|| None);
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.event.state.lock().loans.give_back(self.number);
+    }
+}

@@ -1,0 +1,141 @@
+//! Graphs as the program captures them. Nothing of ours may go into one, or it would be replayed
+//! for ever. Only the program's own call on a list may ask the driver whether that list is
+//! capturing, so what is known of other lists is kept here.
+
+use crate::driver::{EventHandle, GraphHandle, ListHandle};
+use crate::gpu::device::ListInfo;
+use crate::gpu::events::{EventCache, Events, Signaller};
+use crate::gpu::immediate::Lane;
+use crate::gpu::lookup::HandleMap;
+use crate::loss;
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Captured {
+    Yes,
+    No,
+    /// It waits for an event that we never saw signalled, so only the driver can say, afterwards.
+    Perhaps,
+}
+
+/// What was seen of a graph's capture.
+pub struct GraphSource {
+    pub graph: GraphHandle,
+    /// The list that began it.
+    pub first: Option<ListInfo>,
+    /// The lists that may have taken part, as they were then.
+    pub lists: FxHashMap<ListHandle, ListInfo>,
+}
+
+#[derive(Default)]
+pub struct Captures {
+    state: Mutex<State>,
+    graphs: HandleMap<GraphHandle, Arc<GraphSource>>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The lists on which a capture was seen to begin, and not yet to end.
+    open: FxHashSet<ListHandle>,
+    /// The lists that were seen capturing since no capture was last open.
+    members: FxHashMap<ListHandle, ListInfo>,
+    /// Operations captured since a capture was last seen to end.
+    unclaimed: usize,
+}
+
+impl Captures {
+    pub fn begun(&self, list: ListHandle) {
+        self.state.lock().open.insert(list);
+    }
+
+    /// `graph` is `None` if the driver refused.
+    pub(in crate::gpu) fn ended(
+        &self,
+        list: ListHandle,
+        first: Option<ListInfo>,
+        graph: Option<GraphHandle>,
+    ) {
+        let State { open, members, unclaimed } = &mut *self.state.lock();
+        open.remove(&list);
+        *unclaimed = 0;
+        let lists = if open.is_empty() { std::mem::take(members) } else { members.clone() };
+        members.remove(&list);
+        if let Some(graph) = graph {
+            self.graphs.insert(graph, Arc::new(GraphSource { graph, first, lists }));
+        }
+    }
+
+    pub fn forget_graph(&self, graph: GraphHandle) {
+        self.graphs.remove(graph);
+    }
+
+    pub fn forget_list(&self, list: ListHandle) {
+        let mut state = self.state.lock();
+        state.open.remove(&list);
+        state.members.remove(&list);
+    }
+
+    pub(in crate::gpu) fn source(&self, graph: GraphHandle) -> Option<Arc<GraphSource>> {
+        self.graphs.get(graph)
+    }
+
+    /// A list joins a capture by the very append that waits for a captured event.
+    #[inline(always)]
+    pub(in crate::gpu) fn will_capture(
+        &self,
+        lane: &Lane,
+        waits: &[EventHandle],
+        events: &Events,
+        cache: &mut EventCache,
+    ) -> Captured {
+        if lane.is_capturing() {
+            return Captured::Yes;
+        }
+        if waits.is_empty() || !lane.info.device.extensions.has_graphs() {
+            return Captured::No;
+        }
+        self.joins_capture(waits, events, cache)
+    }
+
+    fn joins_capture(
+        &self,
+        waits: &[EventHandle],
+        events: &Events,
+        cache: &mut EventCache,
+    ) -> Captured {
+        let mut answer = Captured::No;
+        for &event in waits {
+            match events.cached(event, cache).map(|event| event.signaller()).unwrap_or_default() {
+                Signaller::Capture(list) if self.state.lock().members.contains_key(&list) => {
+                    return Captured::Yes;
+                }
+                Signaller::Unknown => answer = Captured::Perhaps,
+                _ => {}
+            }
+        }
+        answer
+    }
+
+    /// The list has put a command into a graph, perhaps an operation whose view is on.
+    pub(in crate::gpu) fn note(&self, list: ListHandle, info: &ListInfo, is_viewed: bool) {
+        let mut state = self.state.lock();
+        state.members.entry(list).or_insert_with(|| info.clone());
+        state.unclaimed += usize::from(is_viewed);
+    }
+
+    /// A capture that began and ended unseen was made with calls that are not traced, and will be
+    /// replayed with them too. Its operations count as lost once.
+    pub(in crate::gpu) fn count_unseen(&self) {
+        let mut state = self.state.lock();
+        if state.open.is_empty() {
+            loss::count(loss::UNSUPPORTED_OPERATION, std::mem::take(&mut state.unclaimed));
+        }
+    }
+
+    pub(in crate::gpu) fn clear(&self) {
+        *self.state.lock() = State::default();
+        self.graphs.clear();
+    }
+}

@@ -1,0 +1,75 @@
+//! Our instrumented copies of graphs, and of lists built before tracing, which run in their place.
+//! A copy lasts as long as its original: a second visit would crash if a kernel had been destroyed.
+
+use super::captures::GraphSource;
+use crate::driver::{ContextHandle, ExecutableHandle, ListHandle};
+use crate::gpu::lookup::HandleMap;
+use crate::gpu::replay::{GraphCopy, Recording};
+use parking_lot::Mutex;
+use std::sync::{Arc, Weak};
+
+#[derive(Clone)]
+pub struct ListCopy {
+    pub list: ListHandle,
+    pub recording: Arc<Recording>,
+}
+
+/// Those of one executable graph. It has several only if each can have one replay at a time.
+#[derive(Clone, Default)]
+pub struct GraphCopies {
+    pub copies: Vec<Arc<GraphCopy>>,
+    /// It lasts until the program destroys the graph that it instantiated.
+    pub source: Weak<GraphSource>,
+    pub failures: u32,
+}
+
+#[derive(Default)]
+pub struct Copies {
+    pub(in crate::gpu) graphs: HandleMap<ExecutableHandle, GraphCopies>,
+    /// Each list's copy, or how often making one has failed.
+    pub(in crate::gpu) lists: HandleMap<ListHandle, Result<ListCopy, u32>>,
+    /// Held while a copy is made, and while things of ours are freed outside their owner's call.
+    pub(in crate::gpu) exclusive: Mutex<()>,
+}
+
+impl ListCopy {
+    /// Leaves the list alone if the device may still be running it.
+    pub fn destroy(self) {
+        self.recording.catch_up();
+        if self.recording.release(true) {
+            let _ = self.recording.info.driver().destroy_list(self.list);
+        }
+    }
+}
+
+impl Copies {
+    pub fn forget_executable(&self, executable: ExecutableHandle) {
+        self.graphs.remove(executable);
+    }
+
+    pub fn forget_list(&self, list: ListHandle) {
+        self.lists.remove(list).into_iter().flatten().for_each(ListCopy::destroy);
+    }
+
+    pub(in crate::gpu) fn forget_context(&self, context: ContextHandle) {
+        self.graphs.remove_where(|it| it.copies.iter().any(|copy| copy.context() == Some(context)));
+        let is_of_context = |it: &ListCopy| it.recording.info.facts.context == context;
+        let lists = self.lists.remove_where(|copy| copy.as_ref().is_ok_and(is_of_context));
+        for copy in lists.into_iter().flatten() {
+            copy.recording.give_up_loans();
+            copy.destroy();
+        }
+    }
+
+    /// Whether any holds something of the driver's.
+    pub(in crate::gpu) fn exist(&self) -> bool {
+        let graphs = self.graphs.values().into_iter().flat_map(|it| it.copies);
+        graphs.filter_map(|copy| copy.context()).next().is_some()
+            || self.lists.values().iter().any(Result::is_ok)
+    }
+
+    pub(in crate::gpu) fn clear(&self) {
+        self.graphs.clear();
+        self.lists.clear();
+    }
+}

@@ -1,0 +1,304 @@
+//! Our copy of a graph, in which each operation signals an event of ours, and its replays.
+//!
+//! The copy's last command writes all its times to one buffer. After each replay the program's list
+//! copies that buffer to a slot of the replay's own, so that replays can follow each other at once.
+//! A copy engine cannot write times: there the host reads the events, and each copy has one replay.
+
+use super::step::Step;
+use crate::driver::*;
+use crate::filter::Views;
+use crate::gpu::device::{ListInfo, MOST_EVENTS};
+use crate::gpu::events::{ProgramEvent, Signaller};
+use crate::gpu::timing::*;
+use crate::pipeline::event::{Engine, Operation, Origin};
+use crate::{loss, os};
+use parking_lot::Mutex;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Slots are allocated in blocks of about this many entries.
+const BLOCK: usize = 2_048;
+
+/// One of the lists on which the copy was captured. The first is the graph's own.
+pub struct Branch {
+    pub info: ListInfo,
+    pub list: ListHandle,
+    pub steps: Vec<Step>,
+}
+
+/// Dropping it frees it, so each replay holds it until the device is done.
+#[derive(Default)]
+pub struct GraphCopy {
+    pub branches: Vec<Branch>,
+    pub gaps: Vec<(Views, loss::Reason)>,
+    /// All events of the program's that it signals.
+    pub signalled: Vec<Arc<ProgramEvent>>,
+    /// Counter-based events of ours, in place of the program's.
+    pub stand_ins: Vec<EventHandle>,
+    graph: Option<GraphHandle>,
+    executable: Option<ExecutableHandle>,
+    /// Our events, branch by branch.
+    events: Vec<EventHandle>,
+    /// The views of its operations.
+    views: Option<Views>,
+    /// Some step touches an event that the program can see.
+    shows_events: bool,
+    times: Option<TickBuffer>,
+    slots: Mutex<Slots>,
+}
+
+#[derive(Default)]
+struct Slots {
+    blocks: Vec<TickBuffer>,
+    free: Vec<Slot>,
+    in_use: usize,
+}
+
+/// A block, and entries in it.
+type Slot = (usize, Range<usize>);
+
+impl GraphCopy {
+    /// Ends the capture. `is_whole` says that every command was copied.
+    pub fn finish(mut self, is_whole: bool) -> Option<Arc<Self>> {
+        let steps = || self.branches.iter().flat_map(|branch| &branch.steps);
+        let views = steps().flat_map(|step| &step.operation).map(|it| it.work.view());
+        (self.events, self.views) =
+            (steps().filter_map(|it| it.own).collect(), views.reduce(Views::union));
+        self.shows_events = steps().any(|step| step.signal.is_some());
+        let Some(&Branch { ref info, list, .. }) = self.branches.first() else {
+            return is_whole.then(|| Arc::new(self));
+        };
+        let driver = info.driver();
+        let mut append_query = || {
+            let times =
+                self.times.insert(driver.allocate_ticks(info.facts.context, self.events.len())?);
+            if !info.is_in_order() {
+                driver.append_barrier(list, None, &[])?;
+            }
+            driver.append_tick_query(list, &self.events, times, None)
+        };
+        let needs_query = is_whole && info.runs_kernels() && !self.events.is_empty();
+        let is_whole = is_whole && (!needs_query || append_query().is_ok());
+        self.graph = driver.end_capture(list).ok();
+        self.executable = Some(driver.instantiate(self.graph.filter(|_| is_whole)?).ok()?);
+        Some(Arc::new(self))
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.branches.iter().flat_map(|branch| &branch.steps)
+    }
+
+    pub fn context(&self) -> Option<ContextHandle> {
+        self.branches.first().map(|branch| branch.info.facts.context)
+    }
+
+    /// Whether a replay has an operation to time while these views are enabled.
+    pub fn is_wanted(&self, enabled: Views) -> bool {
+        !self.events.is_empty() && self.views.is_some_and(|views| views.need_timing(enabled))
+    }
+
+    /// Whether it refers to no kernel and to no event of the program's.
+    pub fn is_self_contained(&self) -> bool {
+        self.signalled.is_empty() && !self.views.is_some_and(|views| views.meets(Views::KERNEL))
+    }
+
+    /// Whether one more replay can be timed, or else why not.
+    pub fn has_room(&self) -> std::result::Result<(), loss::Reason> {
+        match self.slots.lock().in_use {
+            0 => Ok(()),
+            _ if self.times.is_none() => Err(loss::OVERWRITTEN),
+            in_use if (in_use + 1) * self.events.len() > MOST_EVENTS => {
+                Err(loss::TOO_MANY_IN_FLIGHT)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn for_each_operation(&self, visit: impl FnMut(&Operation)) {
+        self.steps().flat_map(|step| &step.operation).for_each(visit);
+    }
+
+    /// The steps that touch an event which the program can see.
+    fn signals(&self) -> impl Iterator<Item = (&Branch, &Step)> {
+        let branches = self.branches.iter().filter(|_| self.shows_events);
+        let steps = branches.flat_map(|branch| branch.steps.iter().map(move |step| (branch, step)));
+        steps.filter(|(_, step)| step.signal.is_some())
+    }
+
+    /// Call before it or its original is replayed.
+    pub fn before_replay(&self) {
+        self.signals().for_each(|(_, step)| drop(step.before_run(false)));
+    }
+
+    /// Call once the driver has accepted a replay of it, or else of its original.
+    pub fn replayed(&self, signaller: Signaller, is_copy: bool) {
+        for (branch, step) in self.signals() {
+            step.submitted(signaller, is_copy.then_some(&branch.info.pool));
+        }
+    }
+
+    /// Counts what one replay loses. `reason` is why none of it is timed, if so.
+    pub fn count_losses(&self, enabled: Views, reason: Option<loss::Reason>) {
+        let gaps = self.gaps.iter().filter(|(views, _)| views.meets(enabled));
+        gaps.for_each(|(_, reason)| loss::count(*reason, 1));
+        if let Some(reason) = reason {
+            self.for_each_operation(|it| Audience::of(&it.work, enabled).lose(reason));
+        }
+    }
+
+    fn take_slot(&self, info: &ListInfo) -> Result<Option<Slot>> {
+        let (slots, size) = (&mut *self.slots.lock(), self.events.len());
+        if self.times.is_some() && slots.free.is_empty() {
+            let count = (BLOCK / size).max(1);
+            slots.blocks.push(info.driver().allocate_ticks(info.facts.context, count * size)?);
+            let block = slots.blocks.len() - 1;
+            slots.free.extend((0..count).map(|index| (block, index * size..(index + 1) * size)));
+        }
+        slots.in_use += 1;
+        Ok(slots.free.pop())
+    }
+}
+
+impl Drop for GraphCopy {
+    fn drop(&mut self) {
+        let Some(driver) = self.branches.first().map(|it| it.info.driver()) else { return };
+        let is_idle = self.slots.get_mut().in_use == 0
+            && self.executable.is_none_or(|it| driver.destroy_executable(it).is_ok());
+        if is_idle {
+            // Destroying a graph writes to each event that it signals.
+            let graph = self.graph.filter(|_| self.signalled.iter().all(|event| event.is_alive()));
+            graph.into_iter().for_each(|graph| driver.destroy_graph(graph));
+            self.branches.iter().for_each(|branch| _ = driver.destroy_list(branch.list));
+            self.stand_ins.iter().for_each(|event| _ = driver.destroy_event(*event));
+            let buffers = self.slots.get_mut().blocks.drain(..).chain(self.times.take());
+            buffers.for_each(|buffer| driver.free_ticks(buffer));
+        }
+        for Branch { info, steps, .. } in &self.branches {
+            steps.iter().for_each(|step| step.release(&info.pool, is_idle));
+        }
+    }
+}
+
+/// One replay of a copy.
+pub struct Replay {
+    copy: Arc<GraphCopy>,
+    /// The list that it runs on.
+    info: ListInfo,
+    engine: Engine,
+    origin: Origin,
+    views: Views,
+    slot: Option<Slot>,
+    /// Signalled once the times can be read.
+    done: EventHandle,
+    unfinished_at: u64,
+}
+
+impl Replay {
+    pub fn new(
+        copy: Arc<GraphCopy>,
+        (info, engine): (&ListInfo, Engine),
+        origin: Origin,
+        done: EventHandle,
+    ) -> Result<Self> {
+        let (slot, views) = (copy.take_slot(info)?, Views::enabled());
+        Ok(Self { copy, info: info.clone(), engine, origin, views, slot, done, unfinished_at: 0 })
+    }
+
+    pub fn copy(&self) -> &Arc<GraphCopy> {
+        &self.copy
+    }
+
+    pub fn executable(&self) -> Option<ExecutableHandle> {
+        self.copy.executable
+    }
+
+    /// Call once the driver has accepted the replay, before the program's event is signalled.
+    pub fn save_times(&self, list: ListHandle) -> Result<()> {
+        let driver = self.info.driver();
+        let Some((times, (block, entries))) = self.copy.times.as_ref().zip(self.slot.clone())
+        else {
+            return driver.append_barrier(list, Some(self.done), &[]);
+        };
+        let keep_order = || match self.info.is_in_order() {
+            true => Ok(()),
+            false => driver.append_barrier(list, None, &[]),
+        };
+        keep_order()?;
+        driver.append_tick_copy(
+            list,
+            times,
+            (&self.copy.slots.lock().blocks[block], entries),
+            self.done,
+        )?;
+        keep_order()
+    }
+
+    /// For one that was never submitted.
+    pub fn cancel(mut self) {
+        self.free_slot();
+        self.info.pool.give_back([self.done]);
+    }
+
+    /// For one whose end will not be known. Its slot stays in use, so its copy is never freed.
+    pub fn lose(&self, reason: loss::Reason) {
+        self.copy.for_each_operation(|it| Audience::of(&it.work, self.views).lose(reason));
+        self.info.pool.abandon([self.done]);
+    }
+
+    fn free_slot(&mut self) {
+        let mut slots = self.copy.slots.lock();
+        slots.free.extend(self.slot.take());
+        slots.in_use -= 1;
+    }
+
+    fn report(&self) {
+        let (slots, mut index) = (self.copy.slots.lock(), 0);
+        for Branch { info, steps, .. } in &self.copy.branches {
+            let mut history = History { previous_end: 0, unfinished_at: self.unfinished_at };
+            let engine = Engine { ordinal: info.facts.ordinal, ..self.engine };
+            Reporter::with(info, |mut reporter| {
+                for (step, own) in steps.iter().filter_map(|step| Some((step, step.own?))) {
+                    index += 1;
+                    let Some(&operation) = step.wanted(self.views) else { continue };
+                    let submitted = Submitted {
+                        operation: Operation { origin: self.origin, ..operation },
+                        audience: Audience::of(&operation.work, self.views),
+                        time: self.origin.appended,
+                    };
+                    let ticks = match &self.slot {
+                        Some((block, entries)) => {
+                            slots.blocks[*block].get(entries.start + index - 1)
+                        }
+                        None => info.driver().ticks(own).ok().flatten(),
+                    };
+                    match ticks {
+                        Some(ticks) => reporter.report(&submitted, &ticks, &engine, &mut history),
+                        None => submitted.audience.lose(loss::DRIVER_ERROR),
+                    }
+                }
+            });
+        }
+    }
+}
+
+impl Execution for Replay {
+    fn poll(&mut self, depth: Depth) -> Poll {
+        let began = (depth == Depth::All).then(os::now);
+        if !matches!(self.info.driver().ticks(self.done), Ok(Some(_))) {
+            self.unfinished_at = began.unwrap_or(self.unfinished_at);
+            return Poll::Running;
+        }
+        self.report();
+        self.free_slot();
+        Poll::Over(Some(self.done))
+    }
+
+    fn unfinished(&self) -> usize {
+        let operations = self.copy.steps().flat_map(|step| &step.operation);
+        operations.filter(|operation| operation.work.view().meets(self.views)).count()
+    }
+
+    fn abandon(self: Box<Self>) {
+        self.lose(loss::NEVER_FINISHED);
+    }
+}
