@@ -59,11 +59,11 @@ fn operations_in_flight_are_counted_until_their_records_come() {
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         p.start(&[view::KERNEL]);
-        let regular = gpu.closed_list(|list| (0..3).for_each(|_| list.launch(kernel)));
+        let regular = [(); 2].map(|()| gpu.closed_list(|l| (0..3).for_each(|_| l.launch(kernel))));
         p.device().pause();
         list.launch(kernel);
         list.fill(gpu.device_memory(64), &[1]);
-        (0..2).for_each(|_| list.execute(regular));
+        regular.into_iter().for_each(|regular| list.execute(regular));
         assert_eq!((p.take().operations().len(), unfinished()), (0, 7));
         p.device().resume();
         list.wait();
@@ -98,8 +98,10 @@ fn launch_geometry_is_off_until_asked_for_and_joins_by_kernel_id() {
                 panic!("{pair:?}")
             };
             assert_eq!((geometry.kernel_id, geometry.local_memory), (kernel.id, 0));
-            shapes.push([geometry.group_count, geometry.group_size]);
+            shapes.push((kernel.start, [geometry.group_count, geometry.group_size]));
         }
+        shapes.sort();
+        let shapes = Vec::from_iter(shapes.into_iter().map(|(_, shape)| shape));
         assert_eq!(
             shapes,
             [[[5, 6, 7], [8, 4, 2]], [[3, 1, 1], [16, 1, 1]], [[2, 1, 1], [8, 4, 2]]]

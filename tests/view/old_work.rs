@@ -210,7 +210,9 @@ fn a_copy_gives_each_kernel_in_the_order_of_its_appends() {
             let records = p.verify(12);
             let mut kernels = records.operations();
             kernels.sort_by_key(|kernel| kernel.start);
-            assert!(kernels.is_sorted_by(|one, next| one.append < next.append), "{kernels:#?}");
+            // A graph's kernels all have the time of the call that replayed them.
+            let follows = |one: u64, next: u64| one < next || is_graph && one == next;
+            assert!(kernels.is_sorted_by(|a, b| follows(a.append, b.append)), "{kernels:#?}");
         }
     });
 }

@@ -35,6 +35,7 @@ differences! {
     DecidedAtAppend,
     FenceWait,
     ExecutedTwice,
+    WholeRuns,
     ContextDestroyed,
     WithParameters,
     ImageCopies,

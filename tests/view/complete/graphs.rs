@@ -183,13 +183,19 @@ fn a_second_profile_traces_a_graph_whose_kernel_is_gone() {
 #[test]
 fn a_graph_captured_by_untraced_calls_is_counted() {
     ours(|p| {
-        type Call = extern "C" fn(ze_command_list_handle_t, &mut usize, usize) -> ze_result_t;
+        type Begin = extern "C" fn(ze_command_list_handle_t, usize) -> ze_result_t;
+        type End = extern "C" fn(ze_command_list_handle_t, &mut usize, usize) -> ze_result_t;
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
-        // SAFETY: the driver's function has this type.
-        let end: Call = unsafe { gpu.function(c"zeCommandListEndGraphCaptureExp") };
+        // SAFETY: the driver's functions have these types.
+        let (begin, end): (Begin, End) = unsafe {
+            (
+                gpu.function(c"zeCommandListBeginGraphCaptureExp"),
+                gpu.function(c"zeCommandListEndGraphCaptureExp"),
+            )
+        };
         p.begin();
-        ze_ok!(zeCommandListBeginGraphCaptureExt(list.raw(), std::ptr::null()));
+        assert_eq!(begin(list.raw(), 0), ZE_RESULT_SUCCESS);
         list.launch(kernel);
         assert_eq!(end(list.raw(), &mut 0, 0), ZE_RESULT_SUCCESS);
         assert_eq!((p.take().0.len(), p.losses()), (0, vec![(loss::UNSUPPORTED_OPERATION, 1)]));

@@ -112,20 +112,21 @@ fn a_launch_without_a_signal_event_is_timed_and_still_cannot_be_given_one() {
     });
 }
 
+/// Release 26.27 of Intel's driver would give the id to the launch, and no call tells which has it.
 #[test]
 fn an_id_that_a_fill_has_taken_does_not_go_to_the_next_launch() {
     software("bmg").ours(|p| {
         let gpu = Gpu::open();
         p.begin();
-        let (list, new) = (gpu.mutable_list(), gpu.event(EventKind::Timestamp));
+        let (list, new, own) = (gpu.mutable_list(), gpu.event(EventKind::Timestamp), gpu.gate());
         let id = list.next_command_id(SIGNAL_EVENT, &[]);
         list.signalling(gpu.event(EventKind::Timestamp)).fill(gpu.device_memory(64), &[1]);
-        list.build(|list| list.signalling(gpu.gate()).launch(gpu.kernel("Square")));
+        list.build(|list| list.signalling(own).launch(gpu.kernel("Square")));
         assert_eq!(change_signal(list, id, new), ZE_RESULT_SUCCESS);
         list.close();
         gpu.queue().run(list);
-        assert_eq!(new.status(), ZE_RESULT_SUCCESS);
-        p.verify(2);
+        assert_eq!([new.status(), own.status()], [ZE_RESULT_SUCCESS; 2]);
+        p.verify_or_lost(2, loss::UNSUPPORTED_OPERATION);
     });
 }
 

@@ -66,12 +66,16 @@ fn a_reset_list_forgets_its_operations() {
 }
 
 #[test]
-fn an_ordinary_list_built_before_tracing_gives_nothing() {
+fn a_list_built_before_tracing_gives_none_of_its_kernels() {
     compare(|p| {
         let gpu = Gpu::open();
         let (queue, kernel) = (gpu.queue(), gpu.kernel("Square"));
         let list = gpu.closed_list(|list| list.launch(kernel));
-        assert!(p.observe(VIEWS, || queue.run(list)).operations().is_empty());
+        let mut records = p.trace(VIEWS, || queue.run(list));
+        let names = p.either(Difference::WholeRuns, vec!["[command list]"], vec![]);
+        assert_eq!(records.names(), names);
+        records.0.retain(|record| !matches!(record, Record::Operation(_)));
+        p.note_records(&records);
     });
 }
 

@@ -32,7 +32,12 @@ fn only_the_full_mode_knows_a_list_built_while_no_view_was_on() {
             let gpu = Gpu::open();
             let (queue, kernel) = (gpu.queue(), gpu.kernel("Square"));
             let list = gpu.closed_list(|list| list.launch(kernel));
-            let traced = p.observe(&[view::KERNEL, view::DRIVER_API], || queue.run(list));
+            let mut traced = p.trace(&[view::KERNEL, view::DRIVER_API], || queue.run(list));
+            // That is `Difference::WholeRuns`.
+            traced
+                .0
+                .retain(|it| !matches!(it, Record::Operation(it) if it.name == "[command list]"));
+            p.note_records(&traced);
             assert_eq!(traced.operations().len(), records);
         });
     }

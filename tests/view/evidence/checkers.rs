@@ -8,10 +8,11 @@ fn the_loaders_validation_layer_refuses_no_call() {
     let case = case()
         .env("ZE_ENABLE_VALIDATION_LAYER", "1")
         .env("ZE_ENABLE_PARAMETER_VALIDATION", "1")
-        // A call of ours that the layer refuses is logged, and any output fails the case.
-        .env("PTILOG_LEVEL", "warn");
+        // A call of ours that the layer refuses is logged.
+        .log("warn");
     // The layer's check of handle lifetimes stays off: it refuses any list that reuses a handle.
-    model::run(case, 40);
+    let log = model::run(case, 40).stderr;
+    assert!(log.lines().all(|line| line.contains("built while tracing was off")), "{log}");
 }
 
 /// Runs this binary's other tests on a build of the library that AddressSanitizer watches.

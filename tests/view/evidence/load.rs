@@ -49,7 +49,7 @@ fn a_thousand_profiles_leave_memory_flat() {
                     immediate.launch(kernel);
                 });
                 let list = gpu.closed_list(|list| list.fill(memory, &[1]));
-                queue.execute(&[list]);
+                queue.run(list);
                 queue.run(list);
                 immediate.wait();
                 list.destroy();

@@ -57,17 +57,30 @@ fn an_event_is_signalled_again_with_later_work_held() {
 
 #[test]
 fn a_graph_is_replayed_on_a_copy_engine_that_is_held() {
-    untraced_and_traced(each_device(), |_, profiler| {
+    untraced_and_traced(each_device(), |p, profiler| {
         let gpu = Gpu::open().on_copy_engine();
-        let (list, gate) = (gpu.immediate_list(), gpu.gate());
+        let list = gpu.immediate_list();
         let (to, from) = (gpu.device_memory(4096), gpu.host_memory(4096));
         profiler.start();
         let graph = list.capture(|| list.copy(to, from)).instantiate();
-        list.wait_on_event(gate);
-        (0..ROUNDS).for_each(|_| list.replay(graph));
-        gate.signal();
-        list.wait();
-        profiler.verify(ROUNDS);
+        let replay_held = |count| {
+            let gate = gpu.gate();
+            list.wait_on_event(gate);
+            (0..count).for_each(|_| list.replay(graph));
+            gate.signal();
+            list.wait();
+        };
+        replay_held(32);
+        profiler.verify(32);
+        // A copy engine cannot save times, so each further replay in flight would take memory.
+        replay_held(ROUNDS);
+        if profiler.is_present {
+            let records = p.take();
+            let copies = records.operations().iter().filter(|it| it.kind == view::COPY).count();
+            let lost = (ROUNDS - copies) as u64;
+            assert!(copies >= 32 && records.operations().len() == ROUNDS, "{:?}", records.names());
+            assert_eq!([p.lost(loss::OVERWRITTEN), p.lost(loss::ALL)], [lost; 2]);
+        }
     });
 }
 

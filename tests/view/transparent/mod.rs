@@ -14,7 +14,7 @@ mod refusals;
 pub use own_times::assert_same_length;
 
 use harness::prelude::*;
-use harness::{Case, truth};
+use harness::{Case, Outcome, truth};
 
 /// A profiler that is either present or absent.
 #[derive(Clone, Copy)]
@@ -51,25 +51,24 @@ impl Profiler<'_> {
     }
 }
 
-/// Runs `body` without a profiler and with one. Both runs must pass, with the same notes.
-pub fn untraced_and_traced(cases: Vec<Case>, body: impl Fn(&Probe, Profiler)) {
-    for case in cases {
+/// Runs `body` without a profiler and with one. Both runs must pass, with the same notes. Gives
+/// the traced runs.
+pub fn untraced_and_traced(cases: Vec<Case>, body: impl Fn(&Probe, Profiler)) -> Vec<Outcome> {
+    let run_twice = |case: Case| {
         let [untraced, traced] = [false, true].map(|is_present| {
-            let run = |p: &Probe| {
-                p.note("traced", is_present);
-                body(p, Profiler { p, is_present });
-            };
             // This shows only if the test fails.
             println!("traced: {is_present}");
-            case.ours(run).notes
+            case.ours(|p| body(p, Profiler { p, is_present }))
         });
-        let mut pairs = untraced.iter().zip(&traced).enumerate().skip(1);
+        let mut pairs = untraced.notes.iter().zip(&traced.notes).enumerate();
         if let Some((index, (untraced, seen))) = pairs.find(|(_, (one, other))| one != other) {
-            let before = &traced[index.saturating_sub(12)..index];
+            let before = &traced.notes[index.saturating_sub(12)..index];
             panic!("{case}untraced, {untraced}; traced, {seen}; after {before:#?}");
         }
-        assert_eq!(untraced.len(), traced.len());
-    }
+        assert_eq!(untraced.notes.len(), traced.notes.len());
+        traced
+    };
+    cases.into_iter().map(run_twice).collect()
 }
 
 /// The commands and the submissions that `work` causes on the emulated GPU.

@@ -44,7 +44,6 @@ fn an_event_that_never_fires_blocks_nothing() {
             let (queue, list) =
                 (gpu.queue(), gpu.closed_list(|list| list.after(never).launch(kernel)));
             queue.execute(&[list]);
-            queue.execute(&[list]);
             // The driver blocks for five seconds in a status query of an unfinished timestamp event.
             for _ in 0..20 {
                 p.disable_all(view::OPERATIONS);

@@ -25,13 +25,14 @@ impl Ledger {
             self.last_runs.insert(command.name, command);
             if is_tracing || command.name == STRAGGLER {
                 self.expected.push(command);
+                self.checked += 1;
             }
         }
     }
 
     /// Tells how many operations have run under tracing in all, and forgets them.
     pub fn skip(&mut self) -> usize {
-        self.checked += self.expected.drain(..).count();
+        self.expected.clear();
         self.checked
     }
 

@@ -10,8 +10,8 @@ mod program;
 mod recorded;
 
 use crate::transparent::untraced_and_traced;
-use harness::Case;
 use harness::prelude::*;
+use harness::{Case, Outcome};
 use program::Program;
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -19,14 +19,16 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 /// Runs a random program under these conditions. Runs differ by their `number`.
-pub fn run(case: Case, number: u64) {
+/// Gives the traced run.
+pub fn run(case: Case, number: u64) -> Outcome {
     let (seed, steps) = (setting("MODEL_SEED", 1) + number, setting("MODEL_STEPS", 3000));
     let case = case.env("MODEL_RUN_SEED", seed.to_string()).timeout(60 + steps / 50);
     untraced_and_traced(vec![case], |_, profiler| {
         let mut program = Program::new(profiler, seed);
         (0..steps).for_each(|_| program.step());
         assert!(program.check() as u64 > steps / 10, "the program did too little");
-    });
+    })
+    .remove(0)
 }
 
 fn run_on_each_profile(engine: &str, first_number: u64) {

@@ -141,8 +141,8 @@ impl Program<'_> {
             _ => self.fill_work(main, LISTS, lane.can_launch),
         });
         let executable = source.instantiate();
-        // Old work can be copied only from its source.
-        let is_kept = !self.is_tracing || self.random.bool();
+        // Copies are made from the source: of old work, and for each replay on a copy engine.
+        let is_kept = !self.is_tracing || !lane.can_launch || self.random.bool();
         if !is_kept {
             source.destroy();
         }
