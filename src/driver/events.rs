@@ -99,6 +99,11 @@ impl Driver {
         }
     }
 
+    /// For an event of ours that much depends on: one failure is not believed.
+    pub fn is_signalled(&self, event: EventHandle) -> Result<bool> {
+        self.ticks(event).or_else(|_| self.ticks(event)).map(|ticks| ticks.is_some())
+    }
+
     /// `None` if the driver cannot say, and `Some(None)` for an event that has no pool.
     pub fn pool_of(&self, event: EventHandle) -> Option<Option<PoolHandle>> {
         // SAFETY: the output outlives the call.

@@ -89,8 +89,10 @@ hooks! { a, s;
         after: closed(s, a.hCommandList.handle()?),
     }
     zeCommandListDestroy => {
-        before: s.carried.closing = s.gpu.lists.forget(ending(s, a.hCommandList.handle()?)),
-        success: s.gpu.captures.forget_list(a.hCommandList.handle()?),
+        before: {
+            s.gpu.captures.forget_list(a.hCommandList.handle()?);
+            s.carried.closing = s.gpu.lists.forget(ending(s, a.hCommandList.handle()?))
+        },
         after: closed(s, a.hCommandList.handle()?),
     }
 
@@ -197,7 +199,12 @@ hooks! { a, s;
 
     // Events
     zeEventPoolCreate => { success: s.gpu.events.pool_created(a.phEventPool.created()?, pool_kind(a.desc.pointee()?)), }
-    zeEventPoolDestroy | zeEventPoolCloseIpcHandle => { before: s.gpu.events.forget_pool(a.hEventPool.handle()?), }
+    zeEventPoolDestroy | zeEventPoolCloseIpcHandle => {
+        before: {
+            s.gpu.copies.note_destruction();
+            s.gpu.events.forget_pool(a.hEventPool.handle()?)
+        },
+    }
     zeEventCreate => {
         success: s.gpu.events.created_in_pool(a.phEvent.created()?, a.hEventPool.handle()?, a.desc.pointee()?.signal != 0),
     }
@@ -205,7 +212,12 @@ hooks! { a, s;
         success: s.gpu.events.created(a.phEvent.created()?, EventKind::of_counter_based(a.desc.pointee()?.flags)),
     }
     zeEventCounterBasedOpenIpcHandle => { success: s.gpu.events.created(a.phEvent.created()?, EventKind::imported()), }
-    zeEventDestroy | zeEventCounterBasedCloseIpcHandle => { before: s.gpu.events.forget(a.hEvent.handle()?), }
+    zeEventDestroy | zeEventCounterBasedCloseIpcHandle => {
+        before: {
+            s.gpu.copies.note_destruction();
+            s.gpu.events.forget(a.hEvent.handle()?)
+        },
+    }
     zeEventHostReset => { before: collect::before_host_reset(s.gpu, a.hEvent.handle()?, s.cache), }
     zeEventHostSignal => { before: collect::before_host_signal(s.gpu, a.hEvent.handle()?, s.cache), }
     zeEventQueryKernelTimestamp => { success: answers::kernel_timestamp(a, s), }
@@ -228,7 +240,10 @@ hooks! { a, s;
     }
     zeModuleDestroy => {
         announces: MODULE_UNLOADED announce::module(a.hModule.handle()),
-        before: owners::forget_module(a.hModule.handle()?),
+        before: {
+            s.gpu.copies.note_destruction();
+            owners::forget_module(a.hModule.handle()?)
+        },
     }
     zeKernelCreate => {
         announces: KERNEL_CREATED Subject { name: a.desc.pointee()?.pKernelName, ..announce::module(a.hModule.handle()) },
@@ -242,6 +257,7 @@ hooks! { a, s;
         announces: KERNEL_DESTROYED announce::kernel(a.hKernel.handle()),
         before: {
             s.gpu.resources.forget_kernel(a.hKernel.handle()?);
+            s.gpu.copies.note_destruction();
             owners::forget_kernel(a.hKernel.handle()?)
         },
     }

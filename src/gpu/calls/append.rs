@@ -253,12 +253,10 @@ impl Append {
     ) -> Option<Timing> {
         let can_swap = event.can_be_swapped(&lane.info);
         if event.kind.is_readable {
-            // The driver may do a copy or fill on the host, or on an engine that cannot save times.
-            let runs_here = matches!(self.work, Work::Kernel { .. } | Work::Barrier { .. })
-                && self.audience.is_announced
-                && lane.info.runs_kernels();
-            let borrows =
-                is_wanted && (!can_swap || (runs_here && event.is_worth_borrowing(&lane.info, 0)));
+            // A copy engine cannot save times, and a replay has commands of ours behind it.
+            let is_suitable = self.audience.is_announced && lane.info.runs_kernels();
+            let borrows = is_wanted
+                && (!can_swap || (is_suitable && event.is_worth_borrowing(&lane.info, 0)));
             let borrow = if borrows { Borrow::IfAlone } else { Borrow::No };
             if let loan @ Some(_) = signal::before_on_lane(lane, event, borrow) {
                 return Some(Timing::Borrowed(loan));

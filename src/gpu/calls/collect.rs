@@ -116,7 +116,7 @@ pub fn wait_target(gpu: &Gpu, awaited: Awaited) -> WaitTarget {
             (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_EVENT, context, None, Some(event))
         }
         Awaited::Fence(fence) => {
-            let queue = gpu.queues.fences.get(fence).map(|(queue, _)| queue);
+            let queue = gpu.queues.fence_queues.get(fence);
             (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_FENCE, queue.and_then(context_of), queue, None)
         }
         Awaited::List(list) => {

@@ -9,7 +9,7 @@ use crate::gpu::replay::{Branch, GraphCopy, Purpose, Recording};
 use level_zero_sys::{
     ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE, ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,14 @@ pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, &mut Builder) -> bool;
 pub(super) enum Moment {
     Instantiation,
     /// The program may be using the graph's counter-based events for other work by now.
+    /// All that the graph refers to is known to exist.
     Later,
+    /// The same, but on the user's word. Where the driver does not tell whether a counter-based
+    /// event is meant for outside the graph, it is taken not to be if the graph itself waits for it,
+    /// or if the program uses SYCL, which makes no such events.
+    OnRequest {
+        is_sycl: bool,
+    },
 }
 
 pub struct Builder<'a> {
@@ -38,6 +45,8 @@ pub struct Builder<'a> {
     /// Our list for each of the original's.
     targets: Vec<(ListHandle, ListHandle, Arc<Recording>)>,
     stand_ins: FxHashMap<EventHandle, EventHandle>,
+    /// Those of them that may be meant for outside.
+    in_doubt: FxHashSet<EventHandle>,
 }
 
 impl Builder<'_> {
@@ -82,12 +91,15 @@ impl Builder<'_> {
         let kind = self.gpu.events.learn(event, self.first.device).kind;
         match self.graph {
             None => kind.counter.is_none().then_some(event),
-            Some((_, Moment::Later)) if kind.is_internal_to_graphs() => {
+            // It might be one that the program waits for outside the graph.
+            Some((_, Moment::Later)) if kind.counter.is_some() && !kind.has_known_flags => None,
+            Some((_, Moment::Later | Moment::OnRequest { .. })) if kind.is_internal_to_graphs() => {
                 let stand_in = self.gpu.driver.create_counter_event(self.first.facts).ok()?;
                 let flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
                     | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
                 self.gpu.events.created(stand_in, EventKind::of_counter_based(flags));
                 self.stand_ins.insert(event, stand_in);
+                self.in_doubt.extend((!kind.has_known_flags).then_some(event));
                 Some(stand_in)
             }
             Some(_) => Some(event),
@@ -96,7 +108,8 @@ impl Builder<'_> {
 
     /// The same for an event that the copy waits for or reads. An append takes what a counter-based
     /// event stands for at that moment.
-    pub fn awaited(&self, event: EventHandle) -> Option<EventHandle> {
+    pub fn awaited(&mut self, event: EventHandle) -> Option<EventHandle> {
+        self.in_doubt.remove(&event);
         self.stand_ins.get(&event).copied().or_else(|| {
             let kind = self.gpu.events.learn(event, self.first.device).kind;
             match self.graph {
@@ -116,8 +129,8 @@ impl Builder<'_> {
         original: Original,
         copier: Copier,
     ) -> (Builder<'a>, bool) {
-        let mut builder =
-            Builder { gpu, first, graph, targets: Vec::new(), stand_ins: FxHashMap::default() };
+        let (targets, stand_ins, in_doubt) = Default::default();
+        let mut builder = Builder { gpu, first, graph, targets, stand_ins, in_doubt };
         let is_whole = copier(&first.device.extensions, original, &mut builder);
         for (_, target, _) in &builder.targets {
             gpu.lists.set_own(*target, None);
@@ -153,8 +166,10 @@ pub(super) fn of_graph(
     moment: Moment,
     copier: Copier,
 ) -> Option<Arc<GraphCopy>> {
+    first.device.extensions.can_visit_graphs().then_some(())?;
     let (builder, is_whole) =
         Builder::run(gpu, first, Some((source, moment)), Original::Graph(source.graph), copier);
+    let is_certain = builder.in_doubt.is_empty() || moment == Moment::OnRequest { is_sycl: true };
     let mut copy = GraphCopy::default();
     copy.stand_ins = builder.stand_ins.into_values().collect();
     copy.stand_ins.sort_unstable();
@@ -174,8 +189,8 @@ pub(super) fn of_graph(
             }
         }
         copy.gaps.extend(gaps);
-        copy.branches.push(Branch { info: recording.info.clone(), list, steps });
+        copy.branches.push(Branch { info: recording.info.clone(), list: Some(list), steps });
     }
     copy.stand_ins.iter().for_each(|event| gpu.events.forget(*event));
-    copy.finish(is_whole)
+    copy.finish(is_whole && is_certain)
 }

@@ -25,8 +25,9 @@ pub enum Target {
 /// A submission between its two hooks.
 pub struct Submission {
     target: Target,
-    /// Or else why nothing can be timed there.
-    lane: Result<Arc<Lane>, loss::Reason>,
+    lane: Option<Arc<Lane>>,
+    /// Where the lists run, or else why nothing can be timed there.
+    engine: Result<Engine, loss::Reason>,
     prepared: Vec<Prepared>,
     executions: Vec<Box<dyn Execution>>,
     /// Executions of lists that we know nothing of.
@@ -44,17 +45,17 @@ impl Submission {
         copier: Copier,
     ) -> Self {
         let lane = match target {
-            Target::Queue(queue, _) => {
-                gpu.queues.get(queue, || gpu.lists.info(*lists.first()?)).ok_or(loss::DRIVER_ERROR)
-            }
-            Target::List(list) => match gpu.lists.get(list).and_then(List::into_lane) {
-                Some(lane) if lane.is_capturing() => Err(loss::UNSUPPORTED_OPERATION),
-                lane => lane.ok_or(loss::DRIVER_ERROR),
-            },
+            Target::Queue(queue, _) => gpu.queues.get(queue, || gpu.lists.info(*lists.first()?)),
+            Target::List(list) => gpu.lists.get(list).and_then(List::into_lane),
+        };
+        let engine = match &lane {
+            Some(lane) if lane.is_capturing() => Err(loss::UNSUPPORTED_OPERATION),
+            Some(lane) => Ok(lane.engine),
+            None => Err(loss::DRIVER_ERROR),
         };
         let (prepared, executions, substitutes) = Default::default();
         let mut submission =
-            Self { target, lane, prepared, executions, unknown: 0, lists: substitutes };
+            Self { target, lane, engine, prepared, executions, unknown: 0, lists: substitutes };
         lists.iter().for_each(|&list| submission.add(gpu, list, origin, copier));
         if submission.lists == lists {
             submission.lists.clear();
@@ -66,7 +67,7 @@ impl Submission {
         let recording = gpu.lists.recording(list);
         let is_old = recording.as_ref().is_none_or(|recording| recording.is_old());
         if is_old
-            && self.lane.is_ok()
+            && self.engine.is_ok()
             && Views::DEVICE.union(Views::SUBSCRIBED).is_on()
             && let Some(copy) = copy_of(gpu, list, copier)
             && self.add_copy(copy)
@@ -77,7 +78,7 @@ impl Submission {
             Some(recording) => _ = self.prepare(recording),
             None => self.unknown += 1,
         }
-        let lane = self.lane.as_ref().ok().filter(|_| is_old);
+        let lane = self.lane.as_ref().filter(|_| is_old && self.engine.is_ok());
         match lane.and_then(|lane| WholeRun::new(&gpu.markers, &lane.info, lane.engine, origin)) {
             Some(run) => {
                 self.lists.extend(run.around(list));
@@ -89,8 +90,7 @@ impl Submission {
 
     /// Whether the execution will be followed.
     fn prepare(&mut self, recording: Arc<Recording>) -> bool {
-        let engine = self.lane.as_ref().map(|lane| lane.engine).map_err(|reason| *reason);
-        let prepared = self.prepared.push_mut(recording.prepare(engine));
+        let prepared = self.prepared.push_mut(recording.prepare(self.engine));
         self.executions.extend(prepared.execution.take());
         prepared.is_followed()
     }
@@ -108,7 +108,7 @@ impl Submission {
 
     /// Where the work goes, and the list if that is an immediate one.
     pub fn destination(&self) -> Option<(Engine, Option<ListHandle>)> {
-        self.lane.as_ref().ok().map(|lane| (lane.engine, lane.list()))
+        Some((self.engine.ok()?, self.lane.as_ref()?.list()))
     }
 
     pub fn for_each_operation(&self, mut visit: impl FnMut(&Operation)) {
@@ -116,16 +116,16 @@ impl Submission {
     }
 
     pub fn finish(self, gpu: &Gpu, accepted: bool) {
-        let Self { target, lane, prepared, executions, unknown, .. } = self;
+        let Self { target, lane, engine, prepared, executions, unknown, .. } = self;
         if !accepted {
             return prepared.iter().rev().for_each(Prepared::refused);
         }
-        let reason = lane.as_ref().err().filter(|it| **it != loss::DRIVER_ERROR);
+        let reason = engine.as_ref().err().filter(|it| **it != loss::DRIVER_ERROR);
         loss::count(
             *reason.unwrap_or(&loss::BUILT_BEFORE_TRACING),
             if Views::DEVICE.is_on() { unknown } else { 0 },
         );
-        let place = lane.ok().map(|lane| (lane.progress.clone(), lane.add_executions(executions)));
+        let place = lane.map(|lane| (lane.progress.clone(), lane.add_executions(executions)));
         let after = place.as_ref().map_or(0, |(_, ticket)| ticket + 1);
         let signaller = match target {
             Target::List(list) => Signaller::List(list, after),

@@ -11,39 +11,29 @@ use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Gpu, GraphCopies, GraphSource, List, ThreadCache};
 use crate::gpu::replay::{GRAPH_REPLAY, GraphCopy, Replay};
 use crate::gpu::timing::Depth;
-use crate::loss;
 use crate::pipeline::event::{Engine, Operation, Origin, Work};
 use crate::settings::SETTINGS;
+use crate::{loss, os};
 use std::sync::Arc;
 
 /// How many copies a graph on a copy engine gets, and so how many replays can be timed at once.
-const MOST_COPIES: usize = 32;
+const MOST_COPIES: usize = 256;
 
 /// `graph` is `None` if the driver refused.
 pub fn capture_ended(gpu: &Gpu, list: ListHandle, graph: Option<GraphHandle>) {
     gpu.captures.ended(list, gpu.lists.info(list), graph);
 }
 
-/// The one moment at which a copy is sure to be safe: all that the graph refers to must exist now.
-pub fn instantiated(
-    gpu: &Gpu,
-    graph: GraphHandle,
-    executable: ExecutableHandle,
-    copier: Copier,
-) -> Option<()> {
+/// The best moment for the copy, since all that the graph refers to must exist now.
+pub fn instantiated(gpu: &Gpu, graph: GraphHandle, executable: ExecutableHandle, copier: Copier) {
     gpu.copies.forget_executable(executable);
-    let source = gpu.captures.source(graph)?;
+    let (source, destructions) = (gpu.captures.source(graph), Some(gpu.copies.destructions()));
     let _alone = gpu.copies.exclusive.lock();
-    let first = source
-        .first
-        .as_ref()
-        .filter(|it| gpu.devices.is_timing() && it.device.extensions.can_visit_graphs())?;
-    let make = || copy::of_graph(gpu, &source, first, Moment::Instantiation, copier);
-    let copies = make().or_else(make).into_iter().collect();
-    gpu.copies
-        .graphs
-        .insert(executable, GraphCopies { copies, source: Arc::downgrade(&source), failures: 0 });
-    None
+    let first = source.first.as_ref().filter(|_| gpu.devices.is_timing());
+    let copy =
+        first.and_then(|first| copy::of_graph(gpu, &source, first, Moment::Instantiation, copier));
+    let (copies, source) = (copy.into_iter().collect(), Arc::downgrade(&source));
+    gpu.copies.graphs.insert(executable, GraphCopies { copies, source, destructions, failures: 0 });
 }
 
 /// A replay between its two hooks. The graph as a whole is timed as one operation.
@@ -114,8 +104,8 @@ impl Replaying {
     }
 
     pub fn for_each_operation(&self, visit: impl FnMut(&Operation)) {
-        if let Ok(replay) = &self.replay {
-            replay.copy().for_each_operation(visit);
+        if let Some(copy) = &self.copy {
+            copy.for_each_operation(visit);
         }
     }
 
@@ -174,14 +164,22 @@ fn copy_for(
     if free.is_some() || known.failures >= MOST_FAILURES || known.copies.len() >= MOST_COPIES {
         return free.or(any);
     }
-    let source = match &any {
-        Some(copy) => known.source.upgrade().filter(|_| copy.is_self_contained()),
-        None => SETTINGS.copy_old_work.then(|| old_source(gpu, executable, lane)).flatten(),
+    let is_intact = known.destructions == Some(gpu.copies.destructions())
+        || any.as_ref().is_some_and(|copy| copy.is_self_contained());
+    let (source, moment) = match known.source.upgrade() {
+        _ if SETTINGS.copy_old_work && any.is_none() => {
+            let is_sycl = os::loaded_library("libur_loader.so.0".as_ref()).is_some();
+            (old_source(gpu, executable), Moment::OnRequest { is_sycl })
+        }
+        source => (source.filter(|_| is_intact), Moment::Later),
     };
+    let Some(source) = source else { return any };
     let _alone = gpu.copies.exclusive.lock();
-    let Some(source) = source.filter(|_| gpu.devices.is_timing()) else { return any };
+    if !gpu.devices.is_timing() {
+        return any;
+    }
     let first = source.first.as_ref().unwrap_or(&lane.info);
-    let copy = copy::of_graph(gpu, &source, first, Moment::Later, copier);
+    let copy = copy::of_graph(gpu, &source, first, moment, copier);
     known.failures += u32::from(copy.is_none());
     known.copies.extend(copy.clone());
     gpu.copies.graphs.insert(executable, known);
@@ -189,9 +187,6 @@ fn copy_for(
 }
 
 /// The specification has a graph outlive its executables, but programs do not always keep to that.
-fn old_source(gpu: &Gpu, executable: ExecutableHandle, lane: &Lane) -> Option<Arc<GraphSource>> {
-    lane.info.device.extensions.can_visit_graphs().then_some(())?;
-    let graph = gpu.driver.source_of(executable).ok()?;
-    let unseen = || Arc::new(GraphSource { graph, first: None, lists: Default::default() });
-    Some(gpu.captures.source(graph).unwrap_or_else(unseen))
+fn old_source(gpu: &Gpu, executable: ExecutableHandle) -> Option<Arc<GraphSource>> {
+    Some(gpu.captures.source(gpu.driver.source_of(executable).ok()?))
 }

@@ -34,6 +34,7 @@ pub fn release_if_idle(gpu: &Gpu) -> Remainder {
 pub fn forget_context(gpu: &Gpu, context: ContextHandle) {
     // Keeps `release_if_idle` from freeing the same things while the driver destroys the context.
     let _alone = gpu.copies.exclusive.lock();
+    gpu.captures.forget_context(context);
     gpu.lists.forget_context(context);
     gpu.queues.forget_context(context);
     gpu.copies.forget_context(context);

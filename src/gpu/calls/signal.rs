@@ -97,7 +97,7 @@ pub fn before_query(
         List::Immediate(_) => gpu.events.redirect_query(handle, false, (events, waits)),
         List::Regular(recording) => {
             if recording.purpose == Purpose::Program {
-                gpu.events.must_stay(all, device);
+                gpu.events.must_stay(all.filter(|event| recording.uses_of(*event) == 0), device);
             }
             gpu.events.redirect_query(handle, true, (events, waits))
         }

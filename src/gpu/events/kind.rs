@@ -18,6 +18,8 @@ pub struct EventKind {
     pub has_scope: bool,
     /// Its flags, if it is counter-based.
     pub counter: Option<ze_event_counter_based_flags_t>,
+    /// Those are all of its flags.
+    pub has_known_flags: bool,
 }
 
 impl EventKind {
@@ -37,6 +39,7 @@ impl EventKind {
             is_readable: has_times && is_visible && counter.is_none(),
             is_shared: flags & ZE_EVENT_POOL_FLAG_IPC != 0,
             has_scope: false,
+            has_known_flags: true,
             counter: counter.map(with_default_list),
         }
     }
@@ -45,7 +48,7 @@ impl EventKind {
         let times = ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP
             | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP;
         let counter = Some(with_default_list(flags));
-        Self { has_times: flags & times != 0, counter, ..Self::default() }
+        Self { has_times: flags & times != 0, counter, has_known_flags: true, ..Self::default() }
     }
 
     /// A counter-based event of another process, which no list may signal.

@@ -115,11 +115,16 @@ impl Loans {
         self.stale_end = None;
     }
 
-    /// Call before the event is destroyed or signalled by the host.
-    pub fn end(&mut self, read: impl FnOnce() -> Option<Ticks>) {
+    /// Reads the times of the current loan now, if they are there.
+    pub fn read_early(&mut self, read: impl FnOnce() -> Option<Ticks>) {
         if self.current.is_some() {
             self.catch_up(read());
         }
+    }
+
+    /// Call before the event is destroyed or signalled by the host.
+    pub fn end(&mut self, read: impl FnOnce() -> Option<Ticks>) {
+        self.read_early(read);
         (self.current, self.status) = (None, Status::Quiet);
     }
 

@@ -116,6 +116,13 @@ impl ProgramEvent {
         (request, lends.then(|| Loan { event: self.clone(), number: loans.lend(), is_alone }))
     }
 
+    /// Call before a command that signals it is appended to a regular list or captured. The driver
+    /// may then tie it to that list, and report it as unfinished.
+    pub fn before_recorded_signal(&self) {
+        let State { loans, is_gone, .. } = &mut *self.state.lock();
+        loans.read_early(|| self.read(*is_gone));
+    }
+
     /// Call before a command that resets the event is submitted.
     pub fn before_reset(&self) -> Option<SaveRequest> {
         let State { loans, is_gone, .. } = &mut *self.state.lock();
@@ -127,6 +134,7 @@ impl ProgramEvent {
         let mut state = self.state.lock();
         state.signaller = signaller;
         if !matches!(signaller, Signaller::Capture(_)) {
+            state.substitutes.recorded = None;
             state.substitutes.release();
         }
     }
@@ -141,7 +149,7 @@ impl ProgramEvent {
 
     /// Notes which event the last command appended to a regular list signals in its place.
     pub fn set_recorded_substitute(&self, substitute: Option<(EventHandle, Arc<EventPool>)>) {
-        self.state.lock().substitutes.recorded = substitute;
+        self.state.lock().substitutes.recorded = Some(substitute);
     }
 
     /// Takes over our event, which its operation is done with, if it is still needed.
@@ -213,9 +221,12 @@ impl ProgramEvent {
     /// Our event that a query on the device is to read in its place, if any.
     pub(super) fn lease_for_query(&self, is_recorded: bool) -> Option<Arc<Lease>> {
         let substitutes = &mut self.state.lock().substitutes;
-        let (own, pool) = substitutes.recorded.clone().filter(|_| is_recorded).or_else(|| {
-            substitutes.current(|pool| self.identity(pool)).map(|(own, pool)| (own, pool.clone()))
-        })?;
+        let (own, pool) =
+            substitutes.recorded.clone().filter(|_| is_recorded).unwrap_or_else(|| {
+                substitutes
+                    .current(|pool| self.identity(pool))
+                    .map(|(own, pool)| (own, pool.clone()))
+            })?;
         Some(substitutes.lease(own, &pool))
     }
 

@@ -13,8 +13,8 @@ pub(super) struct Substitutes {
     current: Option<Substitute>,
     /// Where the current one is from. It outlasts it, since the next is mostly from there too.
     pool: Option<Arc<EventPool>>,
-    /// That of the last command to be appended to a regular list.
-    pub recorded: Option<(EventHandle, Arc<EventPool>)>,
+    /// That of the last command to be appended to a regular list, if none was submitted since.
+    pub recorded: Option<Option<(EventHandle, Arc<EventPool>)>>,
     /// Leases on events that their operations still hold.
     early_leases: Vec<Arc<Lease>>,
 }
@@ -49,6 +49,7 @@ impl Substitutes {
             self.release();
             self.pool = Some(swap.pool.clone());
         }
+        self.recorded = None;
         let (event, may_print) = (swap.event, swap.is_kernel);
         let new = Substitute { event, holder: Holder::Operation, may_print, identity: None };
         let former = self.current.replace(new)?;
@@ -65,7 +66,7 @@ impl Substitutes {
     /// Takes over an event that its operation is done with, if it is still needed.
     #[inline]
     pub fn keep(&mut self, event: EventHandle) -> bool {
-        self.recorded.take_if(|(recorded, _)| *recorded == event);
+        self.forget_recorded(event);
         let current = self.current.as_mut().filter(|current| current.event == event);
         let lease = self.early_leases.iter().position(|lease| lease.event == event);
         let lease = lease.map(|index| self.early_leases.swap_remove(index));
@@ -77,9 +78,14 @@ impl Substitutes {
         true
     }
 
+    #[inline]
+    fn forget_recorded(&mut self, event: EventHandle) {
+        self.recorded.take_if(|it| it.as_ref().is_some_and(|(recorded, _)| *recorded == event));
+    }
+
     /// For an event whose operation never finished.
     pub fn disown(&mut self, event: EventHandle) {
-        self.recorded.take_if(|(recorded, _)| *recorded == event);
+        self.forget_recorded(event);
         self.current.take_if(|current| current.event == event);
         self.early_leases.retain(|lease| lease.event != event);
     }

@@ -108,9 +108,21 @@ impl InFlight {
         depth: Depth,
         spare: &mut Vec<EventHandle>,
     ) {
-        if !self.executions.is_empty() {
-            self.poll_executions(depth);
+        self.collect_operations(list, engine, depth, spare);
+        // An execution may have saved an operation's times.
+        if !self.executions.is_empty() && self.poll_executions(depth) && !self.slots.is_empty() {
+            self.collect_operations(list, engine, depth, spare);
         }
+    }
+
+    #[inline(always)]
+    fn collect_operations(
+        &mut self,
+        list: &ListInfo,
+        engine: &Engine,
+        depth: Depth,
+        spare: &mut Vec<EventHandle>,
+    ) {
         let Self { slots, retired, history, .. } = self;
         let began = (depth == Depth::All).then(os::now);
         let newest_finished = Reporter::with(list, |reporter| {
@@ -128,15 +140,23 @@ impl InFlight {
         });
     }
 
+    /// Whether any is over.
     #[inline(never)]
-    fn poll_executions(&mut self, depth: Depth) {
-        while let Some((ticket, execution)) = self.executions.front_mut()
-            && let Poll::Over(event) = execution.poll(depth)
-        {
-            let ticket = *ticket;
-            self.retired.extend(event.map(|event| Retired { ticket, event, relayed: None }));
-            self.executions.pop_front();
+    fn poll_executions(&mut self, depth: Depth) -> bool {
+        let before = self.executions.len();
+        while let Some((ticket, mut execution)) = self.executions.pop_front() {
+            match execution.poll(depth) {
+                Poll::Running => {
+                    self.executions.push_front((ticket, execution));
+                    break;
+                }
+                Poll::Failed => execution.abandon(loss::DRIVER_ERROR),
+                Poll::Over(event) => {
+                    self.retired.extend(event.map(|event| Retired { ticket, event, relayed: None }))
+                }
+            }
         }
+        self.executions.len() < before
     }
 
     /// Gives up the events of finished operations, but for those that a command may be waiting
@@ -162,7 +182,7 @@ impl InFlight {
             abandon_event(list, event, relayed);
         }
         slots.into_iter().for_each(|mut slot| slot.lose(list, loss::NEVER_FINISHED));
-        executions.into_iter().for_each(|(_, execution)| execution.abandon());
+        executions.into_iter().for_each(|(_, execution)| execution.abandon(loss::NEVER_FINISHED));
     }
 }
 

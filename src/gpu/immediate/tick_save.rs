@@ -6,6 +6,7 @@ use crate::driver::{self, EventHandle, ListHandle, TickBuffer};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::SaveRequest;
 use crate::gpu::timing::{Depth, Execution, Poll};
+use crate::loss;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Each has a list of its own, which holds about a megabyte until it has run.
@@ -65,8 +66,10 @@ impl Drop for TickSave {
 
 impl Execution for TickSave {
     fn poll(&mut self, _: Depth) -> Poll {
-        if !matches!(self.info.driver().ticks(self.done), Ok(Some(_))) {
-            return Poll::Running;
+        match self.info.driver().is_signalled(self.done) {
+            Ok(true) => {}
+            Ok(false) => return Poll::Running,
+            Err(_) => return Poll::Failed,
         }
         let ticks = self.buffer.as_ref().and_then(|buffer| buffer.get(0));
         if let Some((request, ticks)) = self.request.take().zip(ticks) {
@@ -80,7 +83,7 @@ impl Execution for TickSave {
         0
     }
 
-    fn abandon(self: Box<Self>) {
+    fn abandon(self: Box<Self>, _: loss::Reason) {
         self.info.pool.abandon([self.done]);
     }
 }

@@ -2,12 +2,12 @@
 //! for ever. Only the program's own call on a list may ask the driver whether that list is
 //! capturing, so what is known of other lists is kept here.
 
-use crate::driver::{EventHandle, GraphHandle, ListHandle};
+use crate::driver::{ContextHandle, EventHandle, GraphHandle, ListHandle};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::{EventCache, Events, Signaller};
 use crate::gpu::immediate::Lane;
 use crate::gpu::lookup::HandleMap;
-use crate::loss;
+use crate::{correlation, loss};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -43,6 +43,8 @@ struct State {
     members: FxHashMap<ListHandle, ListInfo>,
     /// Operations captured since a capture was last seen to end.
     unclaimed: usize,
+    /// The list and the thread of the last of them.
+    last: Option<(ListHandle, u32)>,
 }
 
 impl Captures {
@@ -57,7 +59,7 @@ impl Captures {
         first: Option<ListInfo>,
         graph: Option<GraphHandle>,
     ) {
-        let State { open, members, unclaimed } = &mut *self.state.lock();
+        let State { open, members, unclaimed, .. } = &mut *self.state.lock();
         open.remove(&list);
         *unclaimed = 0;
         let lists = if open.is_empty() { std::mem::take(members) } else { members.clone() };
@@ -77,8 +79,14 @@ impl Captures {
         state.members.remove(&list);
     }
 
-    pub(in crate::gpu) fn source(&self, graph: GraphHandle) -> Option<Arc<GraphSource>> {
-        self.graphs.get(graph)
+    pub(in crate::gpu) fn forget_context(&self, context: ContextHandle) {
+        self.state.lock().members.retain(|_, info| info.facts.context != context);
+    }
+
+    /// For a graph that exists.
+    pub(in crate::gpu) fn source(&self, graph: GraphHandle) -> Arc<GraphSource> {
+        let unseen = || Arc::new(GraphSource { graph, first: None, lists: FxHashMap::default() });
+        self.graphs.get_or_insert(graph, unseen)
     }
 
     /// A list joins a capture by the very append that waits for a captured event.
@@ -123,14 +131,24 @@ impl Captures {
         let mut state = self.state.lock();
         state.members.entry(list).or_insert_with(|| info.clone());
         state.unclaimed += usize::from(is_viewed);
+        state.last = Some((list, correlation::thread_id()));
     }
 
-    /// A capture that began and ended unseen was made with calls that are not traced, and will be
-    /// replayed with them too. Its operations count as lost once.
+    /// A capture that ended unseen was made with calls that are not traced, and will be replayed
+    /// with them too. Its operations count as lost once.
     pub(in crate::gpu) fn count_unseen(&self) {
-        let mut state = self.state.lock();
-        if state.open.is_empty() {
-            loss::count(loss::UNSUPPORTED_OPERATION, std::mem::take(&mut state.unclaimed));
+        let State { open, members, unclaimed, last } = &mut *self.state.lock();
+        // The thread that is capturing on a list cannot be in a call on it now.
+        let own = last.filter(|(_, thread)| *thread == correlation::thread_id());
+        let has_ended = match own.and_then(|(list, _)| members.get_key_value(&list)) {
+            _ if *unclaimed == 0 => return,
+            Some((list, info)) => {
+                !info.device.extensions.is_capturing(info.driver().unwrapped(*list))
+            }
+            None => open.is_empty(),
+        };
+        if has_ended {
+            loss::count(loss::UNSUPPORTED_OPERATION, std::mem::take(unclaimed));
         }
     }
 

@@ -6,6 +6,7 @@ use crate::driver::{ContextHandle, ExecutableHandle, ListHandle};
 use crate::gpu::lookup::HandleMap;
 use crate::gpu::replay::{GraphCopy, Recording};
 use parking_lot::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 #[derive(Clone)]
@@ -20,6 +21,8 @@ pub struct GraphCopies {
     pub copies: Vec<Arc<GraphCopy>>,
     /// It lasts until the program destroys the graph that it instantiated.
     pub source: Weak<GraphSource>,
+    /// [`Copies::destructions`] when it was instantiated, if that was seen.
+    pub destructions: Option<u64>,
     pub failures: u32,
 }
 
@@ -28,6 +31,7 @@ pub struct Copies {
     pub(in crate::gpu) graphs: HandleMap<ExecutableHandle, GraphCopies>,
     /// Each list's copy, or how often making one has failed.
     pub(in crate::gpu) lists: HandleMap<ListHandle, Result<ListCopy, u32>>,
+    destructions: AtomicU64,
     /// Held while a copy is made, and while things of ours are freed outside their owner's call.
     pub(in crate::gpu) exclusive: Mutex<()>,
 }
@@ -43,6 +47,15 @@ impl ListCopy {
 }
 
 impl Copies {
+    /// The program is destroying a kernel, module or event, to which any graph may refer.
+    pub fn note_destruction(&self) {
+        self.destructions.fetch_add(1, Relaxed);
+    }
+
+    pub(in crate::gpu) fn destructions(&self) -> u64 {
+        self.destructions.load(Relaxed)
+    }
+
     pub fn forget_executable(&self, executable: ExecutableHandle) {
         self.graphs.remove(executable);
     }

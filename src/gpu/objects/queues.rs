@@ -11,14 +11,16 @@ pub struct Queues {
     lanes: HandleMap<QueueHandle, Arc<Lane>>,
     /// The context and engine index that each was created with.
     created: HandleMap<QueueHandle, (ContextHandle, u32)>,
-    /// Each fence's queue, and the ticket after its last submission there.
+    /// The queue that each fence was created for.
+    pub(in crate::gpu) fence_queues: HandleMap<FenceHandle, QueueHandle>,
+    /// Where each fence was last submitted, and the ticket after that submission.
     pub(in crate::gpu) fences: HandleMap<FenceHandle, (QueueHandle, u64)>,
 }
 
 impl Queues {
     pub(super) fn new(devices: &'static Devices) -> Self {
-        let (lanes, created, fences) = Default::default();
-        Self { devices, lanes, created, fences }
+        let (lanes, created, fence_queues, fences) = Default::default();
+        Self { devices, lanes, created, fence_queues, fences }
     }
 
     pub fn created(&self, queue: QueueHandle, context: ContextHandle, index: u32) {
@@ -35,10 +37,11 @@ impl Queues {
     }
 
     pub fn fence_created(&self, fence: FenceHandle, queue: QueueHandle) {
-        self.fences.insert(fence, (queue, 0));
+        self.fence_queues.insert(fence, queue);
     }
 
     pub fn forget_fence(&self, fence: FenceHandle) {
+        self.fence_queues.remove(fence);
         self.fences.remove(fence);
     }
 
@@ -77,6 +80,7 @@ impl Queues {
     pub(in crate::gpu) fn clear(&self) {
         self.lanes.clear();
         self.created.clear();
+        self.fence_queues.clear();
         self.fences.clear();
     }
 }

@@ -22,7 +22,8 @@ const BLOCK: usize = 2_048;
 /// One of the lists on which the copy was captured. The first is the graph's own.
 pub struct Branch {
     pub info: ListInfo,
-    pub list: ListHandle,
+    /// The first is freed early. The driver may run the other branches on theirs.
+    pub list: Option<ListHandle>,
     pub steps: Vec<Step>,
 }
 
@@ -60,12 +61,18 @@ type Slot = (usize, Range<usize>);
 impl GraphCopy {
     /// Ends the capture. `is_whole` says that every command was copied.
     pub fn finish(mut self, is_whole: bool) -> Option<Arc<Self>> {
+        // Each operation's append time becomes its place in the order of the appends.
+        let steps = self.branches.iter_mut().flat_map(|branch| &mut branch.steps);
+        let mut origins: Vec<_> =
+            steps.flat_map(|it| &mut it.operation).map(|it| &mut it.origin).collect();
+        origins.sort_by_key(|origin| origin.appended);
+        origins.into_iter().zip(0..).for_each(|(origin, place)| origin.appended = place);
         let steps = || self.branches.iter().flat_map(|branch| &branch.steps);
         let views = steps().flat_map(|step| &step.operation).map(|it| it.work.view());
         (self.events, self.views) =
             (steps().filter_map(|it| it.own).collect(), views.reduce(Views::union));
         self.shows_events = steps().any(|step| step.signal.is_some());
-        let Some(&Branch { ref info, list, .. }) = self.branches.first() else {
+        let Some(&Branch { ref info, list: Some(list), .. }) = self.branches.first() else {
             return is_whole.then(|| Arc::new(self));
         };
         let driver = info.driver();
@@ -81,6 +88,7 @@ impl GraphCopy {
         let is_whole = is_whole && (!needs_query || append_query().is_ok());
         self.graph = driver.end_capture(list).ok();
         self.executable = Some(driver.instantiate(self.graph.filter(|_| is_whole)?).ok()?);
+        self.branches[0].list.take_if(|list| driver.destroy_list(*list).is_ok());
         Some(Arc::new(self))
     }
 
@@ -168,7 +176,10 @@ impl Drop for GraphCopy {
             // Destroying a graph writes to each event that it signals.
             let graph = self.graph.filter(|_| self.signalled.iter().all(|event| event.is_alive()));
             graph.into_iter().for_each(|graph| driver.destroy_graph(graph));
-            self.branches.iter().for_each(|branch| _ = driver.destroy_list(branch.list));
+            self.branches
+                .iter()
+                .flat_map(|it| it.list)
+                .for_each(|list| _ = driver.destroy_list(list));
             self.stand_ins.iter().for_each(|event| _ = driver.destroy_event(*event));
             let buffers = self.slots.get_mut().blocks.drain(..).chain(self.times.take());
             buffers.for_each(|buffer| driver.free_ticks(buffer));
@@ -202,10 +213,6 @@ impl Replay {
     ) -> Result<Self> {
         let (slot, views) = (copy.take_slot(info)?, Views::enabled());
         Ok(Self { copy, info: info.clone(), engine, origin, views, slot, done, unfinished_at: 0 })
-    }
-
-    pub fn copy(&self) -> &Arc<GraphCopy> {
-        &self.copy
     }
 
     pub fn executable(&self) -> Option<ExecutableHandle> {
@@ -260,10 +267,12 @@ impl Replay {
                 for (step, own) in steps.iter().filter_map(|step| Some((step, step.own?))) {
                     index += 1;
                     let Some(&operation) = step.wanted(self.views) else { continue };
+                    let time = self.origin.appended + operation.origin.appended;
+                    let origin = Origin { appended: time, ..self.origin };
                     let submitted = Submitted {
-                        operation: Operation { origin: self.origin, ..operation },
+                        operation: Operation { origin, ..operation },
                         audience: Audience::of(&operation.work, self.views),
-                        time: self.origin.appended,
+                        time,
                     };
                     let ticks = match &self.slot {
                         Some((block, entries)) => {
@@ -284,7 +293,8 @@ impl Replay {
 impl Execution for Replay {
     fn poll(&mut self, depth: Depth) -> Poll {
         let began = (depth == Depth::All).then(os::now);
-        if !matches!(self.info.driver().ticks(self.done), Ok(Some(_))) {
+        let Ok(is_over) = self.info.driver().is_signalled(self.done) else { return Poll::Failed };
+        if !is_over {
             self.unfinished_at = began.unwrap_or(self.unfinished_at);
             return Poll::Running;
         }
@@ -298,7 +308,7 @@ impl Execution for Replay {
         operations.filter(|operation| operation.work.view().meets(self.views)).count()
     }
 
-    fn abandon(self: Box<Self>) {
-        self.lose(loss::NEVER_FINISHED);
+    fn abandon(self: Box<Self>, reason: loss::Reason) {
+        self.lose(reason);
     }
 }

@@ -165,8 +165,9 @@ impl ListRuns {
         let State { phase, buffers, history, .. } = state;
         let Phase::Running(run @ Run { is_contested: false, .. }) = phase else { return };
         let began = (depth == Depth::All).then(os::now);
-        // After an error the tail is looked at again, by the next collection.
-        let is_over = matches!(self.info.driver().ticks(self.tail), Ok(Some(_)));
+        let Ok(is_over) = self.info.driver().is_signalled(self.tail) else {
+            return phase.end(Phase::Unfollowed(None), loss::DRIVER_ERROR);
+        };
         if is_over {
             for (index, request) in run.saves.drain(..) {
                 buffers[index].get(0).into_iter().zip([request]).for_each(|(it, to)| to.fulfil(it));
@@ -267,5 +268,5 @@ impl Execution for Followed {
     }
 
     /// The list's own reset or destruction deals with it.
-    fn abandon(self: Box<Self>) {}
+    fn abandon(self: Box<Self>, _: loss::Reason) {}
 }

@@ -102,13 +102,15 @@ impl Recording {
         }
     }
 
-    /// Appends commands that save the times in a borrowed event, if the next command could wipe them.
+    /// Call before a command that signals or resets the program's event is appended. If that could
+    /// wipe times that we need, this appends commands that save them, and gives their buffer.
     pub fn save_before(
         &self,
         list: ListHandle,
         event: &ProgramEvent,
         waits: &[EventHandle],
     ) -> Option<usize> {
+        event.before_recorded_signal();
         let is_possible = self.info.runs_kernels() && self.purpose != Purpose::CopyOfGraph;
         (event.may_be_borrowed() && is_possible).then_some(())?;
         self.instrument().ok()?;

@@ -128,7 +128,8 @@ impl Drop for WholeRun {
 impl Execution for WholeRun {
     fn poll(&mut self, depth: Depth) -> Poll {
         let began = (depth == Depth::All).then(os::now);
-        let Ok(Some(end)) = self.markers[1].time() else {
+        let Ok(end) = self.markers[1].time() else { return Poll::Failed };
+        let Some(end) = end else {
             self.history.unfinished_at = began.unwrap_or(self.history.unfinished_at);
             return Poll::Running;
         };
@@ -147,8 +148,8 @@ impl Execution for WholeRun {
         1
     }
 
-    fn abandon(mut self: Box<Self>) {
-        self.submitted.audience.lose(loss::NEVER_FINISHED);
+    fn abandon(mut self: Box<Self>, reason: loss::Reason) {
+        self.submitted.audience.lose(reason);
         self.store.0.lock().count -= self.markers.len();
         self.markers.drain(..).for_each(|marker| marker.info.pool.abandon([marker.event]));
     }

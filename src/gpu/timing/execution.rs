@@ -1,6 +1,7 @@
 //! Work of many commands that a list or queue runs as one, and how far such work has come.
 
 use crate::driver::EventHandle;
+use crate::loss;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ pub enum Depth {
 
 pub enum Poll {
     Running,
+    /// The driver will not say.
+    Failed,
     /// With an event of ours that a command of the immediate list signalled, if any.
     Over(Option<EventHandle>),
 }
@@ -34,8 +37,8 @@ pub trait Execution: Send {
     /// How many records it still owes.
     fn unfinished(&self) -> usize;
 
-    /// Its list or queue is gone. What the device may still use is never freed.
-    fn abandon(self: Box<Self>);
+    /// Its end will not be known. What the device may still use is never freed.
+    fn abandon(self: Box<Self>, reason: loss::Reason);
 }
 
 /// The ticket before which the program has waited for all work of a list or queue.
