@@ -175,19 +175,38 @@ fn whatever_it_was_built_from_may_be_gone() {
 #[test]
 fn a_graph_that_is_instantiated_while_tracing_is_not_old() {
     on_each_device(|p| {
-        let parts = Forked::capture(Gpu::open());
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let source = list.capture(|| (0..3).for_each(|_| list.launch(kernel)));
         p.begin();
-        let graph = parts.source.instantiate();
+        let graph = source.instantiate();
         for _ in 0..3 {
             p.device().pause();
-            (0..4).for_each(|_| parts.list.replay(graph));
+            (0..4).for_each(|_| list.replay(graph));
             p.device().resume();
-            parts.list.wait();
+            list.wait();
             p.verify(12);
             p.disable_all(view::OPERATIONS);
-            parts.run(graph);
+            list.replay(graph);
+            list.wait();
             p.begin();
         }
+    });
+}
+
+#[test]
+fn a_graph_is_not_copied_late_once_a_kernel_has_been_destroyed() {
+    on_each_device(|p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let source = list.capture(|| list.launch(kernel));
+        p.begin();
+        let graph = source.instantiate();
+        kernel.destroy();
+        list.replay(graph);
+        list.wait();
+        assert_eq!(p.take().names(), ["[graph replay]"]);
+        assert_eq!(p.losses(), [(loss::BUILT_BEFORE_TRACING, 1)]);
     });
 }
 

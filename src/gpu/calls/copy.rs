@@ -3,7 +3,7 @@
 
 use crate::driver::{EventHandle, Extensions, GraphHandle, ListFacts, ListHandle};
 use crate::gpu::device::ListInfo;
-use crate::gpu::events::EventKind;
+use crate::gpu::events::{EventKind, RecordedUse, Role};
 use crate::gpu::objects::{Gpu, GraphSource, ListCopy};
 use crate::gpu::replay::{Branch, GraphCopy, Purpose, Recording};
 use level_zero_sys::{
@@ -182,7 +182,8 @@ pub(super) fn of_graph(
             if event.kind.is_internal_to_graphs() {
                 // The program may use it for other work from now on.
                 step.own.inspect(|own| event.disown(*own));
-                step.signal = None;
+                let is_in_doubt = !event.kind.has_known_flags;
+                step.signal = is_in_doubt.then(|| RecordedUse::new(event.clone(), Role::InDoubt));
             }
             if copy.stand_ins.binary_search(&event.handle).is_err() {
                 copy.signalled.push(event);

@@ -147,6 +147,20 @@ impl ProgramEvent {
         if state.is_gone { None } else { state.substitutes.replace(swap) }
     }
 
+    /// A graph has run that may have signalled it, or our event for it. If the program has used it
+    /// for other work since the capture, it is not one that the graph signals for outside.
+    pub fn replayed(&self, swap: Option<Swap>) -> Option<EventHandle> {
+        let state = &mut *self.state.lock();
+        if !matches!(state.signaller, Signaller::Capture(_)) || state.is_gone {
+            return None;
+        }
+        let former = swap.map(|swap| state.substitutes.replace(swap));
+        former.unwrap_or_else(|| {
+            state.substitutes.release();
+            None
+        })
+    }
+
     /// Notes which event the last command appended to a regular list signals in its place.
     pub fn set_recorded_substitute(&self, substitute: Option<(EventHandle, Arc<EventPool>)>) {
         self.state.lock().substitutes.recorded = Some(substitute);

@@ -12,6 +12,8 @@ pub enum Role {
     Borrowed,
     Signalled,
     Reset,
+    /// A graph signals it, but it may be one that only the graph's own commands see.
+    InDoubt,
 }
 
 /// The event counts these, to tell whether other lists can wipe its times.

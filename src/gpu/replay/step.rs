@@ -49,14 +49,14 @@ impl Step {
     pub fn submitted(&self, signaller: Signaller, pool: Option<&Arc<EventPool>>) {
         let Some(RecordedUse { event, role }) = &self.signal else { return };
         let is_kernel = matches!(self.operation, Some(Operation { work: Work::Kernel { .. }, .. }));
-        match (role, self.own.zip(pool)) {
-            (Role::Reset, _) => {}
-            (Role::Swapped, Some((own, pool))) => {
-                let former = event.swapped(signaller, Swap { event: own, pool, is_kernel });
-                former.into_iter().for_each(|former| pool.recycle([former]));
-            }
-            _ => event.signalled(signaller),
-        }
+        let swap = self.own.zip(pool).map(|(own, pool)| Swap { event: own, pool, is_kernel });
+        let former = match (role, swap) {
+            (Role::Reset, _) => None,
+            (Role::InDoubt, _) => event.replayed(swap),
+            (Role::Swapped, Some(swap)) => event.swapped(signaller, swap),
+            _ => return event.signalled(signaller),
+        };
+        former.zip(pool).inspect(|(former, pool)| pool.recycle([*former]));
     }
 
     /// Gives up our event. It can be used again only if the device is done with it.

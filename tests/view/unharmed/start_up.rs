@@ -140,7 +140,7 @@ fn a_flush_fails_for_work_on_a_list_that_the_loader_cannot_describe() {
         let immediate = gpu.unordered_immediate_list();
         let regular = gpu.closed_list(|list| list.launch(kernel));
         p.start(&[view::KERNEL]);
-        for old_work in [&(|| immediate.launch(kernel)) as &dyn Fn(), &|| queue.run(regular)] {
+        for old_work in [&(|| queue.run(regular)) as &dyn Fn(), &|| immediate.launch(kernel)] {
             old_work();
             queue.run(gpu.closed_list(|list| list.launch(kernel)));
             p.device().wait_idle();
@@ -149,6 +149,9 @@ fn a_flush_fails_for_work_on_a_list_that_the_loader_cannot_describe() {
             assert_eq!(buffers::take_records().operations().len(), 1);
             assert_eq!(p.flush(), code::SUCCESS);
         }
+        // A queue is known once it has run a list that is.
+        queue.run(regular);
+        assert_eq!(p.take().names(), ["[command list]"]);
     });
 }
 
