@@ -75,6 +75,8 @@ pub fn zeCommandListAppendQueryKernelTimestamps(
     let objects: Vec<Ref<Event>> = events.objects(queried)?;
     let offsets = match offsets.read(objects.len()) {
         Ok(given) => given.to_vec(),
+        // A capture of Intel's driver keeps an array of zeros in place of none.
+        Err(_) if CONFIG.profile.traps && list.state().capture.is_some() => vec![0; objects.len()],
         Err(_) => {
             (0..objects.len()).map(|n| n * size_of::<ze_kernel_timestamp_result_t>()).collect()
         }

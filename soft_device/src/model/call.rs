@@ -36,6 +36,9 @@ impl Call {
     }
 
     pub fn bind(mut self, target: Target, list: usize) -> Outcome<Command> {
+        if !target.immediate {
+            self.waits.iter().for_each(|event| event.unconvert_if_timed());
+        }
         let mut waits = bind_waits(&self.waits)?;
         if let Operation::QueryTimestamps(query) = &mut self.operation {
             let sources = self.queried.iter().map(|event| event.current().unwrap_or_default());

@@ -311,6 +311,15 @@ impl Event {
         Ok(place)
     }
 
+    /// A regular list's wait makes a timestamp pool event ordinary for good. If it was converted,
+    /// the wait is then for a place that its last signal does not write.
+    pub fn unconvert_if_timed(&self) {
+        if self.timed && self.place.is_some() {
+            let mut state = self.state();
+            (state.list_kinds, state.convertible, state.counter) = (0, false, None);
+        }
+    }
+
     /// Lets a counter-based event refer to a command that was bound earlier.
     pub fn refer_to(&self, counter: Arc<Completion>, position: Position) {
         let mut state = self.state();

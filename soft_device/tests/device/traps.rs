@@ -1,6 +1,7 @@
 //! What Intel's driver does that a program or a tracer may not expect.
 
 use crate::*;
+use std::ptr::{null, null_mut};
 
 const LUNAR_LAKE: (&str, &str) = (settings::PROFILE, "traps_lnl");
 
@@ -271,4 +272,46 @@ fn a_list_that_is_executed_again_too_early_skips_to_its_last_execution() {
             assert_eq!(skipped.status() == ZE_RESULT_SUCCESS, runs.contains(&"Between"));
         });
     }
+}
+
+#[test]
+fn a_captured_query_without_offsets_writes_every_result_to_the_first_place() {
+    for variables in [&[][..], &[TRAPS]] {
+        with(variables, |gpu, _| {
+            let (list, to, none) = (gpu.immediate_list(), gpu.host_memory(64), null_mut());
+            let events = [(); 2].map(|()| gpu.event(EventKind::Timestamp));
+            to.write(&[0; 64]);
+            let graph = list.capture(|| {
+                events.iter().for_each(|&it| list.signalling(it).launch(gpu.kernel("Square")));
+                let (list, events) = (list.raw(), &mut events.map(Event::raw));
+                ze_ok!(zeCommandListAppendQueryKernelTimestamps(
+                    list,
+                    2,
+                    events.as_mut_ptr(),
+                    to.raw(),
+                    null(),
+                    none,
+                    0,
+                    none.cast()
+                ));
+            });
+            list.replay(graph.instantiate());
+            list.wait();
+            let written = [0, 32].map(|offset| written_ticks(&to.read()[offset..]).kernelStart);
+            let [first, second] = events.map(|event| event.ticks().kernelStart);
+            assert_eq!(written, if variables.is_empty() { [first, second] } else { [second, 0] });
+        });
+    }
+}
+
+#[test]
+fn a_regular_list_waits_for_ever_on_a_converted_timestamp_event() {
+    with(&[TRAPS], |gpu, device| {
+        for kind in [EventKind::Plain, EventKind::Timestamp] {
+            let (list, event) = (gpu.immediate_list(), gpu.event(kind));
+            list.signalling(event).launch(gpu.kernel("Square"));
+            gpu.queue().execute(&[gpu.closed_list(|list| list.wait_on_event(event))]);
+            assert_eq!(device.wait_idle(), kind == EventKind::Plain);
+        }
+    });
 }
