@@ -105,7 +105,9 @@ impl Driver {
     ) -> Result<()> {
         let (list, place) = (list.raw(), buffer.address(0..events.len()));
         let (signal, (count, events)) = (raw_signal(signal), raw_events(events));
-        let (offsets, waits) = (ptr::null(), ptr::null_mut());
+        // In a graph, Intel's driver takes missing offsets for zeros.
+        let offsets: Vec<_> = (0..count as usize).map(|index| index * size_of::<Ticks>()).collect();
+        let (offsets, waits) = (offsets.as_ptr(), ptr::null_mut());
         // SAFETY: the buffer has room for `count` results.
         unsafe {
             call!(

@@ -8,7 +8,7 @@ use crate::gpu::device::{ListInfo, Shortage};
 use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
 use crate::gpu::timing::{Audience, Execution, Pending, Progress, Source, Submitted};
 use crate::pipeline::event::{Engine, Operation, Work};
-use crate::{loss, os};
+use crate::{loss, os, sycl};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -176,7 +176,9 @@ impl Recording {
     pub fn change_launch(&self, id: u64, change: impl FnOnce(&mut Work)) {
         let steps = &mut self.state.lock().steps;
         let step = steps.iter_mut().rfind(|step| step.command_id == Some(id));
-        step.and_then(|step| step.operation.as_mut()).map(|operation| change(&mut operation.work));
+        if let Some(Step { operation: Some(operation), .. }) = step {
+            change(&mut operation.work);
+        }
     }
 
     /// Whether the command signals our event only because the program gave it none.
@@ -231,13 +233,15 @@ impl Recording {
             let runs = runs.ok_or(loss::DRIVER_ERROR)?;
             runs.reset(&state.steps, is_timed).map(|()| (runs, engine))
         });
+        let queue = sycl::graph_queue();
         let (mut pending, mut saves) = (VecDeque::new(), Vec::new());
         for step in &state.steps {
             let operation = step.wanted(views).filter(|_| ready.is_ok());
             let (request, loan) = step.before_run(operation.is_some());
             saves.extend(step.save.zip(request));
             let source = step.own.map(Source::Own).or(loan.map(Source::Borrowed));
-            pending.extend(operation.zip(source).map(|(&operation, source)| {
+            pending.extend(operation.zip(source).map(|(&(mut operation), source)| {
+                operation.origin.sycl.queue = queue.unwrap_or(operation.origin.sycl.queue);
                 let audience = Audience::of(&operation.work, views);
                 Pending { submitted: Submitted { operation, audience, time }, source }
             }));

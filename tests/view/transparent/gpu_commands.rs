@@ -6,6 +6,9 @@ use crate::exact::Way;
 use harness::Outcome;
 use harness::prelude::*;
 
+/// A launch: its event, and how it is submitted.
+type Launched = (Option<EventKind>, Way);
+
 const LAUNCHES: u32 = 100;
 
 /// Each kind of launch, by its signal event and its list.
@@ -31,7 +34,7 @@ fn note_commands(p: &Probe, is_traced: bool) {
 }
 
 /// The kinds of launch that take over two commands more in `ours`, with both numbers.
-fn excess(ours: Outcome, other: Outcome) -> Vec<((Option<EventKind>, Way), (u64, u64))> {
+fn excess(ours: Outcome, other: Outcome) -> Vec<(Launched, (u64, u64))> {
     // Rounding drops what a list takes only once.
     let per_launch = |note: &String| {
         let commands: f64 = note.split_once(": ").unwrap().1.parse().unwrap();

@@ -11,7 +11,8 @@ fn a_counter_based_event_on_a_list_that_may_not_signal_it() {
         let gpu = Gpu::open();
         let (kernel, queue) = (gpu.kernel("Square"), gpu.queue());
         let (host, device) = (gpu.host_memory(4096), gpu.device_memory(4096));
-        let mismatches: [(u32, fn(Gpu) -> List, bool); 4] = [
+        type MakeList = fn(Gpu) -> List;
+        let mismatches: [(u32, MakeList, bool); 4] = [
             (ANY_LIST, Gpu::unordered_immediate_list, true),
             (ANY_LIST, |gpu| gpu.regular_list(0), false),
             (REGULAR, Gpu::immediate_list, true),
