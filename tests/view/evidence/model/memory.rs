@@ -5,6 +5,8 @@ use harness::prelude::*;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub const CELL_SIZE: usize = 512;
+/// The emulated GPU takes transfers that adjoin for the parts of one.
+const STRIDE: usize = CELL_SIZE + 64;
 
 pub struct Cells {
     all: Vec<Memory>,
@@ -13,9 +15,9 @@ pub struct Cells {
 
 impl Cells {
     pub fn new(gpu: Gpu, count: usize) -> Self {
-        let whole = gpu.host_memory(count * CELL_SIZE);
+        let whole = gpu.host_memory(count * STRIDE);
         whole.write(&vec![0; whole.size]);
-        let all = (0..count).map(|index| whole.skip(index * CELL_SIZE).first(CELL_SIZE)).collect();
+        let all = (0..count).map(|index| whole.skip(index * STRIDE).first(CELL_SIZE)).collect();
         Self { all, used: 0 }
     }
 
