@@ -5,8 +5,9 @@ use super::{kernel, work::Work};
 use crate::doctor::client::{Client, Records};
 use crate::level_zero::{Device, Gpu, List, Module, require};
 use crate::probe::doing;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use pti_sys::pti_view_kind::{self, *};
+use pti_sys::ptix_loss_reason::PTIX_LOSS_BUILT_BEFORE_TRACING;
 use std::mem;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -38,6 +39,8 @@ pub struct Lab {
     /// The traced operations that have finished since the last comparison.
     entries: Mutex<Vec<Entry>>,
     compared: AtomicUsize,
+    /// The runs of work from before tracing. Each must be counted as a loss.
+    whole_runs: AtomicUsize,
 }
 
 impl Lab {
@@ -46,8 +49,8 @@ impl Lab {
         doing("building the kernel");
         let gpu = Gpu::open(device)?;
         let module = gpu.module(&kernel::spirv())?;
-        let (is_tracing, entries, compared) = Default::default();
-        Ok(Self { gpu, module, is_traced, is_tracing, entries, compared })
+        let (is_tracing, entries, compared, whole_runs) = Default::default();
+        Ok(Self { gpu, module, is_traced, is_tracing, entries, compared, whole_runs })
     }
 
     /// The same on another device.
@@ -113,11 +116,25 @@ impl Lab {
         self.entries.lock().expect("no holder panics").extend(entries);
     }
 
-    /// Flushes, and holds the records against all that has finished. No record may have been lost.
+    pub fn expect_whole_run(&self) {
+        self.whole_runs.fetch_add(1, Relaxed);
+    }
+
+    /// Flushes, and holds the records against all that has finished. No record may have been lost,
+    /// but those inside whole runs.
     pub fn records(&self) -> Result<Records> {
         let client = self.client()?;
         let records = client.take()?;
-        if let Some((_, count, why)) = client.losses()?.first() {
+        let (mut losses, whole_runs) = (client.losses()?, self.whole_runs.load(Relaxed) as u64);
+        if whole_runs > 0 {
+            let old = losses.extract_if(.., |loss| loss.0 == PTIX_LOSS_BUILT_BEFORE_TRACING);
+            let counted: u64 = old.map(|loss| loss.1).sum();
+            ensure!(
+                counted >= whole_runs,
+                "work that ran whole is not counted as built before tracing"
+            );
+        }
+        if let Some((_, count, why)) = losses.first() {
             bail!("the library lost {count} records: {why}");
         }
         let entries = mem::take(&mut *self.entries.lock().expect("no holder panics"));

@@ -42,6 +42,8 @@ pub struct Work<'a> {
     pub is_recording: bool,
     /// Whether a barrier goes before each command.
     pub needs_barriers: bool,
+    /// For commands from before tracing: the name of the one record that each run of them gets.
+    pub whole_run: Option<&'static str>,
     recorded: Vec<Command>,
     in_flight: Vec<Entry>,
 }
@@ -55,6 +57,7 @@ impl<'a> Work<'a> {
             lab,
             is_recording: !list.is_immediate,
             needs_barriers: false,
+            whole_run: None,
             list,
             kernels: [first?, second?],
             slots,
@@ -120,10 +123,15 @@ impl<'a> Work<'a> {
     }
 
     fn note_run(&mut self, command: Command, queue: usize, submitted: Span) {
-        let Command { what, appended, effect } = command;
-        if let Some((slot, rounds)) = effect {
+        if let Some((slot, rounds)) = command.effect {
             self.rounds_of_slot[slot] = self.rounds_of_slot[slot].wrapping_add(rounds);
         }
+        if self.whole_run.is_none() {
+            self.expect_record(command.what, command.appended, queue, submitted);
+        }
+    }
+
+    fn expect_record(&mut self, what: What, appended: Option<Span>, queue: usize, submitted: Span) {
         if self.lab.is_tracing() {
             let List { gpu, is_in_order, .. } = &self.list;
             let site = Site {
@@ -142,6 +150,10 @@ impl<'a> Work<'a> {
     pub fn submit(&mut self, queue: usize, call: impl FnOnce(&List) -> Result<()>) -> Result<()> {
         let span = Span::of(|| call(&self.list))?;
         self.recorded.clone().into_iter().for_each(|command| self.note_run(command, queue, span));
+        if let Some(name) = self.whole_run {
+            self.expect_record(What::Kernel(name.into()), Some(span), queue, span);
+            self.lab.expect_whole_run();
+        }
         Ok(())
     }
 

@@ -27,7 +27,7 @@ fn every_check_passes_under_the_validation_layer() -> Result<()> {
     ]))?;
     said.ends_with(0).has("0 failed").has("ok life-backlog 5000 records");
     assert_eq!(said.labelled("SKIP"), ["late-visitable"], "its flag is unknown to that layer");
-    Said::by(&mut self_test("late-visitable")?)?.ends_with(0).has("ok late-visitable 20 records");
+    Said::by(&mut self_test("late-visitable")?)?.ends_with(0).has("ok late-visitable 2 records");
     said.has("ok cost a launch's call:").has("ok engine-tiles 2 tiles");
 
     let page = fs::read_to_string(workbench::root().join("docs/doctor.md"))?;

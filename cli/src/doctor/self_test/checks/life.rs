@@ -2,9 +2,8 @@
 
 use super::super::lab::Lab;
 use super::lists::{mixture, rerun};
-use crate::level_zero::{EventKind, Events};
-use anyhow::{Result, ensure};
-use pti_sys::ptix_loss_reason::PTIX_LOSS_BUILT_BEFORE_TRACING;
+use crate::level_zero::{EventKind, Events, List};
+use anyhow::Result;
 use std::thread;
 
 /// The list, the kernels and the event have been in use before the library is loaded.
@@ -27,33 +26,18 @@ pub fn late_objects(lab: &Lab) -> Result<String> {
     lab.conclude()
 }
 
-/// Such a list cannot be timed, and the library has to say so.
-pub fn late_regular_list(lab: &Lab) -> Result<String> {
-    let (mut work, queue) = (lab.work(lab.gpu.regular_list(0)?)?, lab.gpu.queue()?);
-    work.launches(2)?;
-    work.list.close()?;
-    lab.start_late()?;
-    work.run(&queue)?;
-    let client = lab.client()?;
-    // With its debugging switches, Intel's driver lets the library copy any list.
-    if client.flush()? > 0 {
-        return lab.conclude();
-    }
-    let is_counted = matches!(client.losses()?[..], [(PTIX_LOSS_BUILT_BEFORE_TRACING, ..)]);
-    ensure!(is_counted, "a list ran without records, and is not counted as built before tracing");
-    Ok("it has no records, and is counted as lost".into())
-}
-
-pub fn late_visitable_list(lab: &Lab) -> Result<String> {
-    let (mut work, queue) = (lab.work(lab.gpu.visitable_list()?)?, lab.gpu.queue()?);
+/// The operations of such a list cannot be timed. Each execution gets one record, and is counted.
+pub fn late_list(lab: &Lab, list: List) -> Result<String> {
+    let (mut work, queue) = (lab.work(list)?, lab.gpu.queue()?);
     let transfer = mixture(&mut work)?;
     work.list.close()?;
+    work.whole_run = Some("[command list]");
     lab.start_late()?;
     for _ in 0..2 {
         work.run(&queue)?;
         transfer.check()?;
     }
-    lab.conclude()
+    Ok(format!("{} of whole executions", lab.conclude()?))
 }
 
 pub fn threads(lab: &Lab) -> Result<String> {

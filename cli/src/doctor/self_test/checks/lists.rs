@@ -112,10 +112,12 @@ pub fn graph(lab: &Lab, before_tracing: bool) -> Result<String> {
     work.is_recording = true;
     let transfer = mixture(&mut work)?;
     let graph = work.list.end_capture()?;
-    // Without this the library cannot see into a graph, and counts its runs as lost.
-    lab.gpu.device.driver.require_extension(ZE_COMMAND_VISIT_EXT_NAME.to_bytes())?;
     if before_tracing {
+        work.whole_run = Some("[graph replay]");
         lab.start_late()?;
+    } else {
+        // Without this the library cannot see into a graph, and counts its runs as lost.
+        lab.gpu.device.driver.require_extension(ZE_COMMAND_VISIT_EXT_NAME.to_bytes())?;
     }
     for _ in 0..RUNS {
         work.submit(work.list.handle as usize, |list| list.replay(&graph))?;
