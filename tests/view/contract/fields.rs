@@ -7,6 +7,8 @@ fn only_operation(p: &Probe, gpu: Gpu, append: impl FnOnce(List)) -> Operation {
     let list = gpu.immediate_list();
     let records = p.observe(view::OPERATIONS, || {
         append(list);
+        // On Lunar Lake, the event that Intel's library gives a fill makes the wait return early.
+        assert!(p.device().wait_idle());
         list.wait();
     });
     let [operation] = records.operations()[..] else { panic!("{records:#?}") };

@@ -88,10 +88,12 @@ fn an_immediate_append_is_submitted_when_its_call_starts() {
     });
 }
 
-/// This shows that the device is fair: Intel's library finds its true durations too.
+/// This shows that the device is fair: Intel's library finds its true durations too. On Lunar Lake
+/// it would add a cache flush to them.
 #[test]
 fn both_libraries_measure_the_true_duration() {
-    case().env(settings::GROUND_TRUTH, "1").env(settings::KERNEL_NS, "300000").compare(|p| {
+    let case = case().software_only().env(settings::GROUND_TRUTH, "1");
+    case.env(settings::KERNEL_NS, "300000").compare(|p| {
         let gpu = Gpu::open();
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let records = p.trace(&[view::KERNEL], || {
