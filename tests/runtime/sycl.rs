@@ -2,6 +2,7 @@
 
 use crate::subscriber::{COMPLETED, Subscriber};
 use crate::{function, with_sycl_runtime};
+use emulated_gpu_control::settings::PRODUCT;
 use harness::{Case, device::is_emulated, prelude::*, truth};
 use soft_device_control::Executed;
 use std::collections::{BTreeMap, BTreeSet};
@@ -128,7 +129,14 @@ fn the_records_of_pointers_and_buffers_are_intels() {
                 Record::Operation(copy) if copy.kind == view::COPY => Some(copy),
                 _ => None,
             });
-            let last = copies.max_by_key(|copy| copy.id).unwrap();
+            let mut copies: Vec<_> = copies.collect();
+            copies.sort_by_key(|copy| copy.id);
+            let [.., upload, last] = &mut copies[..] else { panic!("{copies:?}") };
+            // On an integrated GPU, the second adapter uploads a buffer in a call without a queue.
+            let is_integrated = env::var(PRODUCT).is_ok_and(|product| product == "lnl");
+            if is_integrated && upload.sycl_queue == NO_QUEUE {
+                upload.sycl_queue = queue;
+            }
             assert_eq!(last.sycl_queue, p.either(Difference::QueueOfLastCopy, queue, 0));
             last.sycl_queue = queue;
             p.note_records(&records);
@@ -218,7 +226,9 @@ fn a_task_begins_with_its_launch_call() {
         start_runtime(p);
         let records = trace(p, PYTORCH, &["one_kernel"]);
         let (kernel, call) = (kernels(&records)[0], records.calls()[0]);
-        assert_eq!(kernel.sycl_enqueue_begin, call.start);
+        // Intel's library converts each of the two on its own, which can part them a little.
+        let slack = if p.is_ours() { 0 } else { 1000 };
+        assert!(kernel.sycl_enqueue_begin.abs_diff(call.start) <= slack, "{kernel:?} {call:?}");
         let is_same = kernel.sycl_task_begin == call.start;
         assert_eq!(is_same, p.either(Difference::TaskBegin, true, false));
     });
@@ -302,7 +312,9 @@ fn a_graph_built_before_tracing_is_counted_as_lost_unless_the_mode_is_full() {
                 p.start(&[]);
                 scenario("build_graph");
                 let records = trace(p, PYTORCH, &["run_graph", "run_graph"]);
-                assert_eq!(records.operations().len(), operations);
+                let (whole_runs, own): (Vec<_>, Vec<_>) =
+                    records.names().into_iter().partition(|name| *name == "[command list]");
+                assert_eq!((own.len(), whole_runs.is_empty()), (operations, operations > 0));
                 assert_eq!(p.lost(loss::BUILT_BEFORE_TRACING) > 0, operations == 0);
             });
         });
