@@ -67,8 +67,8 @@ pub fn explain(reason: Reason) -> &'static CStr {
               building it, or set PTI_COLLECTION_MODE=0 and call ptiViewSetCallbacks before building it."
         }
         OVERWRITTEN => {
-            c"An operation's times were overwritten before they could be read: wait for a list on a \
-              copy-only queue before running it again."
+            c"An operation's times were overwritten before they could be read: wait for a list, or a \
+              graph on a copy engine, before running it again."
         }
         NEVER_FINISHED => {
             c"A list or context was destroyed while its operations were unfinished: wait for them first."

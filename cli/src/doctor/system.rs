@@ -45,7 +45,11 @@ const OBSTACLES: &[Obstacle] = &[
     ("PTI_SYSMAN_ZESINIT", is_off, "lets a program's own zesInit end tracing, and hides engines"),
     ("PTI_VIEW_DRIVER_API", is_off, "stops all records of Level Zero calls"),
     ("PTI_VIEW_RUNTIME_API", is_off, "stops all records of SYCL calls"),
-    ("PTIX_COPY_OLD_WORK", is_own_off, "loses the records of graphs built before tracing"),
+    (
+        "PTIX_COPY_OLD_WORK",
+        is_own_on,
+        "can crash the driver when a graph built before tracing runs",
+    ),
     (
         "XPTI_TRACE_ENABLE",
         |value| matches!(value, "0" | "false"),
@@ -69,8 +73,8 @@ fn is_off(value: &str) -> bool {
     value.parse::<i64>().map_or(value == "OFF", |number| number != 1)
 }
 
-fn is_own_off(value: &str) -> bool {
-    is_off(value) || ["off", "false", "no"].contains(&&*value.to_lowercase())
+fn is_own_on(value: &str) -> bool {
+    !is_off(value) && !["off", "false", "no"].contains(&&*value.to_lowercase())
 }
 
 pub fn findings() -> Vec<Finding> {
@@ -123,7 +127,7 @@ mod tests {
         for (name, harmless, harmful) in [
             ("PTI_VIEW_DRIVER_API", "ON", " OFF"),
             ("PTI_SYSMAN_ZESINIT", "1", "0"),
-            ("PTIX_COPY_OLD_WORK", "on", "off"),
+            ("PTIX_COPY_OLD_WORK", "off", "on"),
             ("ZE_AFFINITY_MASK", "", "1"),
             ("INTEL_LIBITTNOTIFY64", "/x/libpti_view.so.1", "/vtune/libittnotify_collector.so"),
             ("ONEAPI_DEVICE_SELECTOR", "opencl:cpu;level_zero:*", "opencl:gpu"),

@@ -17,8 +17,7 @@ use lab::{Lab, Untraced};
 const MOST_HANGS: usize = 3;
 
 /// With each of these a user gives up a promise that is checked. An empty value counts as unset.
-const WAIVERS: [&str; 3] =
-    ["PTI_VIEW_DRIVER_API", "PTIX_COPY_OLD_WORK", "PTIX_KEEP_UNKNOWN_EVENTS"];
+const WAIVERS: [&str; 2] = ["PTI_VIEW_DRIVER_API", "PTIX_COPY_OLD_WORK"];
 
 /// The names of some checks.
 pub type Selection = Vec<&'static str>;

@@ -123,11 +123,10 @@ fn each_fault_of_a_library_fails_a_check() -> Result<()> {
 
 #[test]
 fn settings_that_give_up_a_promise_fail_no_check() -> Result<()> {
-    let said = Said::by(self_test("view-correlation,late-timestamps,late-graph")?.envs([
-        ("PTI_VIEW_DRIVER_API", "0"),
-        ("PTIX_COPY_OLD_WORK", "0"),
-        ("PTIX_KEEP_UNKNOWN_EVENTS", "1"),
-    ]))?;
+    let said = Said::by(
+        self_test("view-correlation,late-timestamps,late-graph")?
+            .envs([("PTI_VIEW_DRIVER_API", "0"), ("PTIX_COPY_OLD_WORK", "1")]),
+    )?;
     said.ends_with(0).has("ok view-correlation").has("ok late-timestamps").has("ok late-graph");
     Ok(())
 }
