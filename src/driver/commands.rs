@@ -12,10 +12,6 @@ fn raw_events(events: &[EventHandle]) -> (u32, *mut ze_event_handle_t) {
     (events.len() as u32, start.cast_mut().cast())
 }
 
-fn raw_signal(signal: Option<EventHandle>) -> ze_event_handle_t {
-    signal.map_or(ptr::null_mut(), EventHandle::raw)
-}
-
 impl Driver {
     /// A regular list, or an asynchronous immediate one if the facts have an engine index.
     pub fn create_list(&self, facts: ListFacts) -> Result<ListHandle> {
@@ -73,7 +69,8 @@ impl Driver {
         signal: Option<EventHandle>,
         waits: &[EventHandle],
     ) -> Result<()> {
-        let (signal, (count, waits)) = (raw_signal(signal), raw_events(waits));
+        let (signal, (count, waits)) =
+            (signal.map_or(ptr::null_mut(), EventHandle::raw), raw_events(waits));
         // SAFETY: the events outlive the call.
         unsafe { call!(self, zeCommandListAppendBarrier(list.raw(), signal, count, waits)) }
     }
@@ -101,19 +98,25 @@ impl Driver {
         list: ListHandle,
         events: &[EventHandle],
         buffer: &TickBuffer,
-        signal: Option<EventHandle>,
     ) -> Result<()> {
         let (list, place) = (list.raw(), buffer.address(0..events.len()));
-        let (signal, (count, events)) = (raw_signal(signal), raw_events(events));
+        let (count, events) = raw_events(events);
         // In a graph, Intel's driver takes missing offsets for zeros.
-        let offsets: Vec<_> = (0..count as usize).map(|index| index * size_of::<Ticks>()).collect();
-        let (offsets, waits) = (offsets.as_ptr(), ptr::null_mut());
-        // SAFETY: the buffer has room for `count` results.
+        let offsets = if count > 1 { buffer.offsets().as_ptr() } else { ptr::null() };
+        let none = ptr::null_mut();
+        // SAFETY: the buffer has room for `count` results, and it and its offsets outlive the command.
         unsafe {
             call!(
                 self,
                 zeCommandListAppendQueryKernelTimestamps(
-                    list, count, events, place, offsets, signal, 0, waits
+                    list,
+                    count,
+                    events,
+                    place,
+                    offsets,
+                    none,
+                    0,
+                    none.cast()
                 )
             )
         }

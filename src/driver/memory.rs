@@ -2,6 +2,7 @@
 
 use super::*;
 use level_zero_sys::*;
+use once_cell::sync::OnceCell;
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -19,6 +20,7 @@ pub struct TickBuffer {
     context: ContextHandle,
     start: NonNull<Ticks>,
     count: usize,
+    offsets: OnceCell<Vec<usize>>,
 }
 
 // SAFETY: the allocation belongs to this value alone.
@@ -30,6 +32,11 @@ impl TickBuffer {
     pub(super) fn address(&self, entries: Range<usize>) -> *mut std::ffi::c_void {
         assert!(entries.start <= entries.end && entries.end <= self.count);
         self.start.as_ptr().wrapping_add(entries.start).cast()
+    }
+
+    /// Each entry's place in bytes. The device reads them when a query runs.
+    pub(super) fn offsets(&self) -> &[usize] {
+        self.offsets.get_or_init(|| (0..self.count).map(|it| it * size_of::<Ticks>()).collect())
     }
 
     pub fn get(&self, index: usize) -> Option<Ticks> {
@@ -75,7 +82,7 @@ impl Driver {
             })?;
             let start = NonNull::new(start).ok_or(DriverError)?.cast::<Ticks>();
             start.write_bytes(0, count);
-            Ok(TickBuffer { context, start, count })
+            Ok(TickBuffer { context, start, count, offsets: OnceCell::new() })
         }
     }
 

@@ -218,7 +218,10 @@ hooks! { a, s;
             s.gpu.events.forget(a.hEvent.handle()?)
         },
     }
-    zeEventHostReset => { before: collect::before_host_reset(s.gpu, a.hEvent.handle()?, s.cache), }
+    zeEventHostReset => {
+        before: collect::before_host_reset(s.gpu, a.hEvent.handle()?, s.cache),
+        success: collect::after_host_reset(s.gpu, a.hEvent.handle()?, s.cache),
+    }
     zeEventHostSignal => { before: collect::before_host_signal(s.gpu, a.hEvent.handle()?, s.cache), }
     zeEventQueryKernelTimestamp => { success: answers::kernel_timestamp(a, s), }
     zeEventQueryTimestampsExp => { before: answers::note_count(&a.pCount, s), success: answers::timestamps(a, s), }

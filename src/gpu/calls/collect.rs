@@ -103,6 +103,13 @@ pub fn before_host_reset(gpu: &Gpu, event: EventHandle, cache: &mut ThreadCache)
     gpu.events.cached(event, &mut cache.events).inspect(|event| event.before_host_reset());
 }
 
+#[inline]
+pub fn after_host_reset(gpu: &Gpu, event: EventHandle, cache: &mut ThreadCache) {
+    if gpu.events.cached(event, &mut cache.events).is_some_and(|it| it.kind.may_be_counter) {
+        gpu.events.is_ordinary(event);
+    }
+}
+
 pub fn before_host_signal(gpu: &Gpu, event: EventHandle, cache: &mut ThreadCache) {
     gpu.events.cached(event, &mut cache.events).inspect(|event| event.before_host_signal());
 }

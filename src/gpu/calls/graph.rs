@@ -44,6 +44,7 @@ pub struct Replaying {
     views: Views,
     /// It tells which of the program's events the graph signals, even if it does not run.
     copy: Option<Arc<GraphCopy>>,
+    runs_copy: bool,
     /// Or else why the operations get no records.
     replay: Result<Replay, loss::Reason>,
     /// The signal event for the driver, if it is not the program's.
@@ -91,12 +92,13 @@ impl Replaying {
         if replay.is_ok() {
             appending.keep_silent();
         }
-        Some(Self { lane, list: command.list, origin, views, copy, replay, signal })
+        let runs_copy = replay.is_ok() || copy.as_ref().is_some_and(|copy| copy.must_run());
+        Some(Self { lane, list: command.list, origin, views, copy, runs_copy, replay, signal })
     }
 
     /// What to replay in place of the program's graph.
     pub fn graph(&self) -> Option<ExecutableHandle> {
-        self.replay.as_ref().ok()?.executable()
+        self.copy.as_ref().filter(|_| self.runs_copy)?.executable()
     }
 
     pub fn destination(&self) -> (Engine, Option<ListHandle>) {
@@ -116,7 +118,7 @@ impl Replaying {
         appending: &mut Appending,
         cache: &ThreadCache,
     ) {
-        let Self { lane, list, origin, views, copy, replay, .. } = self;
+        let Self { lane, list, origin, views, copy, runs_copy, replay, .. } = self;
         if !outcome.accepted {
             replay.into_iter().for_each(Replay::cancel);
             return appending.follow_up(outcome, cache);
@@ -134,7 +136,7 @@ impl Replaying {
         appending.commit(gpu, origin, cache);
         match copy {
             Some(copy) => {
-                copy.replayed(Signaller::List(list, lane.next_ticket()), reason.is_none());
+                copy.replayed(Signaller::List(list, lane.next_ticket()), runs_copy);
                 copy.count_losses(views, reason);
             }
             None => loss::count(loss::BUILT_BEFORE_TRACING, Views::DEVICE.meets(views).into()),

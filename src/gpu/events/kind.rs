@@ -20,6 +20,8 @@ pub struct EventKind {
     pub counter: Option<ze_event_counter_based_flags_t>,
     /// Those are all of its flags.
     pub has_known_flags: bool,
+    /// It counts as ordinary, but its pool may be counter-based.
+    pub may_be_counter: bool,
 }
 
 impl EventKind {
@@ -40,6 +42,7 @@ impl EventKind {
             is_shared: flags & ZE_EVENT_POOL_FLAG_IPC != 0,
             has_scope: false,
             has_known_flags: true,
+            may_be_counter: false,
             counter: counter.map(with_default_list),
         }
     }

@@ -79,6 +79,17 @@ impl Events {
         self.events.remove(event).inspect(|event| event.before_destroy());
     }
 
+    /// The driver has reset the event, which it refuses to do to one that is counter-based.
+    #[cold]
+    pub(super) fn is_ordinary(&self, event: EventHandle) -> Option<()> {
+        let handle = self.driver.pool_of(event)??;
+        self.pools.insert(handle, Pool { is_certain: true, ..self.pools.get(handle)? });
+        // A regular list that signals it goes on with what was known.
+        self.events.get(event).filter(|it| it.recorded_uses.load(Relaxed) == 0)?;
+        self.forget(event);
+        None
+    }
+
     pub fn known(&self, event: EventHandle) -> Option<Arc<ProgramEvent>> {
         self.events.get(event)
     }
@@ -129,10 +140,11 @@ impl Events {
         let has_scope = flushes && pool.kind.is_readable && self.driver.has_signal_scope(event);
         let mut kind = EventKind { has_scope, ..pool.kind };
         if !pool.is_certain {
+            let flags = counter().filter(|&flags| flags != 0);
             // Where it need not flush, the driver makes ordinary events look so for a while.
-            let is_lasting = |flags| flushes || flags != ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
-            kind.counter = counter().filter(|&flags| flags != 0 && is_lasting(flags));
-            kind.is_readable &= kind.counter.is_none();
+            kind.may_be_counter = !flushes && flags == Some(ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE);
+            kind.counter = flags.filter(|_| !kind.may_be_counter);
+            kind.is_readable &= flags.is_none();
         }
         Some((kind, Some(pool.is_gone)))
     }

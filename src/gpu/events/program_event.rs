@@ -41,6 +41,8 @@ struct State {
     signaller: Signaller,
     loans: Loans,
     substitutes: Substitutes,
+    /// The program has asked for the times that a graph gave it.
+    is_read_after_replay: bool,
     is_gone: bool,
 }
 
@@ -221,6 +223,10 @@ impl ProgramEvent {
         *is_gone = true;
     }
 
+    pub fn is_read_after_replay(&self) -> bool {
+        self.state.lock().is_read_after_replay
+    }
+
     pub fn is_alive(&self) -> bool {
         !self.is_gone(self.state.lock().is_gone)
     }
@@ -228,6 +234,7 @@ impl ProgramEvent {
     /// The times that the program would have found in it, had it stayed on the operation.
     pub fn substitute_times(&self) -> Option<(Ticks, &'static Device)> {
         let mut state = self.state.lock();
+        state.is_read_after_replay |= matches!(state.signaller, Signaller::Capture(_));
         let (own, pool) = state.substitutes.current(|pool| self.identity(pool))?;
         Some((self.driver.ticks(own).ok()??, pool.device))
     }
@@ -267,7 +274,8 @@ impl ProgramEvent {
     }
 
     fn identity(&self, pool: &EventPool) -> Option<CounterValue> {
-        self.kind.counter.and_then(|_| pool.device.extensions.counter_value(self.handle))
+        let has_one = self.kind.counter.is_some() || self.kind.may_be_counter;
+        has_one.then(|| pool.device.extensions.counter_value(self.handle))?
     }
 
     fn is_gone(&self, is_destroyed: bool) -> bool {

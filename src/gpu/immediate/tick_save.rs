@@ -41,7 +41,7 @@ impl TickSave {
         let driver = self.info.driver();
         let buffer = self.buffer.insert(driver.allocate_ticks(self.info.facts.context, 1)?);
         let list = *self.list.insert(driver.create_list(self.info.regular_facts())?);
-        driver.append_tick_query(list, &[event], buffer, None)?;
+        driver.append_tick_query(list, &[event], buffer)?;
         driver.append_barrier(list, Some(self.done), &[])?;
         driver.close_list(list)?;
         // A wait on a regular list would change the event, if the driver has made it counter-based.

@@ -8,7 +8,7 @@ use super::step::Step;
 use crate::driver::*;
 use crate::filter::Views;
 use crate::gpu::device::{ListInfo, MOST_EVENTS};
-use crate::gpu::events::{ProgramEvent, Signaller};
+use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
 use crate::gpu::timing::*;
 use crate::pipeline::event::{Engine, Operation, Origin};
 use crate::{loss, os};
@@ -82,7 +82,7 @@ impl GraphCopy {
             if !info.is_in_order() {
                 driver.append_barrier(list, None, &[])?;
             }
-            driver.append_tick_query(list, &self.events, times, None)
+            driver.append_tick_query(list, &self.events, times)
         };
         let needs_query = is_whole && info.runs_kernels() && !self.events.is_empty();
         let is_whole = is_whole && (!needs_query || append_query().is_ok());
@@ -131,6 +131,20 @@ impl GraphCopy {
         let branches = self.branches.iter().filter(|_| self.shows_events);
         let steps = branches.flat_map(|branch| branch.steps.iter().map(move |step| (branch, step)));
         steps.filter(|(_, step)| step.signal.is_some())
+    }
+
+    /// Whether it has to run in place of its original even when nothing is timed. A counter-based
+    /// event takes its times from the graph that was last instantiated with it.
+    pub fn must_run(&self) -> bool {
+        let mut signals = self.signals().flat_map(|(_, step)| &step.signal);
+        signals.any(|RecordedUse { event, role }| match role {
+            Role::InDoubt => event.is_read_after_replay(),
+            _ => event.kind.counter.is_some() && event.kind.has_times,
+        })
+    }
+
+    pub fn executable(&self) -> Option<ExecutableHandle> {
+        self.executable
     }
 
     /// Call before it or its original is replayed.
@@ -213,10 +227,6 @@ impl Replay {
     ) -> Result<Self> {
         let (slot, views) = (copy.take_slot(info)?, Views::enabled());
         Ok(Self { copy, info: info.clone(), engine, origin, views, slot, done, unfinished_at: 0 })
-    }
-
-    pub fn executable(&self) -> Option<ExecutableHandle> {
-        self.copy.executable
     }
 
     /// Call once the driver has accepted the replay, before the program's event is signalled.

@@ -123,7 +123,7 @@ impl Recording {
                     driver.append_wait(list, waits)?;
                 }
                 driver.append_barrier(list, None, &[])?;
-                driver.append_tick_query(list, &[event.handle], buffer, None)?;
+                driver.append_tick_query(list, &[event.handle], buffer)?;
                 driver.append_barrier(list, None, &[])
             },
         )

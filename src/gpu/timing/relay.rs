@@ -14,12 +14,12 @@ pub fn relay(
     own: Option<EventHandle>,
 ) -> bool {
     let driver = info.driver();
-    // A plain signal writes no times into an event of a timestamp pool, and a query can then spin.
-    let needs_barrier = event.kind.has_times && event.kind.counter.is_none();
-    if info.is_in_order() && !needs_barrier && driver.append_signal(list, event.handle).is_ok() {
+    // To an ordinary event, a plain signal gives no times, and takes more commands than a barrier.
+    let is_counter = event.kind.counter.is_some();
+    if info.is_in_order() && is_counter && driver.append_signal(list, event.handle).is_ok() {
         return false;
     }
-    let own = own.filter(|_| !info.is_in_order() && event.kind.counter.is_none());
+    let own = own.filter(|_| !info.is_in_order() && !is_counter);
     if driver.append_barrier(list, Some(event.handle), own.as_slice()).is_err() {
         // The program would hang without its signal, so try the other way to give it.
         if !info.is_in_order() && driver.append_barrier(list, None, &[]).is_err() && own.is_some() {

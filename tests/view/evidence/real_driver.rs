@@ -14,7 +14,8 @@ const NEEDS_HARDWARE: [&str; 2] = ["zeDevicePciGetPropertiesExt", "zesInit"];
 /// submitted. Each must be accounted for, and the driver must refuse no call of the library's.
 fn on_each_product<Work: FnOnce() -> u64>(prepare: impl Fn(Gpu) -> Work) {
     for product in ["pvc", "dg2"] {
-        let outcome = case().driver(Driver::Offline(product)).log("warn").timeout(120).ours(|p| {
+        let case = case().driver(Driver::Offline(product)).env("PTIX_COPY_OLD_WORK", "1");
+        let outcome = case.log("warn").timeout(120).ours(|p| {
             let gpu = Gpu::open();
             let work = prepare(gpu);
             assert_eq!(p.local_available(), code::SUCCESS);
