@@ -73,16 +73,20 @@ pub fn zeCommandListAppendQueryKernelTimestamps(
 ) -> Outcome {
     require(!to.is_null(), ZE_RESULT_ERROR_INVALID_NULL_POINTER)?;
     let objects: Vec<Ref<Event>> = events.objects(queried)?;
-    let offsets = match offsets.read(objects.len()) {
+    let (given, is_captured) = (offsets.read(objects.len()), list.state().capture.is_some());
+    let kept_offsets =
+        given.ok().filter(|_| !is_captured).map(|it| (it.as_ptr() as usize, it.to_vec()));
+    let offsets = match given {
         Ok(given) => given.to_vec(),
         // A capture of Intel's driver keeps an array of zeros in place of none.
-        Err(_) if CONFIG.profile.traps && list.state().capture.is_some() => vec![0; objects.len()],
+        Err(_) if CONFIG.profile.traps && is_captured => vec![0; objects.len()],
         Err(_) => {
             (0..objects.len()).map(|n| n * size_of::<ze_kernel_timestamp_result_t>()).collect()
         }
     };
     let query = TimestampQuery {
         sources: Vec::new(),
+        kept_offsets,
         destinations: offsets.iter().map(|offset| to as usize + offset).collect(),
     };
     let events = events.read(objects.len())?.to_vec();

@@ -145,6 +145,8 @@ pub fn zeCommandListAppendGraphExt(
             engine::alive()?;
             graph.submit_branches(main, call.bind(list.next_target(), list.address())?)
         }
+        // Intel's driver drops the error that it gets for a regular list.
+        None if CONFIG.profile.traps => Ok(()),
         _ => list.append(call, || None),
     }
 }

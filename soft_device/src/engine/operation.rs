@@ -3,6 +3,7 @@
 use super::{Command, Completion, UNWRITTEN};
 use crate::clock::{Clock, host_ns};
 use crate::counters::totals::Work;
+use crate::failure::misuse;
 use crate::kernels::KernelState;
 use level_zero_sys::*;
 use smallvec::SmallVec;
@@ -90,6 +91,9 @@ pub struct Corner {
 pub struct TimestampQuery {
     pub sources: Vec<Arc<Completion>>,
     pub destinations: Vec<usize>,
+    /// The address of the program's offsets, which a GPU reads only when it runs the command, and
+    /// what they were at the append. A capture copies them.
+    pub kept_offsets: Option<(usize, Vec<usize>)>,
 }
 
 impl Operation {
@@ -182,6 +186,12 @@ impl Operation {
             Self::ResetEvent(completion) => completion.reset(),
             Self::WriteGlobalTimestamp { to } => store(*to, clock.global_ticks(host_ns())),
             Self::QueryTimestamps(query) => {
+                if let Some((address, offsets)) = &query.kept_offsets
+                    // SAFETY: the program keeps the array until the command has run.
+                    && unsafe { std::slice::from_raw_parts(*address as *const usize, offsets.len()) } != offsets
+                {
+                    misuse("the offsets of a timestamp query are freed or changed before it runs");
+                }
                 for (source, &to) in query.sources.iter().zip(&query.destinations) {
                     store(to, source.timestamps().unwrap_or(UNWRITTEN));
                 }

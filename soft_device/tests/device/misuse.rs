@@ -208,3 +208,28 @@ fn bad_settings() {
     aborts(&[(settings::CLOCK_HZ, "fast")], "no valid number", |_| ());
     aborts(&[(settings::FAIL, "zeNothing:1:0x1")], "no such function", |_| ());
 }
+
+#[test]
+fn timestamp_queries_that_crash_intels_driver_or_the_gpu() {
+    aborts(&[TRAPS], "never signalled", |gpu| _ = gpu.event(EventKind::CounterTimestamp).ticks());
+    aborts(&[], "offsets of a timestamp query", |gpu| {
+        let (event, to) = (&mut gpu.event(EventKind::Timestamp).raw(), gpu.host_memory(64).raw());
+        let (offsets, none) = (gpu.host_memory(8), std::ptr::null_mut());
+        offsets.write(&[0; 8]);
+        let list = gpu.closed_list(|list| {
+            let (list, offsets) = (list.raw(), offsets.raw().cast());
+            ze_ok!(zeCommandListAppendQueryKernelTimestamps(
+                list,
+                1,
+                event,
+                to,
+                offsets,
+                none,
+                0,
+                none.cast()
+            ));
+        });
+        offsets.write(&[32]);
+        gpu.queue().run(list);
+    });
+}

@@ -315,3 +315,15 @@ fn a_regular_list_waits_for_ever_on_a_converted_timestamp_event() {
         }
     });
 }
+
+#[test]
+fn a_graph_is_left_out_of_a_regular_list() {
+    for (variables, runs) in [(&[][..], vec!["Inner"]), (&[TRAPS], vec![])] {
+        with(variables, |gpu, device| {
+            let list = gpu.immediate_list();
+            let graph = list.capture(|| list.launch(gpu.kernel("Inner"))).instantiate();
+            gpu.queue().run(gpu.closed_list(|list| list.replay(graph)));
+            assert_eq!(finished(device), runs);
+        });
+    }
+}

@@ -69,7 +69,7 @@ fn an_immediate_list_is_destroyed_with_work_in_flight() {
             (0..3).for_each(|_| list.replay(graph));
             list.execute(regular);
             list.destroy();
-            p.verify(12);
+            p.verify(13);
             graph.destroy();
             regular.destroy();
         }

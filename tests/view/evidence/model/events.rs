@@ -55,7 +55,11 @@ impl Program<'_> {
     fn new_event(&mut self, kernel: Kernel, name: &'static str) -> Slot {
         let (gpu, kind) =
             (self.gpu, EventKind::ALL[self.index(if self.is_modern { 6 } else { 2 })]);
-        let has_pool = !matches!(kind, EventKind::Counter | EventKind::CounterTimestamp);
+        let has_pool = match kind {
+            EventKind::Counter => false,
+            EventKind::CounterTimestamp => self.random.u8(..3) == 0,
+            _ => true,
+        };
         let pool = has_pool.then(|| gpu.event_pool(kind, 1));
         let timed =
             if kind.has_timestamps() { ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP } else { 0 };
