@@ -116,18 +116,8 @@ fn a_pool_event_is_reset_by_the_device() {
             }
         });
         assert_eq!(event.status(), ZE_RESULT_NOT_READY);
-        verify_overwritable(p, kind, 3);
+        p.verify(3);
     });
-}
-
-/// A timestamp pool event holds its kernel's only times, and the device may wipe them unread.
-#[track_caller]
-pub fn verify_overwritable(p: &Probe, kind: EventKind, count: usize) {
-    if kind.has_timestamps() && !kind.is_counter_based() {
-        p.verify_or_lost(count, loss::OVERWRITTEN);
-    } else {
-        p.verify(count);
-    }
 }
 
 #[test]

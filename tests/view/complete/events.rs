@@ -1,7 +1,6 @@
 //! Whatever the program does with its events.
 
 use crate::devices::*;
-use crate::exact::verify_overwritable;
 use harness::prelude::*;
 
 /// Runs `body` for each kind of event, made before tracing began and after.
@@ -49,7 +48,7 @@ fn reused_in_flight() {
         }
         p.device().resume();
         list.wait();
-        verify_overwritable(p, kind, 3);
+        p.verify(3);
     });
 }
 
@@ -65,7 +64,7 @@ fn reset_by_another_list() {
         other.reset_event(event);
         assert!(p.device().wait_idle());
         assert_eq!(event.status(), ZE_RESULT_NOT_READY);
-        verify_overwritable(p, kind, 1);
+        p.verify(1);
     });
 }
 

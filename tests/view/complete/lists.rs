@@ -1,7 +1,6 @@
 //! Regular lists, however they are run.
 
 use crate::devices::*;
-use crate::exact::verify_overwritable;
 use harness::prelude::*;
 
 const VISITABLE: u32 = ZE_COMMAND_LIST_FLAG_IN_ORDER | ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING;
@@ -110,7 +109,7 @@ fn a_list_that_resets_its_own_events() {
             });
             (0..3).for_each(|_| queue.run(list));
             assert_eq!(event.status(), ZE_RESULT_NOT_READY);
-            verify_overwritable(p, kind, 6);
+            p.verify(6);
         });
     }
 }
