@@ -10,6 +10,9 @@ use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char};
 use std::mem;
 
+const CONSTRUCT: &[u8] = b"_ZN4sycl3_V16detail14tls_code_loc_tC1Ev";
+pub const QUERY: &[u8] = b"_ZN4sycl3_V16detail14tls_code_loc_t5queryEv";
+
 /// The start of `code_location`. Some builds give the line 64 bits.
 #[repr(C)]
 struct Location {
@@ -35,8 +38,8 @@ pub fn find_runtimes() {
     for library in os::loaded_libraries_named("libsycl") {
         // SAFETY: the signatures are the runtime's, and the library is kept loaded.
         let (Ok(construct), Ok(query)) = (unsafe {
-            let construct = library.get(b"_ZN4sycl3_V16detail14tls_code_loc_tC1Ev");
-            let query = library.get(b"_ZN4sycl3_V16detail14tls_code_loc_t5queryEv");
+            let construct = library.get(CONSTRUCT);
+            let query = library.get(QUERY);
             (construct.map(|found| *found), query.map(|found| *found))
         }) else {
             continue;

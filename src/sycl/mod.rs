@@ -1,10 +1,10 @@
 //! SYCL: a record for each call of the Unified Runtime, and what those calls say about the GPU
 //! operations that are appended inside them.
 
-mod call_events;
 mod calls;
 pub mod hybrid;
 mod location;
+mod proxy;
 mod queues;
 mod thread;
 pub mod xpti;

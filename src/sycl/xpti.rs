@@ -6,27 +6,26 @@
 
 #![allow(unsafe_code)]
 
-use super::call_events::{self, MakeEvent};
-use super::{calls, location, queues, thread};
+use super::{calls, location, proxy, queues, thread};
 use crate::abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
 use crate::filter::Views;
 use crate::pipeline::{catch_up, publish};
 use crate::{environment, loss, os};
 use once_cell::race::OnceBox;
+use std::env;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
-use std::{env, mem};
 
 // Values of `trace_point_type_t`.
-const CALL_BEGIN: u16 = 28;
-const CALL_END: u16 = 29;
+pub(super) const CALL_BEGIN: u16 = 28;
+pub(super) const CALL_END: u16 = 29;
 
 /// While this stream has a listener, the runtime sends its calls there and nowhere else.
 const DEBUG_STREAM: &CStr = c"ur.call.debug";
 
 /// The start of `function_with_args_t`.
 #[repr(C)]
-struct Function {
+pub(super) struct Function {
     id: u32,
     _name: *const c_char,
     /// Null, or the address of each argument.
@@ -51,11 +50,11 @@ struct Dispatcher {
     register_stream: unsafe extern "C" fn(*const c_char) -> u8,
     register_callback: unsafe extern "C" fn(u8, u16, Callback) -> i32,
     force_enabled: unsafe extern "C" fn(bool),
-    make_event: MakeEvent,
     /// Old dispatchers lack it.
-    has_listener: Option<unsafe extern "C" fn(u16, u16) -> bool>,
+    has_listener: Option<proxy::HasListener>,
     /// Its switch is for the whole process, so we leave it alone if anyone else has a say.
     is_ours_to_switch: bool,
+    library: libloading::Library,
 }
 
 static DISPATCHER: OnceBox<Dispatcher> = OnceBox::new();
@@ -79,13 +78,12 @@ impl Dispatcher {
                 register_stream: *library.get(b"xptiRegisterStream").ok()?,
                 register_callback: *library.get(b"xptiRegisterCallback").ok()?,
                 force_enabled: *library.get(b"xptiForceSetTraceEnabled").ok()?,
-                make_event: *library.get(b"xptiMakeEvent").ok()?,
                 has_listener: library.get(b"xptiCheckTraceEnabled").ok().map(|found| *found),
                 is_ours_to_switch: !environment::has_other_subscriber()
                     && !environment::forbids_xpti(),
+                library,
             }
         };
-        mem::forget(library);
         Some(Box::new(dispatcher))
     }
 
@@ -127,14 +125,18 @@ pub fn stream_opens(name: &CStr) {
     let Ok(dispatcher) = DISPATCHER.get_or_try_init(|| Dispatcher::find().ok_or(())) else {
         return log::warn!("{} names no loaded XPTI dispatcher", environment::DISPATCHER);
     };
+    // SAFETY: the name is a C string.
+    let id = || unsafe { (dispatcher.register_stream)(name.as_ptr()) };
     match stream {
         SYCL => location::find_runtimes(),
         CALLS => {
-            if dispatcher.is_ours_to_switch {
-                call_events::suppress(dispatcher.make_event, dispatcher.register_stream as usize);
-            }
             dispatcher.listen(name);
+            if dispatcher.is_ours_to_switch {
+                proxy::stream_of_calls_is(id());
+                proxy::replace_entries(&dispatcher.library);
+            }
         }
+        _ if dispatcher.is_ours_to_switch => proxy::debug_stream_is(id()),
         _ => LOOKS_DUE.store(2, SeqCst),
     }
     OPEN_STREAMS.fetch_or(stream, SeqCst);
@@ -151,7 +153,7 @@ pub fn stream_closes(name: &CStr) {
 /// For each round of the library's thread.
 pub fn look_for_other_subscribers() {
     if LOOKS_DUE.fetch_update(SeqCst, SeqCst, |looks| looks.checked_sub(1)).is_ok()
-        && let Some(dispatcher) = DISPATCHER.get().filter(|found| !found.is_ours_to_switch)
+        && let Some(dispatcher) = DISPATCHER.get()
     {
         dispatcher.follow_other_subscribers();
     }
@@ -189,7 +191,7 @@ fn if_viewed(work: impl FnOnce() -> Option<()>) {
     }
 }
 
-unsafe extern "C" fn call_begins(
+pub(super) unsafe extern "C" fn call_begins(
     _: u16,
     _: *const c_void,
     _: *const c_void,
@@ -207,7 +209,7 @@ unsafe extern "C" fn call_begins(
     });
 }
 
-unsafe extern "C" fn call_ends(
+pub(super) unsafe extern "C" fn call_ends(
     _: u16,
     _: *const c_void,
     _: *const c_void,

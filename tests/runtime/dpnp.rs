@@ -86,6 +86,17 @@ fn calls_that_another_subscriber_draws_to_the_debug_stream_are_recorded() -> Res
     Ok(())
 }
 
+/// Without them all would still be recorded, but more slowly.
+#[test]
+fn the_runtimes_entries_for_xpti_are_found() -> Result<()> {
+    let setup = Setup::new(Pti::Ours, Driver::Software);
+    let mut python = Runtime::Sycl2026.command(setup, dpnp_python()?)?;
+    python.env("PTILOG_LEVEL", "info").args(["-c", SCRIPT]).arg(profiler()?);
+    let outcome = harness::run(&mut python, Duration::from_secs(300));
+    assert!(outcome.stderr.contains("entries for XPTI are at Some"), "{outcome}");
+    Ok(())
+}
+
 #[test]
 fn on_intels_driver_each_kernel_has_a_record_of_its_length() -> Result<()> {
     const KERNEL_NS: u64 = 20_000;
