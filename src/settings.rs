@@ -10,7 +10,7 @@ pub enum Mode {
     Full,
     /// Always, so that every object's creation is seen.
     Hybrid,
-    /// Only while a view needs them.
+    /// Only while a view needs them, apart from the few that watch objects.
     Local,
 }
 
@@ -23,6 +23,8 @@ pub struct Settings {
     pub start_sysman: bool,
     /// Copy graphs and lists that were built while tracing was off, even where that may be unsafe.
     pub copy_old_work: bool,
+    /// Follow graphs and what they refer to while no view is on.
+    pub watch: bool,
     /// Nanoseconds between sweeps, each of which compares our clock with the client's.
     pub sweep_period: u64,
     /// Nanoseconds for which one comparison with a device's clock is used.
@@ -31,9 +33,13 @@ pub struct Settings {
     pub metrics_memory: usize,
 }
 
-pub static SETTINGS: Lazy<Settings> = Lazy::new(|| Settings::read(|name| std::env::var(name).ok()));
+pub static SETTINGS: Lazy<Settings> = Lazy::new(Settings::from_environment);
 
 impl Settings {
+    pub fn from_environment() -> Self {
+        Self::read(|name| std::env::var(name).ok())
+    }
+
     fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
         let text = |name| {
             variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
@@ -54,6 +60,7 @@ impl Settings {
             force_driver_api: text("PTI_VIEW_DRIVER_API").as_deref().map(switch),
             force_runtime_api: text("PTI_VIEW_RUNTIME_API").as_deref().map(switch),
             copy_old_work: text("PTIX_COPY_OLD_WORK").as_deref().is_some_and(own_switch),
+            watch: text("PTIX_WATCH").as_deref().is_none_or(own_switch),
             start_sysman: text("PTI_SYSMAN_ZESINIT").as_deref().is_none_or(switch),
             sweep_period: number("PTI_CONV_CLOCK_SYNC_TIME_NS", 1_000..=1_000_000_000, 10_000_000),
             device_clock_age: number("PTI_DEVICE_SYNC_DELTA", 1..=u64::MAX, 5_000_000),

@@ -2,7 +2,7 @@
 
 use crate::itt::collector;
 use crate::sycl::xpti;
-use crate::{logging, loss};
+use crate::{logging, loss, runtime};
 use std::ffi::{CStr, c_char, c_int, c_uint};
 
 /// # Safety
@@ -23,7 +23,7 @@ unsafe extern "C" fn xptiTraceInit(
     stream: *const c_char,
 ) {
     // SAFETY: the dispatcher passes the stream's name.
-    unsafe { with_stream(stream, xpti::stream_opens) }
+    unsafe { with_stream(stream, |name| xpti::stream_opens(name, runtime::sycl_platform_found)) }
 }
 
 #[unsafe(no_mangle)]

@@ -93,6 +93,12 @@ impl Driver {
             .collect())
     }
 
+    pub fn device_of_only_driver(&self) -> Option<DeviceHandle> {
+        let [driver] = self.drivers[..] else { return None };
+        // SAFETY: there is room for the one handle that is asked for.
+        output(|out| unsafe { call!(self, zeDeviceGet(driver.raw(), &mut 1, out)) }).ok()?.handle()
+    }
+
     /// The driver that lists the device or its parent; failing that, the first.
     pub(super) fn driver_of(&self, device: DeviceHandle) -> DriverHandle {
         let owns = |driver: &&DriverHandle| {

@@ -173,6 +173,12 @@ impl Driver {
         }
     }
 
+    /// The address of the function in each driver that hands it out by name.
+    pub fn functions_named(&self, name: &CStr) -> impl Iterator<Item = (DriverHandle, usize)> {
+        // SAFETY: an address has the size of a pointer, and is not called.
+        self.drivers.iter().filter_map(|&it| Some((it, unsafe { self.by_name(it, name) }?)))
+    }
+
     /// The driver's own handle, which differs where the loader wraps those of older drivers.
     pub fn unwrapped(&self, list: ListHandle) -> ListHandle {
         self.translate(ZEL_HANDLE_COMMAND_LIST, list.raw()).handle().unwrap_or(list)

@@ -6,9 +6,9 @@ use level_zero_sys::*;
 use once_cell::sync::OnceCell;
 
 impl Driver {
-    /// Makes the first call of each of the three initialisers. If the program made one of them
-    /// later, the loader would rebuild its tables and silently stop calling our hooks.
-    pub fn start(with_sysman: bool, observer: Observer) -> std::result::Result<Self, Error> {
+    /// Makes the first call of both initialisers. If the program made one of them later, the loader
+    /// would rebuild its tables and silently stop calling our hooks.
+    pub fn start(observer: Observer) -> std::result::Result<Self, Error> {
         static LOADER: OnceCell<Loader> = OnceCell::new();
         // SAFETY: this is the loader's well-known name.
         let loader = LOADER
@@ -37,14 +37,20 @@ impl Driver {
         if drivers.is_empty() {
             return Err(Error::NoDriver(result));
         }
-        if with_sysman {
-            // SAFETY: takes no pointers. A refusal serves as well as success.
-            unsafe { loader.zesInit(0) };
-        }
         if layer_was_on {
             restart_layer(loader);
         }
         Ok(Self { loader, drivers, observer })
+    }
+
+    /// The same for the third initialiser.
+    pub fn start_sysman(&self) {
+        let layer_was_on = is_layer_on(self.loader);
+        // SAFETY: takes no pointers. A refusal serves as well as success.
+        unsafe { self.loader.zesInit(0) };
+        if layer_was_on {
+            restart_layer(self.loader);
+        }
     }
 
     /// Whether objects made before tracing began can be asked about themselves.

@@ -4,7 +4,9 @@
 use super::arguments::{self, *};
 use super::route::{self, PRIVATE_NAME, STANDARD_NAME};
 use super::{entry, slots, switch};
-use crate::driver::api_of;
+use crate::abi::api_tables::LEVEL_ZERO_APIS;
+use crate::driver::{Driver, DriverHandle, api_of};
+use crate::os;
 use level_zero_sys::*;
 use std::ffi::{CStr, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::*};
@@ -26,15 +28,48 @@ fn hand_out_wrapper(look_up: &LookUp) -> Option<()> {
         return None;
     }
     // SAFETY: the driver has just read it as a C string.
-    let name = unsafe { CStr::from_ptr(look_up.name.get()) }.to_str().ok()?;
-    let (next, wrapper) = private(name).or_else(|| standard(name))?;
+    let name = unsafe { CStr::from_ptr(look_up.name.get()) };
+    let wrapper = wrapper_for(switch::gpu()?.driver, look_up.hDriver.handle()?, name, function)?;
+    look_up.ppFunctionAddress.answer(wrapper as *mut c_void);
+    None
+}
+
+/// Puts wrappers in place of the functions that were handed out before we started, as far as the
+/// object at this address keeps them. A SYCL adapter keeps all of its own in its platform.
+pub fn wrap_functions_in(driver: &Driver, object: usize) -> Option<()> {
+    /// In words, a few times what SYCL 2026.2 needs.
+    const LONGEST_OBJECT: usize = 512;
+    let memory = os::MemoryReader::new()?;
+    let words = memory.words(object, LONGEST_OBJECT);
+    let standard = LEVEL_ZERO_APIS.iter().flatten().map(|api| api.name);
+    for name in private().into_iter().map(|(name, _)| name).chain(standard) {
+        for (owner, function) in driver.functions_named(name) {
+            for (index, _) in words.iter().enumerate().filter(|(_, word)| **word == function) {
+                let Some(wrapper) = wrapper_for(driver, owner, name, function) else { continue };
+                log::info!("{name:?} was handed out earlier, and is wrapped now");
+                // SAFETY: the word points to the function, and the wrapper has that one's type.
+                unsafe { os::replace_word(object + index * size_of::<usize>(), function, wrapper) };
+            }
+        }
+    }
+    None
+}
+
+fn wrapper_for(
+    driver: &Driver,
+    owner: DriverHandle,
+    name: &CStr,
+    function: usize,
+) -> Option<usize> {
+    let private = private().into_iter().find_map(|(it, wrapper)| (it == name).then_some(wrapper));
+    let (next, wrapper) = private.or_else(|| standard(name.to_str().ok()?))?;
     // The function takes the driver's own handles, and the hooks know only the loader's.
-    if function == wrapper || switch::gpu()?.driver.wraps_handles(look_up.hDriver.handle()?) {
+    if function == wrapper || driver.wraps_handles(owner) {
         return None;
     }
     // A wrapper serves one function: that of the first driver to be asked.
     let first = next.compare_exchange(0, function, AcqRel, Acquire).err().unwrap_or(function);
-    (first == function).then(|| look_up.ppFunctionAddress.answer(wrapper as *mut c_void))
+    (first == function).then_some(wrapper)
 }
 
 /// Where a wrapper keeps the driver's function, and the wrapper.
@@ -70,29 +105,40 @@ macro_rules! reordered {
 }
 
 /// The names that Intel's driver has for standard calls.
-fn private(name: &str) -> Option<Wrapper> {
+fn private() -> Vec<(&'static CStr, Wrapper)> {
     type Next = *const c_void;
-    Some(match name {
-        "zeCommandListBeginGraphCaptureExp" => like::<zeCommandListBeginGraphCaptureExt>(),
-        "zeCommandListBeginCaptureIntoGraphExp" => like::<zeCommandListBeginCaptureIntoGraphExt>(),
-        "zeCommandListIsGraphCaptureEnabledExp" => like::<zeCommandListIsGraphCaptureEnabledExt>(),
-        "zeCommandListGetGraphExp" => like::<zeCommandListGetGraphExt>(),
-        "zeCommandListAppendGraphExp" => like::<zeCommandListAppendGraphExt>(),
-        "zeGraphIsEmptyExp" => like::<zeGraphIsEmptyExt>(),
-        "zeGraphDumpContentsExp" => like::<zeGraphDumpContentsExt>(),
-        "zeGraphSetDestructionCallbackExp" => like::<zeGraphSetDestructionCallbackExt>(),
-        "zeGraphDestroyExp" => like::<zeGraphDestroyExt>(),
-        "zeExecutableGraphDestroyExp" => like::<zeExecutableGraphDestroyExt>(),
-        "zeGraphCreateExp" => reordered!(zeGraphCreateExt(
-            hContext: ze_context_handle_t, phGraph: *mut ze_graph_handle_t, pNext: Next
-        )),
-        "zeCommandListEndGraphCaptureExp" => reordered!(zeCommandListEndGraphCaptureExt(
-            hCommandList: ze_command_list_handle_t, phGraph: *mut ze_graph_handle_t, pNext: Next
-        )),
-        "zeCommandListInstantiateGraphExp" => reordered!(zeGraphInstantiateExt(
-            hGraph: ze_graph_handle_t, phExecutableGraph: *mut ze_executable_graph_handle_t,
-            pNext: Next
-        )),
-        _ => return None,
-    })
+    vec![
+        (c"zeCommandListBeginGraphCaptureExp", like::<zeCommandListBeginGraphCaptureExt>()),
+        (c"zeCommandListBeginCaptureIntoGraphExp", like::<zeCommandListBeginCaptureIntoGraphExt>()),
+        (c"zeCommandListIsGraphCaptureEnabledExp", like::<zeCommandListIsGraphCaptureEnabledExt>()),
+        (c"zeCommandListGetGraphExp", like::<zeCommandListGetGraphExt>()),
+        (c"zeCommandListAppendGraphExp", like::<zeCommandListAppendGraphExt>()),
+        (c"zeGraphIsEmptyExp", like::<zeGraphIsEmptyExt>()),
+        (c"zeGraphDumpContentsExp", like::<zeGraphDumpContentsExt>()),
+        (c"zeGraphSetDestructionCallbackExp", like::<zeGraphSetDestructionCallbackExt>()),
+        (c"zeGraphDestroyExp", like::<zeGraphDestroyExt>()),
+        (c"zeExecutableGraphDestroyExp", like::<zeExecutableGraphDestroyExt>()),
+        (
+            c"zeGraphCreateExp",
+            reordered!(zeGraphCreateExt(
+                hContext: ze_context_handle_t, phGraph: *mut ze_graph_handle_t, pNext: Next
+            )),
+        ),
+        (
+            c"zeCommandListEndGraphCaptureExp",
+            reordered!(zeCommandListEndGraphCaptureExt(
+                hCommandList: ze_command_list_handle_t, phGraph: *mut ze_graph_handle_t, pNext: Next
+            )),
+        ),
+        (
+            c"zeCommandListInstantiateGraphExp",
+            reordered!(zeGraphInstantiateExt(
+                hGraph: ze_graph_handle_t, phExecutableGraph: *mut ze_executable_graph_handle_t,
+                pNext: Next
+            )),
+        ),
+        (c"zexCounterBasedEventCreate2", like::<zeEventCounterBasedCreate>()),
+        (c"zexCounterBasedEventOpenIpcHandle", like::<zeEventCounterBasedOpenIpcHandle>()),
+        (c"zexCounterBasedEventCloseIpcHandle", like::<zeEventCounterBasedCloseIpcHandle>()),
+    ]
 }

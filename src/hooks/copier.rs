@@ -1,4 +1,4 @@
-//! Fills a copy of a graph or list: the driver visits the original's commands, and each is appended
+//! Receives the commands of a graph or list as the driver visits them. For a copy, each is appended
 //! again here, between the same steps as when a program appends it.
 
 use super::arguments::{self, Argument, Traced, Visitor};
@@ -7,17 +7,18 @@ use super::entry::{Carried, Hook, Scope};
 use super::operations::{ForEachOperation, Operation, for_each_operation};
 use super::table::Watched;
 use crate::driver::{EventHandle, Extensions};
-use crate::gpu::copy::{Builder, Original};
+use crate::gpu::copy::{Job, Original};
 use crate::gpu::{Gpu, Request, ThreadCache};
 use crate::pipeline::event::{Call, Origin};
 use crate::{names, os};
 use level_zero_sys::*;
 use std::ffi::{c_char, c_void};
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 struct Visit<'a, 'b> {
     gpu: &'static Gpu,
-    builder: &'a mut Builder<'b>,
+    job: Job<'a, 'b>,
     origin: Origin,
     /// Not the thread's, where the copy's lists would outlast the copy.
     cache: ThreadCache,
@@ -29,17 +30,25 @@ struct Visit<'a, 'b> {
 type EventArray<'a> = (&'a Argument<u32>, &'a Argument<*mut ze_event_handle_t>);
 
 impl Visit<'_, '_> {
-    /// Leads a command to the copy. The result holds its new arrays.
+    /// Leads a command to the copy, and gives its new arrays. A survey ends the command here.
     fn redirect(
         &mut self,
         list: &Argument<ze_command_list_handle_t>,
         signal: Option<&Argument<ze_event_handle_t>>,
         inputs: &[EventArray],
-    ) -> Option<Vec<Vec<EventHandle>>> {
-        list.set(self.builder.target(list.handle()?)?.raw());
+    ) -> Option<ControlFlow<(), Vec<Vec<EventHandle>>>> {
+        let builder = match &mut self.job {
+            Job::Copy(builder) => builder,
+            Job::Survey(survey) => {
+                let inputs = inputs.iter().flat_map(|(count, array)| array.handles(count.get()));
+                let events = inputs.copied().chain(signal.and_then(Argument::handle));
+                events.for_each(|event| survey.add_event(event));
+                return Some(Break(()));
+            }
+        };
+        list.set(builder.target(list.handle()?)?.raw());
         let rename = |(count, array): &EventArray| {
-            let events =
-                array.handles(count.get()).iter().map(|event| self.builder.awaited(*event));
+            let events = array.handles(count.get()).iter().map(|event| builder.awaited(*event));
             let mut events: Vec<_> = events.collect::<Option<_>>()?;
             if !events.is_empty() {
                 array.set(events.as_mut_ptr().cast());
@@ -48,14 +57,22 @@ impl Visit<'_, '_> {
         };
         let arrays = inputs.iter().map(rename).collect::<Option<_>>()?;
         if let Some((signal, event)) = signal.and_then(|signal| Some((signal, signal.handle()?))) {
-            signal.set(self.builder.signal(event)?.raw());
+            signal.set(builder.signal(event)?.raw());
         }
-        Some(arrays)
+        Some(Continue(arrays))
     }
 
     fn append_operation<A: Operation>(&mut self, arguments: &A) -> Option<ze_result_t> {
-        let _arrays =
-            self.redirect(arguments.list(), Some(arguments.signal()), &[arguments.wait_array()])?;
+        if let (Job::Survey(survey), Some(Request::Launch { kernel, .. })) =
+            (&mut self.job, arguments.request())
+        {
+            survey.add_kernel(kernel)?;
+        }
+        let Continue(_arrays) =
+            self.redirect(arguments.list(), Some(arguments.signal()), &[arguments.wait_array()])?
+        else {
+            return Some(ZE_RESULT_SUCCESS);
+        };
         let (gpu, cache, mut append) = (self.gpu, &mut self.cache, Carried::default().append);
         arguments.begin(|command, request| append.begin(gpu, command, request, cache));
         let result = arguments.forward(gpu.driver.loader());
@@ -113,7 +130,11 @@ macro_rules! commands {
         $($(impl Visitor<arguments::$name> for CommandVisitor {
             unsafe fn visit($a: &arguments::$name, user_data: *mut c_void) -> ze_result_t {
                 let append = |visit: &mut Visit| {
-                    let _arrays = visit.redirect(&$a.hCommandList, $signal, &$inputs)?;
+                    let Continue(_arrays) = visit.redirect(&$a.hCommandList, $signal, &$inputs)? else {
+                        // A survey cannot follow the kernels of this one call.
+                        let has_kernels = arguments::$name::API == arguments::zeCommandListAppendLaunchMultipleKernelsIndirect::API;
+                        return (!has_kernels).then_some(ZE_RESULT_SUCCESS);
+                    };
                     Some(commands!(@append $hook visit $a $name))
                 };
                 // SAFETY: the caller's duty.
@@ -175,9 +196,9 @@ impl ForEachOperation for Visitors {
 }
 
 /// The copy's operations count as appended by the call in progress.
-pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, &mut Builder) -> bool + use<> {
+pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, Job) -> bool + use<> {
     let (gpu, origin) = (scope.gpu, scope.origin_now());
-    move |extensions, original, builder| {
+    move |extensions, original, job| {
         let mut visitors = Visitors::default();
         for_each_operation(&mut visitors);
         add_commands(&mut visitors);
@@ -186,7 +207,7 @@ pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, &mut Builder) -> 
             (&raw const *visitor).cast()
         });
         let mut visit =
-            Visit { gpu, builder, origin, cache: ThreadCache::default(), has_unknown: false };
+            Visit { gpu, job, origin, cache: ThreadCache::default(), has_unknown: false };
         // The driver's own way of appending a command again crashes on some external events.
         let description = ze_visit_ext_desc_t {
             pNext: chain,

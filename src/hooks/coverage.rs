@@ -9,26 +9,58 @@ use super::table::{Watched, register_watched};
 /// Which calls are hooked. Each is a set of calls, with a hook for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coverage {
-    /// Enough to answer for the times in our events, and to see who can ask for them.
-    TimestampQueries,
+    Rest(Rest),
     GpuWork,
     EveryCall,
 }
 
+/// What is still followed while no view is on. No launch or wait is hooked for either.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rest {
+    /// The making and destroying of graphs and what they refer to, so that they can be copied later.
+    pub objects: bool,
+    /// The program's queries for the times that are in our events, and who can make them.
+    pub times: bool,
+}
+
 impl Coverage {
+    pub(super) fn sees_work(self) -> bool {
+        !matches!(self, Self::Rest(_))
+    }
+
+    pub(super) fn sees_objects(self) -> bool {
+        !matches!(self, Self::Rest(Rest { objects: false, .. }))
+    }
+
+    /// Whether it serves something of ours on a device, whose end should be noticed.
+    pub(super) fn is_busy(self) -> bool {
+        !matches!(self, Self::Rest(Rest { times: false, .. }))
+    }
+
     /// A later registration replaces an earlier one.
     fn register(self, registrar: &mut Registrar) {
+        macro_rules! watch {
+            ($($name:ident)*) => { $(registrar.register::<Watched<arguments::$name>>();)* };
+        }
         match self {
-            Self::TimestampQueries => {
-                registrar.register::<Watched<arguments::zeEventQueryKernelTimestamp>>();
-                registrar.register::<Watched<arguments::zeEventQueryTimestampsExp>>();
-                registrar.register::<Watched<arguments::zeEventQueryKernelTimestampsExt>>();
-                registrar
-                    .register::<Watched<arguments::zeCommandListAppendQueryKernelTimestamps>>();
-                registrar.register::<Watched<arguments::zeEventDestroy>>();
-                registrar.register::<Watched<arguments::zeCommandListReset>>();
-                registrar.register::<Watched<arguments::zeCommandListDestroy>>();
-                registrar.register::<Watched<arguments::zeContextDestroy>>();
+            Self::Rest(Rest { objects, times }) => {
+                watch! { zeEventDestroy zeContextDestroy }
+                if objects {
+                    watch! {
+                        zeEventPoolCreate zeEventPoolDestroy zeEventPoolCloseIpcHandle
+                        zeEventCreate zeEventCounterBasedCreate
+                        zeEventCounterBasedOpenIpcHandle zeEventCounterBasedCloseIpcHandle
+                        zeKernelDestroy zeCommandListEndGraphCaptureExt zeGraphInstantiateExt
+                        zeGraphDestroyExt zeExecutableGraphDestroyExt
+                    }
+                }
+                if times {
+                    watch! {
+                        zeEventQueryKernelTimestamp zeEventQueryTimestampsExp
+                        zeEventQueryKernelTimestampsExt zeCommandListAppendQueryKernelTimestamps
+                        zeCommandListReset zeCommandListDestroy
+                    }
+                }
             }
             Self::GpuWork => {
                 for_each_operation(registrar);
@@ -36,7 +68,7 @@ impl Coverage {
             }
             Self::EveryCall => {
                 registrar.0.fill(Some(Entry::of::<Unwatched>()));
-                registrar.register::<Watched<arguments::zeKernelSetGroupSize>>();
+                watch! { zeKernelSetGroupSize }
                 Self::GpuWork.register(registrar);
             }
         }

@@ -70,7 +70,8 @@ impl Scope<'_> {
 
     /// For work that starts before the call's own start time is read.
     pub fn origin_now(&self) -> Origin {
-        sycl::as_graph_call(Origin { appended: os::now(), ..Origin::from(&*self.call) })
+        sycl::graph_origin()
+            .unwrap_or_else(|| Origin { appended: os::now(), ..Origin::from(&*self.call) })
     }
 }
 

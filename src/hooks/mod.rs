@@ -18,6 +18,7 @@ mod switch;
 mod table;
 mod thread_end;
 
-pub use coverage::Coverage;
+pub use by_name::wrap_functions_in;
+pub use coverage::{Coverage, Rest};
 pub use switch::{Switch, disable_hooks};
 pub use thread_end::watch as watch_thread_end;

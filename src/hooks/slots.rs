@@ -70,6 +70,13 @@ pub fn follow_hooks() -> bool {
     complete
 }
 
+/// Whether every call can have a wrapper: the table was found, and no other tool stands in it.
+pub fn are_free() -> bool {
+    let wrappers = wrappers::<DIRECT>();
+    let is_free = |slot: &Slot| [slot.original, wrappers[slot.api as usize]].contains(&slot.get());
+    !direct().is_empty() && direct().iter().all(is_free)
+}
+
 /// Whether the loader has filled its plain table again since [`follow_hooks`].
 pub fn were_rewritten() -> bool {
     direct().iter().any(|slot| needs_wrapper(slot) && slot.get() == slot.original)

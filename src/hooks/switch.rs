@@ -1,7 +1,7 @@
 //! Putting the hooks in place and taking them away.
 
 use super::arguments::{self, Traced};
-use super::coverage::{self, Coverage};
+use super::coverage::{self, Coverage, Rest};
 use super::{route, slots, thread_end};
 use crate::driver::Tracer;
 use crate::error::{Error, Result};
@@ -16,6 +16,8 @@ use std::sync::atomic::{AtomicBool, Ordering::*};
 
 static GPU: OnceCell<&'static Gpu> = OnceCell::new();
 static LISTENING: AtomicBool = AtomicBool::new(false);
+/// [`Switch::is_busy`], for the hooks.
+static IS_BUSY: AtomicBool = AtomicBool::new(false);
 
 #[inline]
 pub(super) fn gpu() -> Option<&'static Gpu> {
@@ -35,7 +37,7 @@ pub fn disable_hooks() {
 
 /// An object is gone that may have been the last reason for the hooks to stay.
 pub(super) fn something_ended() {
-    if !Views::HOOKED.is_on() {
+    if !Views::HOOKED.is_on() && IS_BUSY.load(Relaxed) {
         worker::wake();
     }
 }
@@ -63,6 +65,21 @@ impl Switch {
         self.active.is_some()
     }
 
+    /// Whether the hooks do more than watch objects.
+    pub fn is_busy(&self) -> bool {
+        self.active.is_some_and(Coverage::is_busy)
+    }
+
+    /// Objects are watched only through wrappers, since the tracing layer would slow every call.
+    pub fn rest(&mut self, rest: Rest) -> Result<()> {
+        match (Rest { objects: rest.objects && slots::are_free(), ..rest }) {
+            Rest { objects: false, times: false } if !self.is_on() => {}
+            Rest { objects: false, times: false } => self.turn_off(),
+            rest => self.cover(Coverage::Rest(rest))?,
+        }
+        Ok(())
+    }
+
     /// Safe beside running calls: one that both coverages have does not slip between them.
     pub fn cover(&mut self, coverage: Coverage) -> Result<()> {
         self.repair();
@@ -73,16 +90,21 @@ impl Switch {
             self.enable_tracer()?;
         }
         coverage::install(Some(coverage));
-        self.connect();
-        let sees_objects = |coverage| coverage != Coverage::TimestampQueries;
-        if !self.active.replace(coverage).is_some_and(sees_objects) || !sees_objects(coverage) {
+        self.connect(coverage.is_busy());
+        let before = self.active.replace(coverage);
+        let goes_on = |sees: fn(Coverage) -> bool| before.is_some_and(sees) && sees(coverage);
+        if !goes_on(Coverage::sees_objects) {
             self.forget_objects();
+        } else if !goes_on(Coverage::sees_work) {
+            release::forget_work(self.gpu);
+            owners::forget_all();
         }
+        IS_BUSY.store(coverage.is_busy(), Relaxed);
         LISTENING.store(true, Release);
         Ok(())
     }
 
-    pub fn turn_off(&mut self) {
+    fn turn_off(&mut self) {
         self.repair();
         disable_hooks();
         coverage::install(None);
@@ -103,16 +125,29 @@ impl Switch {
 
     /// Puts the wrappers back if the loader has overwritten them, as the first `zesInit` does.
     pub fn repair(&mut self) {
-        if self.is_on() && slots::were_rewritten() {
+        if !self.is_on() || !slots::were_rewritten() {
+            return;
+        }
+        self.connect(self.is_busy());
+        if self.is_busy() {
             log::warn!("calls passed unseen after the program's zesInit: unset PTI_SYSMAN_ZESINIT");
             loss::count(loss::DRIVER_ERROR, 1);
-            self.connect();
+            release::forget_graph_sources(self.gpu);
+        } else {
+            self.forget_objects();
         }
     }
 
+    /// Makes the first `zesInit` while the wrappers can be put back at once.
+    pub fn start_sysman(&mut self) {
+        self.repair();
+        self.gpu.driver.start_sysman();
+        self.connect(false);
+    }
+
     /// Leads every call that has a hook to it.
-    fn connect(&mut self) {
-        if !slots::follow_hooks() && !self.layer_on {
+    fn connect(&mut self, needs_layer: bool) {
+        if !slots::follow_hooks() && needs_layer && !self.layer_on {
             self.layer_on = self.gpu.driver.switch_layer(true) == ZE_RESULT_SUCCESS;
         }
         if thread_end::has_begun() {

@@ -156,7 +156,7 @@ hooks! { a, s;
         after: submissions::after_replay(a, s),
     }
     zeExecutableGraphDestroyExt => { before: s.gpu.copies.forget_executable(a.hGraph.handle()?), after: switch::something_ended(), }
-    zeGraphDestroyExt => { before: s.gpu.captures.forget_graph(a.hGraph.handle()?), }
+    zeGraphDestroyExt => { before: s.gpu.forget_graph(a.hGraph.handle()?), }
 
     // Commands that yield no record but signal, reset or read the program's events
     zeCommandListAppendSignalEvent => {
@@ -200,10 +200,7 @@ hooks! { a, s;
     // Events
     zeEventPoolCreate => { success: s.gpu.events.pool_created(a.phEventPool.created()?, pool_kind(a.desc.pointee()?)), }
     zeEventPoolDestroy | zeEventPoolCloseIpcHandle => {
-        before: {
-            s.gpu.copies.note_destruction();
-            s.gpu.events.forget_pool(a.hEventPool.handle()?)
-        },
+        before: s.gpu.events.forget_pool(a.hEventPool.handle()?),
     }
     zeEventCreate => {
         success: s.gpu.events.created_in_pool(a.phEvent.created()?, a.hEventPool.handle()?, a.desc.pointee()?.signal != 0),
@@ -213,10 +210,7 @@ hooks! { a, s;
     }
     zeEventCounterBasedOpenIpcHandle => { success: s.gpu.events.created(a.phEvent.created()?, EventKind::imported()), }
     zeEventDestroy | zeEventCounterBasedCloseIpcHandle => {
-        before: {
-            s.gpu.copies.note_destruction();
-            s.gpu.events.forget(a.hEvent.handle()?)
-        },
+        before: s.gpu.events.forget(a.hEvent.handle()?),
     }
     zeEventHostReset => {
         before: collect::before_host_reset(s.gpu, a.hEvent.handle()?, s.cache),
@@ -243,10 +237,7 @@ hooks! { a, s;
     }
     zeModuleDestroy => {
         announces: MODULE_UNLOADED announce::module(a.hModule.handle()),
-        before: {
-            s.gpu.copies.note_destruction();
-            owners::forget_module(a.hModule.handle()?)
-        },
+        before: owners::forget_module(a.hModule.handle()?),
     }
     zeKernelCreate => {
         announces: KERNEL_CREATED Subject { name: a.desc.pointee()?.pKernelName, ..announce::module(a.hModule.handle()) },
@@ -259,8 +250,7 @@ hooks! { a, s;
     zeKernelDestroy => {
         announces: KERNEL_DESTROYED announce::kernel(a.hKernel.handle()),
         before: {
-            s.gpu.resources.forget_kernel(a.hKernel.handle()?);
-            s.gpu.copies.note_destruction();
+            s.gpu.forget_kernel(a.hKernel.handle()?);
             owners::forget_kernel(a.hKernel.handle()?)
         },
     }

@@ -5,6 +5,7 @@ use std::io::{self, PipeReader, PipeWriter, Read};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::slice;
+use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 /// No page is smaller, and a pipe always has room for this much.
 const PAGE: usize = 4096;
@@ -35,6 +36,16 @@ impl MemoryReader {
         }
         bytes[..done].as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect()
     }
+}
+
+/// Stores `new` in another library's word if that still holds `old`.
+///
+/// # Safety
+/// The word must be writable, and its owner must only read it and be able to use `new`.
+pub unsafe fn replace_word(address: usize, old: usize, new: usize) {
+    // SAFETY: the caller's duty.
+    let word = unsafe { AtomicUsize::from_ptr(std::ptr::with_exposed_provenance_mut(address)) };
+    let _ = word.compare_exchange(old, new, AcqRel, Acquire);
 }
 
 /// Where the library that holds `address` keeps its variables.

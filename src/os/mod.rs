@@ -25,6 +25,6 @@ pub use {
     keepers::enlist as keep_threads,
     linux::*,
     load::{loaded_libraries_named, loaded_library},
-    memory::{MemoryReader, export_of, variables_of_library},
+    memory::{MemoryReader, export_of, replace_word, variables_of_library},
     needs::is_linked_against,
 };

@@ -3,20 +3,22 @@
 mod counters;
 mod process;
 mod subscriptions;
+mod watch;
 
 pub use counters::with_metrics;
 pub use subscriptions::{change_subscriber, subscribe};
+pub use watch::sycl_platform_found;
 
 use crate::abi::pti_view_kind::{self, *};
 use crate::client::{self, Callbacks, Clock, Layout};
-use crate::driver::{self, Driver};
+use crate::driver;
 use crate::error::{Error, Result};
 use crate::filter::{DRIVER_CALLS, RUNTIME_CALLS, Views};
 use crate::gpu::release::{self, Remainder};
 use crate::gpu::{Gpu, collect};
-use crate::hooks::{self, Coverage, Switch};
+use crate::hooks::{self, Coverage, Rest, Switch};
 use crate::os::Pause;
-use crate::pipeline::{drain, publish, worker};
+use crate::pipeline::{drain, worker};
 use crate::settings::{Mode, SETTINGS};
 use crate::subscribers::{completions, internal};
 use crate::{itt, loss, os, sycl};
@@ -32,14 +34,12 @@ struct Runtime {
     gpu: &'static Gpu,
     mode: Mode,
     can_start_late: bool,
-    /// Its lock also orders the changes of views.
-    switch: Mutex<Switch>,
+    switch: &'static Mutex<Switch>,
 }
 
-/// Never dropped: other threads may be inside the hooks until the process ends.
 static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 
-/// A start that fails leaves nothing behind, so the next call tries again.
+/// After a start that fails, the next call tries again.
 fn started() -> Result<&'static Runtime> {
     process::unless_forked(|| RUNTIME.get_or_try_init(Runtime::start))
 }
@@ -50,19 +50,21 @@ fn if_started() -> Result<Option<&'static Runtime>> {
 
 impl Runtime {
     fn start() -> Result<Self> {
-        let driver = Driver::start(SETTINGS.start_sysman, publish::overhead)?;
+        let watch::Base { gpu, switch } = watch::base()?;
+        if SETTINGS.start_sysman {
+            switch.lock().start_sysman();
+        }
         start_thread()?;
         process::watch_exit();
-        let can_start_late =
-            driver.can_switch_layer() && driver.has_introspection().unwrap_or(false);
+        let has_introspection = || gpu.driver.has_introspection().unwrap_or(false);
+        let can_start_late = gpu.driver.can_switch_layer() && driver::muted(has_introspection);
         let mode = SETTINGS.mode.filter(|_| can_start_late).unwrap_or(if can_start_late {
             Mode::Local
         } else {
             Mode::Full
         });
         log::info!("started in {mode:?} mode");
-        let gpu = Box::leak(Box::new(Gpu::new(Box::leak(Box::new(driver)))));
-        let runtime = Self { gpu, mode, can_start_late, switch: Mutex::new(Switch::new(gpu)) };
+        let runtime = Self { gpu, mode, can_start_late, switch };
         // Without the tracing layer, the first view that needs it reports that.
         let _ = runtime.adjust(&mut runtime.switch.lock(), Views::NONE);
         Ok(runtime)
@@ -79,17 +81,10 @@ impl Runtime {
             let tracing = views.meets(Views::HOOKED);
             if !tracing && self.mode != Mode::Full {
                 self.gpu.set_timing(false);
-                let left = switch.is_on().then(|| release::release_if_idle(self.gpu));
-                match (self.mode, left) {
-                    (Mode::Local, None) => return Ok(()),
-                    (Mode::Local, Some(Remainder::Nothing)) => {
-                        switch.turn_off();
-                        return Ok(());
-                    }
-                    (Mode::Local, Some(Remainder::Times)) => {
-                        return switch.cover(Coverage::TimestampQueries);
-                    }
-                    _ => {}
+                let left = switch.is_busy().then(|| release::release_if_idle(self.gpu));
+                if self.mode == Mode::Local && left != Some(Remainder::Work) {
+                    let times = left == Some(Remainder::Times);
+                    return switch.rest(Rest { objects: SETTINGS.watch, times });
                 }
             }
             let every_call = tracing && views.meets(Views::EVERY_CALL);
@@ -127,7 +122,7 @@ impl Runtime {
     /// Says whether there is more to look after, once all views are off.
     fn poll_stale(&self, now: u64) -> bool {
         let Some(mut switch) = self.switch.try_lock() else { return true };
-        if !switch.is_on() || process::is_exiting() {
+        if !switch.is_busy() || process::is_exiting() {
             return false;
         }
         self.with_driver(|| {
@@ -155,7 +150,7 @@ impl Runtime {
 
     /// Whether the hooks are on, and will go once nothing needs them.
     fn may_release_later(&self) -> bool {
-        self.mode == Mode::Local && self.switch.try_lock().is_none_or(|switch| switch.is_on())
+        self.mode == Mode::Local && self.switch.try_lock().is_none_or(|switch| switch.is_busy())
     }
 }
 

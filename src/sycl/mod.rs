@@ -6,11 +6,13 @@ pub mod hybrid;
 mod location;
 mod proxy;
 mod queues;
+mod start;
 mod thread;
 pub mod xpti;
 
 use crate::filter::Views;
 use crate::pipeline::event::{Origin, SyclTask};
+use crate::{correlation, os};
 
 /// What a driver call appends.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,20 +37,11 @@ pub fn take_task(part: impl FnOnce() -> Option<Part>) -> SyclTask {
     part.map_or(SyclTask::NONE, |part| thread::with(|thread| thread.task(part)))
 }
 
-/// The id of the runtime call that is running a graph on this thread, and its queue and start.
-fn graph_call() -> Option<(u32, SyclTask)> {
-    Views::RUNTIME_API.is_on().then(|| thread::with(|thread| thread.graph_call())).flatten()
-}
-
-/// Operations that are first seen while the runtime submits a graph belong to that call.
-pub fn as_graph_call(origin: Origin) -> Origin {
-    graph_call().map_or(origin, |(correlation, sycl)| Origin { correlation, sycl, ..origin })
-}
-
-/// The queue to which this thread is submitting a graph. The graph's operations had none when they
-/// were appended.
-pub fn graph_queue() -> Option<u64> {
-    graph_call().map(|(_, task)| task.queue)
+/// The runtime call that is running a graph on this thread, to which the graph's operations belong.
+pub fn graph_origin() -> Option<Origin> {
+    let call = Views::RUNTIME_API.is_on().then(|| thread::with(|thread| thread.graph_call()));
+    let (correlation, sycl) = call.flatten()?;
+    Some(Origin { correlation, thread: correlation::thread_id(), appended: os::now(), sycl })
 }
 
 /// The runtime view has been switched on or off.

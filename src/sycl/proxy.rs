@@ -8,12 +8,11 @@
 
 use super::location;
 use super::xpti::{self, Function};
-use crate::filter::Views;
 use crate::os::{self, MemoryReader};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
-use std::sync::atomic::{AtomicU16, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 const WORD: usize = size_of::<usize>();
 /// Bounds in words, a few times what 2026.2 needs.
@@ -75,9 +74,7 @@ pub fn replace_entries(dispatcher: &libloading::Library) -> Option<()> {
             log::info!("{prefix}'s entries for XPTI are at {entries:x?}");
             for (address, (original, ours)) in entries.into_iter().flatten().zip(changes) {
                 // SAFETY: it is an entry of this type, which the runtime only reads.
-                let entry =
-                    unsafe { AtomicUsize::from_ptr(ptr::with_exposed_provenance_mut(address)) };
-                let _ = entry.compare_exchange(original, ours, AcqRel, Acquire);
+                unsafe { os::replace_word(address, original, ours) };
             }
         }
     }
@@ -123,7 +120,7 @@ unsafe extern "C" fn make_event(
 
 unsafe extern "C" fn has_listener(stream: u16, trace_point: u16) -> bool {
     if stream == CALLS.load(Relaxed) {
-        return Views::RUNTIME_API.is_on();
+        return xpti::wants_calls();
     }
     // SAFETY: the arguments are a caller's for that function.
     stream != DEBUG_CALLS.load(Relaxed)

@@ -6,6 +6,7 @@
 
 #![allow(unsafe_code)]
 
+use super::start::{self, PlatformObserver};
 use super::{calls, location, proxy, queues, thread};
 use crate::abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
 use crate::filter::Views;
@@ -120,7 +121,7 @@ fn stream_named(name: &CStr) -> Option<u8> {
     }
 }
 
-pub fn stream_opens(name: &CStr) {
+pub fn stream_opens(name: &CStr, observer: PlatformObserver) {
     let Some(stream) = stream_named(name) else { return };
     let Ok(dispatcher) = DISPATCHER.get_or_try_init(|| Dispatcher::find().ok_or(())) else {
         return log::warn!("{} names no loaded XPTI dispatcher", environment::DISPATCHER);
@@ -130,6 +131,7 @@ pub fn stream_opens(name: &CStr) {
     match stream {
         SYCL => location::find_runtimes(),
         CALLS => {
+            start::watch(observer);
             dispatcher.listen(name);
             if dispatcher.is_ours_to_switch {
                 proxy::stream_of_calls_is(id());
@@ -166,6 +168,11 @@ pub(super) fn follow_view() {
     adjust_dispatcher();
 }
 
+#[inline]
+pub(super) fn wants_calls() -> bool {
+    Views::RUNTIME_API.is_on() || start::is_watched()
+}
+
 /// While XPTI is off the runtime notifies nobody, but it opens no streams either.
 fn adjust_dispatcher() {
     let Some(dispatcher) = DISPATCHER.get() else { return };
@@ -174,11 +181,11 @@ fn adjust_dispatcher() {
     }
     // A stream may open on one thread as the view changes on another: the last to switch is right.
     while OPEN_STREAMS.load(SeqCst) & (SYCL | CALLS) == SYCL | CALLS {
-        let on = Views::RUNTIME_API.is_on();
+        let on = wants_calls();
         // SAFETY: the dispatcher lives while it has open streams.
         unsafe { (dispatcher.force_enabled)(on) };
         std::sync::atomic::fence(SeqCst);
-        if on == Views::RUNTIME_API.is_on() {
+        if on == wants_calls() {
             return;
         }
     }
@@ -216,6 +223,16 @@ pub(super) unsafe extern "C" fn call_ends(
     _: u64,
     function: *const Function,
 ) {
+    // SAFETY: the data is null or describes the call.
+    if let Some(function) = unsafe { function.as_ref() }.filter(|_| start::is_watched()) {
+        loss::guarded(|| {
+            // SAFETY: the only call that is asked for it takes a platform first.
+            start::call_ended(function.id, || unsafe { function.argument(0) });
+            if !start::is_watched() {
+                adjust_dispatcher();
+            }
+        });
+    }
     if_viewed(|| {
         // SAFETY: the data is null or describes the call, whose result has 32 bits.
         let (function, result) = unsafe {

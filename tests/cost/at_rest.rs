@@ -1,4 +1,4 @@
-//! With no view on, the library does nothing at all.
+//! With no view on, the library makes no call and wakes no thread. With `PTIX_WATCH=0` it has no hooks.
 
 use crate::{calls_during, on_sync};
 use bench::client::Program;
@@ -26,14 +26,18 @@ fn other_threads() -> BTreeMap<u32, Vec<String>> {
 
 /// Runs a program untraced, then `use_library`, then the program again.
 fn assert_at_rest_after(use_library: impl Fn(&Probe, &Program)) {
-    on_sync().ours(|p| {
+    [true, false].into_iter().for_each(|watches| assert_at_rest(watches, &use_library));
+}
+
+fn assert_at_rest(watches: bool, use_library: impl Fn(&Probe, &Program)) {
+    on_sync().env("PTIX_WATCH", if watches { "1" } else { "0" }).ours(|p| {
         let gpu = Gpu::open();
         let program = Program::prepare(gpu, Work::Launches(PLAIN), None);
         let untraced = calls_during(p, || program.run(KERNELS));
         use_library(p, &program);
         let has_settled = || {
             let is_asleep = |status: &Vec<String>| status[0].contains("sleeping");
-            !gpu.is_hooked() && other_threads().values().all(is_asleep)
+            (watches || !gpu.is_hooked()) && other_threads().values().all(is_asleep)
         };
         assert!(host::wait_at_most(Duration::from_secs(20), has_settled), "it is still at work");
         // A turn that overlapped the disable is followed by one more, a quarter of a second later.
@@ -45,8 +49,13 @@ fn assert_at_rest_after(use_library: impl Fn(&Probe, &Program)) {
             thread::sleep(WATCH);
         });
         assert_eq!(calls, untraced);
+        let list = gpu.immediate_list();
+        let source = list.capture(|| list.signalling(gpu.event(EventKind::Plain)).barrier());
+        source.instantiate().destroy();
+        source.destroy();
+        thread::sleep(Duration::from_millis(100));
         assert_eq!(other_threads(), threads, "a thread woke or began");
-        assert!(!gpu.is_hooked());
+        assert!(watches || !gpu.is_hooked());
     });
 }
 

@@ -319,7 +319,7 @@ fn with_tiles_a_read_that_reports_an_overflow_is_thrown_away() {
 
 #[test]
 fn a_start_or_a_stop_never_meets_another_threads_execution() {
-    ours(|p| {
+    case().env("PTIX_WATCH", "0").ours(|p| {
         let (gpu, device) = open(p);
         let (group, queue) = (Group::basic(p, device), gpu.queue());
         let list = gpu.closed_list(|list| list.launch(gpu.kernel("Square")));

@@ -294,6 +294,11 @@ fn a_list_that_outlives_the_collection_may_end_as_soon_as_its_kernel_has() {
     });
 }
 
+/// A case in which no hook stays once nothing needs it.
+fn unwatched() -> harness::Case {
+    case().env("PTIX_WATCH", "0")
+}
+
 /// Waits for the library to free the counters and to remove its hooks.
 fn assert_all_is_let_go(p: &Probe, gpu: Gpu) {
     p.disable_all(&[view::KERNEL]);
@@ -303,7 +308,7 @@ fn assert_all_is_let_go(p: &Probe, gpu: Gpu) {
 
 #[test]
 fn the_hooks_go_with_the_last_list_that_outlives_the_collection() {
-    ours(|p| {
+    unwatched().ours(|p| {
         let gpu = Gpu::open();
         let scope = Scope::start(p, &NAMES);
         let list = gpu.closed_list(|list| list.launch(gpu.kernel("Square")));
@@ -318,7 +323,7 @@ fn the_hooks_go_with_the_last_list_that_outlives_the_collection() {
 
 #[test]
 fn the_counters_are_freed_once_a_kernel_that_outlasts_the_stop_has_ended() {
-    ours(|p| {
+    unwatched().ours(|p| {
         let gpu = Gpu::open();
         let (scope, list, gate) = (Scope::start(p, &NAMES), gpu.immediate_list(), gpu.gate());
         list.after(gate).launch(gpu.kernel("Square"));
@@ -332,7 +337,7 @@ fn the_counters_are_freed_once_a_kernel_that_outlasts_the_stop_has_ended() {
 #[test]
 fn queries_outlive_a_list_that_is_destroyed_with_work_in_flight() {
     // The kernel outlasts the second for which the library holds up the destruction.
-    case().env(settings::KERNEL_NS, "2500000000").ours(|p| {
+    unwatched().env(settings::KERNEL_NS, "2500000000").ours(|p| {
         let gpu = Gpu::open();
         let (scope, list) = (Scope::start(p, &NAMES), gpu.immediate_list());
         list.launch(gpu.kernel("Square"));
@@ -347,7 +352,7 @@ fn queries_outlive_a_list_that_is_destroyed_with_work_in_flight() {
 
 #[test]
 fn a_query_whose_end_was_refused_lasts_as_long_as_its_list() {
-    ours(|p| {
+    unwatched().ours(|p| {
         let gpu = Gpu::open();
         let scope = Scope::start(p, &NAMES);
         p.device().fail(
@@ -366,7 +371,7 @@ fn a_query_whose_end_was_refused_lasts_as_long_as_its_list() {
 
 #[test]
 fn the_queries_of_an_overlapped_list_are_freed_after_it() {
-    ours(|p| {
+    unwatched().ours(|p| {
         let gpu = Gpu::open();
         let (scope, queue, gate) = (Scope::start(p, &NAMES), gpu.queue(), gpu.gate());
         let list = gpu.closed_list(|list| list.after(gate).launch(gpu.kernel("Square")));
@@ -381,7 +386,7 @@ fn the_queries_of_an_overlapped_list_are_freed_after_it() {
 
 #[test]
 fn a_refused_execution_costs_the_next_no_record() {
-    ours(|p| {
+    unwatched().ours(|p| {
         let gpu = Gpu::open();
         let (scope, queue) = (Scope::start(p, &NAMES), gpu.queue());
         let kernel = gpu.kernel("Square");

@@ -99,13 +99,20 @@ fn kernels(records: &Records) -> Vec<&Operation> {
 
 /// The name of the one call in that view which shares the operation's id, thread and time.
 #[track_caller]
-fn call_behind(p: &Probe, records: &Records, kind: u32, operation: &Operation) -> &'static str {
+pub fn call_behind(p: &Probe, records: &Records, kind: u32, operation: &Operation) -> &'static str {
     let mut calls = records.calls();
     calls.retain(|call| call.kind == kind && call.correlation == operation.correlation);
     let [call] = calls[..] else { panic!("{operation:?} has the calls {calls:?}") };
     assert_eq!(call.thread, operation.thread);
     assert!(operation.append <= call.end, "{operation:?} {call:?}");
     p.api_name(call.group, call.api).unwrap()
+}
+
+pub fn external_id(records: &Records, operation: &Operation) -> Option<u64> {
+    records.0.iter().find_map(|record| match record {
+        Record::External(it) if it.correlation == operation.correlation => Some(it.id),
+        _ => None,
+    })
 }
 
 #[track_caller]
@@ -289,10 +296,13 @@ fn a_graph_built_while_tracing_gives_its_operations_at_each_run() {
         start_runtime(p);
         let mut records = trace(p, PYTORCH, &["build_graph", "run_graph", "run_graph"]);
         let queue = trace(p, PYTORCH, &["one_kernel"]).operations()[0].sycl_queue;
-        assert_eq!(kernels(&records).len(), 2);
+        let [first, second] = kernels(&records)[..] else { panic!("{records:?}") };
+        let share_an_id = first.correlation == second.correlation;
+        assert_eq!(share_an_id, p.either(Difference::CallOfSyclGraphs, false, true));
         for record in &mut records.0 {
             let Record::Operation(operation) = record else { continue };
             assert_eq!(operation.sycl_queue, queue);
+            operation.correlation = 0;
             if operation.kind == view::COPY {
                 continue;
             }
@@ -305,11 +315,36 @@ fn a_graph_built_while_tracing_gives_its_operations_at_each_run() {
 }
 
 #[test]
+fn a_graphs_operations_lead_to_the_call_that_ran_it() {
+    on_each_adapter(|case| {
+        case.env("PTI_COLLECTION_MODE", "0").ours(|p| {
+            start_runtime(p);
+            scenario("build_graph");
+            p.start(PYTORCH);
+            for id in [7, 8] {
+                p.push_external_id(3, id);
+                scenario("run_graph");
+                p.pop_external_id(3, None);
+                let records = p.take();
+                assert_eq!(records.operations().len(), 2);
+                for operation in records.operations() {
+                    let call = call_behind(p, &records, view::RUNTIME_API, operation);
+                    assert_eq!(
+                        (call, external_id(&records, operation)),
+                        ("urEnqueueCommandBufferExp", Some(id))
+                    );
+                }
+            }
+        });
+    });
+}
+
+#[test]
 fn a_graph_built_before_tracing_is_counted_as_lost_unless_the_mode_is_full() {
     for (mode, operations) in [("2", 0), ("0", 4)] {
         on_each_adapter(|case| {
             case.env("PTI_COLLECTION_MODE", mode).ours(|p| {
-                p.start(&[]);
+                start_runtime(p);
                 scenario("build_graph");
                 let records = trace(p, PYTORCH, &["run_graph", "run_graph"]);
                 let (whole_runs, own): (Vec<_>, Vec<_>) =

@@ -14,3 +14,4 @@ mod old_work;
 mod times;
 mod transparent;
 mod unharmed;
+mod watch;

@@ -5,14 +5,14 @@ use crate::transparent::Forked;
 use harness::prelude::*;
 use harness::truth;
 
-const GRAPH: &str = "[graph replay]";
+pub const GRAPH: &str = "[graph replay]";
 const LIST: &str = "[command list]";
 const VISITABLE: u32 = ZE_COMMAND_LIST_FLAG_IN_ORDER | ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING;
 
 /// The device must have run these wholes in turn, each of `size` operations. Each must have one
 /// record that covers its operations and none of its neighbours', and count as one loss.
 #[track_caller]
-fn verify_wholes(p: &Probe, names: &[&str], size: usize) -> Records {
+pub fn verify_wholes(p: &Probe, names: &[&str], size: usize) -> Records {
     let (records, commands) = (p.take(), truth::operations(p.device().take_ground_truth()));
     assert_eq!((records.names(), commands.len()), (names.to_vec(), names.len() * size));
     assert_eq!(p.new_losses(), [(loss::BUILT_BEFORE_TRACING, names.len() as u64)]);

@@ -4,7 +4,7 @@
 use crate::driver::{EventHandle, Extensions, GraphHandle, ListFacts, ListHandle};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::{EventKind, RecordedUse, Role};
-use crate::gpu::objects::{Gpu, GraphSource, ListCopy};
+use crate::gpu::objects::{Gpu, GraphInputs, GraphSource, ListCopy, Survey};
 use crate::gpu::replay::{Branch, GraphCopy, Purpose, Recording};
 use level_zero_sys::{
     ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE, ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE,
@@ -18,16 +18,23 @@ pub enum Original {
     Graph(GraphHandle),
 }
 
-/// Appends every command of the original where the builder says, and says whether all went in.
-pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, &mut Builder) -> bool;
+/// What is done with each command of the original.
+pub enum Job<'a, 'b> {
+    /// It is appended again where the builder says.
+    Copy(&'a mut Builder<'b>),
+    Survey(&'a mut Survey<'b>),
+}
+
+/// Does the job for every command of the original, and says whether that succeeded for all.
+pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, Job) -> bool;
 
 /// When a graph is copied.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moment {
+#[derive(Clone, Copy)]
+pub(super) enum Moment<'a> {
     Instantiation,
     /// The program may be using the graph's counter-based events for other work by now.
-    /// All that the graph refers to is known to exist.
-    Later,
+    /// The inputs that a copy needs are known to exist.
+    Later(&'a GraphInputs),
     /// The same, but on the user's word. Where the driver does not tell whether a counter-based
     /// event is meant for outside the graph, it is taken not to be if the graph itself waits for it,
     /// or if the program uses SYCL, which makes no such events.
@@ -41,7 +48,7 @@ pub struct Builder<'a> {
     /// A list of the kind that the original runs on.
     first: &'a ListInfo,
     /// `None` for a list's copy.
-    graph: Option<(&'a GraphSource, Moment)>,
+    graph: Option<(&'a GraphSource, Moment<'a>)>,
     /// Our list for each of the original's.
     targets: Vec<(ListHandle, ListHandle, Arc<Recording>)>,
     stand_ins: FxHashMap<EventHandle, EventHandle>,
@@ -88,12 +95,14 @@ impl Builder<'_> {
         if let Some(stand_in) = self.stand_ins.get(&event) {
             return Some(*stand_in);
         }
-        let kind = self.gpu.events.learn(event, self.first.device).kind;
+        let kind = self.kind_of(event)?;
         match self.graph {
             None => kind.counter.is_none().then_some(event),
             // It might be one that the program waits for outside the graph.
-            Some((_, Moment::Later)) if kind.counter.is_some() && !kind.has_known_flags => None,
-            Some((_, Moment::Later | Moment::OnRequest { .. })) if kind.is_internal_to_graphs() => {
+            Some((_, Moment::Later(_))) if kind.counter.is_some() && !kind.has_known_flags => None,
+            Some((_, Moment::Later(_) | Moment::OnRequest { .. }))
+                if kind.is_internal_to_graphs() =>
+            {
                 let stand_in = self.gpu.driver.create_counter_event(self.first.facts).ok()?;
                 let flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
                     | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
@@ -111,33 +120,47 @@ impl Builder<'_> {
     pub fn awaited(&mut self, event: EventHandle) -> Option<EventHandle> {
         self.in_doubt.remove(&event);
         self.stand_ins.get(&event).copied().or_else(|| {
-            let kind = self.gpu.events.learn(event, self.first.device).kind;
+            let kind = self.kind_of(event)?;
             match self.graph {
                 None => kind.counter.is_none(),
-                Some((_, moment)) => {
-                    moment == Moment::Instantiation || !kind.is_internal_to_graphs()
-                }
+                Some((_, Moment::Instantiation)) => true,
+                Some(_) => !kind.is_internal_to_graphs(),
             }
             .then_some(event)
         })
     }
 
+    fn kind_of(&self, event: EventHandle) -> Option<EventKind> {
+        match self.graph {
+            Some((_, Moment::Later(inputs))) => inputs.kind_of(event),
+            _ => Some(self.gpu.events.learn(event, self.first.device).kind),
+        }
+    }
+
     fn run<'a>(
         gpu: &'a Gpu,
         first: &'a ListInfo,
-        graph: Option<(&'a GraphSource, Moment)>,
+        graph: Option<(&'a GraphSource, Moment<'a>)>,
         original: Original,
         copier: Copier,
     ) -> (Builder<'a>, bool) {
         let (targets, stand_ins, in_doubt) = Default::default();
         let mut builder = Builder { gpu, first, graph, targets, stand_ins, in_doubt };
-        let is_whole = copier(&first.device.extensions, original, &mut builder);
+        let is_whole = copier(&first.device.extensions, original, Job::Copy(&mut builder));
         for (_, target, _) in &builder.targets {
             gpu.lists.set_own(*target, None);
             gpu.events.end_queries(*target);
         }
         (builder, is_whole)
     }
+}
+
+/// Call as the graph is instantiated.
+pub(super) fn survey(gpu: &Gpu, source: &GraphSource, copier: Copier) -> Option<Arc<GraphInputs>> {
+    let device = source.first.as_ref().map(|it| it.device).or_else(|| gpu.devices.any())?;
+    let mut survey = Survey::new(device, &gpu.events, &gpu.copies.kernels);
+    copier(&device.extensions, Original::Graph(source.graph), Job::Survey(&mut survey))
+        .then(|| survey.finish())
 }
 
 /// Call while holding `Copies::exclusive`, and only while operations are being timed.
@@ -169,7 +192,8 @@ pub(super) fn of_graph(
     first.device.extensions.can_visit_graphs().then_some(())?;
     let (builder, is_whole) =
         Builder::run(gpu, first, Some((source, moment)), Original::Graph(source.graph), copier);
-    let is_certain = builder.in_doubt.is_empty() || moment == Moment::OnRequest { is_sycl: true };
+    let is_certain =
+        builder.in_doubt.is_empty() || matches!(moment, Moment::OnRequest { is_sycl: true });
     let mut copy = GraphCopy::default();
     copy.stand_ins = builder.stand_ins.into_values().collect();
     copy.stand_ins.sort_unstable();

@@ -24,16 +24,18 @@ pub fn capture_ended(gpu: &Gpu, list: ListHandle, graph: Option<GraphHandle>) {
     gpu.captures.ended(list, gpu.lists.info(list), graph);
 }
 
-/// The best moment for the copy, since all that the graph refers to must exist now.
+/// All that the graph refers to must exist now. So it is noted, and if operations are being timed,
+/// the copy is made.
 pub fn instantiated(gpu: &Gpu, graph: GraphHandle, executable: ExecutableHandle, copier: Copier) {
     gpu.copies.forget_executable(executable);
-    let (source, destructions) = (gpu.captures.source(graph), Some(gpu.copies.destructions()));
+    let source = gpu.captures.source(graph);
+    let inputs = copy::survey(gpu, &source, copier);
     let _alone = gpu.copies.exclusive.lock();
     let first = source.first.as_ref().filter(|_| gpu.devices.is_timing());
     let copy =
         first.and_then(|first| copy::of_graph(gpu, &source, first, Moment::Instantiation, copier));
     let (copies, source) = (copy.into_iter().collect(), Arc::downgrade(&source));
-    gpu.copies.graphs.insert(executable, GraphCopies { copies, source, destructions, failures: 0 });
+    gpu.copies.graphs.insert(executable, GraphCopies { copies, source, inputs, failures: 0 });
 }
 
 /// A replay between its two hooks. The graph as a whole is timed as one operation.
@@ -166,20 +168,19 @@ fn copy_for(
     if free.is_some() || known.failures >= MOST_FAILURES || known.copies.len() >= MOST_COPIES {
         return free.or(any);
     }
-    let is_intact = known.destructions == Some(gpu.copies.destructions())
-        || any.as_ref().is_some_and(|copy| copy.is_self_contained());
-    let (source, moment) = match known.source.upgrade() {
-        _ if SETTINGS.copy_old_work && any.is_none() => {
-            let is_sycl = os::loaded_library("libur_loader.so.0".as_ref()).is_some();
-            (old_source(gpu, executable), Moment::OnRequest { is_sycl })
-        }
-        source => (source.filter(|_| is_intact), Moment::Later),
-    };
-    let Some(source) = source else { return any };
+    // It takes the dynamic linker's lock, so it comes before ours.
+    let is_sycl =
+        SETTINGS.copy_old_work && os::loaded_library("libur_loader.so.0".as_ref()).is_some();
     let _alone = gpu.copies.exclusive.lock();
-    if !gpu.devices.is_timing() {
-        return any;
-    }
+    let inputs = known.inputs.clone().filter(|inputs| inputs.exist());
+    let (source, moment) = match (known.source.upgrade(), &inputs) {
+        _ if !gpu.devices.is_timing() => return any,
+        _ if SETTINGS.copy_old_work && any.is_none() => {
+            (old_source(gpu, executable)?, Moment::OnRequest { is_sycl })
+        }
+        (Some(source), Some(inputs)) => (source, Moment::Later(inputs)),
+        _ => return any,
+    };
     let first = source.first.as_ref().unwrap_or(&lane.info);
     let copy = copy::of_graph(gpu, &source, first, moment, copier);
     known.failures += u32::from(copy.is_none());

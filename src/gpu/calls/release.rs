@@ -43,13 +43,26 @@ pub fn forget_context(gpu: &Gpu, context: ContextHandle) {
     gpu.events.forget_context();
 }
 
-/// While most hooks are off, objects die and their handles are reused unseen. Only the events whose
-/// times we hold are still watched.
-pub fn forget_objects(gpu: &Gpu) {
+/// While most hooks are off, objects change and die unseen, and their handles are reused.
+pub fn forget_work(gpu: &Gpu) {
     gpu.lists.clear();
     gpu.queues.clear();
-    gpu.captures.clear();
-    gpu.copies.clear();
+    gpu.captures.clear_lists();
+    gpu.copies.clear_lists();
     gpu.resources.clear();
+    gpu.events.forget_signals();
+}
+
+/// For when even the end of graphs, kernels and events may have passed unseen. Only the events
+/// whose times we hold are kept.
+pub fn forget_objects(gpu: &Gpu) {
+    forget_work(gpu);
+    forget_graph_sources(gpu);
+    gpu.copies.clear_graphs();
     gpu.events.keep_only_substitutes();
+}
+
+/// No further copy is made of any graph that exists.
+pub fn forget_graph_sources(gpu: &Gpu) {
+    gpu.captures.clear_graphs();
 }

@@ -72,6 +72,11 @@ impl Devices {
         })
     }
 
+    /// A device that stands for all where only the driver matters. `None` if there are several drivers.
+    pub fn any(&self) -> Option<&'static Device> {
+        self.get(self.driver.device_of_only_driver()?)
+    }
+
     pub fn list_info(&'static self, facts: ListFacts) -> Option<ListInfo> {
         let device = self.get(facts.device)?;
         let mut pools = self.pools.lock();

@@ -188,8 +188,12 @@ impl Events {
         self.events.values().iter().for_each(|event| event.forget_context());
     }
 
+    pub(super) fn forget_signals(&self) {
+        self.events.values().iter().for_each(|event| event.forget_signals());
+    }
+
     pub(super) fn keep_only_substitutes(&self) {
-        self.events.remove_where(|event| !event.keep_only_substitute());
+        self.events.remove_where(|event| !event.has_substitute());
         self.pools.clear();
     }
 }

@@ -262,11 +262,14 @@ impl ProgramEvent {
         state.substitutes.park(has_times, |pool| self.identity(pool))
     }
 
-    /// Forgets what may have changed unseen, and says whether anything is left.
-    pub(super) fn keep_only_substitute(&self) -> bool {
+    /// Forgets what a command that passes unseen may change.
+    pub(super) fn forget_signals(&self) {
         let mut state = self.state.lock();
         (state.signaller, state.loans) = Default::default();
-        state.substitutes.has_current()
+    }
+
+    pub(super) fn has_substitute(&self) -> bool {
+        self.state.lock().substitutes.has_current()
     }
 
     pub(super) fn forget_context(&self) {

@@ -69,7 +69,7 @@ impl Captures {
         }
     }
 
-    pub fn forget_graph(&self, graph: GraphHandle) {
+    pub(super) fn forget_graph(&self, graph: GraphHandle) {
         self.graphs.remove(graph);
     }
 
@@ -81,6 +81,8 @@ impl Captures {
 
     pub(in crate::gpu) fn forget_context(&self, context: ContextHandle) {
         self.state.lock().members.retain(|_, info| info.facts.context != context);
+        self.graphs
+            .remove_where(|it| it.first.as_ref().is_some_and(|it| it.facts.context == context));
     }
 
     /// For a graph that exists.
@@ -152,8 +154,11 @@ impl Captures {
         }
     }
 
-    pub(in crate::gpu) fn clear(&self) {
+    pub(in crate::gpu) fn clear_lists(&self) {
         *self.state.lock() = State::default();
+    }
+
+    pub(in crate::gpu) fn clear_graphs(&self) {
         self.graphs.clear();
     }
 }

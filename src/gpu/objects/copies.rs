@@ -2,11 +2,11 @@
 //! A copy lasts as long as its original: a second visit would crash if a kernel had been destroyed.
 
 use super::captures::GraphSource;
-use crate::driver::{ContextHandle, ExecutableHandle, ListHandle};
+use super::graph_inputs::{GraphInputs, GraphKernels};
+use crate::driver::{ContextHandle, Driver, ExecutableHandle, KernelHandle, ListHandle};
 use crate::gpu::lookup::HandleMap;
 use crate::gpu::replay::{GraphCopy, Recording};
 use parking_lot::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 #[derive(Clone)]
@@ -21,8 +21,8 @@ pub struct GraphCopies {
     pub copies: Vec<Arc<GraphCopy>>,
     /// It lasts until the program destroys the graph that it instantiated.
     pub source: Weak<GraphSource>,
-    /// [`Copies::destructions`] when it was instantiated, if that was seen.
-    pub destructions: Option<u64>,
+    /// `None` if its instantiation was not seen.
+    pub inputs: Option<Arc<GraphInputs>>,
     pub failures: u32,
 }
 
@@ -31,7 +31,7 @@ pub struct Copies {
     pub(in crate::gpu) graphs: HandleMap<ExecutableHandle, GraphCopies>,
     /// Each list's copy, or how often making one has failed.
     pub(in crate::gpu) lists: HandleMap<ListHandle, Result<ListCopy, u32>>,
-    destructions: AtomicU64,
+    pub(in crate::gpu) kernels: GraphKernels,
     /// Held while a copy is made, and while things of ours are freed outside their owner's call.
     pub(in crate::gpu) exclusive: Mutex<()>,
 }
@@ -47,17 +47,19 @@ impl ListCopy {
 }
 
 impl Copies {
-    /// The program is destroying a kernel, module or event, to which any graph may refer.
-    pub fn note_destruction(&self) {
-        self.destructions.fetch_add(1, Relaxed);
-    }
-
-    pub(in crate::gpu) fn destructions(&self) -> u64 {
-        self.destructions.load(Relaxed)
+    pub(super) fn forget_kernel(&self, driver: &Driver, kernel: KernelHandle) {
+        if !self.kernels.is_empty()
+            && driver.kernel_name(kernel).is_ok_and(|name| self.kernels.remove(&name))
+        {
+            // A copy that is being made may still use it.
+            drop(self.exclusive.lock());
+        }
     }
 
     pub fn forget_executable(&self, executable: ExecutableHandle) {
-        self.graphs.remove(executable);
+        if self.graphs.remove(executable).is_some() {
+            self.kernels.remove_unused();
+        }
     }
 
     pub fn forget_list(&self, list: ListHandle) {
@@ -81,8 +83,12 @@ impl Copies {
             || self.lists.values().iter().any(Result::is_ok)
     }
 
-    pub(in crate::gpu) fn clear(&self) {
-        self.graphs.clear();
+    pub(in crate::gpu) fn clear_lists(&self) {
         self.lists.clear();
+    }
+
+    pub(in crate::gpu) fn clear_graphs(&self) {
+        self.graphs.clear();
+        self.kernels.remove_unused();
     }
 }

@@ -3,11 +3,13 @@
 
 mod captures;
 mod copies;
+mod graph_inputs;
 mod lists;
 mod queues;
 
 pub use captures::{Captured, Captures, GraphSource};
 pub use copies::{Copies, GraphCopies, ListCopy};
+pub use graph_inputs::{GraphInputs, Survey};
 pub use lists::{Closing, List, Lists};
 pub use queues::Queues;
 
@@ -17,7 +19,7 @@ use super::immediate::Lane;
 use super::lookup::Cache;
 use super::replay::Markers;
 use super::timing::describe::Resources;
-use crate::driver::{Driver, KernelHandle, ListHandle};
+use crate::driver::{Driver, GraphHandle, KernelHandle, ListHandle};
 use crate::names::Name;
 use std::sync::Arc;
 
@@ -60,6 +62,18 @@ impl Gpu {
     /// Says whether operations are to be timed and regular lists prepared from now on.
     pub fn set_timing(&self, timing: bool) {
         self.devices.set_timing(timing);
+    }
+
+    /// Call before the kernel is destroyed.
+    pub fn forget_kernel(&self, kernel: KernelHandle) {
+        self.resources.forget_kernel(kernel);
+        self.copies.forget_kernel(self.driver, kernel);
+    }
+
+    /// Call before the graph is destroyed. It waits for a copy that is being made from it.
+    pub fn forget_graph(&self, graph: GraphHandle) {
+        let _alone = self.copies.exclusive.lock();
+        self.captures.forget_graph(graph);
     }
 
     pub(super) fn lanes(&self) -> Vec<Arc<Lane>> {

@@ -105,11 +105,6 @@ impl GraphCopy {
         !self.events.is_empty() && self.views.is_some_and(|views| views.need_timing(enabled))
     }
 
-    /// Whether it refers to no kernel and to no event of the program's.
-    pub fn is_self_contained(&self) -> bool {
-        self.signalled.is_empty() && !self.views.is_some_and(|views| views.meets(Views::KERNEL))
-    }
-
     /// Whether one more replay can be timed, or else why not.
     pub fn has_room(&self) -> std::result::Result<(), loss::Reason> {
         match self.slots.lock().in_use {

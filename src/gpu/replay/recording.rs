@@ -7,7 +7,7 @@ use crate::filter::Views;
 use crate::gpu::device::{ListInfo, Shortage};
 use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
 use crate::gpu::timing::{Audience, Execution, Pending, Progress, Source, Submitted};
-use crate::pipeline::event::{Engine, Operation, Work};
+use crate::pipeline::event::{Engine, Operation, Origin, Work};
 use crate::{loss, os, sycl};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -233,15 +233,18 @@ impl Recording {
             let runs = runs.ok_or(loss::DRIVER_ERROR)?;
             runs.reset(&state.steps, is_timed).map(|()| (runs, engine))
         });
-        let queue = sycl::graph_queue();
+        let graph = sycl::graph_origin();
         let (mut pending, mut saves) = (VecDeque::new(), Vec::new());
-        for step in &state.steps {
+        for (step, place) in state.steps.iter().zip(0..) {
             let operation = step.wanted(views).filter(|_| ready.is_ok());
             let (request, loan) = step.before_run(operation.is_some());
             saves.extend(step.save.zip(request));
             let source = step.own.map(Source::Own).or(loan.map(Source::Borrowed));
             pending.extend(operation.zip(source).map(|(&(mut operation), source)| {
-                operation.origin.sycl.queue = queue.unwrap_or(operation.origin.sycl.queue);
+                // A graph's operations keep their order in the times of the call that runs it.
+                let origin = graph.map(|origin| Origin { appended: time + place, ..origin });
+                let time = origin.map_or(time, |origin| origin.appended);
+                operation.origin = origin.unwrap_or(operation.origin);
                 let audience = Audience::of(&operation.work, views);
                 Pending { submitted: Submitted { operation, audience, time }, source }
             }));

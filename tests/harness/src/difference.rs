@@ -86,6 +86,7 @@ differences! {
     SyclIds,
     TaskBegin,
     SourceInGraphs,
+    CallOfSyclGraphs,
     MemoryOfSubmits,
     OtherIttUsers,
     OpenTasks,

@@ -1,10 +1,11 @@
 //! Native graphs of SYCL 2026.2.
 
 use super::calls::{ExecutableGraph, Graph, KERNEL, Kernel, Queue};
-use super::{assert_flat, begin, on_sycl_2026, stop};
-use crate::sycl::{check_times, verify};
+use super::{assert_flat, begin, cases, on_sycl_2026, run, stop};
+use crate::sycl::{call_behind, check_times, external_id, verify};
 use harness::prelude::*;
 use harness::truth;
+use workbench::runtimes::{Adapter, Runtime};
 
 const KERNELS: usize = 3;
 
@@ -17,10 +18,10 @@ fn forked(queue: Queue, side: Queue, kernel: &Kernel) -> (Graph, ExecutableGraph
     })
 }
 
-/// Replays a graph from before the profile. Each kernel must have a true record, or each replay a
-/// record of another name and a counted loss.
+/// Replays a graph from before the profile. Each kernel must have a true record, or else each replay
+/// a record of another name and a counted loss. Says whether the kernels had records.
 #[track_caller]
-fn replay_old(p: &Probe, queue: Queue, graph: ExecutableGraph) {
+fn replay_old(p: &Probe, queue: Queue, graph: ExecutableGraph) -> bool {
     const REPLAYS: usize = 4;
     begin(p);
     (0..REPLAYS).for_each(|_| drop(queue.replay(graph)));
@@ -28,13 +29,15 @@ fn replay_old(p: &Probe, queue: Queue, graph: ExecutableGraph) {
     stop(p);
     let (records, ran) = (p.take(), truth::operations(p.device().take_ground_truth()));
     assert_eq!(ran.len(), REPLAYS * KERNELS);
-    if records.names().contains(&KERNEL) {
+    let has_kernels = records.names().contains(&KERNEL);
+    if has_kernels {
         assert_eq!(p.losses(), []);
         check_times(&records, ran);
     } else {
         assert_eq!(records.operations().len(), REPLAYS);
         assert!(p.lost(loss::BUILT_BEFORE_TRACING) >= REPLAYS as u64, "{:?}", p.losses());
     }
+    has_kernels
 }
 
 #[test]
@@ -54,13 +57,45 @@ fn a_graph_built_while_tracing_gives_each_kernel_of_each_replay() {
 }
 
 #[test]
-fn a_graph_built_before_tracing_is_recorded_or_counted() {
+fn a_graph_built_before_the_first_call_of_a_client_gives_each_kernel() {
+    for watches in [true, false] {
+        let cases = cases(Runtime::Sycl2026, Adapter::V2);
+        run(cases.map(|case| case.env("PTIX_WATCH", if watches { "1" } else { "0" })), |p| {
+            let [queue, side] = [(); 2].map(|()| Queue::in_order());
+            let kernel = queue.kernel();
+            let (_source, graph) = forked(queue, side, &kernel);
+            queue.replay(graph).wait();
+            assert_eq!(replay_old(p, queue, graph), watches);
+        });
+    }
+}
+
+#[test]
+fn a_replays_kernels_lead_to_its_call_and_queue() {
     on_sycl_2026(|p| {
         let [queue, side] = [(); 2].map(|()| Queue::in_order());
         let kernel = queue.kernel();
         let (_source, graph) = forked(queue, side, &kernel);
-        queue.replay(graph).wait();
-        replay_old(p, queue, graph);
+        begin(p);
+        queue.launch(&kernel, None).wait();
+        let own_queue = p.take().operations()[0].sycl_queue;
+        for id in [7, 8] {
+            p.push_external_id(3, id);
+            queue.replay(graph).wait();
+            p.pop_external_id(3, None);
+            let records = p.take();
+            assert_eq!(records.names(), [KERNEL; KERNELS]);
+            for kernel in records.operations() {
+                assert_eq!(
+                    call_behind(p, &records, view::RUNTIME_API, kernel),
+                    "urEnqueueGraphExp"
+                );
+                assert_eq!(
+                    (kernel.sycl_queue, external_id(&records, kernel)),
+                    (own_queue, Some(id))
+                );
+            }
+        }
     });
 }
 
@@ -72,7 +107,7 @@ fn a_graph_outlives_its_source() {
         let (source, graph) = forked(queue, side, &kernel);
         drop(source);
         queue.replay(graph).wait();
-        replay_old(p, queue, graph);
+        assert!(replay_old(p, queue, graph));
     });
 }
 

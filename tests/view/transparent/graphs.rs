@@ -16,7 +16,7 @@ fn branches_run_side_by_side() {
             if !is_old {
                 profiler.start();
             }
-            let [fork, join] = [(); 2].map(|()| gpu.unseen_counter_event(ANY_LIST));
+            let [fork, join] = [(); 2].map(|()| gpu.counter_event_by_name(ANY_LIST));
             let graph = main.capture(|| {
                 main.signalling(fork).launch(gpu.kernel("Fork"));
                 side.wait_on_event(fork);

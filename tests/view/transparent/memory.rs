@@ -79,7 +79,7 @@ fn over_starts_and_stops() {
         let gpu = Gpu::open();
         let (list, queue, kernel) = (gpu.immediate_list(), gpu.queue(), gpu.kernel("Square"));
         let flags = ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
-        let (event, result) = (gpu.unseen_counter_event(flags), gpu.gate());
+        let (event, result) = (gpu.counter_event_by_name(flags), gpu.gate());
         buffers::only_count();
         p.start(view::OPERATIONS);
         let graph = list.capture(|| list.launch(kernel)).instantiate();
@@ -109,7 +109,7 @@ fn over_events_and_graphs_that_come_and_go() {
         buffers::only_count();
         p.start(view::OPERATIONS);
         assert_flat(p, PROFILES, || {
-            let passing = [gpu.unseen_counter_event(flags), pool.event(0)];
+            let passing = [gpu.counter_event_by_name(flags), pool.event(0)];
             for event in [kept, kept, passing[0], passing[1]] {
                 list.signalling(event).launch(kernel);
             }

@@ -86,7 +86,7 @@ fn gpu_work(p: &Probe, work: impl FnOnce()) -> (u64, u64) {
 pub fn each_event(gpu: Gpu) -> Vec<(EventKind, Event)> {
     let timed = ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
     let unseen = [(EventKind::Counter, ANY_LIST), (EventKind::CounterTimestamp, timed)];
-    let unseen = unseen.map(|(kind, flags)| (kind, gpu.unseen_counter_event(flags)));
+    let unseen = unseen.map(|(kind, flags)| (kind, gpu.counter_event_by_name(flags)));
     let pooled = gpu.event_pool(EventKind::CounterTimestamp, 1).event(0);
     let seen = EventKind::ALL.map(|kind| (kind, gpu.event(kind)));
     [&seen[..], &unseen, &[(EventKind::CounterTimestamp, pooled)]].concat()
@@ -107,7 +107,7 @@ impl Forked {
     pub fn capture(gpu: Gpu) -> Self {
         let (list, side, kernel) =
             (gpu.immediate_list(), gpu.immediate_list(), gpu.kernel("Square"));
-        let [fork, join] = [(); 2].map(|()| gpu.unseen_counter_event(ANY_LIST));
+        let [fork, join] = [(); 2].map(|()| gpu.counter_event_by_name(ANY_LIST));
         let launch = Launch::WithArguments([1; 3]);
         let source = list.capture(|| {
             for list in [list.signalling(fork), side.after(fork).signalling(join), list.after(join)]

@@ -266,7 +266,7 @@ fn when_the_library_can_get_no_event() {
     on(each_profile(), |p| {
         let program = Program::new(p);
         let flags = ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
-        let (event, gate) = (program.gpu.unseen_counter_event(flags), program.gpu.gate());
+        let (event, gate) = (program.gpu.counter_event_by_name(flags), program.gpu.gate());
         let hoarder = program.gpu.immediate_list();
         p.begin();
         program.launch(event);
@@ -336,11 +336,11 @@ fn a_new_event_takes_the_handle_of_one_that_was_destroyed_after_the_stop() {
         for _ in 0..3 {
             let program = Program::new(p);
             profiler.start();
-            let old = program.gpu.unseen_counter_event(flags);
+            let old = program.gpu.counter_event_by_name(flags);
             program.launch(old);
             profiler.stop();
             old.destroy();
-            let new = program.gpu.unseen_counter_event(flags);
+            let new = program.gpu.counter_event_by_name(flags);
             program.check(new, program.launch(new));
         }
     });

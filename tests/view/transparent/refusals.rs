@@ -21,7 +21,7 @@ fn a_counter_based_event_on_a_list_that_may_not_signal_it() {
         let events = |flags| {
             let timed = flags | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
             [flags, timed]
-                .map(|flags| [gpu.counter_event(flags), gpu.unseen_counter_event(flags)])
+                .map(|flags| [gpu.counter_event(flags), gpu.counter_event_by_name(flags)])
                 .concat()
         };
         let early = mismatches.map(|(flags, ..)| events(flags));

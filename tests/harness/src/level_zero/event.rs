@@ -74,8 +74,8 @@ impl Gpu {
         Event(register("event", event))
     }
 
-    /// The same by the call of SYCL's second adapter, which the loader does not see.
-    pub fn unseen_counter_event(self, flags: ze_event_counter_based_flags_t) -> Event {
+    /// The same by the call of SYCL's second adapter, which the driver hands out by name.
+    pub fn counter_event_by_name(self, flags: ze_event_counter_based_flags_t) -> Event {
         const ZEX_STRUCTURE_COUNTER_BASED_EVENT_DESC: ze_structure_type_t = 0x0003_001c;
         type Create = extern "C" fn(
             ze_context_handle_t,

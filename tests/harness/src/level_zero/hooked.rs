@@ -12,7 +12,8 @@ fn is_layer_on() -> bool {
 
 impl Gpu {
     /// Whether calls pass the tracing layer or the PTI library. It destroys a graph, and looks at
-    /// the stack of the callback that the driver makes for that.
+    /// the stack of the callback that the driver makes for that. The library watches that call even
+    /// at rest, unless `PTIX_WATCH` is off.
     pub fn is_hooked(self) -> bool {
         unsafe extern "C" fn look(found: *mut c_void) {
             let mut frames = [null_mut(); 64];

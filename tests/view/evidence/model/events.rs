@@ -66,7 +66,7 @@ impl Program<'_> {
         let event = match pool {
             Some(pool) => pool.event(0),
             None if self.has_extensions && self.random.bool() => {
-                gpu.unseen_counter_event(ANY_LIST | timed)
+                gpu.counter_event_by_name(ANY_LIST | timed)
             }
             None => gpu.event(kind),
         };

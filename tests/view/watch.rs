@@ -1,0 +1,135 @@
+//! Graphs that were built while the library was started and no view was on.
+
+use crate::devices::*;
+use crate::old_work::{GRAPH, verify_wholes};
+use crate::transparent::Forked;
+use harness::prelude::*;
+
+/// Builds a graph at rest, lets `meanwhile` happen, and starts a profile.
+fn watched(p: &Probe, meanwhile: impl FnOnce(Gpu, Forked)) -> (Forked, ExecutableGraph) {
+    p.start(&[]);
+    let gpu = Gpu::open();
+    let parts = Forked::capture(gpu);
+    let graph = parts.source.instantiate();
+    parts.run(graph);
+    meanwhile(gpu, parts);
+    p.begin();
+    (parts, graph)
+}
+
+#[test]
+fn each_kernel_has_a_record_in_each_profile() {
+    on_each_device(|p| {
+        let (parts, graph) = watched(p, |_, _| ());
+        for _ in 0..3 {
+            (0..2).for_each(|_| parts.run(graph));
+            assert_eq!(p.verify(6).names(), ["Square"; 6]);
+            p.disable_all(view::OPERATIONS);
+            parts.run(graph);
+            p.begin();
+        }
+    });
+}
+
+#[test]
+fn what_is_known_outlasts_a_profile_without_a_replay() {
+    on_each_device(|p| {
+        let (parts, graph) = watched(p, |_, parts| {
+            p.begin();
+            parts.list.launch(parts.kernel);
+            parts.list.wait();
+            p.verify(1);
+            p.disable_all(view::OPERATIONS);
+        });
+        parts.run(graph);
+        p.verify(3);
+    });
+}
+
+#[test]
+fn other_objects_and_the_graphs_internal_events_may_be_gone() {
+    on_each_device(|p| {
+        let (parts, graph) = watched(p, |gpu, parts| {
+            gpu.kernel("Other").destroy();
+            EventKind::ALL.into_iter().for_each(|kind| gpu.event(kind).destroy());
+            [parts.fork, parts.join].into_iter().for_each(Event::destroy);
+            // These are likely to get the same handles.
+            (0..4).for_each(|_| _ = gpu.event(EventKind::Timestamp));
+        });
+        parts.run(graph);
+        p.verify(3);
+    });
+}
+
+#[test]
+fn without_its_kernel_or_source_a_replay_gives_one_record() {
+    let endings: [fn(Forked); 3] = [
+        |parts| parts.kernel.destroy(),
+        |parts| parts.source.destroy(),
+        |parts| {
+            parts.source.destroy();
+            parts.list.capture(|| parts.list.barrier());
+        },
+    ];
+    for end in endings {
+        on_each_device(|p| {
+            let (parts, graph) = watched(p, |_, parts| end(parts));
+            parts.run(graph);
+            verify_wholes(p, &[GRAPH], 3);
+        });
+    }
+}
+
+#[test]
+fn an_event_that_the_graph_signals_for_the_program_is_still_signalled() {
+    on_each_device(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let external =
+            gpu.counter_event_by_name(ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_GRAPH_EXTERNAL);
+        let graphs = [gpu.event(EventKind::Plain), external].map(|done| {
+            (list.capture(|| list.signalling(done).launch(kernel)).instantiate(), done)
+        });
+        let run = |(graph, done): (ExecutableGraph, Event)| {
+            p.device().pause();
+            list.replay(graph);
+            assert_eq!(done.wait_for(0), ZE_RESULT_NOT_READY);
+            p.device().resume();
+            done.wait();
+            list.wait();
+            if done != external {
+                done.reset();
+            }
+        };
+        for _ in 0..2 {
+            graphs.into_iter().for_each(run);
+            p.begin();
+            graphs.into_iter().for_each(run);
+            p.verify(2);
+            p.disable_all(view::OPERATIONS);
+        }
+    });
+}
+
+#[test]
+fn one_variable_switches_it_off() {
+    case().env("PTIX_WATCH", "0").ours(|p| {
+        let (parts, graph) = watched(p, |gpu, _| assert!(!gpu.is_hooked()));
+        parts.run(graph);
+        verify_wholes(p, &[GRAPH], 3);
+    });
+}
+
+/// That call takes the wrappers out of the loader's table.
+#[test]
+fn a_kernel_that_ends_unseen_after_a_first_zes_init_does_no_harm() {
+    case().env("PTI_SYSMAN_ZESINIT", "0").ours(|p| {
+        let (parts, graph) = watched(p, |_, parts| {
+            ze!(zesInit(0));
+            parts.kernel.destroy();
+        });
+        parts.run(graph);
+        verify_wholes(p, &[GRAPH], 3);
+    });
+}
