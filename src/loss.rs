@@ -64,7 +64,7 @@ pub fn explain(reason: Reason) -> &'static CStr {
         DRIVER_ERROR => c"A driver call needed for timing failed: PTILOG_LEVEL=warn shows which.",
         BUILT_BEFORE_TRACING => {
             c"A command list or graph that was built while tracing was off ran: enable the view before \
-              building it, or set PTI_COLLECTION_MODE=0 and call ptiViewSetCallbacks before building it."
+              building it, or set PTI_COLLECTION_MODE=0 and, without SYCL, call ptiViewSetCallbacks first."
         }
         OVERWRITTEN => {
             c"An operation's times were overwritten before they could be read: wait for a list, or a \

@@ -6,6 +6,7 @@ use std::ffi::c_char;
 use std::ptr::null;
 
 const DISPATCHER: &str = "libxptifw.so";
+const CREATE_CONTEXT: u32 = 1;
 const LAUNCH: u32 = 17;
 const COPY: u32 = 33;
 const RUN_GRAPH: u32 = 242;
@@ -72,9 +73,9 @@ fn apis(records: &Records) -> Vec<u32> {
 }
 
 #[test]
-fn the_dispatcher_is_on_only_while_the_view_is() {
+fn once_a_context_exists_the_dispatcher_is_on_only_while_the_view_is() {
     with_sycl_runtime().compare(|p| {
-        Calls::open(p);
+        Calls::open(p).call(CREATE_CONTEXT, || {});
         assert!(!is_tracing());
         p.trace(&[view::RUNTIME_API], || assert!(is_tracing()));
         assert!(!is_tracing());
@@ -142,7 +143,7 @@ fn several_appends_in_one_call_share_its_id_unless_each_has_a_driver_record() {
 
 #[test]
 fn operations_first_seen_inside_a_graph_call_belong_to_it() {
-    with_sycl_runtime().ours(|p| {
+    with_sycl_runtime().env("PTIX_COPY_OLD_WORK", "1").ours(|p| {
         let (calls, gpu) = (Calls::open(p), Gpu::open());
         let (runner, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let list = gpu.regular_list(ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING);
