@@ -1,5 +1,6 @@
 //! Owns everything: starts Level Zero, and keeps the hooks and the drain in step with the views.
 
+mod base;
 mod counters;
 mod process;
 mod subscriptions;
@@ -50,7 +51,7 @@ fn if_started() -> Result<Option<&'static Runtime>> {
 
 impl Runtime {
     fn start() -> Result<Self> {
-        let watch::Base { gpu, switch } = watch::base()?;
+        let base::Base { gpu, switch } = base::started()?;
         if SETTINGS.start_sysman {
             switch.lock().start_sysman();
         }

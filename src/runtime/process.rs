@@ -18,7 +18,7 @@ pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
     static WATCHING: AtomicBool = AtomicBool::new(false);
     static WORKING: AtomicUsize = AtomicUsize::new(0);
     extern "C" fn forked() {
-        if WORKING.load(SeqCst) > 0 || super::watch::has_base() {
+        if WORKING.load(SeqCst) > 0 || super::base::has_started() {
             FORKED.store(true, SeqCst);
             hooks::disable_hooks();
             Views::RUNTIME_API.union(Views::COMMUNICATION).switch(false);
