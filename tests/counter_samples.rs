@@ -123,7 +123,7 @@ fn the_stencil_is_sampled_whole() -> Result<()> {
 
 #[test]
 fn the_benchmark_accounts_for_a_million_kernels_past_the_memory_limit() -> Result<()> {
-    let table = bench::counters::table("counters-kernels-limited")?;
+    let table = bench::counters::table("counters-kernels-limited")?.expect("it exists").to_string();
     assert_eq!(numbers(&table, "MiB; ")[0] + numbers(&table, "delivered, ")[0], 1e6, "{table}");
     assert!(table.contains("dropped with `PTI_ERROR_METRICS_SCOPE_OUT_OF_MEMORY`"), "{table}");
     Ok(())

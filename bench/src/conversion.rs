@@ -1,5 +1,6 @@
 //! How long `pti-trace report` takes over ten million records, and how much memory. Each runs once.
 
+use crate::report::{Table, verdict};
 use anyhow::{Result, ensure};
 use pti_capture::*;
 use std::fs::{self, File};
@@ -14,34 +15,39 @@ const RECORDS: u64 = 10_000_000;
 const TARGET_SECONDS: f64 = 30.0;
 const TARGET_MB: f64 = 500.0;
 
-/// Runs the measurements whose names contain `filter`. Without any, the table is empty.
-pub fn table(filter: &str) -> Result<String> {
+/// Runs the measurements whose names contain `filter`. Without any, there is no table.
+pub fn table(filter: &str) -> Result<Option<Table>> {
     let chosen: Vec<_> = ALL.into_iter().filter(|name| name.contains(filter)).collect();
     if chosen.is_empty() {
-        return Ok(String::new());
+        return Ok(None);
     }
     let program = workbench::built::package("pti-trace")?.join("pti-trace");
     let folder = tempfile::tempdir_in(workbench::output_dir("bench-conversion")?)?;
     let capture = folder.path().join("long.pticap");
     write_capture(&capture)?;
-    let mut table = format!(
-        "\n| Ten million records, a capture of {:.0} MB | Wall | CPU | Peak memory | Output | \
-         Under {TARGET_SECONDS} s and {TARGET_MB} MB |\n|---|---:|---:|---:|---:|---|\n",
+    let caption = format!(
+        "`pti-trace report` on ten million records, a capture of {:.0} MB",
         megabytes(&capture)?
     );
+    let mut table =
+        Table::new(&caption, &["Format", "Wall", "CPU", "Peak memory", "Output", "Target"]);
     for name in chosen {
         eprintln!("Measuring {name}");
         let output = folder.path().join(name.replace('-', "."));
         let Cost { wall, cpu, memory } =
             measure(Command::new(&program).arg("report").arg(&capture).arg("-o").arg(&output))?;
-        let met = if wall < TARGET_SECONDS && memory < TARGET_MB { "yes" } else { "**no**" };
-        let size = megabytes(&output)?;
-        table += &format!(
-            "| `{name}` | {wall:.1} s | {cpu:.1} s | {memory:.0} MB | {size:.0} MB | {met} |\n"
-        );
+        let target = format!("under {TARGET_SECONDS} s and {TARGET_MB} MB");
+        table.push([
+            format!("`{}`", name.replace("report-", ".")),
+            format!("{wall:.1} s"),
+            format!("{cpu:.1} s"),
+            format!("{memory:.0} MB"),
+            format!("{:.0} MB", megabytes(&output)?),
+            verdict(&target, wall < TARGET_SECONDS && memory < TARGET_MB),
+        ]);
         fs::remove_file(output)?;
     }
-    Ok(table)
+    Ok(Some(table))
 }
 
 /// Launches from two threads on two queues, each a call and a kernel. As from the library, the

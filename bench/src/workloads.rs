@@ -4,18 +4,30 @@ use crate::Tracer;
 use anyhow::{Context, Result};
 use harness::client::view;
 use harness::level_zero::EventKind;
-use workbench::runtimes::Adapter;
+use workbench::runtimes::Runtime;
+
+/// How long a kernel takes on the emulated GPU.
+pub const KERNEL_NS: u64 = 2_000;
+pub const GRAPH_KERNELS: u64 = 1_000;
 
 #[derive(Clone, Debug)]
 pub struct Workload {
     pub name: String,
     pub title: String,
+    pub device: Device,
     pub work: Work,
     pub views: Views,
     /// Operations before the clock starts.
     pub warm_up: u64,
     pub operations: u64,
     pub goal: Goal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Device {
+    /// Intel's driver on an emulated Arc B580.
+    Emulated,
+    Software,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +37,25 @@ pub enum Work {
     CheapCalls,
     /// Calls of several functions that say nothing about a kernel's execution.
     Queries,
-    /// Submits to an in-order SYCL queue, with a wait after each batch.
-    Sycl(Adapter),
-    /// Launches on Intel's driver without hardware, where nothing finishes.
-    OfflineImmediate,
-    OfflineRegular,
+    Sycl(Submits),
+    /// Launches on a regular list, which is closed, executed, waited for and reset after each batch.
+    RegularList,
+    /// Replays of a native graph of [`GRAPH_KERNELS`] kernels, with a wait after each batch.
+    Replays,
+    /// The sweeps of [`crate::dpnp`].
+    Dpnp,
 }
+
+/// A batch of submits to a queue on SYCL's second adapter, then a wait for the queue.
+#[derive(Clone, Copy, Debug)]
+pub struct Submits {
+    pub runtime: Runtime,
+    pub is_in_order: bool,
+    pub has_profiling: bool,
+}
+
+const SUBMITS: Submits =
+    Submits { runtime: Runtime::Sycl, is_in_order: true, has_profiling: false };
 
 /// Each thread launches a batch of kernels over its in-order immediate lists, waits, and repeats.
 #[derive(Clone, Copy, Debug)]
@@ -42,10 +67,18 @@ pub struct Launches {
     pub event: Option<EventKind>,
     /// Waits for every event in turn, not for the lists.
     pub waits_one_by_one: bool,
+    /// How many arguments are set before each launch.
+    pub arguments: u32,
 }
 
-pub const PLAIN: Launches =
-    Launches { in_flight: 100, lists: 1, threads: 1, event: None, waits_one_by_one: false };
+pub const PLAIN: Launches = Launches {
+    in_flight: 100,
+    lists: 1,
+    threads: 1,
+    event: None,
+    waits_one_by_one: false,
+    arguments: 0,
+};
 
 /// What the client asks of the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +89,8 @@ pub enum Views {
     PyTorch,
     /// The same, with the other views that PyTorch turns on for a SYCL program.
     PyTorchOnSycl,
+    /// The same, in two profiles. The first is the warm-up, and all of the second is timed.
+    SecondProfile,
     NeverEnabled,
     /// The kernel view, during the warm-up only.
     DisabledAgain,
@@ -63,8 +98,10 @@ pub enum Views {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Goal {
-    /// Intel's added wall time over ours is at least this.
-    Ratio(f64),
+    /// Intel's added time over ours is at least this.
+    Ratio(f64, Option<Limit>),
+    /// No target: the time under each tracer over the untraced time.
+    Slowdown,
     NoCost,
     /// A point on the curve of this name, which should be level.
     Flat(&'static str, u64),
@@ -74,13 +111,20 @@ pub enum Goal {
     Counted,
 }
 
+/// The most of something that our library may add to an operation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Submissions(f64),
+    OverheadRecords(f64),
+}
+
 impl Views {
     pub fn kinds(self) -> &'static [u32] {
         match self {
             Self::Kernel | Self::DisabledAgain => &[view::KERNEL],
             Self::Driver => &[view::DRIVER_API],
             Self::PyTorch => &[view::KERNEL, view::DRIVER_API, view::EXTERNAL],
-            Self::PyTorchOnSycl => &[
+            Self::PyTorchOnSycl | Self::SecondProfile => &[
                 view::KERNEL,
                 view::COPY,
                 view::FILL,
@@ -99,23 +143,23 @@ impl Work {
     pub fn batch(self) -> u64 {
         match self {
             Self::Launches(launches) => launches.in_flight * launches.threads,
+            Self::Replays => 10,
+            Self::Dpnp => 1,
             _ => 100,
         }
-    }
-
-    pub fn is_offline(self) -> bool {
-        matches!(self, Self::OfflineImmediate | Self::OfflineRegular)
-    }
-
-    pub fn launches_kernels(self) -> bool {
-        !matches!(self, Self::CheapCalls | Self::Queries)
     }
 }
 
 impl Workload {
     fn new(name: &str, title: &str, work: Work, goal: Goal) -> Self {
         let (name, title, views) = (name.to_owned(), title.to_owned(), Views::Kernel);
-        Self { name, title, work, views, warm_up: 0, operations: 0, goal }.sized(10_000, 200_000)
+        let device = Device::Emulated;
+        Self { name, title, device, work, views, warm_up: 0, operations: 0, goal }
+            .sized(2_000, 20_000)
+    }
+
+    pub fn on_software_device(self) -> Self {
+        Self { device: Device::Software, ..self }
     }
 
     /// Rounds both up to whole batches.
@@ -125,15 +169,14 @@ impl Workload {
     }
 
     pub fn tracers(&self) -> &'static [Tracer] {
-        use Tracer::{Bare, Empty, Intel, None, Ours};
-        match (self.goal, self.work) {
-            (Goal::Ratio(_), Work::Sycl(_)) => &[None, Empty, Intel, Ours],
-            (Goal::Ratio(_), _) => &Tracer::ALL,
-            (Goal::NoCost, _) => &[None, Intel, Ours],
-            (Goal::Flat(..), _) => &[None, Bare, Ours],
-            (Goal::FlatMemory, _) => &[Ours],
-            (Goal::QuickEnable, _) => &[Intel, Ours],
-            (Goal::Counted, _) => &[],
+        use Tracer::{Intel, None, Ours};
+        match self.goal {
+            Goal::Ratio(..) | Goal::NoCost => &[None, Intel, Ours],
+            Goal::Slowdown => &Tracer::ALL,
+            Goal::Flat(..) => &[None, Ours],
+            Goal::FlatMemory => &[Ours],
+            Goal::QuickEnable => &[Intel, Ours],
+            Goal::Counted => &[],
         }
     }
 
@@ -149,67 +192,119 @@ pub fn named(name: &str) -> Result<Workload> {
 }
 
 pub fn all() -> Vec<Workload> {
-    [against_intel(), at_rest(), scaling()].concat()
+    [sycl(), level_zero(), under_load(), at_rest(), scaling(), counted()].concat()
 }
 
-fn launch(name: &str, title: &str, launches: Launches, goal: Goal) -> Workload {
-    Workload::new(name, title, Work::Launches(launches), goal)
+fn ratio(target: f64) -> Goal {
+    Goal::Ratio(target, None)
 }
 
-fn against_intel() -> Vec<Workload> {
-    use Goal::Ratio;
-    let counter = Launches { event: Some(EventKind::CounterFromPool), ..PLAIN };
-    let pool = Launches { event: Some(EventKind::Plain), ..PLAIN };
-    let threads = Launches { threads: 2, ..PLAIN };
-    let backlog = Launches { in_flight: 10_000, waits_one_by_one: true, ..counter };
-    let offline = |name, title, work, ratio| {
-        Workload::new(name, &format!("Intel's driver: {title}"), work, ratio).sized(200, 5_000)
+/// The software device's calls are so quick that it takes more of them.
+fn software(name: &str, title: &str, launches: Launches, goal: Goal) -> Workload {
+    let workload = Workload::new(name, title, Work::Launches(launches), goal);
+    workload.on_software_device().sized(10_000, 200_000)
+}
+
+fn sycl() -> Vec<Workload> {
+    let queues = [
+        ("in-order", "in-order", true, false, 6.0),
+        ("out-of-order", "out-of-order", false, false, 6.0),
+        ("profiling-in-order", "in-order, `enable_profiling`", true, true, 3.0),
+        ("profiling-out-of-order", "out-of-order, `enable_profiling`", false, true, 3.0),
+    ];
+    let mut all = Vec::new();
+    for (runtime, release) in [(Runtime::Sycl, "2025.3"), (Runtime::Sycl2026, "2026.2")] {
+        for (name, title, is_in_order, has_profiling, target) in queues {
+            let work = Work::Sycl(Submits { runtime, is_in_order, has_profiling });
+            let name = format!("sycl-{}-{name}", &release[..4]);
+            let title = format!("SYCL {release} submit, {title}");
+            all.push(Workload::new(&name, &title, work, ratio(target)).with(Views::PyTorchOnSycl));
+        }
+    }
+    all.push(Workload::new("dpnp", "dpnp", Work::Dpnp, Goal::Slowdown).sized(50, 500));
+    all
+}
+
+fn level_zero() -> Vec<Workload> {
+    use EventKind::{CounterFromPool, CounterTimestamp, Plain, Timestamp};
+    let launch = |name, title, launches, target| {
+        let (name, title) = (format!("launch-{name}"), format!("Launch, {title}"));
+        Workload::new(&name, &title, Work::Launches(launches), ratio(target))
     };
-    let sycl = |name, title, adapter| {
-        Workload::new(name, &format!("SYCL submit, {title}"), Work::Sycl(adapter), Ratio(2.0))
-            .with(Views::PyTorchOnSycl)
-            .sized(2_000, 20_000)
-    };
+    let with = |kind| Launches { event: Some(kind), ..PLAIN };
+    let replay = Goal::Ratio(100.0, Some(Limit::Submissions(3.0)));
+    let profile = Goal::Ratio(1.0, Some(Limit::OverheadRecords(50.0)));
+    let ten = Work::Launches(Launches { in_flight: 10, ..PLAIN });
     vec![
-        launch("launch-no-event", "Launch, no event", PLAIN, Ratio(5.0)),
-        launch("launch-counter-event", "Launch, counter-based event", counter, Ratio(5.0)),
-        launch("launch-pool-event", "Launch, pool event and its reset", pool, Ratio(4.0)),
-        launch("launch-two-threads", "Launch from two threads", threads, Ratio(10.0)),
-        launch("one-by-one", "10,000 in flight, waited on one by one", backlog, Ratio(100.0))
-            .sized(10_000, 10_000),
-        launch("pytorch", "Launch as PyTorch traces it", PLAIN, Ratio(4.0)).with(Views::PyTorch),
-        Workload::new("driver-call", "Cheap driver call", Work::CheapCalls, Ratio(1.5))
+        launch("no-event", "no event", PLAIN, 4.0),
+        launch("pool-event", "pool event", with(Plain), 4.0),
+        launch("counter-event", "counter-based event", with(CounterFromPool), 4.0),
+        launch("pool-timestamp", "timestamp pool event", with(Timestamp), 2.0),
+        launch("counter-timestamp", "counter-based timestamp event", with(CounterTimestamp), 2.0),
+        launch("arguments", "eight arguments set", Launches { arguments: 8, ..PLAIN }, 4.0),
+        Workload::new("regular-list", "Launch on a regular list", Work::RegularList, ratio(25.0))
+            .sized(500, 5_000),
+        Workload::new("driver-call", "Cheap driver call", Work::CheapCalls, ratio(3.0))
             .with(Views::Driver)
             .sized(50_000, 500_000),
-        sycl("sycl-v1", "first adapter", Adapter::V1),
-        sycl("sycl-v1-queues", "first adapter with queues", Adapter::V1Queues),
-        sycl("sycl-v2", "second adapter", Adapter::V2),
-        offline("offline-immediate", "immediate list", Work::OfflineImmediate, Ratio(4.0)),
-        offline("offline-regular", "regular list", Work::OfflineRegular, Ratio(20.0)),
+        Workload::new("graph-replay", "Replay of a graph of 1,000 kernels", Work::Replays, replay)
+            .sized(20, 50),
+        Workload::new("second-profile", "Second profile of ten launches", ten, profile)
+            .with(Views::SecondProfile)
+            .sized(10, 10),
+    ]
+}
+
+fn under_load() -> Vec<Workload> {
+    let event = Some(EventKind::CounterFromPool);
+    let threads = Launches { threads: 2, ..PLAIN };
+    let backlog = Launches { in_flight: 10_000, waits_one_by_one: true, event, ..PLAIN };
+    vec![
+        software("two-threads", "Launch from two threads", threads, ratio(10.0)),
+        software("one-by-one", "10,000 in flight, waited on one by one", backlog, ratio(100.0))
+            .sized(10_000, 10_000),
     ]
 }
 
 fn at_rest() -> Vec<Workload> {
     vec![
-        launch("idle-never-enabled", "Loaded, never enabled", PLAIN, Goal::NoCost)
+        Workload::new("idle-sycl", "SYCL submit, never enabled", Work::Sycl(SUBMITS), Goal::NoCost)
             .with(Views::NeverEnabled),
-        launch("idle-disabled-again", "Disabled again", PLAIN, Goal::NoCost)
+        software("idle-never-enabled", "Launch, never enabled", PLAIN, Goal::NoCost)
+            .with(Views::NeverEnabled),
+        software("idle-disabled-again", "Launch, disabled again", PLAIN, Goal::NoCost)
             .with(Views::DisabledAgain),
-        launch("first-enable", "First enable", PLAIN, Goal::QuickEnable).sized(100, 100),
-        Workload::new("unneeded-calls", "Calls that no view needs", Work::Queries, Goal::Counted),
+        software("first-enable", "First enable", PLAIN, Goal::QuickEnable).sized(100, 100),
+    ]
+}
+
+fn counted() -> Vec<Workload> {
+    vec![
+        software("pytorch", "", PLAIN, Goal::Counted).with(Views::PyTorch),
+        Workload::new("unneeded-calls", "", Work::Queries, Goal::Counted).on_software_device(),
     ]
 }
 
 fn scaling() -> Vec<Workload> {
     let in_flight = [1, 10, 100, 1_000, 10_000, 100_000].map(|in_flight| {
         let goal = Goal::Flat("Kernels in flight", in_flight);
-        launch(&format!("flat-in-flight-{in_flight}"), "", Launches { in_flight, ..PLAIN }, goal)
+        software(&format!("flat-in-flight-{in_flight}"), "", Launches { in_flight, ..PLAIN }, goal)
     });
     // Ten kernels to a list throughout, so that each point waits equally often.
     let lists = [1, 10, 100, 1_000].map(|lists| {
         let launches = Launches { lists, in_flight: 10 * lists, ..PLAIN };
-        launch(&format!("flat-lists-{lists}"), "", launches, Goal::Flat("Lists", lists))
+        software(&format!("flat-lists-{lists}"), "", launches, Goal::Flat("Lists", lists))
     });
-    let memory = launch("memory", "From 1 to 10 million kernels", PLAIN, Goal::FlatMemory);
-    [&in_flight[..], &lists, &[memory.sized(1_000_000, 9_000_000)]].concat()
+    let memory = [
+        software("memory-launch", "From 1 to 10 million launches", PLAIN, Goal::FlatMemory),
+        Workload::new(
+            "memory-sycl",
+            "From 1 to 10 million submits",
+            Work::Sycl(SUBMITS),
+            Goal::FlatMemory,
+        )
+        .on_software_device()
+        .with(Views::PyTorchOnSycl),
+    ];
+    [&in_flight[..], &lists, &memory.map(|workload| workload.sized(1_000_000, 9_000_000))].concat()
 }

@@ -1,8 +1,7 @@
-//! The program's thread allocates no more under our library than under an empty tracer, for which
-//! the loader's tracing layer allocates by itself.
+//! In steady state, the program's thread allocates no more under our library than untraced.
 
 use crate::on_sync;
-use bench::client::{EmptyTracer, ExternalIds, Program};
+use bench::client::{ExternalIds, Program};
 use bench::workloads::{self, Views};
 use harness::prelude::*;
 use libloading::os::unix::Library;
@@ -44,19 +43,15 @@ fn assert_no_allocation(name: &str) {
             };
             (0..=ROUNDS).map(round).skip(1).collect::<Vec<_>>()
         };
-        let tracer = EmptyTracer::enable();
         let floor = steady_rounds(None, &|| ());
-        drop(tracer);
-        assert!(floor[0] >= OPERATIONS, "the tracing layer's allocations were not seen");
+        let allocate = || drop(std::hint::black_box(Box::new(0)));
+        assert_eq!(allocations_during(allocate), 1, "allocations are not seen");
 
         p.start(workload.views.kinds());
         let ids = (workload.views == Views::PyTorch).then(|| ExternalIds::of(**p));
         let ours = steady_rounds(ids, &|| assert!(p.take().0.len() as u64 >= 2 * OPERATIONS));
         let is_within = ours.iter().zip(&floor).all(|(ours, floor)| ours <= floor);
-        assert!(
-            is_within,
-            "for {OPERATIONS} operations: {ours:?}; under an empty tracer {floor:?}"
-        );
+        assert!(is_within, "for {OPERATIONS} operations: {ours:?}; untraced {floor:?}");
     });
 }
 

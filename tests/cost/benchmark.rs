@@ -3,29 +3,38 @@
 use anyhow::Result;
 use bench::workloads::{self, Goal, Work, Workload};
 use bench::{Tracer, rounds};
+use workbench::runtimes::Runtime;
 
-/// One batch with no warm-up. Intel's library takes seconds over a large one, so it gets none.
-fn run_briefly(is_chosen: impl Fn(Work) -> bool) -> Result<()> {
+/// One batch. Intel's library takes seconds over a large one, so it gets none.
+fn run_briefly(workloads: impl Iterator<Item = Workload>) -> Result<()> {
     let client = rounds::build_client()?;
-    let is_timed = |workload: &Workload| workload.goal != Goal::Counted;
-    for workload in workloads::all().into_iter().filter(is_timed).filter(|w| is_chosen(w.work)) {
-        let workload = workload.sized(0, 1);
+    for workload in workloads.filter(|workload| workload.goal != Goal::Counted) {
+        let workload = workload.sized(1, 1);
         let is_quick = |&&tracer: &&Tracer| tracer != Tracer::Intel || workload.operations <= 1_000;
         for &tracer in workload.tracers().iter().filter(is_quick) {
             let sample = rounds::run_once(&client, &workload, tracer)?;
-            assert!(sample.wall_ns > 0.0 && sample.cpu_ns > 0.0, "{}: {sample:?}", workload.name);
+            assert!(
+                sample.wall_ns > 0.0 && sample.thread_ns > 0.0,
+                "{}: {sample:?}",
+                workload.name
+            );
         }
     }
     Ok(())
 }
 
+/// Also those that are timed on the emulated GPU, unless they need a download that CI does without.
 #[test]
 fn on_the_software_device() -> Result<()> {
-    run_briefly(|work| !work.is_offline())
+    let is_possible = |workload: &Workload| match workload.work {
+        Work::Sycl(submits) => submits.runtime == Runtime::Sycl,
+        work => !matches!(work, Work::Dpnp),
+    };
+    run_briefly(workloads::all().into_iter().filter(is_possible).map(Workload::on_software_device))
 }
 
 #[cfg(feature = "all-suites")]
 #[test]
-fn on_intels_driver() -> Result<()> {
-    run_briefly(Work::is_offline)
+fn on_the_emulated_gpu() -> Result<()> {
+    run_briefly(workloads::all().into_iter().filter(|it| it.device == workloads::Device::Emulated))
 }

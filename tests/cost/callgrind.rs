@@ -31,7 +31,7 @@ impl Instructions {
     }
 
     fn run(name: &str, tracer: Tracer, selection: &str) -> Result<Self> {
-        let workload = workloads::named(name)?.sized(WARM_UP, OPERATIONS);
+        let workload = workloads::named(name)?.on_software_device().sized(WARM_UP, OPERATIONS);
         let file = workbench::output_dir("callgrind")?.join(format!("{name}.{}", tracer.name()));
         let valgrind = workbench::packages::valgrind()?;
         let wrapper = [

@@ -60,7 +60,7 @@ fn a_launch_as_pytorch_traces_it() -> Result<()> {
 /// It includes what the runtime spends on telling us of its calls.
 #[test]
 fn a_sycl_submit_as_pytorch_traces_it() -> Result<()> {
-    assert_within(10_500.0, LIST + EVENT, "sycl-v2")
+    assert_within(10_500.0, LIST + EVENT, "sycl-2025-in-order")
 }
 
 #[test]

@@ -11,9 +11,13 @@ fn main() -> Result<()> {
     let workload = workloads::named(workload)?.sized(warm_up.parse()?, operations.parse()?);
     let sample = client::run(&workload, Tracer::named(tracer)?)?;
     println!("{}", serde_json::to_string(&sample)?);
-    if workload.work.is_offline() {
-        // SAFETY: it has no preconditions. Exit handlers would wait for work that never finishes.
-        unsafe { libc::_exit(0) }
-    }
     Ok(())
+}
+
+/// Takes the place of the C library's, which Intel's driver calls while it waits for the GPU.
+#[unsafe(no_mangle)]
+extern "C" fn sched_yield() -> libc::c_int {
+    client::end_wait();
+    // SAFETY: this system call has no arguments.
+    unsafe { libc::syscall(libc::SYS_sched_yield) as libc::c_int }
 }

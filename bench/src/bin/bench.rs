@@ -1,21 +1,27 @@
 //! `cargo xtask bench`.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bench::{Tracer, conversion, counters, report, rounds, workloads};
+use bench::workloads::{self, Goal};
+use bench::{Tracer, conversion, counters, report, rounds};
 use std::process::ExitCode;
 
 const USAGE: &str = "\
 usage: cargo xtask bench [FILTER] [--rounds N]  time the workloads whose names contain FILTER
-       cargo xtask bench --write [--rounds N]   time all, and renew docs/performance.md
-       cargo xtask bench --once WORKLOAD untraced|empty|bare|intel|ours [PROFILER [ARGS]]";
+       cargo xtask bench --write [--rounds N]   renew the figures in README.md and docs/performance.md
+       cargo xtask bench --once WORKLOAD untraced|intel|ours|pti-trace [PROFILER [ARGS]]
+       cargo xtask bench --list                 list the workloads";
 
-const DEFAULT_ROUNDS: usize = 5;
+const DEFAULT_ROUNDS: usize = 9;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--once", workload, tracer, ref profiler @ ..] => once(workload, tracer, profiler),
         ["--once", ..] => Err(anyhow!("--once needs a workload and a tracer\n{USAGE}")),
+        ["--list"] => {
+            println!("{}", names().join("\n"));
+            Ok(())
+        }
         ["--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())
@@ -30,8 +36,8 @@ fn main() -> ExitCode {
 
 fn once(workload: &str, tracer: &str, profiler: &[&str]) -> Result<()> {
     let (workload, tracer) = (workloads::named(workload)?, Tracer::named(tracer)?);
-    let is_sycl = matches!(workload.work, workloads::Work::Sycl(_));
-    ensure!(!(is_sycl && tracer == Tracer::Bare), "the bare timer cannot follow a SYCL program");
+    let is_allowed = tracer != Tracer::PtiTrace || workload.tracers().contains(&tracer);
+    ensure!(is_allowed, "only dpnp runs under pti-trace");
     ensure!(profiler.first().is_none_or(|word| !word.starts_with('-')), "--once takes no options");
     let mut command = rounds::command(&rounds::build_client()?, &workload, tracer, profiler)?;
     eprintln!("{command:?}");
@@ -53,22 +59,36 @@ fn compare(mut options: &[&str]) -> Result<()> {
             word => bail!("unexpected `{word}`\n{USAGE}"),
         }
     }
-    ensure!(!write || filter.is_empty(), "--write needs every workload, so it takes no filter");
-    let mut chosen = workloads::all();
-    chosen.retain(|workload| !workload.tracers().is_empty());
-    let mut names: Vec<_> = chosen.iter().map(|workload| workload.name.clone()).collect();
-    names.extend(counters::ALL.iter().map(|measurement| measurement.name.to_owned()));
-    names.extend(conversion::ALL.map(str::to_owned));
+    ensure!(!write || filter.is_empty(), "--write chooses its workloads, so it takes no filter");
+    let names = names();
+    let is_known = names.iter().any(|name| name.contains(filter));
+    ensure!(is_known, "`{filter}` is in none of {}", names.join(", "));
+    let mut chosen = timed_workloads();
     chosen.retain(|workload| workload.name.contains(filter));
-    ensure!(
-        names.iter().any(|name| name.contains(filter)),
-        "`{filter}` is in none of {}",
-        names.join(", ")
-    );
+    if write {
+        chosen.retain(|workload| matches!(workload.goal, Goal::Ratio(..) | Goal::Slowdown));
+    }
 
     let results = if chosen.is_empty() { Vec::new() } else { rounds::measure(chosen, rounds)? };
-    print!("{}", report::tables(&results));
-    let others = counters::table(filter)? + &conversion::table(filter)?;
-    print!("{others}");
-    if write { report::write_page(&results, rounds, &others) } else { Ok(()) }
+    let mut tables = report::tables(&results);
+    tables.iter().for_each(|table| println!("{table}"));
+    let (of_counters, of_conversion) =
+        if write { ("counters-cpu", "report-") } else { (filter, filter) };
+    for table in
+        [counters::table(of_counters)?, conversion::table(of_conversion)?].into_iter().flatten()
+    {
+        println!("{table}");
+        tables.push(table);
+    }
+    if write { report::write_pages(&results, rounds, &tables) } else { Ok(()) }
+}
+
+fn timed_workloads() -> Vec<workloads::Workload> {
+    workloads::all().into_iter().filter(|workload| workload.goal != Goal::Counted).collect()
+}
+
+fn names() -> Vec<String> {
+    let others = counters::ALL.iter().map(|measurement| measurement.name).chain(conversion::ALL);
+    let workloads = timed_workloads().into_iter().map(|workload| workload.name);
+    workloads.chain(others.map(str::to_owned)).collect()
 }

@@ -1,7 +1,8 @@
 //! The Level Zero calls of each kind of work.
 
+use super::meter::with_gpu_held;
 use super::sycl::SyclQueue;
-use crate::workloads::{Launches, Work};
+use crate::workloads::{GRAPH_KERNELS, Launches, PLAIN, Work};
 use harness::prelude::*;
 use std::thread;
 
@@ -11,6 +12,8 @@ pub struct Program {
     work: Work,
     streams: Vec<Stream>,
     sycl: Option<SyclQueue>,
+    regular: Option<(Queue, List)>,
+    graph: Option<ExecutableGraph>,
 }
 
 /// What one thread launches, and where.
@@ -55,19 +58,16 @@ impl Program {
     pub fn prepare(gpu: Gpu, work: Work, ids: Option<ExternalIds>) -> Self {
         let shape = match work {
             Work::Launches(launches) => launches,
-            _ => crate::workloads::PLAIN,
+            _ => PLAIN,
         };
-        let stream = |_| {
-            let count = shape.in_flight as u32;
-            let pool = shape.event.map(|kind| gpu.event_pool(kind, count));
-            Stream {
-                kernel: gpu.kernel("Empty"),
-                lists: (0..shape.lists).map(|_| gpu.immediate_list()).collect(),
-                events: pool.iter().flat_map(|pool| (0..count).map(|i| pool.event(i))).collect(),
-                ids,
-            }
-        };
-        Self { gpu, work, streams: (0..shape.threads).map(stream).collect(), sycl: None }
+        let streams: Vec<_> = (0..shape.threads).map(|_| Stream::new(gpu, shape, ids)).collect();
+        let regular = matches!(work, Work::RegularList)
+            .then(|| (gpu.queue(), gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER)));
+        let graph = matches!(work, Work::Replays).then(|| {
+            let (list, kernel) = (streams[0].lists[0], streams[0].kernel);
+            list.capture(|| (0..GRAPH_KERNELS).for_each(|_| list.launch(kernel))).instantiate()
+        });
+        Self { gpu, work, streams, sycl: None, regular, graph }
     }
 
     /// Gives [`Work::Sycl`] its queue.
@@ -93,30 +93,53 @@ impl Program {
             Work::Sycl(_) => {
                 let queue = self.sycl.as_ref().expect("`with_sycl` gave a queue");
                 for _ in 0..batches {
-                    (1..=batch)
-                        .for_each(|id| ExternalIds::around(first.ids, id, || queue.submit()));
+                    let submit = |id| ExternalIds::around(first.ids, id, || queue.submit());
+                    with_gpu_held(|| (1..=batch).for_each(submit));
                     queue.wait();
                 }
             }
-            Work::OfflineImmediate => {
-                (0..operations).for_each(|_| first.lists[0].launch(first.kernel))
+            Work::RegularList => {
+                let (queue, list) = self.regular.expect("`prepare` made them");
+                for _ in 0..batches {
+                    list.build(|list| (0..batch).for_each(|_| list.launch(first.kernel)));
+                    with_gpu_held(|| queue.execute(&[list]));
+                    queue.wait();
+                    list.reset();
+                }
             }
-            Work::OfflineRegular => {
-                let list = gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
-                list.build(|list| (0..operations).for_each(|_| list.launch(first.kernel)));
+            Work::Dpnp => panic!("dpnp runs in Python"),
+            Work::Replays => {
+                let (list, graph) = (first.lists[0], self.graph.expect("`prepare` made it"));
+                for _ in 0..batches {
+                    with_gpu_held(|| (0..batch).for_each(|_| list.replay(graph)));
+                    list.wait();
+                }
             }
         }
     }
 }
 
 impl Stream {
+    fn new(gpu: Gpu, shape: Launches, ids: Option<ExternalIds>) -> Self {
+        let count = shape.in_flight as u32;
+        let events = match shape.event {
+            None => Vec::new(),
+            Some(kind @ (EventKind::Counter | EventKind::CounterTimestamp)) => {
+                (0..count).map(|_| gpu.event(kind)).collect()
+            }
+            Some(kind) => {
+                let pool = gpu.event_pool(kind, count);
+                (0..count).map(|index| pool.event(index)).collect()
+            }
+        };
+        let lists = (0..shape.lists).map(|_| gpu.immediate_list()).collect();
+        Self { kernel: gpu.kernel_with_parameters("Empty", shape.arguments), lists, events, ids }
+    }
+
     fn launch_batches(&self, launches: Launches, batches: u64) {
         let resets = launches.event.is_some_and(|kind| !kind.is_counter_based());
         for _ in 0..batches {
-            for (number, list) in (0..launches.in_flight).zip(self.lists.iter().cycle()) {
-                let list = list.signalling(self.events.get(number as usize).copied());
-                ExternalIds::around(self.ids, number + 1, || list.launch(self.kernel));
-            }
+            with_gpu_held(|| self.launch_batch(launches));
             if launches.waits_one_by_one {
                 self.events.iter().for_each(|event| event.wait());
             } else {
@@ -125,6 +148,18 @@ impl Stream {
             if resets {
                 self.events.iter().for_each(|event| event.reset());
             }
+        }
+    }
+
+    fn launch_batch(&self, launches: Launches) {
+        for (number, list) in (0..launches.in_flight).zip(self.lists.iter().cycle()) {
+            let value = number as u32;
+            for index in 0..launches.arguments {
+                let (size, value) = (size_of_val(&value), (&raw const value).cast());
+                ze_ok!(zeKernelSetArgumentValue(self.kernel.raw(), index, size, value));
+            }
+            let list = list.signalling(self.events.get(number as usize).copied());
+            ExternalIds::around(self.ids, number + 1, || list.launch(self.kernel));
         }
     }
 }

@@ -1,33 +1,40 @@
-//! The results, for the terminal and for `docs/performance.md`.
+//! The results, for the terminal, the README and `docs/performance.md`.
 
-mod chart;
+mod markdown;
 mod statistics;
 mod tables;
 
-pub use tables::tables;
+pub use markdown::Table;
+pub use statistics::grouped;
+pub use tables::{tables, verdict};
 
 use crate::rounds::Measured;
 use anyhow::{Context, Result};
 use std::fs;
 
-const PAGE: &str = "docs/performance.md";
-const CHART: &str = "performance.svg";
 const BEGIN: &str = "<!-- Written by `cargo xtask bench --write`, from here -->\n";
 const END: &str = "<!-- to here. -->\n";
 
-/// Replaces the chart, and the part of the page between the marks.
-pub fn write_page(results: &[Measured], rounds: usize, others: &str) -> Result<()> {
-    let path = workbench::root().join(PAGE);
-    let page = fs::read_to_string(&path).context(PAGE)?;
-    let parts = page.split_once(BEGIN).zip(page.split_once(END));
-    let ((before, _), (_, after)) = parts.with_context(|| format!("{PAGE} lacks {BEGIN}{END}"))?;
-    let figures = format!(
-        "\n![Added wall time for each workload]({CHART})\n\nFrom {rounds} rounds on {}.\n\n{}{others}\n",
-        machine()?,
-        tables(results)
-    );
-    fs::write(path.with_file_name(CHART), chart::svg(results))?;
-    Ok(fs::write(path, [before, BEGIN, &figures, END, after].concat())?)
+/// Renews the figures in both pages. The manual shows no target.
+pub fn write_pages(results: &[Measured], rounds: usize, tables: &[Table]) -> Result<()> {
+    let tables: Vec<_> = tables.iter().map(|table| table.without_targets().to_string()).collect();
+    let figures = format!("Medians of {rounds} rounds on {}.\n\n{}", machine()?, tables.join("\n"));
+    write_part("docs/performance.md", &figures)?;
+    write_part("README.md", &tables::headline(results)?)
+}
+
+fn write_part(name: &str, part: &str) -> Result<()> {
+    let path = workbench::root().join(name);
+    let page = fs::read_to_string(&path).context(name.to_owned())?;
+    let page = with_part(&page, part).with_context(|| format!("{name} lacks {BEGIN}{END}"))?;
+    Ok(fs::write(path, page)?)
+}
+
+/// Replaces what is between the marks. Another command's part may come first, with the same end.
+fn with_part(page: &str, part: &str) -> Option<String> {
+    let (before, rest) = page.split_once(BEGIN)?;
+    let (_, after) = rest.split_once(END)?;
+    Some(format!("{before}{BEGIN}\n{part}\n{END}{after}"))
 }
 
 fn machine() -> Result<String> {
@@ -38,4 +45,16 @@ fn machine() -> Result<String> {
     let cpus = std::thread::available_parallelism()?;
     let loader = workbench::packages::DEFAULT_LOADER;
     Ok(format!("{kind} with {cpus} CPUs ({model}), and Level Zero loader {loader}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_benchmarks_part_of_a_page_is_replaced() {
+        let page = |part| format!("other\n{END}text\n{BEGIN}\n{part}\n{END}rest\n");
+        assert_eq!(with_part(&page("old\n"), "new\n"), Some(page("new\n")));
+        assert_eq!(with_part(END, "new\n"), None);
+    }
 }

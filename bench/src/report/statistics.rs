@@ -1,8 +1,8 @@
 //! Medians and their spread.
 
 use crate::rounds::Measured;
+use crate::workloads::{Device, Views};
 use crate::{Sample, Tracer};
-use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
@@ -24,12 +24,6 @@ impl Estimate {
     }
 }
 
-impl fmt::Display for Estimate {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} ± {}", grouped(self.median), grouped(self.spread))
-    }
-}
-
 /// Rounded, with commas between the thousands.
 pub fn grouped(value: f64) -> String {
     match value.round() as i64 {
@@ -40,7 +34,20 @@ pub fn grouped(value: f64) -> String {
 
 pub type Figure = fn(&Sample) -> f64;
 pub const WALL: Figure = |sample| sample.wall_ns;
-pub const CPU: Figure = |sample| sample.cpu_ns;
+pub const THREAD: Figure = |sample| sample.thread_ns;
+pub const OTHERS: Figure = |sample| sample.others_ns;
+pub const CPU: Figure = |sample| sample.thread_ns + sample.others_ns;
+
+/// Nanoseconds as microseconds, to three digits or to the nanosecond.
+pub fn microseconds(nanoseconds: f64) -> String {
+    let value = nanoseconds / 1e3;
+    match value.abs() {
+        ..0.1 => format!("{value:.3}"),
+        ..10.0 => format!("{value:.2}"),
+        ..100.0 => format!("{value:.1}"),
+        _ => grouped(value),
+    }
+}
 
 impl Measured {
     pub(super) fn total(&self, tracer: Tracer, figure: Figure) -> Estimate {
@@ -53,10 +60,27 @@ impl Measured {
         Estimate::of(pairs.map(|(traced, untraced)| figure(traced) - figure(untraced)))
     }
 
-    /// Intel's added time over this tracer's. There is none if noise swallowed either.
-    pub(super) fn ratio(&self, tracer: Tracer, figure: Figure) -> Option<f64> {
-        let [intel, other] = [Tracer::Intel, tracer].map(|t| self.added(t, figure).median);
-        (intel > 0.0 && other > 0.0).then_some(intel / other)
+    /// Traced over untraced, round by round.
+    pub(super) fn slowdown(&self, tracer: Tracer, figure: Figure) -> Estimate {
+        let pairs = self.samples[&tracer].iter().zip(&self.samples[&Tracer::None]);
+        Estimate::of(pairs.map(|(traced, untraced)| figure(traced) / figure(untraced)))
+    }
+
+    /// The time that the workload is judged by.
+    pub(super) fn time(&self) -> Figure {
+        match (self.workload.device, self.workload.views) {
+            (Device::Software, _) => WALL,
+            // Enabling and flushing may wait for another thread's work.
+            (_, Views::SecondProfile) => CPU,
+            _ => THREAD,
+        }
+    }
+
+    /// Intel's added time over ours. There is none if noise swallowed either.
+    pub(super) fn ratio(&self) -> Option<f64> {
+        let [intel, ours] =
+            [Tracer::Intel, Tracer::Ours].map(|t| self.added(t, self.time()).median);
+        (intel > 0.0 && ours > 0.0).then_some(intel / ours)
     }
 }
 

@@ -14,25 +14,36 @@ pub struct Kernel {
 
 /// A valid SPIR-V module with one entry point, which has no parameters and returns at once.
 pub fn empty_kernel_spirv(name: &str) -> Vec<u32> {
-    let (void, signature, function, label, id_bound) = (1, 2, 3, 4, 5);
+    spirv_with_parameters(name, 0)
+}
+
+fn spirv_with_parameters(name: &str, count: u32) -> Vec<u32> {
+    let (void, signature, function, label, word, first_parameter) = (1, 2, 3, 4, 5, 6);
+    let id_bound = first_parameter + count;
     let mut text = name.as_bytes().to_vec();
     text.resize((name.len() / 4 + 1) * 4, 0);
     let mut entry_point = vec![6, function];
     entry_point.extend(text.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)));
-    let instructions: [(u32, &[u32]); 10] = [
+    let types = [vec![signature, void], vec![word; count as usize]].concat();
+    let head: [(u32, &[u32]); 8] = [
         (17, &[4]),                            // OpCapability Addresses
         (17, &[6]),                            // OpCapability Kernel
         (14, &[2, 2]),                         // OpMemoryModel Physical64 OpenCL
         (15, &entry_point),                    // OpEntryPoint Kernel
         (19, &[void]),                         // OpTypeVoid
-        (33, &[signature, void]),              // OpTypeFunction
+        (21, &[word, 32, 0]),                  // OpTypeInt
+        (33, &types),                          // OpTypeFunction
         (54, &[void, function, 0, signature]), // OpFunction
-        (248, &[label]),                       // OpLabel
-        (253, &[]),                            // OpReturn
-        (56, &[]),                             // OpFunctionEnd
+    ];
+    let parameters: Vec<_> = (first_parameter..id_bound).map(|id| [word, id]).collect();
+    let parameters = parameters.iter().map(|operands| (55, &operands[..])); // OpFunctionParameter
+    let body: [(u32, &[u32]); 3] = [
+        (248, &[label]), // OpLabel
+        (253, &[]),      // OpReturn
+        (56, &[]),       // OpFunctionEnd
     ];
     let mut words = vec![0x0723_0203, 0x0001_0000, 0, id_bound, 0];
-    for (opcode, operands) in instructions {
+    for (opcode, operands) in head.into_iter().chain(parameters).chain(body) {
         words.push((operands.len() as u32 + 1) << 16 | opcode);
         words.extend(operands);
     }
@@ -42,7 +53,12 @@ pub fn empty_kernel_spirv(name: &str) -> Vec<u32> {
 impl Gpu {
     /// An empty kernel in a module of its own.
     pub fn kernel(self, name: &str) -> Kernel {
-        let spirv = empty_kernel_spirv(name);
+        self.kernel_with_parameters(name, 0)
+    }
+
+    /// The same with `count` parameters, each a 32-bit integer.
+    pub fn kernel_with_parameters(self, name: &str, count: u32) -> Kernel {
+        let spirv = spirv_with_parameters(name, count);
         let desc = ze_module_desc_t {
             stype: ZE_STRUCTURE_TYPE_MODULE_DESC,
             format: ZE_MODULE_FORMAT_IL_SPIRV,
