@@ -22,10 +22,13 @@ pub enum Tracer {
     Ours,
     /// `pti-trace run`, with its default views.
     PtiTrace,
+    /// Our library, with `PTIX_WATCH=0`.
+    Unwatched,
 }
 
 impl Tracer {
-    pub const ALL: [Self; 4] = [Self::None, Self::Intel, Self::Ours, Self::PtiTrace];
+    pub const ALL: [Self; 5] =
+        [Self::None, Self::Intel, Self::Ours, Self::PtiTrace, Self::Unwatched];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -33,6 +36,7 @@ impl Tracer {
             Self::Intel => "intel",
             Self::Ours => "ours",
             Self::PtiTrace => "pti-trace",
+            Self::Unwatched => "unwatched",
         }
     }
 
@@ -42,7 +46,7 @@ impl Tracer {
     }
 }
 
-/// What one run measured. The first five figures are for each operation.
+/// What one turn measured. The first five figures are for each operation.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Sample {
@@ -57,6 +61,6 @@ pub struct Sample {
     pub overhead_records: f64,
     /// Setting the callbacks and enabling the views.
     pub enable_ns: f64,
-    /// Of resident memory, between the end of the warm-up and the end of the run.
+    /// Of resident memory, during the turn.
     pub growth_bytes: f64,
 }

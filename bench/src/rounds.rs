@@ -1,13 +1,16 @@
-//! Starts the client, again and again.
+//! Starts the client under each tracer, and lets those processes take turns.
 
 use crate::client::SYCL_LIBRARY;
 use crate::workloads::{Device, Goal, KERNEL_NS, Work, Workload};
 use crate::{Sample, Tracer, dpnp};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use tempfile::NamedTempFile;
 use workbench::runtimes::{Adapter, Runtime};
 use workbench::{Driver, Emulated, Program, Pti, Setup};
 
@@ -16,7 +19,7 @@ const CLIENT: &str = "bench-client";
 /// A library that waits for the emulated GPU while it is held would otherwise never end.
 const TIMEOUT_SECONDS: u32 = 900;
 
-/// A workload's samples under each tracer, one for each round.
+/// A workload's samples under each tracer, one for each turn.
 pub struct Measured {
     pub workload: Workload,
     pub samples: BTreeMap<Tracer, Vec<Sample>>,
@@ -44,7 +47,7 @@ pub fn command(
     let pti = match tracer {
         Tracer::None | Tracer::PtiTrace => Pti::None,
         Tracer::Intel => Pti::Intel,
-        Tracer::Ours => Pti::Ours,
+        Tracer::Ours | Tracer::Unwatched => Pti::Ours,
     };
     let driver = match workload.device {
         Device::Emulated => Driver::Emulated(Emulated::ArcB580),
@@ -66,7 +69,8 @@ pub fn command(
         }
     };
     command.args([workload.warm_up, workload.operations].map(|count| count.to_string()));
-    command.envs(Adapter::V2.variables());
+    command.envs(Adapter::V2.variables()).stdin(Stdio::null());
+    command.envs((tracer == Tracer::Unwatched).then_some(("PTIX_WATCH", "0")));
     match workload.device {
         Device::Emulated => command.env(emulated::KERNEL_NS, KERNEL_NS.to_string()),
         Device::Software => {
@@ -75,7 +79,7 @@ pub fn command(
     };
     let [program, arguments @ ..] = wrapper else { return Ok(command) };
     let mut wrapped = Command::new(program);
-    wrapped.args(arguments);
+    wrapped.args(arguments).stdin(Stdio::null());
     for (name, value) in command.get_envs().filter_map(|(name, value)| Some((name, value?))) {
         if name == "LD_PRELOAD" {
             // The emulated GPU is for the client alone.
@@ -88,44 +92,107 @@ pub fn command(
     Ok(wrapped)
 }
 
-pub fn run_once(client: &Path, workload: &Workload, tracer: Tracer) -> Result<Sample> {
-    let mut command = command(client, workload, tracer, &[])?;
-    let set_alarm = || {
-        // SAFETY: it has no preconditions.
-        unsafe { libc::alarm(TIMEOUT_SECONDS) };
-        Ok(())
-    };
-    // SAFETY: `alarm` may be called between a fork and an exec.
-    let output = unsafe { command.pre_exec(set_alarm) }.output()?;
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    let (name, status) = (&workload.name, output.status);
-    let context = || format!("{name} under {} ({status})\n{stdout}{stderr}", tracer.name());
-    ensure!(status.success(), context());
-    if tracer == Tracer::PtiTrace {
-        dpnp::check_summary(&stdout, &stderr).with_context(context)?;
-    }
-    // Intel's library writes its log to the same stream.
-    let line = stdout.lines().find(|line| line.starts_with('{'));
-    serde_json::from_str(line.unwrap_or_default()).with_context(context)
+/// A client's process. It ends when its input is closed.
+struct Run {
+    title: String,
+    tracer: Tracer,
+    child: Child,
+    stdout: BufReader<ChildStdout>,
+    stderr: NamedTempFile,
+    /// Empty before the first turn.
+    last_sample: String,
 }
 
-/// Each round runs every workload under each of its tracers, so that a slow spell of the machine
-/// touches all alike. The tracers take turns at going first.
+impl Run {
+    fn start(client: &Path, workload: &Workload, tracer: Tracer) -> Result<Self> {
+        let (mut command, stderr) =
+            (command(client, workload, tracer, &[])?, NamedTempFile::new()?);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.reopen()?);
+        let set_alarm = || {
+            // SAFETY: it has no preconditions.
+            unsafe { libc::alarm(TIMEOUT_SECONDS) };
+            Ok(())
+        };
+        // SAFETY: `alarm` may be called between a fork and an exec.
+        let mut child = unsafe { command.pre_exec(set_alarm) }.spawn()?;
+        let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
+        let title = format!("{} under {}", workload.name, tracer.name());
+        Ok(Self { title, tracer, child, stdout, stderr, last_sample: String::new() })
+    }
+
+    fn take_turn(&mut self) -> Result<Sample> {
+        if !self.last_sample.is_empty() {
+            // If the process is gone, its output says why.
+            let _ = self.child.stdin.as_ref().expect("it is piped").write_all(b"\n");
+        }
+        // Intel's library writes its log to the same stream.
+        let mut log = String::new();
+        for line in (&mut self.stdout).lines() {
+            let line = line?;
+            if line.starts_with('{') {
+                self.last_sample = line;
+                return Ok(serde_json::from_str(&self.last_sample)?);
+            }
+            log += &(line + "\n");
+        }
+        let stderr = self.wait()?;
+        bail!("{} measured nothing\n{log}{stderr}", self.title)
+    }
+
+    fn finish(mut self) -> Result<()> {
+        let stderr = self.wait()?;
+        if self.tracer == Tracer::PtiTrace {
+            dpnp::check_summary(&self.last_sample, &stderr).context(stderr)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the error output of a process that has succeeded.
+    fn wait(&mut self) -> Result<String> {
+        drop(self.child.stdin.take());
+        std::io::copy(&mut self.stdout, &mut std::io::sink())?;
+        let (status, stderr) = (self.child.wait()?, fs::read(&self.stderr)?);
+        let stderr = String::from_utf8_lossy(&stderr).into_owned();
+        ensure!(status.success(), "{} failed ({status})\n{stderr}", self.title);
+        Ok(stderr)
+    }
+}
+
+impl Measured {
+    pub fn new(workload: Workload) -> Self {
+        Self { workload, samples: BTreeMap::new() }
+    }
+
+    /// Starts a process for each tracer. They take short turns, one at a time, so that a slow spell
+    /// of the machine touches all alike. Each turn has another tracer go first.
+    pub fn add_round(&mut self, client: &Path, tracers: &[Tracer], turns: usize) -> Result<()> {
+        let mut runs = Vec::new();
+        for &tracer in tracers {
+            let mut run = Run::start(client, &self.workload, tracer)?;
+            self.samples.entry(tracer).or_default().push(run.take_turn()?);
+            runs.push(run);
+        }
+        for _ in 1..turns {
+            runs.rotate_left(1);
+            for run in &mut runs {
+                self.samples.entry(run.tracer).or_default().push(run.take_turn()?);
+            }
+        }
+        runs.into_iter().try_for_each(Run::finish)
+    }
+}
+
+/// Each round has new processes, since a process's layout in memory changes its speed.
 pub fn measure(workloads: Vec<Workload>, rounds: usize) -> Result<Vec<Measured>> {
     let client = build_client()?;
-    let unmeasured = |workload| Measured { workload, samples: BTreeMap::new() };
-    let mut all: Vec<_> = workloads.into_iter().map(unmeasured).collect();
-    for round in 0..rounds {
-        eprintln!("Round {} of {rounds}", round + 1);
-        for Measured { workload, samples } in &mut all {
-            // It is long, and hardly varies.
-            if workload.goal == Goal::FlatMemory && round > 0 {
-                continue;
-            }
-            let tracers = workload.tracers();
-            for &tracer in tracers.iter().cycle().skip(round).take(tracers.len()) {
-                samples.entry(tracer).or_default().push(run_once(&client, workload, tracer)?);
-            }
+    let mut all: Vec<_> = workloads.into_iter().map(Measured::new).collect();
+    for round in 1..=rounds {
+        // Memory takes long, and hardly varies.
+        let is_due = |it: &&mut Measured| round == 1 || it.workload.goal != Goal::FlatMemory;
+        for measured in all.iter_mut().filter(is_due) {
+            let Workload { name, .. } = &measured.workload;
+            eprintln!("Round {round} of {rounds}: {name}");
+            measured.add_round(&client, measured.workload.tracers(), measured.workload.turns())?;
         }
     }
     Ok(all)

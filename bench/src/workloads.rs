@@ -19,6 +19,7 @@ pub struct Workload {
     pub views: Views,
     /// Operations before the clock starts.
     pub warm_up: u64,
+    /// In each turn.
     pub operations: u64,
     pub goal: Goal,
 }
@@ -89,7 +90,7 @@ pub enum Views {
     PyTorch,
     /// The same, with the other views that PyTorch turns on for a SYCL program.
     PyTorchOnSycl,
-    /// The same, in two profiles. The first is the warm-up, and all of the second is timed.
+    /// The same, in several profiles. The first is the warm-up, and each turn is a whole later one.
     SecondProfile,
     NeverEnabled,
     /// The kernel view, during the warm-up only.
@@ -155,7 +156,7 @@ impl Workload {
         let (name, title, views) = (name.to_owned(), title.to_owned(), Views::Kernel);
         let device = Device::Emulated;
         Self { name, title, device, work, views, warm_up: 0, operations: 0, goal }
-            .sized(2_000, 20_000)
+            .sized(2_000, 5_000)
     }
 
     pub fn on_software_device(self) -> Self {
@@ -169,14 +170,27 @@ impl Workload {
     }
 
     pub fn tracers(&self) -> &'static [Tracer] {
-        use Tracer::{Intel, None, Ours};
+        use Tracer::{Intel, None, Ours, PtiTrace, Unwatched};
         match self.goal {
-            Goal::Ratio(..) | Goal::NoCost => &[None, Intel, Ours],
-            Goal::Slowdown => &Tracer::ALL,
+            Goal::Ratio(..) => &[None, Intel, Ours],
+            Goal::NoCost => &[None, Intel, Ours, Unwatched],
+            Goal::Slowdown => &[None, Intel, Ours, PtiTrace],
             Goal::Flat(..) => &[None, Ours],
             Goal::FlatMemory => &[Ours],
             Goal::QuickEnable => &[Intel, Ours],
             Goal::Counted => &[],
+        }
+    }
+
+    /// How often each process is timed.
+    pub fn turns(&self) -> usize {
+        match self.goal {
+            Goal::FlatMemory | Goal::QuickEnable => 1,
+            // Intel's library takes seconds over each.
+            _ if matches!(self.work, Work::Launches(it) if it.waits_one_by_one) => 2,
+            // The differences are small.
+            Goal::NoCost => 15,
+            _ => 7,
         }
     }
 
@@ -202,7 +216,7 @@ fn ratio(target: f64) -> Goal {
 /// The software device's calls are so quick that it takes more of them.
 fn software(name: &str, title: &str, launches: Launches, goal: Goal) -> Workload {
     let workload = Workload::new(name, title, Work::Launches(launches), goal);
-    workload.on_software_device().sized(10_000, 200_000)
+    workload.on_software_device().sized(10_000, 50_000)
 }
 
 fn sycl() -> Vec<Workload> {
@@ -221,7 +235,7 @@ fn sycl() -> Vec<Workload> {
             all.push(Workload::new(&name, &title, work, ratio(target)).with(Views::PyTorchOnSycl));
         }
     }
-    all.push(Workload::new("dpnp", "dpnp", Work::Dpnp, Goal::Slowdown).sized(50, 500));
+    all.push(Workload::new("dpnp", "dpnp", Work::Dpnp, Goal::Slowdown).sized(50, 100));
     all
 }
 
@@ -243,12 +257,12 @@ fn level_zero() -> Vec<Workload> {
         launch("counter-timestamp", "counter-based timestamp event", with(CounterTimestamp), 2.0),
         launch("arguments", "eight arguments set", Launches { arguments: 8, ..PLAIN }, 4.0),
         Workload::new("regular-list", "Launch on a regular list", Work::RegularList, ratio(25.0))
-            .sized(500, 5_000),
+            .sized(500, 1_000),
         Workload::new("driver-call", "Cheap driver call", Work::CheapCalls, ratio(3.0))
             .with(Views::Driver)
-            .sized(50_000, 500_000),
+            .sized(50_000, 200_000),
         Workload::new("graph-replay", "Replay of a graph of 1,000 kernels", Work::Replays, replay)
-            .sized(20, 50),
+            .sized(20, 30),
         Workload::new("second-profile", "Second profile of ten launches", ten, profile)
             .with(Views::SecondProfile)
             .sized(10, 10),

@@ -1,23 +1,23 @@
 //! The benchmark itself: every workload runs, and gets the records that it expects.
 
 use anyhow::Result;
+use bench::Tracer;
+use bench::rounds::{self, Measured};
 use bench::workloads::{self, Goal, Work, Workload};
-use bench::{Tracer, rounds};
 use workbench::runtimes::Runtime;
 
-/// One batch. Intel's library takes seconds over a large one, so it gets none.
+/// Two turns of one batch. Intel's library takes seconds over a large one, so it gets none.
 fn run_briefly(workloads: impl Iterator<Item = Workload>) -> Result<()> {
     let client = rounds::build_client()?;
     for workload in workloads.filter(|workload| workload.goal != Goal::Counted) {
         let workload = workload.sized(1, 1);
-        let is_quick = |&&tracer: &&Tracer| tracer != Tracer::Intel || workload.operations <= 1_000;
-        for &tracer in workload.tracers().iter().filter(is_quick) {
-            let sample = rounds::run_once(&client, &workload, tracer)?;
-            assert!(
-                sample.wall_ns > 0.0 && sample.thread_ns > 0.0,
-                "{}: {sample:?}",
-                workload.name
-            );
+        let mut tracers = workload.tracers().to_vec();
+        tracers.retain(|&tracer| tracer != Tracer::Intel || workload.operations <= 1_000);
+        let mut measured = Measured::new(workload);
+        measured.add_round(&client, &tracers, 2)?;
+        let Measured { workload: Workload { name, .. }, samples } = measured;
+        for sample in samples.values().flatten() {
+            assert!(sample.wall_ns > 0.0 && sample.thread_ns > 0.0, "{name}: {sample:?}");
         }
     }
     Ok(())

@@ -8,10 +8,10 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 usage: cargo xtask bench [FILTER] [--rounds N]  time the workloads whose names contain FILTER
        cargo xtask bench --write [--rounds N]   renew the figures in README.md and docs/performance.md
-       cargo xtask bench --once WORKLOAD untraced|intel|ours|pti-trace [PROFILER [ARGS]]
+       cargo xtask bench --once WORKLOAD untraced|intel|ours|unwatched|pti-trace [PROFILER [ARGS]]
        cargo xtask bench --list                 list the workloads";
 
-const DEFAULT_ROUNDS: usize = 9;
+const DEFAULT_ROUNDS: usize = 3;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -66,7 +66,9 @@ fn compare(mut options: &[&str]) -> Result<()> {
     let mut chosen = timed_workloads();
     chosen.retain(|workload| workload.name.contains(filter));
     if write {
-        chosen.retain(|workload| matches!(workload.goal, Goal::Ratio(..) | Goal::Slowdown));
+        chosen.retain(|workload| {
+            matches!(workload.goal, Goal::Ratio(..) | Goal::Slowdown | Goal::NoCost)
+        });
     }
 
     let results = if chosen.is_empty() { Vec::new() } else { rounds::measure(chosen, rounds)? };

@@ -14,6 +14,7 @@ use crate::{Sample, Tracer};
 use anyhow::{Result, ensure};
 use harness::client::{Pti, class, code, group, loss, view};
 use meter::Reading;
+use std::cell::Cell;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -23,56 +24,78 @@ pub const TIMED_FUNCTION: &str = "bench_timed";
 /// Time for a disabled library to take its hooks away, and to give back what it holds.
 const SETTLING: Duration = Duration::from_millis(600);
 
-pub fn run(workload: &Workload, tracer: Tracer) -> Result<Sample> {
-    // A second thread makes the C library's locks and allocator dearer, so every run has one.
-    thread::spawn(|| {
-        loop {
-            thread::park();
+pub struct Client {
+    workload: Workload,
+    program: Program,
+    /// The library, if it is to give records.
+    recording: Option<Pti>,
+    enable_ns: f64,
+    /// For a workload that disables its views.
+    disabled_at: Cell<Instant>,
+}
+
+impl Client {
+    pub fn warmed_up(workload: Workload, tracer: Tracer) -> Result<Self> {
+        // A second thread makes the C library's locks and allocator dearer, so every run has one.
+        thread::spawn(|| {
+            loop {
+                thread::park();
+            }
+        });
+        let Workload { work, views, warm_up, .. } = workload;
+        let is_ours = matches!(tracer, Tracer::Ours | Tracer::Unwatched);
+        let pti = (is_ours || tracer == Tracer::Intel).then(|| Pti::open("libpti_view.so.1"));
+        ensure!(pti.is_none_or(|pti| pti.is_ours() == is_ours), "the wrong library");
+        let gpu = harness::level_zero::Gpu::open();
+        let sycl = match work {
+            Work::Sycl(submits) => Some(sycl::SyclQueue::open(submits)?),
+            _ => None,
+        };
+
+        let mut recording = pti.filter(|_| views != Views::NeverEnabled);
+        let enable_started = Instant::now();
+        if let Some(pti) = recording {
+            records::count_from(pti);
+            enable(pti, views);
         }
-    });
-    let &Workload { work, views, warm_up, operations, .. } = workload;
-    let pti = matches!(tracer, Tracer::Intel | Tracer::Ours).then(|| Pti::open("libpti_view.so.1"));
-    ensure!(pti.is_none_or(|pti| pti.is_ours() == (tracer == Tracer::Ours)), "the wrong library");
-    let gpu = harness::level_zero::Gpu::open();
-    let sycl = match work {
-        Work::Sycl(submits) => Some(sycl::SyclQueue::open(submits)?),
-        _ => None,
-    };
+        let enable_ns = enable_started.elapsed().as_nanos() as f64;
 
-    let mut enabled = pti.filter(|_| views != Views::NeverEnabled);
-    let enable_started = Instant::now();
-    if let Some(pti) = enabled {
-        records::count_from(pti);
-        enable(pti, views);
-    }
-    let enable_ns = enable_started.elapsed().as_nanos() as f64;
-
-    let ids = pti.filter(|_| views.kinds().contains(&view::EXTERNAL)).map(ExternalIds::of);
-    let program = Program::prepare(gpu, work, ids).with_sycl(sycl);
-    program.run(warm_up);
-    if matches!(views, Views::DisabledAgain | Views::SecondProfile) {
-        enabled.inspect(|pti| pti.disable_all(views.kinds()));
-        flush(enabled);
-        thread::sleep(SETTLING);
-        enabled.take_if(|_| views == Views::DisabledAgain);
-    } else {
-        flush(enabled);
-    }
-
-    records::forget();
-    let start = Reading::start();
-    bench_timed(&program, workload, enabled);
-    let sample = start.stop(if views == Views::SecondProfile { 1 } else { operations });
-
-    if let Some(pti) = enabled {
-        check_records(workload)?;
-        if pti.is_ours() {
-            ensure!(pti.lost(loss::ALL) == 0, "lost: {:?}", pti.losses());
-            let mistimed = if meter::is_emulated() { records::mistimed() } else { 0 };
-            ensure!(mistimed == 0, "{mistimed} kernels have a wrong length");
+        let ids = pti.filter(|_| views.kinds().contains(&view::EXTERNAL)).map(ExternalIds::of);
+        let program = Program::prepare(gpu, work, ids).with_sycl(sycl);
+        program.run(warm_up);
+        if matches!(views, Views::DisabledAgain | Views::SecondProfile) {
+            recording.inspect(|pti| pti.disable_all(views.kinds()));
         }
+        flush(recording);
+        recording.take_if(|_| views == Views::DisabledAgain);
+        Ok(Self { workload, program, recording, enable_ns, disabled_at: Cell::new(Instant::now()) })
     }
-    Ok(Sample { enable_ns, overhead_records: records::count(view::OVERHEAD) as f64, ..sample })
+
+    /// Times the workload's operations and the flush after them, and checks their records.
+    pub fn take_turn(&self) -> Result<Sample> {
+        let Workload { views, operations, .. } = self.workload;
+        if matches!(views, Views::DisabledAgain | Views::SecondProfile) {
+            thread::sleep(SETTLING.saturating_sub(self.disabled_at.get().elapsed()));
+        }
+        records::forget();
+        let start = Reading::start();
+        bench_timed(&self.program, &self.workload, self.recording);
+        let sample = start.stop(if views == Views::SecondProfile { 1 } else { operations });
+        if views == Views::SecondProfile {
+            self.disabled_at.set(Instant::now());
+        }
+
+        if let Some(pti) = self.recording {
+            check_records(&self.workload)?;
+            if pti.is_ours() {
+                ensure!(pti.lost(loss::ALL) == 0, "lost: {:?}", pti.losses());
+                let mistimed = if meter::is_emulated() { records::mistimed() } else { 0 };
+                ensure!(mistimed == 0, "{mistimed} kernels have a wrong length");
+            }
+        }
+        let overhead_records = records::count(view::OVERHEAD) as f64;
+        Ok(Sample { enable_ns: self.enable_ns, overhead_records, ..sample })
+    }
 }
 
 #[unsafe(no_mangle)]

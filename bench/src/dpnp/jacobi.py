@@ -1,4 +1,7 @@
-"""Times Jacobi sweeps over a small grid on the emulated GPU. Usage: jacobi.py WARM_UP SWEEPS."""
+"""Times Jacobi sweeps over a small grid on the emulated GPU. Usage: jacobi.py WARM_UP SWEEPS.
+
+Like the benchmark's client, it takes one turn at once and another for each line of input.
+"""
 
 import ctypes
 import json
@@ -8,13 +11,15 @@ import time
 
 SIZE = 64
 SWEEPS_BETWEEN_WAITS = 10
+# Room for an `Operation` of the emulated GPU, which has 14.
+OPERATION_WORDS = 64
 
 
 def kernels_run() -> int:
     """Empties the emulated GPU's log, and counts the operations whose kind is 0."""
     take = ctypes.CDLL(None).emulatedGpuTakeOperation
     take.restype = ctypes.c_bool
-    operation, count = (ctypes.c_uint32 * 12)(), 0
+    operation, count = (ctypes.c_uint32 * OPERATION_WORDS)(), 0
     while take(operation):
         count += operation[0] == 0
     return count
@@ -43,13 +48,18 @@ def main() -> None:
         return profiler.flush() if profiler else 0
 
     run(warm_up)
-    wall, thread = time.monotonic_ns(), time.thread_time_ns()
-    recorded = run(sweeps)
-    wall, thread = time.monotonic_ns() - wall, time.thread_time_ns() - thread
-    ran = kernels_run()
-    if profiler and recorded != ran:
-        sys.exit(f"{ran} kernels ran, and {recorded} were recorded")
-    print(json.dumps({"wall_ns": wall / sweeps, "thread_ns": thread / sweeps, "kernels": ran}))
+    ran = 0
+    while True:
+        wall, thread = time.monotonic_ns(), time.thread_time_ns()
+        recorded = run(sweeps)
+        wall, thread = time.monotonic_ns() - wall, time.thread_time_ns() - thread
+        ran += kernels_run()
+        if profiler and recorded != ran:
+            sys.exit(f"{ran} kernels ran, and {recorded} were recorded")
+        sample = {"wall_ns": wall / sweeps, "thread_ns": thread / sweeps, "kernels": ran}
+        print(json.dumps(sample), flush=True)
+        if not sys.stdin.readline():
+            return
 
 
 if __name__ == "__main__":

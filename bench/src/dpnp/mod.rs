@@ -27,8 +27,8 @@ pub fn command(setup: Setup, tracer: Tracer) -> Result<Command> {
 }
 
 /// Holds the summary of `pti-trace run` against the script's count of the kernels that ran.
-pub fn check_summary(stdout: &str, summary: &str) -> Result<()> {
-    let printed: serde_json::Value = serde_json::from_str(stdout)?;
+pub fn check_summary(last_sample: &str, summary: &str) -> Result<()> {
+    let printed: serde_json::Value = serde_json::from_str(last_sample)?;
     let ran = grouped(printed["kernels"].as_f64().context("the script counts its kernels")?);
     ensure!(summary.contains(&format!(": {ran} kernels")), "{ran} kernels ran");
     Ok(())

@@ -54,13 +54,17 @@ impl Measured {
         Estimate::of(self.samples[&tracer].iter().map(figure))
     }
 
-    /// Traced minus untraced, round by round.
     pub(super) fn added(&self, tracer: Tracer, figure: Figure) -> Estimate {
-        let pairs = self.samples[&tracer].iter().zip(&self.samples[&Tracer::None]);
-        Estimate::of(pairs.map(|(traced, untraced)| figure(traced) - figure(untraced)))
+        self.difference(tracer, Tracer::None, figure)
     }
 
-    /// Traced over untraced, round by round.
+    /// Turn by turn.
+    pub(super) fn difference(&self, tracer: Tracer, base: Tracer, figure: Figure) -> Estimate {
+        let pairs = self.samples[&tracer].iter().zip(&self.samples[&base]);
+        Estimate::of(pairs.map(|(sample, base)| figure(sample) - figure(base)))
+    }
+
+    /// Traced over untraced, turn by turn.
     pub(super) fn slowdown(&self, tracer: Tracer, figure: Figure) -> Estimate {
         let pairs = self.samples[&tracer].iter().zip(&self.samples[&Tracer::None]);
         Estimate::of(pairs.map(|(traced, untraced)| figure(traced) / figure(untraced)))

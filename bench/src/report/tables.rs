@@ -55,7 +55,7 @@ pub fn tables(results: &[Measured]) -> Vec<Table> {
         ),
         table(
             "With no view on, in µs",
-            "State | Untraced | Intel adds | pti-rs adds | Target",
+            "State | Untraced | Intel adds | pti-rs adds | With `PTIX_WATCH=0` | Target",
             &idle,
         ),
         table(
@@ -154,20 +154,25 @@ fn slowdowns(result: &Measured) -> Option<Vec<Row>> {
         });
         vec![title.to_owned(), with_spread(result.total(tracer, WALL)), wall, thread]
     };
-    Some(Tracer::ALL.into_iter().zip(titles).map(row).collect())
+    Some(result.workload.tracers().iter().copied().zip(titles).map(row).collect())
 }
 
 fn idle(result: &Measured) -> Option<Vec<Row>> {
     let Goal::NoCost = result.workload.goal else { return None };
     let untraced = result.total(Tracer::None, result.time());
-    let [intel, ours] = LIBRARIES.map(|tracer| result.added(tracer, result.time()));
-    Some(vec![vec![
-        result.workload.title.clone(),
-        with_spread(untraced),
-        with_spread(intel),
-        with_spread(ours),
-        verdict("not measurable", ours.median <= ours.spread.max(NOISE * untraced.median)),
-    ]])
+    let tracers = [Tracer::Intel, Tracer::Ours, Tracer::Unwatched];
+    let mut row = vec![result.workload.title.clone(), with_spread(untraced)];
+    row.extend(tracers.map(|tracer| with_spread(result.added(tracer, result.time()))));
+    let verdicts =
+        [("library", Tracer::None), ("watcher", Tracer::Unwatched)].map(|(part, base)| {
+            let Estimate { median, spread } = result.difference(Tracer::Ours, base, result.time());
+            verdict(
+                &format!("{part} not measurable"),
+                median <= spread.max(NOISE * untraced.median),
+            )
+        });
+    row.push(verdicts.join("; "));
+    Some(vec![row])
 }
 
 fn scaling(point: &Measured, results: &[Measured]) -> Option<Row> {
