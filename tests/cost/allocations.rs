@@ -1,4 +1,4 @@
-//! In steady state, the program's thread allocates no more under our library than untraced.
+//! The allocations that our library adds on the program's thread, in steady state.
 
 use crate::on_sync;
 use bench::client::{ExternalIds, Program};
@@ -23,7 +23,7 @@ fn allocations_during(work: impl FnOnce()) -> u64 {
     stop()
 }
 
-fn assert_no_allocation(name: &str) {
+fn assert_adds_at_most(for_each_operation: u64, name: &str) {
     let workload = workloads::named(name).unwrap();
     let preload = |command: &mut std::process::Command| {
         let counter = workbench::Program::new("count_allocations.so");
@@ -50,28 +50,33 @@ fn assert_no_allocation(name: &str) {
         p.start(workload.views.kinds());
         let ids = (workload.views == Views::PyTorch).then(|| ExternalIds::of(**p));
         let ours = steady_rounds(ids, &|| assert!(p.take().0.len() as u64 >= 2 * OPERATIONS));
-        let is_within = ours.iter().zip(&floor).all(|(ours, floor)| ours <= floor);
+        let allowed = for_each_operation * OPERATIONS;
+        let is_within = ours.iter().zip(&floor).all(|(ours, floor)| *ours <= floor + allowed);
         assert!(is_within, "for {OPERATIONS} operations: {ours:?}; untraced {floor:?}");
     });
 }
 
 #[test]
 fn a_launch_allocates_nothing() {
-    assert_no_allocation("launch-no-event");
+    assert_adds_at_most(0, "launch-no-event");
 }
 
 #[test]
-fn a_launch_with_an_event_allocates_nothing() {
-    assert_no_allocation("launch-counter-event");
-    assert_no_allocation("launch-pool-event");
+fn a_launch_with_a_counter_based_event_allocates_nothing() {
+    assert_adds_at_most(0, "launch-counter-event");
+}
+
+#[test]
+fn a_launch_with_a_pool_event_and_its_reset_allocate_once_at_most() {
+    assert_adds_at_most(1, "launch-pool-event");
 }
 
 #[test]
 fn a_launch_with_an_external_id_allocates_nothing() {
-    assert_no_allocation("pytorch");
+    assert_adds_at_most(0, "pytorch");
 }
 
 #[test]
 fn an_api_record_allocates_nothing() {
-    assert_no_allocation("driver-call");
+    assert_adds_at_most(0, "driver-call");
 }

@@ -22,17 +22,17 @@ pub struct Instructions {
 
 impl Instructions {
     pub fn count(name: &str, tracer: Tracer) -> Result<Self> {
-        Self::run(name, tracer, &format!("--zero-before={TIMED_FUNCTION}"))
+        Self::run(name, tracer, tracer.name(), &format!("--zero-before={TIMED_FUNCTION}"))
     }
 
     /// Without the library's own thread, whose rounds depend on the time that the run takes.
     pub fn count_on_programs_thread(name: &str) -> Result<Self> {
-        Self::run(name, Tracer::Ours, &format!("--toggle-collect={TIMED_FUNCTION}"))
+        Self::run(name, Tracer::Ours, "thread", &format!("--toggle-collect={TIMED_FUNCTION}"))
     }
 
-    fn run(name: &str, tracer: Tracer, selection: &str) -> Result<Self> {
+    fn run(name: &str, tracer: Tracer, extension: &str, selection: &str) -> Result<Self> {
         let workload = workloads::named(name)?.on_software_device().sized(WARM_UP, OPERATIONS);
-        let file = workbench::output_dir("callgrind")?.join(format!("{name}.{}", tracer.name()));
+        let file = workbench::output_dir("callgrind")?.join(format!("{name}.{extension}"));
         let valgrind = workbench::packages::valgrind()?;
         let wrapper = [
             &*valgrind.to_string_lossy(),

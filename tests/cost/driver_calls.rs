@@ -77,11 +77,12 @@ fn a_launch_with_a_pool_event_gains_four_calls_at_most() {
     on_immediate_lists(4, Launches { event: Some(EventKind::Plain), ..PLAIN });
 }
 
+/// The fifth is a wait for our event, at which the driver prints what the kernel has printed.
 #[test]
-fn waiting_for_events_one_by_one_gains_no_more() {
+fn waiting_for_events_one_by_one_gains_five_calls_at_most() {
     for event in [EventKind::CounterFromPool, EventKind::Plain].map(Some) {
         let backlog = Launches { event, in_flight: KERNELS, waits_one_by_one: true, ..PLAIN };
-        on_immediate_lists(4, backlog);
+        on_immediate_lists(5, backlog);
     }
 }
 

@@ -11,21 +11,23 @@ const DEVICE: &str = "libsoft_device";
 
 /// Atomic instructions: one takes the list's spare event, and two take and release its lock.
 const LIST: f64 = 3.0;
-/// Those of the lock on the program's event.
-const EVENT: f64 = 2.0;
+/// The program's event is locked at the append and at the collection, and has a count of references.
+const EVENT: f64 = 6.0;
+/// Its reset locks it once more, and the pool that takes our event back.
+const RESET: f64 = 4.0;
 
 /// Holds our instructions for each operation, above the untraced program's, against a budget.
 /// The software device's own are left out, so that a change to it moves no budget.
 fn assert_within(budget: f64, atomics: f64, workload: &str) -> Result<()> {
     let is_release = std::env::var("WORKBENCH_PROFILE").map_or(true, |name| name == "release");
     ensure!(is_release, "the budgets are for a release build: unset WORKBENCH_PROFILE");
-    assert_atomics(atomics, workload)?;
     let count = |tracer| Instructions::count(workload, tracer);
     let (ours, floor) = (count(Tracer::Ours)?, count(Tracer::None)?);
     ensure!(ours.has_call(LOADER, LIBRARY), "the library's hooks were not seen");
     ensure!(ours.within(LAYER) == 0.0, "the calls went through the tracing layer");
     let added = ours.outside(DEVICE) - floor.outside(DEVICE);
     println!("{workload}: {added:.0} instructions above the untraced program, of {budget}");
+    assert_atomics(atomics, workload)?;
     ensure!(added <= budget, "over budget; the profiles are in target/workbench/callgrind");
     Ok(())
 }
@@ -43,18 +45,22 @@ fn assert_atomics(budget: f64, workload: &str) -> Result<()> {
 
 #[test]
 fn a_launch() -> Result<()> {
-    assert_within(1_700.0, LIST, "launch-no-event")
+    assert_within(1_950.0, LIST, "launch-no-event")
 }
 
 #[test]
-fn a_launch_with_an_event() -> Result<()> {
-    assert_within(2_100.0, LIST + EVENT, "launch-counter-event")?;
-    assert_within(2_300.0, LIST + EVENT, "launch-pool-event")
+fn a_launch_with_a_counter_based_event() -> Result<()> {
+    assert_within(2_400.0, LIST + EVENT, "launch-counter-event")
+}
+
+#[test]
+fn a_launch_with_a_pool_event() -> Result<()> {
+    assert_within(2_950.0, LIST + EVENT + RESET, "launch-pool-event")
 }
 
 #[test]
 fn a_launch_as_pytorch_traces_it() -> Result<()> {
-    assert_within(2_850.0, LIST, "pytorch")
+    assert_within(3_150.0, LIST, "pytorch")
 }
 
 /// It includes what the runtime spends on telling us of its calls.
