@@ -5,11 +5,13 @@ use std::ops::Range;
 use std::os::fd::RawFd;
 use std::{io, ptr};
 
-const FILE_BYTES: u64 = 1 << 38;
+/// The first size that can be mapped is taken. Valgrind has room only for the second.
+const FILE_SIZES: [u64; 2] = [1 << 38, 1 << 34];
 const ALIGNMENT: u64 = 1 << 16;
 
 pub struct Objects {
     file: RawFd,
+    file_bytes: u64,
     /// Where the whole file is mapped for the GPU's own use.
     base: usize,
     /// Each object's place in the file, by handle.
@@ -24,20 +26,25 @@ pub struct Objects {
 impl Objects {
     pub fn new() -> Self {
         let access = libc::PROT_READ | libc::PROT_WRITE;
-        // SAFETY: this makes a new file and a new mapping. If a call fails, so does `mmap`.
-        let (file, base) = unsafe {
-            let file = libc::memfd_create(c"emulated-gpu".as_ptr(), libc::MFD_CLOEXEC);
-            let size = if libc::ftruncate(file, FILE_BYTES as i64) == 0 { FILE_BYTES } else { 0 };
-            let flags = libc::MAP_SHARED | libc::MAP_NORESERVE;
-            (file, libc::mmap(ptr::null_mut(), size as usize, access, flags, file, 0))
+        // SAFETY: the name is a C string. If the call fails, so does `ftruncate`.
+        let file = unsafe { libc::memfd_create(c"emulated-gpu".as_ptr(), libc::MFD_CLOEXEC) };
+        let map = |bytes: u64| {
+            // SAFETY: this sizes the new file and makes a new mapping. If the one fails, so does the other.
+            let base = unsafe {
+                let size = if libc::ftruncate(file, bytes as i64) == 0 { bytes } else { 0 };
+                let flags = libc::MAP_SHARED | libc::MAP_NORESERVE;
+                libc::mmap(ptr::null_mut(), size as usize, access, flags, file, 0)
+            };
+            (base != libc::MAP_FAILED).then_some((base, bytes))
         };
-        if base == libc::MAP_FAILED {
+        let Some((base, file_bytes)) = FILE_SIZES.into_iter().find_map(map) else {
             fatal!("cannot reserve its memory: {}", io::Error::last_os_error());
-        }
+        };
         // SAFETY: it only keeps the mapping out of a core file, which would fill the disk.
-        unsafe { libc::madvise(base, FILE_BYTES as usize, libc::MADV_DONTDUMP) };
+        unsafe { libc::madvise(base, file_bytes as usize, libc::MADV_DONTDUMP) };
         Self {
             file,
+            file_bytes,
             base: base as usize,
             places: HashMap::new(),
             closed: HashMap::new(),
@@ -61,7 +68,7 @@ impl Objects {
     pub fn create(&mut self, size: u64) -> Option<u32> {
         let (handle, offset) = self.closed.get_mut(&size).and_then(Vec::pop).or_else(|| {
             let offset = self.unused_offset;
-            let end = offset.checked_add(size).filter(|end| *end <= FILE_BYTES)?;
+            let end = offset.checked_add(size).filter(|end| *end <= self.file_bytes)?;
             self.unused_offset = end.next_multiple_of(ALIGNMENT);
             self.last_handle += 1;
             Some((self.last_handle, offset))
