@@ -187,7 +187,7 @@ impl Workload {
         match self.goal {
             Goal::FlatMemory | Goal::QuickEnable => 1,
             // Intel's library takes seconds over each.
-            _ if matches!(self.work, Work::Launches(it) if it.waits_one_by_one) => 2,
+            _ if matches!(self.work, Work::Launches(it) if it.waits_one_by_one) => 1,
             // The differences are small.
             Goal::NoCost => 15,
             _ => 7,
@@ -235,7 +235,7 @@ fn sycl() -> Vec<Workload> {
             all.push(Workload::new(&name, &title, work, ratio(target)).with(Views::PyTorchOnSycl));
         }
     }
-    all.push(Workload::new("dpnp", "dpnp", Work::Dpnp, Goal::Slowdown).sized(50, 100));
+    all.push(Workload::new("dpnp", "dpnp", Work::Dpnp, Goal::Slowdown).sized(20, 30));
     all
 }
 

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 const USAGE: &str = "\
 usage: cargo xtask bench [FILTER] [--rounds N]  time the workloads whose names contain FILTER
+       cargo xtask bench counters-|report-      measure hardware counters, or `pti-trace report`
        cargo xtask bench --write [--rounds N]   renew the figures in README.md and docs/performance.md
        cargo xtask bench --once WORKLOAD untraced|intel|ours|unwatched|pti-trace [PROFILER [ARGS]]
        cargo xtask bench --list                 list the workloads";
@@ -74,13 +75,16 @@ fn compare(mut options: &[&str]) -> Result<()> {
     let results = if chosen.is_empty() { Vec::new() } else { rounds::measure(chosen, rounds)? };
     let mut tables = report::tables(&results);
     tables.iter().for_each(|table| println!("{table}"));
-    let (of_counters, of_conversion) =
-        if write { ("counters-cpu", "report-") } else { (filter, filter) };
-    for table in
-        [counters::table(of_counters)?, conversion::table(of_conversion)?].into_iter().flatten()
-    {
-        println!("{table}");
-        tables.push(table);
+    // These take minutes, so they run only on demand.
+    if write || !filter.is_empty() {
+        let (of_counters, of_conversion) =
+            if write { ("counters-cpu", "report-") } else { (filter, filter) };
+        for table in
+            [counters::table(of_counters)?, conversion::table(of_conversion)?].into_iter().flatten()
+        {
+            println!("{table}");
+            tables.push(table);
+        }
     }
     if write { report::write_pages(&results, rounds, &tables) } else { Ok(()) }
 }

@@ -1,7 +1,7 @@
 //! Medians and their spread.
 
 use crate::rounds::Measured;
-use crate::workloads::{Device, Views};
+use crate::workloads::{Device, Goal, Views};
 use crate::{Sample, Tracer};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,10 +72,11 @@ impl Measured {
 
     /// The time that the workload is judged by.
     pub(super) fn time(&self) -> Figure {
-        match (self.workload.device, self.workload.views) {
-            (Device::Software, _) => WALL,
+        match (self.workload.device, self.workload.goal, self.workload.views) {
+            // A thread that waits for another's lock takes no CPU time.
+            (Device::Software, Goal::Ratio(..), _) => WALL,
             // Enabling and flushing may wait for another thread's work.
-            (_, Views::SecondProfile) => CPU,
+            (_, _, Views::SecondProfile) => CPU,
             _ => THREAD,
         }
     }

@@ -54,12 +54,12 @@ pub fn tables(results: &[Measured]) -> Vec<Table> {
             &|result| Some(vec![costs(result, Device::Software)?]),
         ),
         table(
-            "With no view on, in µs",
+            "With no view on, in µs of the launching thread",
             "State | Untraced | Intel adds | pti-rs adds | With `PTIX_WATCH=0` | Target",
             &idle,
         ),
         table(
-            "As the load grows, in µs for each launch",
+            "As the load grows, in µs of the launching thread for each launch",
             "Load | Untraced | pti-rs adds | CPU time of all threads | Growth | Target",
             &|point| Some(vec![scaling(point, results)?]),
         ),
@@ -181,11 +181,11 @@ fn scaling(point: &Measured, results: &[Measured]) -> Option<Row> {
         matches!(other.workload.goal, Goal::Flat(name, _) if name == curve)
             && other.workload.work.batch() == USUAL_IN_FLIGHT
     });
-    let added = |result: &Measured| result.added(Tracer::Ours, WALL);
+    let added = |result: &Measured| result.added(Tracer::Ours, THREAD);
     let growth = reference.map(|other| added(point).median / added(other).median);
     Some(vec![
         format!("{curve}: {}", grouped(load as f64)),
-        with_spread(point.total(Tracer::None, WALL)),
+        with_spread(point.total(Tracer::None, THREAD)),
         with_spread(added(point)),
         with_spread(point.added(Tracer::Ours, CPU)),
         growth.map_or(String::new(), |growth| format!("{growth:.2}")),
@@ -248,8 +248,7 @@ mod tests {
 
     #[test]
     fn a_curve_is_held_against_its_own_reference_point() {
-        let wall = |wall_ns| Sample { wall_ns, ..Sample::default() };
-        let point = |(name, ours)| measured(name, [100.0, 0.0, ours].map(wall));
+        let point = |(name, ours)| measured(name, [100.0, 0.0, ours].map(thread));
         let results =
             [("flat-in-flight-100", 1100.0), ("flat-lists-10", 300.0), ("flat-lists-1000", 500.0)];
         let results = results.map(point);
