@@ -25,11 +25,24 @@ pub fn changes(
         (SUBSCRIBERS, joined(&list(SUBSCRIBERS), ',', listed, |entry| is_pti(entry.as_ref()))),
         (DISPATCHER, value(DISPATCHER).unwrap_or("libxptifw.so".into())),
         (TRACE_ENABLE, value(TRACE_ENABLE).unwrap_or("1".into())),
-        // The runtime reads names with a comma between them as one unknown name.
-        (LAYERS, joined(&list(LAYERS), ';', TRACING_LAYER, |entry| entry == TRACING_LAYER)),
+        // A list of the user's gets ours only once the runtime is known: see `with_tracing_layer`.
+        (LAYERS, value(LAYERS).unwrap_or(TRACING_LAYER.into())),
         (COLLECTOR, collector.unwrap_or(own.into())),
     ];
     wanted.into_iter().filter(|(name, wanted)| value(name).as_ref() != Some(wanted)).collect()
+}
+
+/// The variable to set as the runtime starts, if its list of layers lacks ours. SYCL 2025 puts `;`
+/// between layers. SYCL 2026.2 puts `,`, and hangs on a `;`.
+pub fn with_tracing_layer(
+    is_sycl_2025: bool,
+    variable: impl Fn(&'static str) -> Option<OsString>,
+) -> Option<(&'static str, OsString)> {
+    // A program that has removed the variable wants no layer.
+    let list = variable(LAYERS)?.into_string().ok().filter(|list| !list.is_empty())?;
+    let separator = if is_sycl_2025 { ';' } else { ',' };
+    let is_listed = list.split([';', ',']).any(|layer| layer == TRACING_LAYER);
+    (!is_listed).then(|| (LAYERS, joined(&list, separator, TRACING_LAYER, |_| false)))
 }
 
 fn entries(list: &str, separator: char) -> impl Iterator<Item = &str> {
@@ -82,13 +95,27 @@ mod tests {
                 Some("/libpti/a.so,/new/libpti_view.so.1"),
             ),
             (LAYERS, "UR_LAYER_TRACING", None),
-            (LAYERS, "A;", Some("A;UR_LAYER_TRACING")),
+            (LAYERS, "", Some("UR_LAYER_TRACING")),
+            (LAYERS, "A", None),
             (TRACE_ENABLE, "0", None),
             (DISPATCHER, "/mine.so", None),
             (COLLECTOR, "/other.so", None),
             (COLLECTOR, "/old/libpti_view.so", Some(own)),
         ] {
             assert_eq!(after(own, name, before), wanted.map(Into::into), "{name}={before}");
+        }
+    }
+
+    #[test]
+    fn our_layer_follows_the_users_with_the_runtimes_separator() {
+        for (is_sycl_2025, before, wanted) in [
+            (true, "A;", Some("A;UR_LAYER_TRACING")),
+            (false, "A,B", Some("A,B,UR_LAYER_TRACING")),
+            (false, "UR_LAYER_TRACING,A", None),
+            (true, "", None),
+        ] {
+            let after = with_tracing_layer(is_sycl_2025, |_| Some(before.into()));
+            assert_eq!(after, wanted.map(|list| (LAYERS, list.into())), "{before}");
         }
     }
 

@@ -12,7 +12,8 @@ pub fn kernel_timestamp(
     a: &arguments::zeEventQueryKernelTimestamp,
     scope: &mut Scope,
 ) -> Option<()> {
-    let (ticks, _) = collect::substitute_times(scope.gpu, a.hEvent.handle()?, scope.cache)?;
+    let answer = a.dstptr.items(1).first();
+    let (ticks, _) = collect::substitute_times(scope.gpu, a.hEvent.handle()?, answer, scope.cache)?;
     a.dstptr.answer(ticks);
     None
 }
@@ -33,8 +34,10 @@ fn written<'a, T>(start: *mut T, count: &Argument<*mut u32>, scope: &Scope) -> &
 }
 
 pub fn timestamps(a: &arguments::zeEventQueryTimestampsExp, scope: &mut Scope) -> Option<()> {
-    let (ticks, _) = collect::substitute_times(scope.gpu, a.hEvent.handle()?, scope.cache)?;
-    written(a.pTimestamps.get(), &a.pCount, scope).fill(ticks);
+    let entries = written(a.pTimestamps.get(), &a.pCount, scope);
+    let (ticks, _) =
+        collect::substitute_times(scope.gpu, a.hEvent.handle()?, entries.first(), scope.cache)?;
+    entries.fill(ticks);
     None
 }
 
@@ -42,9 +45,10 @@ pub fn mapped_timestamps(
     a: &arguments::zeEventQueryKernelTimestampsExt,
     scope: &mut Scope,
 ) -> Option<()> {
-    let (ticks, counter) = collect::substitute_times(scope.gpu, a.hEvent.handle()?, scope.cache)?;
     let results = a.pResults.items(1).first()?;
     let entries: &mut [Ticks] = written(results.pKernelTimestampsBuffer, &a.pCount, scope);
+    let (ticks, counter) =
+        collect::substitute_times(scope.gpu, a.hEvent.handle()?, entries.first(), scope.cache)?;
     let mapped = written(results.pSynchronizedTimestampsBuffer, &a.pCount, scope);
     for (later, mapped) in entries.iter().zip(mapped) {
         // The driver's own mapping is kept, and it has none for an event that is not of that kind.

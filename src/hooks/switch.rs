@@ -71,8 +71,12 @@ impl Switch {
     }
 
     /// Objects are watched only through wrappers, since the tracing layer would slow every call.
+    pub fn can_watch(&self) -> bool {
+        slots::are_free()
+    }
+
     pub fn rest(&mut self, rest: Rest) -> Result<()> {
-        match (Rest { objects: rest.objects && slots::are_free(), ..rest }) {
+        match rest {
             Rest { objects: false, times: false } if !self.is_on() => {}
             Rest { objects: false, times: false } => self.turn_off(),
             rest => self.cover(Coverage::Rest(rest))?,
@@ -135,6 +139,7 @@ impl Switch {
             release::forget_graph_sources(self.gpu);
         } else {
             self.forget_objects();
+            release::abandon_spare_events(self.gpu);
         }
     }
 

@@ -33,7 +33,7 @@ fn own_path() -> Option<PathBuf> {
 
 /// `setenv` may free the table that another thread is reading. This publishes a new table in one
 /// store and frees nothing, so a `dlopen` among running threads is safe.
-fn set_variables(changes: &[(&str, OsString)]) {
+pub fn set_variables(changes: &[(&str, OsString)]) {
     unsafe extern "C" {
         static environ: AtomicPtr<*const c_char>;
     }

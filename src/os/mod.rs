@@ -24,7 +24,7 @@ pub use {
     background::{DRAIN_THREAD, METRICS_THREAD, Pause},
     keepers::enlist as keep_threads,
     linux::*,
-    load::{loaded_libraries_named, loaded_library},
+    load::{loaded_libraries_named, loaded_library, set_variables},
     memory::{MemoryReader, export_of, replace_word, variables_of_library},
     needs::is_linked_against,
 };

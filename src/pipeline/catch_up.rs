@@ -37,6 +37,11 @@ pub(super) fn note_buffer_size(bytes: usize) {
     BUFFERS_ARE_SMALL.store(bytes <= SMALL_BUFFER, Relaxed);
 }
 
+#[inline]
+pub fn has_small_buffers() -> bool {
+    BUFFERS_ARE_SMALL.load(Relaxed)
+}
+
 /// The client's callbacks have been seen to return.
 pub(super) fn resume() {
     GAVE_UP.store(false, Relaxed);
@@ -45,7 +50,7 @@ pub(super) fn resume() {
 /// For the end of a successful wait of the program's. Call it with no lock held.
 #[inline]
 pub fn after_wait() {
-    if BUFFERS_ARE_SMALL.load(Relaxed) && can_wait() {
+    if has_small_buffers() && can_wait() {
         wait();
     }
 }

@@ -82,10 +82,12 @@ impl Runtime {
             let tracing = views.meets(Views::HOOKED);
             if !tracing && self.mode != Mode::Full {
                 self.gpu.set_timing(false);
-                let left = switch.is_busy().then(|| release::release_if_idle(self.gpu));
+                switch.repair();
+                let objects = SETTINGS.watch && switch.can_watch();
+                let left = switch.is_on().then(|| release::release_if_idle(self.gpu, objects));
                 if self.mode == Mode::Local && left != Some(Remainder::Work) {
                     let times = left == Some(Remainder::Times);
-                    return switch.rest(Rest { objects: SETTINGS.watch, times });
+                    return switch.rest(Rest { objects, times });
                 }
             }
             let every_call = tracing && views.meets(Views::EVERY_CALL);
@@ -137,6 +139,13 @@ impl Runtime {
         has_queries || collect::has_pending_work(self.gpu)
     }
 
+    fn report_deferred(&self) {
+        // The lock keeps the exit waiting while a device's clock is read.
+        if let Some(_switch) = self.switch.try_lock().filter(|_| !process::is_exiting()) {
+            self.with_driver(collect::report_deferred);
+        }
+    }
+
     /// Fails if, since the last check, work was lost on a list that the loader or driver is too old
     /// to describe. Until such a list is used, nothing tells that there is one.
     fn check_lists_were_known(&self) -> Result<()> {
@@ -183,6 +192,7 @@ fn tick(housekeeping_due: &mut u64) -> Pause {
         *housekeeping_due = now + HOUSEKEEPING.as_nanos() as u64;
         pause = pause.filter(|_| runtime.poll_stale(now));
     }
+    runtime.report_deferred();
     counters::release_hooks();
     sycl::xpti::look_for_other_subscribers();
     completions::leave_for_others();

@@ -25,7 +25,7 @@ fn watch(mode: Option<Mode>, platform: usize) -> Result<()> {
     let Base { gpu, switch } = base::started()?;
     let mut switch = switch.lock();
     driver::muted(|| {
-        if !switch.is_on() {
+        if !switch.is_on() && switch.can_watch() {
             switch.rest(Rest { objects: true, times: false })?;
         }
         hooks::wrap_functions_in(gpu.driver, platform);

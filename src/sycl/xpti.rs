@@ -131,6 +131,7 @@ pub fn stream_opens(name: &CStr, observer: PlatformObserver) {
     match stream {
         SYCL => location::find_runtimes(),
         CALLS => {
+            add_tracing_layer();
             start::watch(observer);
             dispatcher.listen(name);
             if dispatcher.is_ours_to_switch {
@@ -143,6 +144,12 @@ pub fn stream_opens(name: &CStr, observer: PlatformObserver) {
     }
     OPEN_STREAMS.fetch_or(stream, SeqCst);
     adjust_dispatcher();
+}
+
+/// The runtime reads its list of layers just after it has opened the stream of calls.
+fn add_tracing_layer() {
+    let is_sycl_2025 = os::loaded_library("libsycl.so.8".as_ref()).is_some();
+    os::set_variables(environment::with_tracing_layer(is_sycl_2025, env::var_os).as_slice());
 }
 
 /// The dispatcher may be taken down next, so it is not called again.

@@ -67,8 +67,8 @@ fn a_launch_with_a_counter_based_event_allocates_nothing() {
 }
 
 #[test]
-fn a_launch_with_a_pool_event_and_its_reset_allocate_once_at_most() {
-    assert_adds_at_most(1, "launch-pool-event");
+fn a_launch_with_a_pool_event_and_its_reset_allocate_nothing() {
+    assert_adds_at_most(0, "launch-pool-event");
 }
 
 #[test]

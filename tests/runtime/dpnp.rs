@@ -27,7 +27,7 @@ assert (ordered == numpy.sort(numbers * numbers + 1)).all()
 
 /// Prints how many kernels the emulated GPU ran: operations whose kind is 0.
 const COUNT_KERNELS: &str = "
-operation, kinds = (ctypes.c_uint32 * 12)(), []
+operation, kinds = (ctypes.c_uint32 * 16)(), []
 take = ctypes.CDLL(None).emulatedGpuTakeOperation
 take.restype = ctypes.c_bool
 while take(operation):

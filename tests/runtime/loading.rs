@@ -44,7 +44,7 @@ fn the_users_variables_are_kept() {
     case().env("UR_ENABLE_LAYERS", "MINE").env("XPTI_TRACE_ENABLE", "0").compare(|p| {
         load(p);
         let values = ["UR_ENABLE_LAYERS", "XPTI_TRACE_ENABLE"].map(|name| env::var(name).unwrap());
-        let (ours, intel) = (["MINE;UR_LAYER_TRACING", "0"], ["UR_LAYER_TRACING", "1"]);
+        let (ours, intel) = (["MINE", "0"], ["UR_LAYER_TRACING", "1"]);
         assert_eq!(values, p.either(Difference::UserVariables, ours, intel));
     });
 }

@@ -112,6 +112,22 @@ fn an_event_that_the_graph_signals_for_the_program_is_still_signalled() {
     });
 }
 
+/// A copy would wait for whatever the event is being used for when the copy is made.
+#[test]
+fn a_graph_that_waits_for_an_outside_event_is_not_copied_late() {
+    on_each_device(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (list, kernel, ready) = (gpu.immediate_list(), gpu.kernel("Square"), gpu.gate());
+        ready.signal();
+        let graph = list.capture(|| list.after(ready).launch(kernel)).instantiate();
+        p.begin();
+        list.replay(graph);
+        list.wait();
+        verify_wholes(p, &[GRAPH], 1);
+    });
+}
+
 #[test]
 fn one_variable_switches_it_off() {
     case().env("PTIX_WATCH", "0").ours(|p| {

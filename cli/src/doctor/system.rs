@@ -55,7 +55,11 @@ const OBSTACLES: &[Obstacle] = &[
         |value| matches!(value, "0" | "false"),
         "stops all records of SYCL calls",
     ),
-    ("UR_ENABLE_LAYERS", |value| value.contains(','), "has a comma, where SYCL wants a semicolon"),
+    (
+        "UR_ENABLE_LAYERS",
+        |value| value.contains(';'),
+        "has a semicolon, as SYCL 2025 wants; SYCL 2026.2 hangs on it, and wants a comma",
+    ),
     (
         "INTEL_LIBITTNOTIFY64",
         |value| !value.contains("libpti_view"),

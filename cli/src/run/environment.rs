@@ -19,7 +19,8 @@ pub fn variables(agent: &Path, request: &Request, has_counters: bool) -> Vec<(St
     if has(PTI_VIEW_RUNTIME_API) {
         variables.extend([
             appended("XPTI_SUBSCRIBERS", b",", library, b"libpti_view"),
-            appended("UR_ENABLE_LAYERS", b";", "UR_LAYER_TRACING".as_ref(), b"UR_LAYER_TRACING"),
+            // To a list of the user's, the library adds its layer as the runtime starts.
+            unless_set("UR_ENABLE_LAYERS", "UR_LAYER_TRACING"),
             unless_set("XPTI_FRAMEWORK_DISPATCHER", "libxptifw.so"),
             unless_set("XPTI_TRACE_ENABLE", "1"),
         ]);

@@ -6,6 +6,7 @@ use crate::filter::Views;
 use crate::gpu::device::clock::Counter;
 use crate::gpu::events::Signaller;
 use crate::gpu::objects::{Gpu, ThreadCache};
+pub use crate::gpu::replay::report_deferred;
 use crate::gpu::timing::Depth;
 use crate::pipeline::event::WaitTarget;
 
@@ -63,6 +64,7 @@ pub fn all(gpu: &Gpu) {
     // One lane may have saved the times of another's operation.
     older_than(gpu, u64::MAX);
     older_than(gpu, u64::MAX);
+    report_deferred();
     gpu.captures.count_unseen();
 }
 
@@ -87,14 +89,17 @@ pub fn unfinished(gpu: &Gpu) -> usize {
 }
 
 /// The times that the program would have found in its event, had we left it on the operation, and
-/// the counter that they are readings of.
+/// the counter that they are readings of. `answer` is the driver's own.
 pub fn substitute_times(
     gpu: &Gpu,
     event: EventHandle,
+    answer: Option<&Ticks>,
     cache: &mut ThreadCache,
 ) -> Option<(Ticks, Counter)> {
     let event = gpu.events.cached(event, &mut cache.events).filter(|event| event.kind.has_times)?;
-    event.substitute_times().map(|(ticks, device)| (ticks, device.counter))
+    event
+        .substitute_times(answer.map(|it| it.global.kernelStart))
+        .map(|(ticks, device)| (ticks, device.counter))
 }
 
 /// Call before the host resets the program's event.

@@ -54,6 +54,8 @@ pub struct Builder<'a> {
     stand_ins: FxHashMap<EventHandle, EventHandle>,
     /// Those of them that may be meant for outside.
     in_doubt: FxHashSet<EventHandle>,
+    /// The program's events that the copy signals itself.
+    signalled: FxHashSet<EventHandle>,
 }
 
 impl Builder<'_> {
@@ -111,12 +113,15 @@ impl Builder<'_> {
                 self.in_doubt.extend((!kind.has_known_flags).then_some(event));
                 Some(stand_in)
             }
-            Some(_) => Some(event),
+            Some(_) => {
+                self.signalled.insert(event);
+                Some(event)
+            }
         }
     }
 
     /// The same for an event that the copy waits for or reads. An append takes what a counter-based
-    /// event stands for at that moment.
+    /// event stands for at that moment, and the driver may have made any event counter-based.
     pub fn awaited(&mut self, event: EventHandle) -> Option<EventHandle> {
         self.in_doubt.remove(&event);
         self.stand_ins.get(&event).copied().or_else(|| {
@@ -124,7 +129,8 @@ impl Builder<'_> {
             match self.graph {
                 None => kind.counter.is_none(),
                 Some((_, Moment::Instantiation)) => true,
-                Some(_) => !kind.is_internal_to_graphs(),
+                Some((_, Moment::Later(_))) => self.signalled.contains(&event),
+                Some((_, Moment::OnRequest { .. })) => !kind.is_internal_to_graphs(),
             }
             .then_some(event)
         })
@@ -144,8 +150,8 @@ impl Builder<'_> {
         original: Original,
         copier: Copier,
     ) -> (Builder<'a>, bool) {
-        let (targets, stand_ins, in_doubt) = Default::default();
-        let mut builder = Builder { gpu, first, graph, targets, stand_ins, in_doubt };
+        let (targets, stand_ins, in_doubt, signalled) = Default::default();
+        let mut builder = Builder { gpu, first, graph, targets, stand_ins, in_doubt, signalled };
         let is_whole = copier(&first.device.extensions, original, Job::Copy(&mut builder));
         for (_, target, _) in &builder.targets {
             gpu.lists.set_own(*target, None);

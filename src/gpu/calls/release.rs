@@ -13,17 +13,19 @@ pub enum Remainder {
     Work,
 }
 
-/// Frees all that the device is done with. Call once operations are no longer timed.
-pub fn release_if_idle(gpu: &Gpu) -> Remainder {
+/// Frees all that the device is done with. Call once operations are no longer timed. If the end of
+/// each context will still be seen, one chunk of events stays for the next profile.
+pub fn release_if_idle(gpu: &Gpu, sees_contexts: bool) -> Remainder {
     let _alone = gpu.copies.exclusive.lock();
     let lanes = gpu.lanes();
     lanes.iter().for_each(|lane| lane.return_events());
     gpu.markers.free(|_| true);
     let is_parked = gpu.events.park();
-    let is_idle = gpu.devices.free_unused_events() && !lanes.iter().any(|lane| lane.is_busy());
+    let is_idle = gpu.devices.free_unused_events(sees_contexts.into())
+        && !lanes.iter().any(|lane| lane.is_busy());
     if !is_parked || !is_idle || gpu.copies.exist() {
         Remainder::Work
-    } else if gpu.devices.hold_events() {
+    } else if gpu.devices.have_leases() {
         Remainder::Times
     } else {
         Remainder::Nothing
@@ -60,6 +62,11 @@ pub fn forget_objects(gpu: &Gpu) {
     forget_graph_sources(gpu);
     gpu.copies.clear_graphs();
     gpu.events.keep_only_substitutes();
+}
+
+/// For when their contexts may have been destroyed unseen.
+pub fn abandon_spare_events(gpu: &Gpu) {
+    gpu.devices.abandon_pools();
 }
 
 /// No further copy is made of any graph that exists.

@@ -32,6 +32,11 @@ impl Counter {
         self.nanoseconds((to.wrapping_sub(from) & self.length_mask) as i64) as u64
     }
 
+    /// Nanoseconds from one reading to the nearest with another's low bits, of a clock or an event.
+    pub fn within_wrap(self, from: u64, to: u64) -> i64 {
+        self.nanoseconds(self.unwrap(to.wrapping_sub(from), 0, self.mask / 2))
+    }
+
     /// The whole count with these low bits, from `slack` below `expected` upward.
     fn unwrap(self, reading: u64, expected: i64, slack: u64) -> i64 {
         let lowest = expected.wrapping_sub(slack as i64);
@@ -101,6 +106,13 @@ impl DeviceClock {
             count.wrapping_add(elapsed),
             slack,
         ))
+    }
+
+    /// What the counter shows at our time `host`, in the bits that all its readings have.
+    pub fn reading_at(&self, host: u64) -> Option<u64> {
+        let (compared, count) = self.latest?;
+        let elapsed = self.counter.ticks_per_nanosecond.of(host.wrapping_sub(compared) as i64);
+        Some(self.origin.wrapping_add_signed(count.wrapping_add(elapsed)) & self.counter.mask)
     }
 
     /// An operation's start and end on our clock.

@@ -154,8 +154,7 @@ impl EventPool {
     }
 
     /// The same for events that have been used.
-    pub fn recycle(&self, events: impl IntoIterator<Item = EventHandle>) {
-        let events: Vec<_> = events.into_iter().collect();
+    pub fn recycle(&self, events: &[EventHandle]) {
         self.state.lock().used.extend(events);
     }
 
@@ -170,19 +169,26 @@ impl EventPool {
         !self.state.lock().chunks.is_empty()
     }
 
+    pub(super) fn has_leases(&self) -> bool {
+        !self.state.lock().leased.is_empty()
+    }
+
     /// Whether its context is gone.
     pub fn is_closed(&self) -> bool {
         self.state.lock().closed
     }
 
-    /// Frees each chunk that has no event out, and says whether all that are out are leased.
-    pub(super) fn free_unused(&self) -> bool {
+    /// Frees each chunk that has no event out, but for the first few. Says whether all events that
+    /// are out are leased.
+    pub(super) fn free_unused(&self, mut spare_chunks: usize) -> bool {
         let State { chunks, free, used, abandoned, leased, .. } = &mut *self.state.lock();
         let mut unused: FxHashSet<_> = free.iter().chain(&*used).copied().collect();
         let is_idle = unused.len() + abandoned.len() + leased.len() == chunks.len() * CHUNK_SIZE;
         chunks.retain(|chunk| {
-            let stays =
-                chunk.events.iter().any(|it| !unused.contains(it) && !abandoned.contains(it));
+            let is_spare = spare_chunks > 0 && chunk.events.iter().all(|it| unused.contains(it));
+            spare_chunks -= usize::from(is_spare);
+            let stays = is_spare
+                || chunk.events.iter().any(|it| !unused.contains(it) && !abandoned.contains(it));
             if !stays {
                 self.destroy(chunk, |event| {
                     abandoned.remove(event);
@@ -203,6 +209,11 @@ impl EventPool {
             std::mem::replace(&mut *self.state.lock(), closed);
         leased.extend(free.into_iter().chain(used));
         chunks.iter().for_each(|chunk| self.destroy(chunk, |event| leased.contains(event)));
+    }
+
+    /// Gives up all events without a call on any.
+    pub(super) fn abandon_all(&self) {
+        *self.state.lock() = State { closed: true, ..State::default() };
     }
 
     fn make_chunk(&self) -> driver::Result<Chunk> {

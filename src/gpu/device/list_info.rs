@@ -96,16 +96,21 @@ impl Devices {
         Some(info)
     }
 
-    /// Frees the events that nothing uses, and says whether only leased ones are left.
-    pub fn free_unused_events(&self) -> bool {
+    /// Frees the events that nothing uses, but for so many chunks of each pool. Says whether only
+    /// leased ones are still out.
+    pub fn free_unused_events(&self, spare_chunks: usize) -> bool {
         let mut pools = self.pools.lock();
-        let busy = pools.iter().filter(|pool| !pool.free_unused()).count();
+        let busy = pools.iter().filter(|pool| !pool.free_unused(spare_chunks)).count();
         pools.retain(|pool| Arc::strong_count(pool) > 1 || pool.holds_events());
         busy == 0
     }
 
-    pub fn hold_events(&self) -> bool {
-        self.pools.lock().iter().any(|pool| pool.holds_events())
+    pub fn have_leases(&self) -> bool {
+        self.pools.lock().iter().any(|pool| pool.has_leases())
+    }
+
+    pub fn abandon_pools(&self) {
+        self.pools.lock().drain(..).for_each(|pool| pool.abandon_all());
     }
 
     /// Call before the context is destroyed.

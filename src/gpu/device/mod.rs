@@ -51,6 +51,11 @@ impl Device {
         (*clock, self.due.load(Relaxed))
     }
 
+    pub fn ticks_now(&self) -> Option<u64> {
+        let now = os::now();
+        self.clock(now).0.reading_at(now)
+    }
+
     #[cold]
     fn compare_clocks(&self) {
         let mut clock = self.clock.write();

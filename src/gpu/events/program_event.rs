@@ -232,11 +232,11 @@ impl ProgramEvent {
     }
 
     /// The times that the program would have found in it, had it stayed on the operation.
-    pub fn substitute_times(&self) -> Option<(Ticks, &'static Device)> {
+    /// `own_start` is the start that the driver has just given for it.
+    pub fn substitute_times(&self, own_start: Option<u64>) -> Option<(Ticks, &'static Device)> {
         let mut state = self.state.lock();
         state.is_read_after_replay |= matches!(state.signaller, Signaller::Capture(_));
-        let (own, pool) = state.substitutes.current(|pool| self.identity(pool))?;
-        Some((self.driver.ticks(own).ok()??, pool.device))
+        state.substitutes.times(|pool| self.identity(pool), own_start)
     }
 
     /// Our event that a query on the device is to read in its place, if any.

@@ -1,10 +1,13 @@
 //! Our event that an operation signalled in place of the program's. It holds what the driver would
 //! have tied to the program's event: the operation's times, and a kernel's `printf`.
 
-use crate::driver::{CounterValue, EventHandle};
-use crate::gpu::device::{EventPool, Lease};
+use crate::driver::{CounterValue, EventHandle, Ticks};
+use crate::gpu::device::{Device, EventPool, Lease};
 use std::sync::Arc;
 use std::time::Duration;
+
+/// Nanoseconds by which a relay may come after we have stopped watching its event.
+const LONGEST_RELAY: u64 = 50_000;
 
 /// The substitutes of one event of the program's.
 #[derive(Default)]
@@ -24,7 +27,15 @@ struct Substitute {
     holder: Holder,
     may_print: bool,
     /// What the program's event stood for when we stopped watching who signals it.
-    identity: Option<CounterValue>,
+    identity: Option<Identity>,
+}
+
+/// One signal of a counter-based event.
+#[derive(Clone, Copy)]
+struct Identity {
+    counter: CounterValue,
+    /// The device's clock at a time soon after it. A later list can reach the same counter value.
+    noted_at: Option<u64>,
 }
 
 enum Holder {
@@ -59,7 +70,7 @@ impl Substitutes {
     #[inline]
     pub fn release(&mut self) {
         if let Some(Substitute { event, holder: Holder::ProgramEvent, .. }) = self.current.take() {
-            self.pool.iter().for_each(|pool| pool.recycle([event]));
+            self.pool.iter().for_each(|pool| pool.recycle(&[event]));
         }
     }
 
@@ -97,11 +108,33 @@ impl Substitutes {
     ) -> Option<(EventHandle, &Arc<EventPool>)> {
         let (current, pool) = self.current.as_ref().zip(self.pool.as_ref())?;
         let event = current.event;
-        if pool.is_closed() || current.identity.is_some_and(|it| Some(it) != identify(pool)) {
+        if pool.is_closed() || current.identity.is_some_and(|it| Some(it.counter) != identify(pool))
+        {
             self.release();
             return None;
         }
         Some((event, self.pool.as_ref()?))
+    }
+
+    /// The current substitute's times. `relay_start` is the start that the program's event holds.
+    pub fn times(
+        &mut self,
+        identify: impl FnOnce(&EventPool) -> Option<CounterValue>,
+        relay_start: Option<u64>,
+    ) -> Option<(Ticks, &'static Device)> {
+        let (event, &EventPool { device, .. }) =
+            self.current(identify).map(|(it, pool)| (it, &**pool))?;
+        let ticks = device.driver.ticks(event).ok()??;
+        let since_end = |reading| device.counter.within_wrap(ticks.global.kernelEnd, reading);
+        let noted_at = self.current.as_ref()?.identity.and_then(|it| it.noted_at);
+        // The relay follows the operation at once, and a later signal follows the noting.
+        if relay_start.zip(noted_at).is_some_and(|(start, noted_at)| {
+            since_end(start).unsigned_abs() > since_end(noted_at).unsigned_abs() + LONGEST_RELAY
+        }) {
+            self.release();
+            return None;
+        }
+        Some((ticks, device))
     }
 
     /// Keeps the times in one of our events for as long as the result lives.
@@ -148,7 +181,9 @@ impl Substitutes {
         }
         let event = current.event;
         let identity = has_times.then(|| identify(&pool));
-        current.identity = identity.flatten();
+        let noted_at = || pool.device.ticks_now();
+        current.identity =
+            identity.flatten().map(|counter| Identity { counter, noted_at: noted_at() });
         self.print();
         match identity {
             Some(_) => drop(self.lease(event, &pool)),

@@ -166,7 +166,8 @@ impl InFlight {
             let waiting = it.relayed.as_ref().filter(|relayed| relayed.waits && !is_idle);
             waiting.is_none_or(|relayed| relayed.event.was_relayed(it.event))
         };
-        list.pool.recycle(self.retired.extract_if(.., is_free).filter_map(|it| it.release()));
+        let free = self.retired.extract_if(.., is_free).filter_map(|it| it.release());
+        list.pool.recycle(&Vec::from_iter(free));
         // Threads keep their copy of a lane that is forgotten, so its memory must not wait for them.
         if self.is_empty() {
             self.slots.shrink_to_fit();

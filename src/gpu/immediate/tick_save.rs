@@ -44,8 +44,10 @@ impl TickSave {
         driver.append_tick_query(list, &[event], buffer)?;
         driver.append_barrier(list, Some(self.done), &[])?;
         driver.close_list(list)?;
-        // A wait on a regular list would change the event, if the driver has made it counter-based.
-        driver.append_wait(on, &[event])?;
+        // A wait for the event would never end if it has been reset without our knowledge.
+        if !self.info.is_in_order() {
+            driver.append_barrier(on, None, &[])?;
+        }
         driver.append_list(on, list)
     }
 
@@ -55,7 +57,7 @@ impl TickSave {
             return self.info.pool.abandon([self.done]);
         }
         self.buffer.take().into_iter().for_each(|buffer| driver.free_ticks(buffer));
-        self.info.pool.recycle([self.done]);
+        self.info.pool.recycle(&[self.done]);
     }
 }
 

@@ -4,6 +4,7 @@
 //! copies that buffer to a slot of the replay's own, so that replays can follow each other at once.
 //! A copy engine cannot write times: there the host reads the events, and each copy has one replay.
 
+use super::finished::{FinishedReplay, TimedBranch};
 use super::step::Step;
 use crate::driver::*;
 use crate::filter::Views;
@@ -40,6 +41,7 @@ pub struct GraphCopy {
     executable: Option<ExecutableHandle>,
     /// Our events, branch by branch.
     events: Vec<EventHandle>,
+    timed: Arc<[TimedBranch]>,
     /// The views of its operations.
     views: Option<Views>,
     /// Some step touches an event that the program can see.
@@ -71,6 +73,11 @@ impl GraphCopy {
         let views = steps().flat_map(|step| &step.operation).map(|it| it.work.view());
         (self.events, self.views) =
             (steps().filter_map(|it| it.own).collect(), views.reduce(Views::union));
+        let timed = |Branch { info, steps, .. }: &Branch| {
+            let operations = steps.iter().filter(|it| it.own.is_some()).map(|it| it.operation);
+            TimedBranch { info: info.clone(), operations: operations.collect() }
+        };
+        self.timed = self.branches.iter().map(timed).collect();
         self.shows_events = steps().any(|step| step.signal.is_some());
         let Some(&Branch { ref info, list: Some(list), .. }) = self.branches.first() else {
             return is_whole.then(|| Arc::new(self));
@@ -263,35 +270,17 @@ impl Replay {
         slots.in_use -= 1;
     }
 
-    fn report(&self) {
-        let (slots, mut index) = (self.copy.slots.lock(), 0);
-        for Branch { info, steps, .. } in &self.copy.branches {
-            let mut history = History { previous_end: 0, unfinished_at: self.unfinished_at };
-            let engine = Engine { ordinal: info.facts.ordinal, ..self.engine };
-            Reporter::with(info, |mut reporter| {
-                for (step, own) in steps.iter().filter_map(|step| Some((step, step.own?))) {
-                    index += 1;
-                    let Some(&operation) = step.wanted(self.views) else { continue };
-                    let time = self.origin.appended + operation.origin.appended;
-                    let origin = Origin { appended: time, ..self.origin };
-                    let submitted = Submitted {
-                        operation: Operation { origin, ..operation },
-                        audience: Audience::of(&operation.work, self.views),
-                        time,
-                    };
-                    let ticks = match &self.slot {
-                        Some((block, entries)) => {
-                            slots.blocks[*block].get(entries.start + index - 1)
-                        }
-                        None => info.driver().ticks(own).ok().flatten(),
-                    };
-                    match ticks {
-                        Some(ticks) => reporter.report(&submitted, &ticks, &engine, &mut history),
-                        None => submitted.audience.lose(loss::DRIVER_ERROR),
-                    }
-                }
-            });
-        }
+    fn read(&self) -> FinishedReplay {
+        let Self { ref copy, engine, origin, views, unfinished_at, .. } = *self;
+        let ticks = match &self.slot {
+            Some((block, entries)) => {
+                let block = &copy.slots.lock().blocks[*block];
+                entries.clone().map(|entry| block.get(entry)).collect()
+            }
+            None => copy.events.iter().map(|own| self.info.driver().ticks(*own).ok()?).collect(),
+        };
+        let (branches, finished_by) = (copy.timed.clone(), os::now());
+        FinishedReplay { branches, ticks, engine, origin, views, unfinished_at, finished_by }
     }
 }
 
@@ -303,7 +292,7 @@ impl Execution for Replay {
             self.unfinished_at = began.unwrap_or(self.unfinished_at);
             return Poll::Running;
         }
-        self.report();
+        self.read().report_or_defer();
         self.free_slot();
         Poll::Over(Some(self.done))
     }

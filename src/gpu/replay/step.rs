@@ -56,7 +56,7 @@ impl Step {
             (Role::Swapped, Some(swap)) => event.swapped(signaller, swap),
             _ => return event.signalled(signaller),
         };
-        former.zip(pool).inspect(|(former, pool)| pool.recycle([*former]));
+        former.zip(pool).inspect(|(former, pool)| pool.recycle(&[*former]));
     }
 
     /// Gives up our event. It can be used again only if the device is done with it.
@@ -67,7 +67,7 @@ impl Step {
             event.inspect(|event| event.disown(own));
             pool.abandon([own]);
         } else if !event.is_some_and(|event| event.keep(own)) {
-            pool.recycle([own]);
+            pool.recycle(&[own]);
         }
     }
 }

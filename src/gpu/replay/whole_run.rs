@@ -77,7 +77,7 @@ impl Marker {
 
     fn free(self) {
         match self.info.driver().destroy_list(self.list) {
-            Ok(()) => self.info.pool.recycle([self.event]),
+            Ok(()) => self.info.pool.recycle(&[self.event]),
             Err(_) => self.info.pool.abandon([self.event]),
         }
     }

@@ -35,13 +35,21 @@ pub struct Reporter<'a> {
     copy: &'a mut Option<ClockCopy>,
     /// The time last read in this pass. From then on the copy is of the list's device.
     now: Option<u64>,
+    finished_by: u64,
 }
 
 impl Reporter<'_> {
     /// Passes cannot be nested.
     #[inline(always)]
     pub fn with<R>(list: &ListInfo, pass: impl FnOnce(Reporter) -> R) -> R {
-        CLOCK.with(|copy| pass(Reporter { list, copy: &mut copy.borrow_mut(), now: None }))
+        CLOCK.with(|copy| {
+            pass(Reporter { list, copy: &mut copy.borrow_mut(), now: None, finished_by: u64::MAX })
+        })
+    }
+
+    /// For operations that were seen to have finished some time ago.
+    pub fn all_finished_by(&mut self, time: u64) {
+        self.finished_by = time;
     }
 
     #[inline(always)]
@@ -77,7 +85,8 @@ impl Reporter<'_> {
 
     #[inline(never)]
     fn place_by_the_present(&mut self, ticks: Ticks, bounds: Bounds) -> (u64, u64) {
-        let (device, now) = (self.list.device, *self.now.insert(os::now()));
+        let (device, now) = (self.list.device, os::now());
+        let finished_by = *self.now.insert(now.min(self.finished_by));
         let copy = match &mut *self.copy {
             Some(copy) if copy.device == device.facts.handle && now < copy.good_until => copy,
             outdated => {
@@ -85,6 +94,6 @@ impl Reporter<'_> {
                 outdated.insert(ClockCopy { device: device.facts.handle, clock, good_until })
             }
         };
-        copy.clock.place(&ticks, Bounds { finished_by: now, ..bounds })
+        copy.clock.place(&ticks, Bounds { finished_by, ..bounds })
     }
 }

@@ -1,8 +1,9 @@
 //! Kernels and transfers that go straight to a queue.
 
 use super::calls::{KERNEL, Queue};
-use super::{KERNEL_NS, assert_flat, begin, on_each_sycl, stop};
+use super::{KERNEL_NS, assert_flat, begin, cases, on_each_sycl, run, stop};
 use crate::sycl::verify;
+use workbench::runtimes::{Adapter, Runtime};
 
 const LAUNCHES: usize = 100;
 
@@ -81,6 +82,19 @@ fn a_wait_returns_only_when_the_bytes_are_there() {
             verify(p, 30);
             stop(p);
         }
+    });
+}
+
+#[test]
+fn a_layer_of_the_users_works_beside_ours() {
+    let cases =
+        [Runtime::Sycl, Runtime::Sycl2026].into_iter().flat_map(|it| cases(it, Adapter::V2));
+    run(cases.map(|case| case.env("UR_ENABLE_LAYERS", "UR_LAYER_PARAMETER_VALIDATION")), |p| {
+        let queue = Queue::in_order();
+        let kernel = queue.kernel();
+        begin(p);
+        queue.launch(&kernel, None).wait();
+        assert_ne!(verify(p, 1).operations()[0].sycl_enqueue_begin, 0);
     });
 }
 

@@ -209,6 +209,30 @@ fn an_event_that_is_signalled_again_after_the_stop_has_the_new_times() {
     });
 }
 
+/// The driver gives the counter of a list that is gone to a later one.
+#[test]
+fn an_event_that_reaches_the_same_counter_value_after_the_stop_has_the_new_times() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let mut program = Program::new(p);
+        for new_lists in 1..4 {
+            let event = program.gpu.event(EventKind::CounterTimestamp);
+            let mut on_new_list = |launches_before| {
+                program.list.destroy();
+                program.list = program.gpu.immediate_list();
+                (0..launches_before).for_each(|_| program.list.launch(program.kernel));
+                program.list.wait();
+                program.launch(event)
+            };
+            profiler.start();
+            on_new_list(0);
+            profiler.stop();
+            // The relay has counted as one launch.
+            let lengths: Vec<_> = (0..new_lists).map(|_| on_new_list(1)).collect();
+            program.check(event, lengths[new_lists - 1]);
+        }
+    });
+}
+
 #[test]
 fn from_a_graph() {
     untraced_and_traced(each_device(), |p, profiler| {
