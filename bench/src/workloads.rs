@@ -156,7 +156,7 @@ impl Workload {
         let (name, title, views) = (name.to_owned(), title.to_owned(), Views::Kernel);
         let device = Device::Emulated;
         Self { name, title, device, work, views, warm_up: 0, operations: 0, goal }
-            .sized(2_000, 5_000)
+            .sized(2_000, 10_000)
     }
 
     pub fn on_software_device(self) -> Self {
@@ -188,6 +188,8 @@ impl Workload {
             Goal::FlatMemory | Goal::QuickEnable => 1,
             // Intel's library takes seconds over each.
             _ if matches!(self.work, Work::Launches(it) if it.waits_one_by_one) => 1,
+            // A turn is long, so that its flush has only a small share of the records.
+            _ if matches!(self.work, Work::Replays) => 2,
             // The differences are small.
             Goal::NoCost => 15,
             _ => 7,
@@ -262,7 +264,7 @@ fn level_zero() -> Vec<Workload> {
             .with(Views::Driver)
             .sized(50_000, 200_000),
         Workload::new("graph-replay", "Replay of a graph of 1,000 kernels", Work::Replays, replay)
-            .sized(20, 30),
+            .sized(20, 200),
         Workload::new("second-profile", "Second profile of ten launches", ten, profile)
             .with(Views::SecondProfile)
             .sized(10, 10),
