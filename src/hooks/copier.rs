@@ -63,10 +63,8 @@ impl Visit<'_, '_> {
     }
 
     fn append_operation<A: Operation>(&mut self, arguments: &A) -> Option<ze_result_t> {
-        if let (Job::Survey(survey), Some(Request::Launch { kernel, .. })) =
-            (&mut self.job, arguments.request())
-        {
-            survey.add_kernel(kernel)?;
+        if let Job::Survey(survey) = &mut self.job {
+            survey.add_operation(&arguments.request()?)?;
         }
         let Continue(_arrays) =
             self.redirect(arguments.list(), Some(arguments.signal()), &[arguments.wait_array()])?

@@ -210,7 +210,7 @@ hooks! { a, s;
     }
     zeEventCounterBasedOpenIpcHandle => { success: s.gpu.events.created(a.phEvent.created()?, EventKind::imported()), }
     zeEventDestroy | zeEventCounterBasedCloseIpcHandle => {
-        before: s.gpu.events.forget(a.hEvent.handle()?),
+        before: graph::forget_event(s.gpu, a.hEvent.handle()?),
     }
     zeEventHostReset => {
         before: collect::before_host_reset(s.gpu, a.hEvent.handle()?, s.cache),

@@ -21,9 +21,12 @@ pub fn each_profile() -> Vec<Case> {
     PROFILES.map(software).into()
 }
 
-/// Intel's driver on each emulated product, unless only the suites of CI run.
+/// Intel's driver on each emulated product, unless only the suites of CI run. The driver does not
+/// start under AddressSanitizer.
 pub fn each_emulated_gpu() -> Vec<Case> {
-    let products = Emulated::ALL.into_iter().filter(|_| cfg!(feature = "all-suites"));
+    let runs =
+        cfg!(feature = "all-suites") && std::env::var_os(harness::SANITIZED_LIBRARY).is_none();
+    let products = Emulated::ALL.into_iter().filter(|_| runs);
     products.map(|product| portable().emulated(product)).collect()
 }
 

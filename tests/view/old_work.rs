@@ -13,9 +13,14 @@ const VISITABLE: u32 = ZE_COMMAND_LIST_FLAG_IN_ORDER | ZE_COMMAND_LIST_FLAG_ENAB
 /// record that covers its operations and none of its neighbours', and count as one loss.
 #[track_caller]
 pub fn verify_wholes(p: &Probe, names: &[&str], size: usize) -> Records {
+    verify_wholes_losing(p, names, size, 1)
+}
+
+#[track_caller]
+pub fn verify_wholes_losing(p: &Probe, names: &[&str], size: usize, lost_each: u64) -> Records {
     let (records, commands) = (p.take(), truth::operations(p.device().take_ground_truth()));
     assert_eq!((records.names(), commands.len()), (names.to_vec(), names.len() * size));
-    assert_eq!(p.new_losses(), [(loss::BUILT_BEFORE_TRACING, names.len() as u64)]);
+    assert_eq!(p.new_losses(), [(loss::BUILT_BEFORE_TRACING, names.len() as u64 * lost_each)]);
     let mut wholes = records.operations();
     wholes.sort_by_key(|record| record.start);
     let bound = truth::error_bound();

@@ -1,7 +1,7 @@
 //! Graphs that were built while the library was started and no view was on.
 
 use crate::devices::*;
-use crate::old_work::{GRAPH, verify_wholes};
+use crate::old_work::{GRAPH, verify_wholes, verify_wholes_losing};
 use crate::transparent::Forked;
 use harness::prelude::*;
 
@@ -75,7 +75,7 @@ fn without_its_kernel_or_source_a_replay_gives_one_record() {
         on_each_device(|p| {
             let (parts, graph) = watched(p, |_, parts| end(parts));
             parts.run(graph);
-            verify_wholes(p, &[GRAPH], 3);
+            verify_wholes_losing(p, &[GRAPH], 3, 3);
         });
     }
 }

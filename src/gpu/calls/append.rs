@@ -70,7 +70,7 @@ pub fn preview(
 ) -> Option<(ListFacts, Work, bool)> {
     let list = gpu.lists.get_cached(command.list, &mut cache.lists)?;
     let capturing = matches!(list, List::Immediate(lane)
-        if gpu.captures.will_capture(lane, command.waits, &gpu.events, &mut cache.events) == Captured::Yes);
+        if matches!(gpu.captures.will_capture(lane, command.waits, &gpu.events, &mut cache.events), Captured::Yes | Captured::Likely));
     let work = gpu.resources.describe(list.info(), command.api, request, &mut cache.kernel_names);
     Some((list.info().facts, work, capturing))
 }
@@ -148,7 +148,7 @@ impl Appending {
     #[inline(always)]
     pub fn follow_up(&mut self, outcome: Outcome, cache: &ThreadCache) {
         if let Some(append) = &mut self.0
-            && (!outcome.accepted || append.has_signal || append.captured == Captured::Perhaps)
+            && (!outcome.accepted || append.has_signal || append.captured != Captured::No)
             && let Some(list) = cache.lists.last()
         {
             append.follow_up(list, outcome, cache);
@@ -226,12 +226,13 @@ impl Append {
         is_wanted: bool,
         cache: &mut EventCache,
     ) {
-        if is_wanted || Views::DEVICE.is_on() {
-            self.captured = gpu.captures.will_capture(lane, command.waits, &gpu.events, cache);
+        self.captured = gpu.captures.will_capture(lane, command.waits, &gpu.events, cache);
+        if is_wanted && self.captured == Captured::Perhaps {
+            self.captured = try_waits(gpu, lane, command);
         }
         let event =
             command.signal.and_then(|signal| gpu.events.get(signal, lane.info.device, cache));
-        if self.captured == Captured::Yes {
+        if matches!(self.captured, Captured::Yes | Captured::Likely) {
             return;
         }
         if let Some(event) = event
@@ -317,11 +318,10 @@ impl Append {
             let may_wait = matches!(list, List::Immediate(_)) && outcome.signal == own;
             self.relay_waits = relay(info, self.list, event, own.filter(|_| may_wait));
         }
-        if self.captured == Captured::Perhaps
-            && matches!(list, List::Immediate(lane) if lane.is_capturing())
-        {
-            info.pool.abandon(own);
-            (self.captured, self.timing) = (Captured::Yes, Timing::None(Shortage::NotWanted));
+        match (self.captured, list) {
+            (Captured::Yes | Captured::No, _) => {}
+            (_, List::Immediate(lane)) if lane.is_capturing() => self.captured = Captured::Yes,
+            _ => (self.captured, self.timing) = (Captured::No, Timing::Impossible),
         }
     }
 
@@ -345,8 +345,7 @@ impl Append {
             _ => {}
         }
         if self.captured == Captured::Yes {
-            gpu.captures.note(self.list, &lane.info, self.audience.is_recorded);
-            event.inspect(|event| event.signalled(Signaller::Capture(self.list)));
+            gpu.captures.note(self.list, &lane.info, event, self.audience.is_recorded);
         } else if let Some(event) = event {
             event.signalled(Signaller::List(
                 self.list,
@@ -380,6 +379,17 @@ impl Append {
             recording.add(Step { operation, own: self.own(), signal, save, command_id });
         }
     }
+}
+
+/// Appends the command's waits ahead of it, which makes the list join a capture if the command would.
+#[cold]
+fn try_waits(gpu: &Gpu, lane: &Lane, command: &Command) -> Captured {
+    if gpu.driver.append_wait(command.list, command.waits).is_err() || lane.is_capturing() {
+        return Captured::Likely;
+    }
+    let events = command.waits.iter().map(|event| gpu.events.learn(*event, lane.info.device));
+    events.for_each(|event| event.leave_capture());
+    Captured::No
 }
 
 #[inline(always)]

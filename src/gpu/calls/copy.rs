@@ -32,10 +32,9 @@ pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, Job) -> bool;
 #[derive(Clone, Copy)]
 pub(super) enum Moment<'a> {
     Instantiation,
-    /// The program may be using the graph's counter-based events for other work by now.
     /// The inputs that a copy needs are known to exist.
     Later(&'a GraphInputs),
-    /// The same, but on the user's word. Where the driver does not tell whether a counter-based
+    /// They exist on the user's word. Where the driver does not tell whether a counter-based
     /// event is meant for outside the graph, it is taken not to be if the graph itself waits for it,
     /// or if the program uses SYCL, which makes no such events.
     OnRequest {
@@ -91,8 +90,8 @@ impl Builder<'_> {
         ListInfo { facts, ..self.first.clone() }
     }
 
-    /// The event that the copy signals for this one, or `None` if there can be no copy. Appending a
-    /// signal ties a counter-based event to the list, whatever the program is using it for.
+    /// The event that the copy signals for this one, or `None` if there can be no copy. The program
+    /// may be using a graph's internal events for other work, so the copy has stand-ins for them.
     pub fn signal(&mut self, event: EventHandle) -> Option<EventHandle> {
         if let Some(stand_in) = self.stand_ins.get(&event) {
             return Some(*stand_in);
@@ -102,8 +101,9 @@ impl Builder<'_> {
             None => kind.counter.is_none().then_some(event),
             // It might be one that the program waits for outside the graph.
             Some((_, Moment::Later(_))) if kind.counter.is_some() && !kind.has_known_flags => None,
-            Some((_, Moment::Later(_) | Moment::OnRequest { .. }))
-                if kind.is_internal_to_graphs() =>
+            Some((_, moment))
+                if kind.is_internal_to_graphs()
+                    && (kind.has_known_flags || !matches!(moment, Moment::Instantiation)) =>
             {
                 let stand_in = self.gpu.driver.create_counter_event(self.first.facts).ok()?;
                 let flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
@@ -115,7 +115,7 @@ impl Builder<'_> {
             }
             Some(_) => {
                 self.signalled.insert(event);
-                Some(event)
+                self.unless_in_capture(event)
             }
         }
     }
@@ -132,8 +132,13 @@ impl Builder<'_> {
                 Some((_, Moment::Later(_))) => self.signalled.contains(&event),
                 Some((_, Moment::OnRequest { .. })) => !kind.is_internal_to_graphs(),
             }
-            .then_some(event)
+            .then(|| self.unless_in_capture(event))?
         })
+    }
+
+    /// The driver marks the events of an open capture, and ours would change or follow that mark.
+    fn unless_in_capture(&self, event: EventHandle) -> Option<EventHandle> {
+        (!self.gpu.events.known(event).is_some_and(|it| it.is_in_capture())).then_some(event)
     }
 
     fn kind_of(&self, event: EventHandle) -> Option<EventKind> {

@@ -38,10 +38,22 @@ pub fn instantiated(gpu: &Gpu, graph: GraphHandle, executable: ExecutableHandle,
     gpu.copies.graphs.insert(executable, GraphCopies { copies, source, inputs, failures: 0 });
 }
 
+/// Call before the event is destroyed. A copy that signals it could not be freed afterwards.
+pub fn forget_event(gpu: &Gpu, event: EventHandle) {
+    if gpu.events.known(event).is_some_and(|event| event.is_in_recording()) {
+        let copies = gpu.copies.remove_signallers_of(event);
+        if !copies.is_empty() {
+            gpu.lanes().iter().for_each(|lane| lane.collect(Depth::Front));
+        }
+    }
+    gpu.events.forget(event);
+}
+
 /// A replay between its two hooks. The graph as a whole is timed as one operation.
 pub struct Replaying {
     lane: Arc<Lane>,
     list: ListHandle,
+    executable: ExecutableHandle,
     origin: Origin,
     views: Views,
     /// It tells which of the program's events the graph signals, even if it does not run.
@@ -95,7 +107,17 @@ impl Replaying {
             appending.keep_silent();
         }
         let runs_copy = replay.is_ok() || copy.as_ref().is_some_and(|copy| copy.must_run());
-        Some(Self { lane, list: command.list, origin, views, copy, runs_copy, replay, signal })
+        Some(Self {
+            lane,
+            list: command.list,
+            executable,
+            origin,
+            views,
+            copy,
+            runs_copy,
+            replay,
+            signal,
+        })
     }
 
     /// What to replay in place of the program's graph.
@@ -120,7 +142,7 @@ impl Replaying {
         appending: &mut Appending,
         cache: &ThreadCache,
     ) {
-        let Self { lane, list, origin, views, copy, runs_copy, replay, .. } = self;
+        let Self { lane, list, executable, origin, views, copy, runs_copy, replay, .. } = self;
         if !outcome.accepted {
             replay.into_iter().for_each(Replay::cancel);
             return appending.follow_up(outcome, cache);
@@ -141,7 +163,14 @@ impl Replaying {
                 copy.replayed(Signaller::List(list, lane.next_ticket()), runs_copy);
                 copy.count_losses(views, reason);
             }
-            None => loss::count(loss::BUILT_BEFORE_TRACING, Views::DEVICE.meets(views).into()),
+            None => {
+                let inputs = gpu.copies.graphs.get(executable).and_then(|it| it.inputs);
+                let unknown = Views::DEVICE.meets(views).into();
+                loss::count(
+                    loss::BUILT_BEFORE_TRACING,
+                    inputs.map_or(unknown, |it| it.operations(views)),
+                );
+            }
         }
     }
 }

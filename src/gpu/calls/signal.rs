@@ -64,9 +64,8 @@ impl Touch {
                 });
             }
             List::Immediate(_) if role == Role::Reset => {}
-            List::Immediate(lane) if Views::DEVICE.is_on() && lane.is_capturing() => {
-                gpu.captures.note(handle, &lane.info, false);
-                event.signalled(Signaller::Capture(handle));
+            List::Immediate(lane) if lane.is_capturing() => {
+                gpu.captures.note(handle, &lane.info, Some(&event), false)
             }
             List::Immediate(lane) => event.signalled(Signaller::List(handle, lane.next_ticket())),
         }
@@ -89,7 +88,7 @@ pub fn before_query(
             let is_captured = |event| {
                 gpu.events
                     .known(event)
-                    .is_some_and(|it| matches!(it.signaller(), Signaller::Capture(_)))
+                    .is_some_and(|it| matches!(it.signaller(), Signaller::Capture { .. }))
             };
             gpu.events.must_stay(all.filter(|event| !is_captured(*event)), device);
             None

@@ -15,11 +15,15 @@ use std::time::Duration;
 pub enum Signaller {
     #[default]
     Unknown,
+    /// No command that we can follow, and none of an open capture.
+    Other,
     /// An immediate list's work before this ticket.
     List(ListHandle, u64),
     Queue(QueueHandle),
-    /// A command that this list put into a graph.
-    Capture(ListHandle),
+    /// A command of a graph. While its capture is open, a list that waits for the event joins it.
+    Capture {
+        is_open: bool,
+    },
 }
 
 pub struct ProgramEvent {
@@ -69,7 +73,10 @@ impl ProgramEvent {
         (kind, pool_is_gone): (EventKind, Option<Arc<AtomicBool>>),
         is_new: bool,
     ) -> Arc<Self> {
-        let loans = if is_new { Loans::of_new_event() } else { Loans::default() };
+        let (signaller, loans) = match is_new {
+            true => (Signaller::Other, Loans::of_new_event()),
+            false => Default::default(),
+        };
         let (recorded_uses, recorded_loans) = Default::default();
         Arc::new(Self {
             handle,
@@ -79,7 +86,7 @@ impl ProgramEvent {
             must_stay: (kind.is_shared && kind.has_times).into(),
             recorded_uses,
             recorded_loans,
-            state: Mutex::new(State { loans, ..State::default() }),
+            state: Mutex::new(State { signaller, loans, ..State::default() }),
         })
     }
 
@@ -102,6 +109,11 @@ impl ProgramEvent {
     /// Whether a command appended to a regular list now could wipe times that we need.
     pub fn may_be_borrowed(&self) -> bool {
         self.recorded_loans.load(Relaxed) > 0
+    }
+
+    /// Whether a command of a regular list, or of a graph's copy, signals or resets it.
+    pub fn is_in_recording(&self) -> bool {
+        self.recorded_uses.load(Relaxed) > 0
     }
 
     /// Call before a command that signals the event is submitted.
@@ -135,13 +147,27 @@ impl ProgramEvent {
     pub fn signalled(&self, signaller: Signaller) {
         let mut state = self.state.lock();
         state.signaller = signaller;
-        if !matches!(signaller, Signaller::Capture(_)) {
+        if !matches!(signaller, Signaller::Capture { .. }) {
             state.substitutes.recorded = None;
             state.substitutes.release();
         }
     }
 
-    /// The same for an operation that signals our event. See [`Substitutes::replace`].
+    /// Call once it is known that no open capture signals it.
+    pub fn leave_capture(&self) {
+        let signaller = &mut self.state.lock().signaller;
+        match signaller {
+            Signaller::Capture { is_open } => *is_open = false,
+            Signaller::Unknown => *signaller = Signaller::Other,
+            _ => {}
+        }
+    }
+
+    pub fn is_in_capture(&self) -> bool {
+        matches!(self.signaller(), Signaller::Capture { is_open: true })
+    }
+
+    /// The same as [`Self::signalled`], for an operation that signals our event. See [`Substitutes::replace`].
     #[inline(always)]
     pub fn swapped(&self, signaller: Signaller, swap: Swap) -> Option<EventHandle> {
         let mut state = self.state.lock();
@@ -153,7 +179,7 @@ impl ProgramEvent {
     /// for other work since the capture, it is not one that the graph signals for outside.
     pub fn replayed(&self, swap: Option<Swap>) -> Option<EventHandle> {
         let state = &mut *self.state.lock();
-        if !matches!(state.signaller, Signaller::Capture(_)) || state.is_gone {
+        if !matches!(state.signaller, Signaller::Capture { .. }) || state.is_gone {
             return None;
         }
         let former = swap.map(|swap| state.substitutes.replace(swap));
@@ -235,7 +261,7 @@ impl ProgramEvent {
     /// `own_start` is the start that the driver has just given for it.
     pub fn substitute_times(&self, own_start: Option<u64>) -> Option<(Ticks, &'static Device)> {
         let mut state = self.state.lock();
-        state.is_read_after_replay |= matches!(state.signaller, Signaller::Capture(_));
+        state.is_read_after_replay |= matches!(state.signaller, Signaller::Capture { .. });
         state.substitutes.times(|pool| self.identity(pool), own_start)
     }
 

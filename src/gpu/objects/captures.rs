@@ -4,7 +4,7 @@
 
 use crate::driver::{ContextHandle, EventHandle, GraphHandle, ListHandle};
 use crate::gpu::device::ListInfo;
-use crate::gpu::events::{EventCache, Events, Signaller};
+use crate::gpu::events::{EventCache, Events, ProgramEvent, Signaller};
 use crate::gpu::immediate::Lane;
 use crate::gpu::lookup::HandleMap;
 use crate::{correlation, loss};
@@ -16,7 +16,9 @@ use std::sync::Arc;
 pub enum Captured {
     Yes,
     No,
-    /// It waits for an event that we never saw signalled, so only the driver can say, afterwards.
+    /// It waits for an event of a capture that was open when we last heard of it.
+    Likely,
+    /// It waits for an event of which only the driver can say whether an open capture signals it.
     Perhaps,
 }
 
@@ -41,6 +43,8 @@ struct State {
     open: FxHashSet<ListHandle>,
     /// The lists that were seen capturing since no capture was last open.
     members: FxHashMap<ListHandle, ListInfo>,
+    /// The events that they have signalled.
+    events: Vec<Arc<ProgramEvent>>,
     /// Operations captured since a capture was last seen to end.
     unclaimed: usize,
     /// The list and the thread of the last of them.
@@ -59,10 +63,14 @@ impl Captures {
         first: Option<ListInfo>,
         graph: Option<GraphHandle>,
     ) {
-        let State { open, members, unclaimed, .. } = &mut *self.state.lock();
+        let State { open, members, events, unclaimed, .. } = &mut *self.state.lock();
         open.remove(&list);
         *unclaimed = 0;
-        let lists = if open.is_empty() { std::mem::take(members) } else { members.clone() };
+        let lists = members.clone();
+        if open.is_empty() {
+            members.clear();
+            events.drain(..).for_each(|event| event.leave_capture());
+        }
         members.remove(&list);
         if let Some(graph) = graph {
             self.graphs.insert(graph, Arc::new(GraphSource { graph, first, lists }));
@@ -106,22 +114,18 @@ impl Captures {
         if waits.is_empty() || !lane.info.device.extensions.has_graphs() {
             return Captured::No;
         }
-        self.joins_capture(waits, events, cache)
+        Self::joins_capture(waits, events, cache)
     }
 
-    fn joins_capture(
-        &self,
-        waits: &[EventHandle],
-        events: &Events,
-        cache: &mut EventCache,
-    ) -> Captured {
+    fn joins_capture(waits: &[EventHandle], events: &Events, cache: &mut EventCache) -> Captured {
         let mut answer = Captured::No;
         for &event in waits {
             match events.cached(event, cache).map(|event| event.signaller()).unwrap_or_default() {
-                Signaller::Capture(list) if self.state.lock().members.contains_key(&list) => {
-                    return Captured::Yes;
+                Signaller::Capture { is_open: true } => return Captured::Likely,
+                // Its capture may have begun unseen, and still be open.
+                Signaller::Capture { is_open: false } | Signaller::Unknown => {
+                    answer = Captured::Perhaps
                 }
-                Signaller::Unknown => answer = Captured::Perhaps,
                 _ => {}
             }
         }
@@ -129,8 +133,18 @@ impl Captures {
     }
 
     /// The list has put a command into a graph, perhaps an operation whose view is on.
-    pub(in crate::gpu) fn note(&self, list: ListHandle, info: &ListInfo, is_viewed: bool) {
+    pub(in crate::gpu) fn note(
+        &self,
+        list: ListHandle,
+        info: &ListInfo,
+        signal: Option<&Arc<ProgramEvent>>,
+        is_viewed: bool,
+    ) {
         let mut state = self.state.lock();
+        if let Some(event) = signal.filter(|event| !event.is_in_capture()) {
+            event.signalled(Signaller::Capture { is_open: true });
+            state.events.push(event.clone());
+        }
         state.members.entry(list).or_insert_with(|| info.clone());
         state.unclaimed += usize::from(is_viewed);
         state.last = Some((list, correlation::thread_id()));
@@ -139,7 +153,7 @@ impl Captures {
     /// A capture that ended unseen was made with calls that are not traced, and will be replayed
     /// with them too. Its operations count as lost once.
     pub(in crate::gpu) fn count_unseen(&self) {
-        let State { open, members, unclaimed, last } = &mut *self.state.lock();
+        let State { open, members, unclaimed, last, .. } = &mut *self.state.lock();
         // The thread that is capturing on a list cannot be in a call on it now.
         let own = last.filter(|(_, thread)| *thread == correlation::thread_id());
         let has_ended = match own.and_then(|(list, _)| members.get_key_value(&list)) {

@@ -3,7 +3,9 @@
 
 use super::captures::GraphSource;
 use super::graph_inputs::{GraphInputs, GraphKernels};
-use crate::driver::{ContextHandle, Driver, ExecutableHandle, KernelHandle, ListHandle};
+use crate::driver::{
+    ContextHandle, Driver, EventHandle, ExecutableHandle, KernelHandle, ListHandle,
+};
 use crate::gpu::lookup::HandleMap;
 use crate::gpu::replay::{GraphCopy, Recording};
 use parking_lot::Mutex;
@@ -60,6 +62,11 @@ impl Copies {
         if self.graphs.remove(executable).is_some() {
             self.kernels.remove_unused();
         }
+    }
+
+    pub(in crate::gpu) fn remove_signallers_of(&self, event: EventHandle) -> Vec<GraphCopies> {
+        let signals = |copy: &Arc<GraphCopy>| copy.signalled.iter().any(|it| it.handle == event);
+        self.graphs.remove_where(|graph| graph.copies.iter().any(signals))
     }
 
     pub fn forget_list(&self, list: ListHandle) {

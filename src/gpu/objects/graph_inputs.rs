@@ -1,9 +1,11 @@
 //! The kernels and events that a graph refers to, as noted when it was instantiated. The driver
 //! crashes if a graph is copied after one of them has been destroyed, and no call tells beforehand.
 
-use crate::driver::{EventHandle, KernelHandle};
+use crate::driver::EventHandle;
+use crate::filter::Views;
 use crate::gpu::device::Device;
 use crate::gpu::events::{EventKind, Events, ProgramEvent};
+use crate::gpu::timing::describe::Request;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString};
@@ -36,6 +38,8 @@ impl GraphKernels {
 pub struct GraphInputs {
     kernels: Vec<Weak<()>>,
     events: FxHashMap<EventHandle, Arc<ProgramEvent>>,
+    /// How many operations it has for each set of views.
+    operations: Vec<(Views, usize)>,
 }
 
 impl GraphInputs {
@@ -43,6 +47,15 @@ impl GraphInputs {
     pub(in crate::gpu) fn exist(&self) -> bool {
         self.kernels.iter().all(|token| token.strong_count() > 0)
             && self.events.values().all(|it| it.kind.is_internal_to_graphs() || it.is_alive())
+    }
+
+    /// How many records one replay is to give.
+    pub(in crate::gpu) fn operations(&self, enabled: Views) -> usize {
+        self.operations
+            .iter()
+            .filter(|(views, _)| views.meets(enabled))
+            .map(|(_, count)| count)
+            .sum()
     }
 
     /// The kind that the event had, whatever has its handle now.
@@ -72,8 +85,15 @@ impl<'a> Survey<'a> {
         self.inputs.events.entry(event).or_insert_with(|| self.events.learn(event, self.device));
     }
 
-    pub fn add_kernel(&mut self, kernel: KernelHandle) -> Option<()> {
-        self.inputs.kernels.push(self.kernels.token(self.device.driver.kernel_name(kernel).ok()?));
+    pub fn add_operation(&mut self, request: &Request) -> Option<()> {
+        let GraphInputs { kernels, operations, .. } = &mut self.inputs;
+        match operations.iter_mut().find(|(views, _)| *views == request.views()) {
+            Some((_, count)) => *count += 1,
+            None => operations.push((request.views(), 1)),
+        }
+        if let Request::Launch { kernel, .. } = *request {
+            kernels.push(self.kernels.token(self.device.driver.kernel_name(kernel).ok()?));
+        }
         Some(())
     }
 

@@ -190,7 +190,8 @@ impl Drop for GraphCopy {
             && self.executable.is_none_or(|it| driver.destroy_executable(it).is_ok());
         if is_idle {
             // Destroying a graph writes to each event that it signals.
-            let graph = self.graph.filter(|_| self.signalled.iter().all(|event| event.is_alive()));
+            let is_free = |event: &Arc<ProgramEvent>| event.is_alive() && !event.is_in_capture();
+            let graph = self.graph.filter(|_| self.signalled.iter().all(is_free));
             graph.into_iter().for_each(|graph| driver.destroy_graph(graph));
             self.branches
                 .iter()

@@ -2,6 +2,7 @@
 //! they assert is known to be the device's own behaviour.
 
 mod blocking;
+mod captures;
 mod events;
 #[cfg(feature = "all-suites")]
 mod gpu_commands;
