@@ -86,10 +86,10 @@ impl Switch {
 
     /// Safe beside running calls: one that both coverages have does not slip between them.
     pub fn cover(&mut self, coverage: Coverage) -> Result<()> {
-        self.repair();
         if self.active == Some(coverage) {
             return Ok(());
         }
+        self.repair();
         if !self.is_on() {
             self.enable_tracer()?;
         }

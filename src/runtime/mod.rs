@@ -82,6 +82,9 @@ impl Runtime {
             let tracing = views.meets(Views::HOOKED);
             if !tracing && self.mode != Mode::Full {
                 self.gpu.set_timing(false);
+                if self.mode == Mode::Local && switch.is_on() && !switch.is_busy() {
+                    return Ok(());
+                }
                 switch.repair();
                 let objects = SETTINGS.watch && switch.can_watch();
                 let left = switch.is_on().then(|| release::release_if_idle(self.gpu, objects));

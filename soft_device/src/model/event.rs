@@ -271,12 +271,7 @@ impl Event {
             self.status()?;
         }
         let state = self.state();
-        let Some(completion) = self.completion(&state) else {
-            if CONFIG.profile.traps && self.timed && self.place.is_none() {
-                misuse("Intel's driver crashes on the times of an event that was never signalled");
-            }
-            return Ok(UNWRITTEN);
-        };
+        let Some(completion) = self.completion(&state) else { return Ok(UNWRITTEN) };
         let timestamps = completion.timestamps().ok_or(ZE_RESULT_NOT_READY)?;
         if CONFIG.profile.traps && !self.timed {
             misuse("Intel's driver blocks for 5 s when asked for the times of an untimed event");

@@ -210,8 +210,7 @@ fn bad_settings() {
 }
 
 #[test]
-fn timestamp_queries_that_crash_intels_driver_or_the_gpu() {
-    aborts(&[TRAPS], "never signalled", |gpu| _ = gpu.event(EventKind::CounterTimestamp).ticks());
+fn changing_the_offsets_of_a_timestamp_query() {
     aborts(&[], "offsets of a timestamp query", |gpu| {
         let (event, to) = (&mut gpu.event(EventKind::Timestamp).raw(), gpu.host_memory(64).raw());
         let (offsets, none) = (gpu.host_memory(8), std::ptr::null_mut());

@@ -164,7 +164,8 @@ fn device_addresses() {
             let [first, second, third] = [immediate, immediate, regular].map(signal);
             note!((kind, first.0, second.1 - first.1, first.2 == second.2, second.2 == third.2));
             regular.reset();
-            note!(signal(regular) == third);
+            // Whether the address comes again too is up to the driver's allocator.
+            note!(signal(regular).1 == third.1);
             regular.reset();
         }
     });

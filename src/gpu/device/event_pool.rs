@@ -182,6 +182,9 @@ impl EventPool {
     /// are out are leased.
     pub(super) fn free_unused(&self, mut spare_chunks: usize) -> bool {
         let State { chunks, free, used, abandoned, leased, .. } = &mut *self.state.lock();
+        if chunks.len() <= spare_chunks && free.len() + used.len() == chunks.len() * CHUNK_SIZE {
+            return true;
+        }
         let mut unused: FxHashSet<_> = free.iter().chain(&*used).copied().collect();
         let is_idle = unused.len() + abandoned.len() + leased.len() == chunks.len() * CHUNK_SIZE;
         chunks.retain(|chunk| {

@@ -1,12 +1,12 @@
 //! A map from handles, in shards so that threads with their own objects rarely meet.
 
 use crossbeam_utils::CachePadded;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
-const SHARDS: usize = 64;
+const SHARDS: usize = u64::BITS as usize;
 
 /// Handles are aligned addresses, so their bits are mixed first.
 #[inline]
@@ -20,6 +20,8 @@ pub struct HandleMap<K, V> {
     shards: Box<[CachePadded<Shard<V>>; SHARDS]>,
     /// Apart from the locks, since they are read far more often.
     versions: [AtomicU64; SHARDS],
+    /// A bit for each shard that may have entries. It changes only under that shard's lock.
+    used: AtomicU64,
     keys: PhantomData<K>,
 }
 
@@ -28,6 +30,7 @@ impl<K, V> Default for HandleMap<K, V> {
         Self {
             shards: Box::new(std::array::from_fn(|_| CachePadded::default())),
             versions: [const { AtomicU64::new(0) }; SHARDS],
+            used: AtomicU64::new(0),
             keys: PhantomData,
         }
     }
@@ -37,6 +40,23 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
     #[inline]
     fn shard(&self, key: K) -> &Shard<V> {
         &self.shards[shard_of(key.into())]
+    }
+
+    fn lock_to_insert(&self, key: K) -> MutexGuard<'_, FxHashMap<usize, V>> {
+        let (entries, bit) = (self.shard(key).lock(), 1 << shard_of(key.into()));
+        if self.used.load(Relaxed) & bit == 0 {
+            self.used.fetch_or(bit, SeqCst);
+        }
+        entries
+    }
+
+    fn used_shards(&self) -> impl Iterator<Item = (usize, &Shard<V>)> {
+        let mut used = self.used.load(SeqCst);
+        std::iter::from_fn(move || {
+            let index = (used != 0).then(|| used.trailing_zeros() as usize)?;
+            used &= used - 1;
+            Some((index, &*self.shards[index]))
+        })
     }
 
     /// Changes whenever the key's value is replaced or removed, and at some other times.
@@ -62,11 +82,11 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
 
     #[inline]
     pub fn get_or_insert(&self, key: K, make: impl FnOnce() -> V) -> V {
-        self.shard(key).lock().entry(key.into()).or_insert_with(make).clone()
+        self.lock_to_insert(key).entry(key.into()).or_insert_with(make).clone()
     }
 
     pub fn insert(&self, key: K, value: V) {
-        if self.shard(key).lock().insert(key.into(), value).is_some() {
+        if self.lock_to_insert(key).insert(key.into(), value).is_some() {
             self.outdate(shard_of(key.into()));
         }
     }
@@ -77,13 +97,13 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
 
     pub fn values(&self) -> Vec<V> {
         let mut values = Vec::new();
-        self.shards.iter().for_each(|shard| values.extend(shard.lock().values().cloned()));
+        self.used_shards().for_each(|(_, shard)| values.extend(shard.lock().values().cloned()));
         values
     }
 
     pub fn remove_where(&self, chosen: impl Fn(&V) -> bool) -> Vec<V> {
         let mut removed = Vec::new();
-        for (index, shard) in self.shards.iter().enumerate() {
+        for (index, shard) in self.used_shards() {
             removed
                 .extend(shard.lock().extract_if(|_, value| chosen(value)).map(|(_, value)| value));
             self.outdate(index);
@@ -92,8 +112,10 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
     }
 
     pub fn clear(&self) {
-        for (index, shard) in self.shards.iter().enumerate() {
-            *shard.lock() = FxHashMap::default();
+        for (index, shard) in self.used_shards() {
+            let mut entries = shard.lock();
+            *entries = FxHashMap::default();
+            self.used.fetch_and(!(1 << index), SeqCst);
             self.outdate(index);
         }
     }

@@ -129,7 +129,8 @@ pub fn check(records: &Records, commands: &[Executed]) {
 #[track_caller]
 fn check_transfers<'a>(mut records: Vec<&Operation>, commands: impl Iterator<Item = &'a Executed>) {
     let bound = error_bound();
-    records.sort_by_key(|record| record.end);
+    // Where transfers on two lists overlap, each takes the shortest record that encloses it.
+    records.sort_by_key(|record| record.end - record.start);
     for command in commands {
         let own = records.iter().position(|record| {
             let is_same = match command.kind {

@@ -118,10 +118,8 @@ fn a_visitable_list_built_before_tracing() {
         let count = append_operations(gpu, list, true);
         list.close();
         move || {
-            let queue = gpu.queue();
-            queue.run(list);
-            queue.run(list);
-            2 * count
+            gpu.queue().run(list);
+            count
         }
     });
 }

@@ -17,13 +17,14 @@ fn device_bytes(p: &Probe) -> u64 {
     (work + live.events + live.query_buffers + live.allocations) << 16
 }
 
-/// Runs `step` a tenth of `count` times to warm up, and then `count` times.
+/// Runs `step` a tenth of `count` times to warm up, and then `count` times. Resident memory will not
+/// do for the host: the driver maps command buffers that it takes thousands of steps to touch.
 #[track_caller]
 fn assert_flat(p: &Probe, count: u64, step: impl Fn()) {
     let measure = |count| {
         (0..count).for_each(|_| step());
         p.flush();
-        [("the host's", host::resident_bytes()), ("the device's", device_bytes(p))]
+        [("the host's", host::heap_bytes()), ("the device's", device_bytes(p))]
     };
     for ((whose, before), (_, after)) in measure(count / 10).into_iter().zip(measure(count)) {
         assert!(after <= before + (4 << 20), "{whose} memory grew from {before} to {after}");

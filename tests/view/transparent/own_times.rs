@@ -230,6 +230,20 @@ fn an_event_that_reaches_the_same_counter_value_after_the_stop_has_the_new_times
             let lengths: Vec<_> = (0..new_lists).map(|_| on_new_list(1)).collect();
             program.check(event, lengths[new_lists - 1]);
         }
+        let event = program.gpu.event(EventKind::CounterTimestamp);
+        let list = program.gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
+        let run = |launches_before| {
+            list.reset();
+            (0..launches_before).for_each(|_| list.launch(program.kernel));
+            list.build(|list| list.signalling(event).launch(program.kernel));
+            program.run(|| program.queue.execute(&[list]))[launches_before]
+        };
+        profiler.start();
+        run(0);
+        profiler.stop();
+        list.reset();
+        std::thread::sleep(Duration::from_millis(600));
+        program.check(event, run(1));
     });
 }
 
