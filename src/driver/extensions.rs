@@ -72,17 +72,13 @@ impl Extensions {
             .is_some_and(|is| is != 0)
     }
 
-    /// Takes the list as [`Driver::unwrapped`] gives it.
+    /// Takes the list as [`Driver::unwrapped`] gives it. The driver only reads a field, which takes
+    /// less time than an overhead record would, so there is none.
     #[inline]
     pub fn is_capturing(&self, list: ListHandle) -> bool {
-        self.is_capturing.is_some_and(|query| {
-            let api = level_zero_id::zeCommandListIsGraphCaptureEnabledExt;
-            matches!(
-                // SAFETY: see the module.
-                self.driver.observed(api, || unsafe { query(list.raw()) }),
-                ZE_RESULT_QUERY_TRUE | EARLY_QUERY_TRUE
-            )
-        })
+        // SAFETY: see the module.
+        let answer = self.is_capturing.map(|query| unsafe { query(list.raw()) });
+        matches!(answer, Some(ZE_RESULT_QUERY_TRUE | EARLY_QUERY_TRUE))
     }
 
     /// Zero for an ordinary event.

@@ -47,7 +47,8 @@ pub fn wrap_functions_in(driver: &Driver, object: usize) -> Option<()> {
             for (index, _) in words.iter().enumerate().filter(|(_, word)| **word == function) {
                 let Some(wrapper) = wrapper_for(driver, owner, name, function) else { continue };
                 log::info!("{name:?} was handed out earlier, and is wrapped now");
-                // SAFETY: the word points to the function, and the wrapper has that one's type.
+                // SAFETY: the word is on the heap and points to the function. Even if it lies past the
+                // object's end, its owner can call the wrapper, which has the function's type.
                 unsafe { os::replace_word(object + index * size_of::<usize>(), function, wrapper) };
             }
         }

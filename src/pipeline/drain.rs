@@ -43,8 +43,12 @@ impl Drain {
         self.device.read(proceed, |event| self.encoder.device(event));
     }
 
+    /// Whether the events that are waiting could fill the buffer, or need one.
     fn is_behind(&mut self) -> bool {
-        self.device.mark() + self.host.mark() > 0 || self.encoder.outbox.is_full()
+        /// More than the records of any one event take, with their external ids.
+        const MOST_BYTES: usize = 2_048;
+        let (waiting, outbox) = (self.device.mark() + self.host.mark(), &self.encoder.outbox);
+        waiting * MOST_BYTES > outbox.room() || outbox.is_full()
     }
 }
 

@@ -109,8 +109,11 @@ impl Runtime {
             }
             self.adjust(switch, before.union(views))?;
         }
+        let was_idle = !Views::ANY.is_on();
         switch_views(views, true);
-        worker::wake();
+        if was_idle {
+            worker::wake();
+        }
         Ok(())
     }
 

@@ -36,16 +36,11 @@ struct Originals {
 }
 
 static ORIGINALS: OnceBox<Originals> = OnceBox::new();
-/// The id of the stream of calls, and that of its debug stream. No stream has the first value.
+/// The id of the stream of calls. No stream has the first value.
 static CALLS: AtomicU16 = AtomicU16::new(u16::MAX);
-static DEBUG_CALLS: AtomicU16 = AtomicU16::new(u16::MAX);
 
 pub fn stream_of_calls_is(id: u8) {
     CALLS.store(id.into(), Relaxed);
-}
-
-pub fn debug_stream_is(id: u8) {
-    DEBUG_CALLS.store(id.into(), Relaxed);
 }
 
 /// A table that is not found stays as it is, and the dispatcher then notifies us.
@@ -118,13 +113,9 @@ unsafe extern "C" fn make_event(
     }
 }
 
-unsafe extern "C" fn has_listener(stream: u16, trace_point: u16) -> bool {
-    if stream == CALLS.load(Relaxed) {
-        return xpti::wants_calls();
-    }
-    // SAFETY: the arguments are a caller's for that function.
-    stream != DEBUG_CALLS.load(Relaxed)
-        && ORIGINALS.get().is_some_and(|it| unsafe { (it.has_listener)(stream, trace_point) })
+/// No other stream has one.
+extern "C" fn has_listener(stream: u16, _trace_point: u16) -> bool {
+    stream == CALLS.load(Relaxed) && xpti::wants_calls()
 }
 
 unsafe extern "C" fn notify(

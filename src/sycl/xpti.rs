@@ -126,8 +126,6 @@ pub fn stream_opens(name: &CStr, observer: PlatformObserver) {
     let Ok(dispatcher) = DISPATCHER.get_or_try_init(|| Dispatcher::find().ok_or(())) else {
         return log::warn!("{} names no loaded XPTI dispatcher", environment::DISPATCHER);
     };
-    // SAFETY: the name is a C string.
-    let id = || unsafe { (dispatcher.register_stream)(name.as_ptr()) };
     match stream {
         SYCL => location::find_runtimes(),
         CALLS => {
@@ -135,11 +133,12 @@ pub fn stream_opens(name: &CStr, observer: PlatformObserver) {
             start::watch(observer);
             dispatcher.listen(name);
             if dispatcher.is_ours_to_switch {
-                proxy::stream_of_calls_is(id());
+                // SAFETY: the name is a C string.
+                proxy::stream_of_calls_is(unsafe { (dispatcher.register_stream)(name.as_ptr()) });
                 proxy::replace_entries(&dispatcher.library);
             }
         }
-        _ if dispatcher.is_ours_to_switch => proxy::debug_stream_is(id()),
+        _ if dispatcher.is_ours_to_switch => {}
         _ => LOOKS_DUE.store(2, SeqCst),
     }
     OPEN_STREAMS.fetch_or(stream, SeqCst);
