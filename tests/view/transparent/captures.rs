@@ -31,10 +31,7 @@ fn verify_graph(p: &Probe, parts: Forked, side: List, source: Graph) {
     parts.run(graph);
     let commands = p.device().take_ground_truth();
     let events = [0, parts.fork.0, parts.join.0];
-    assert!(
-        commands.iter().all(|it| events.contains(&(it.signal_event as usize))),
-        "{commands:#?}"
-    );
+    assert!(commands.iter().all(|it| events.contains(&it.signal_event)), "{commands:#?}");
     assert_eq!(truth::operations(commands).len(), 3);
 }
 
