@@ -138,6 +138,18 @@ fn private() -> Vec<(&'static CStr, Wrapper)> {
                 pNext: Next
             )),
         ),
+        (
+            c"zexCommandListAppendMemoryFillWithParameters",
+            like::<zeCommandListAppendMemoryFillWithParameters>(),
+        ),
+        (
+            c"zexCommandListAppendMemoryCopyWithParameters",
+            reordered!(zeCommandListAppendMemoryCopyWithParameters(
+                hCommandList: ze_command_list_handle_t, dstptr: *mut c_void, srcptr: *const c_void,
+                size: usize, pNext: Next, numWaitEvents: u32, phWaitEvents: *mut ze_event_handle_t,
+                hSignalEvent: ze_event_handle_t
+            )),
+        ),
         (c"zexCounterBasedEventCreate2", like::<zeEventCounterBasedCreate>()),
         (c"zexCounterBasedEventOpenIpcHandle", like::<zeEventCounterBasedOpenIpcHandle>()),
         (c"zexCounterBasedEventCloseIpcHandle", like::<zeEventCounterBasedCloseIpcHandle>()),

@@ -17,7 +17,8 @@ pub enum Coverage {
 /// What is still followed while no view is on. No launch or wait is hooked for either.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rest {
-    /// The making and destroying of graphs and what they refer to, so that they can be copied later.
+    /// The making and destroying of graphs and what they refer to, so that they can be copied later,
+    /// and of images, whose sizes no query tells.
     pub objects: bool,
     /// The program's queries for the times that are in our events, and who can make them.
     pub times: bool,
@@ -52,6 +53,7 @@ impl Coverage {
                         zeEventCounterBasedOpenIpcHandle zeEventCounterBasedCloseIpcHandle
                         zeKernelDestroy zeCommandListEndGraphCaptureExt zeGraphInstantiateExt
                         zeGraphDestroyExt zeExecutableGraphDestroyExt
+                        zeImageCreate zeImageViewCreateExt zeImageViewCreateExp zeImageDestroy
                     }
                 }
                 if times {

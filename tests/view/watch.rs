@@ -129,6 +129,21 @@ fn a_graph_that_waits_for_an_outside_event_is_not_copied_late() {
 }
 
 #[test]
+fn a_copy_of_an_image_has_its_size() {
+    ours(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open();
+        let (list, [from, to]) =
+            (gpu.immediate_list(), [(); 2].map(|()| gpu.image(ZE_IMAGE_FORMAT_LAYOUT_16, 16, 8)));
+        let records = p.trace(&[view::COPY], || {
+            list.copy_image(to, from);
+            list.wait();
+        });
+        assert_eq!(records.operations()[0].bytes, 256);
+    });
+}
+
+#[test]
 fn one_variable_switches_it_off() {
     case().env("PTIX_WATCH", "0").ours(|p| {
         let (parts, graph) = watched(p, |gpu, _| assert!(!gpu.is_hooked()));

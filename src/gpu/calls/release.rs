@@ -51,7 +51,7 @@ pub fn forget_work(gpu: &Gpu) {
     gpu.queues.clear();
     gpu.captures.clear_lists();
     gpu.copies.clear_lists();
-    gpu.resources.clear();
+    gpu.resources.clear_kernels();
     gpu.events.forget_signals();
 }
 
@@ -61,6 +61,7 @@ pub fn forget_objects(gpu: &Gpu) {
     forget_work(gpu);
     forget_graph_sources(gpu);
     gpu.copies.clear_graphs();
+    gpu.resources.images.clear();
     gpu.events.keep_only_substitutes();
 }
 

@@ -86,10 +86,9 @@ impl Resources {
         self.group_sizes.remove(kernel);
     }
 
-    pub(in crate::gpu) fn clear(&self) {
+    pub(in crate::gpu) fn clear_kernels(&self) {
         self.kernel_names.clear();
         self.group_sizes.clear();
-        self.images.clear();
     }
 
     /// For a launch that the program has given another kernel.

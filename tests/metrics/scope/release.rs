@@ -105,3 +105,24 @@ fn the_queries_of_an_overlapped_list_are_freed_after_it() {
         assert_all_is_let_go(p, gpu);
     });
 }
+
+#[test]
+fn a_refused_execution_costs_the_next_no_record() {
+    unwatched().ours(|p| {
+        let gpu = Gpu::open();
+        let (scope, queue) = (Scope::start(p, &NAMES), gpu.queue());
+        let kernel = gpu.kernel("Square");
+        let list = gpu.closed_list(|list| list.launch_by(Launch::Plain, kernel, [3, 1, 1]));
+        p.device().fail("zeCommandQueueExecuteCommandLists", When::Always, ZE_RESULT_ERROR_UNKNOWN);
+        let no_fence = std::ptr::null_mut();
+        let result =
+            ze!(zeCommandQueueExecuteCommandLists(queue.raw(), 1, &mut list.raw(), no_fence));
+        assert_eq!(result, ZE_RESULT_ERROR_UNKNOWN);
+        p.device().clear_failures();
+        queue.run(list);
+        assert_eq!((scope.stop_for_sizes(), scope.status()._lost_unfinished), (vec![3], 0));
+        scope.disable();
+        list.destroy();
+        assert_all_is_let_go(p, gpu);
+    });
+}

@@ -3,16 +3,16 @@
 use harness::prelude::*;
 use std::ffi::{CStr, c_void};
 
-/// Calls the function of that name with up to eight integers or pointers, and expects success.
+/// Calls the function of that name with up to nine integers or pointers, and expects success.
 fn by_name(gpu: Gpu, name: &'static CStr) -> impl Fn(&[usize]) {
-    type Call = extern "C" fn(usize, usize, usize, usize, usize, usize, usize, usize) -> u32;
+    type Call = extern "C" fn(usize, usize, usize, usize, usize, usize, usize, usize, usize) -> u32;
     let address: *mut c_void =
         ze_get!(zeDriverGetExtensionFunctionAddress(gpu.driver(), name.as_ptr()));
     // SAFETY: the caller removes the arguments, so a function may be given more than it takes.
     let function: Call = unsafe { std::mem::transmute(address) };
     move |given| {
-        let [a, b, c, d, e, f, g, h] = std::array::from_fn(|n| *given.get(n).unwrap_or(&0));
-        assert_eq!(function(a, b, c, d, e, f, g, h), ZE_RESULT_SUCCESS, "{name:?}");
+        let [a, b, c, d, e, f, g, h, i] = std::array::from_fn(|n| *given.get(n).unwrap_or(&0));
+        assert_eq!(function(a, b, c, d, e, f, g, h, i), ZE_RESULT_SUCCESS, "{name:?}");
     }
 }
 
@@ -106,5 +106,28 @@ fn each_call_has_one_record_under_its_standard_name() {
             "zeGraphDestroyExt",
         ];
         assert_eq!(names, expected);
+    });
+}
+
+/// Only Intel's driver has these.
+#[cfg(feature = "all-suites")]
+#[test]
+fn the_drivers_own_copy_and_fill_give_records() {
+    crate::devices::on(crate::devices::each_emulated_gpu(), |p| {
+        p.begin();
+        let gpu = Gpu::open();
+        let (list, done) = (gpu.immediate_list(), gpu.event(EventKind::Plain));
+        let (near, far, pattern) = (gpu.device_memory(4096), gpu.host_memory(4096), &7u8);
+        let [handle, from, to] = [list.raw().addr(), near.raw().addr(), far.raw().addr()];
+        let pattern = std::ptr::from_ref(pattern).expose_provenance();
+        by_name(gpu, c"zexCommandListAppendMemoryFillWithParameters")(&[
+            handle, from, pattern, 1, 4096,
+        ]);
+        by_name(gpu, c"zexCommandListAppendMemoryCopyWithParameters")(&[
+            handle, to, from, 4096, 0, 0, 0, done.0,
+        ]);
+        done.wait();
+        assert_eq!(far.read(), [7; 4096]);
+        p.verify(2);
     });
 }
