@@ -143,6 +143,32 @@ fn a_copy_of_an_image_has_its_size() {
     });
 }
 
+/// The library's thread makes the records of such a graph, and must be done before its parts end.
+#[test]
+fn a_large_graph_gives_all_its_records_whatever_ends_after_the_wait() {
+    const KERNELS: usize = 100;
+    on_each_device(|p| {
+        p.start(&[]);
+        let gpu = Gpu::open().in_new_context();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let source = list.capture(|| (0..KERNELS).for_each(|_| list.launch(kernel)));
+        let graph = source.instantiate();
+        p.begin();
+        for is_last in [false, false, true] {
+            (0..3).for_each(|_| list.replay(graph));
+            list.wait();
+            if is_last {
+                graph.destroy();
+                source.destroy();
+                list.destroy();
+                kernel.destroy();
+                gpu.context.destroy();
+            }
+            p.verify(3 * KERNELS);
+        }
+    });
+}
+
 #[test]
 fn one_variable_switches_it_off() {
     case().env("PTIX_WATCH", "0").ours(|p| {

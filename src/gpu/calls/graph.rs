@@ -9,7 +9,7 @@ use crate::gpu::device::Shortage;
 use crate::gpu::events::Signaller;
 use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Gpu, GraphCopies, GraphSource, List, ThreadCache};
-use crate::gpu::replay::{GRAPH_REPLAY, GraphCopy, Replay};
+use crate::gpu::replay::{GRAPH_REPLAY, GraphCopy, Replay, report_deferred};
 use crate::gpu::timing::Depth;
 use crate::pipeline::event::{Engine, Operation, Origin, Work};
 use crate::settings::SETTINGS;
@@ -44,6 +44,7 @@ pub fn forget_event(gpu: &Gpu, event: EventHandle) {
         let copies = gpu.copies.remove_signallers_of(event);
         if !copies.is_empty() {
             gpu.lanes().iter().for_each(|lane| lane.collect(Depth::Front));
+            report_deferred();
         }
     }
     gpu.events.forget(event);
@@ -91,10 +92,14 @@ impl Replaying {
         let is_wanted =
             copy.as_ref().map_or(Views::KERNEL.meets(views), |copy| copy.is_wanted(views));
         let work = Work::Kernel { name: GRAPH_REPLAY, geometry: None };
-        let signal = appending.begin_replay(gpu, command, work, is_wanted, cache);
+        // Timing the whole takes commands, and is of no use if each operation will have its record.
+        let is_plain = command.signal.is_none() && command.waits.is_empty();
+        let is_enough =
+            is_wanted && is_plain && copy.as_ref().is_some_and(|it| it.has_room().is_ok());
+        let signal = appending.begin_replay(gpu, command, work, is_wanted && !is_enough, cache);
         let replay = copy.clone().ok_or(loss::BUILT_BEFORE_TRACING).and_then(|copy| {
             // The program's event must come after our commands, so it has to be ours to relay.
-            signal.ok_or(loss::UNSUPPORTED_OPERATION)?;
+            (is_enough || signal.is_some()).then_some(()).ok_or(loss::UNSUPPORTED_OPERATION)?;
             copy.has_room()?;
             let done = take_event(gpu, &lane).map_err(|shortage| match shortage {
                 Shortage::Lost(reason) => reason,

@@ -2,6 +2,7 @@
 
 use crate::driver::ContextHandle;
 use crate::gpu::objects::Gpu;
+use crate::gpu::replay::report_deferred;
 
 /// What is left of ours, and so which hooks must stay.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +18,7 @@ pub enum Remainder {
 /// each context will still be seen, one chunk of events stays for the next profile.
 pub fn release_if_idle(gpu: &Gpu, sees_contexts: bool) -> Remainder {
     let _alone = gpu.copies.exclusive.lock();
+    report_deferred();
     let lanes = gpu.lanes();
     lanes.iter().for_each(|lane| lane.return_events());
     gpu.markers.free(|_| true);
@@ -39,6 +41,7 @@ pub fn forget_context(gpu: &Gpu, context: ContextHandle) {
     gpu.captures.forget_context(context);
     gpu.lists.forget_context(context);
     gpu.queues.forget_context(context);
+    report_deferred();
     gpu.copies.forget_context(context);
     gpu.markers.free(|pool| pool.context == context);
     gpu.devices.close_pools(context);

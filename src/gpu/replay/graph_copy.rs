@@ -1,18 +1,17 @@
-//! Our copy of a graph, in which each operation signals an event of ours, and its replays.
+//! Our copy of a graph, in which each operation signals an event of ours.
 //!
 //! The copy's last command writes all its times to one buffer. After each replay the program's list
 //! copies that buffer to a slot of the replay's own, so that replays can follow each other at once.
 //! A copy engine cannot write times: there the host reads the events, and each copy has one replay.
 
-use super::finished::{FinishedReplay, TimedBranch};
 use super::step::Step;
 use crate::driver::*;
 use crate::filter::Views;
 use crate::gpu::device::{ListInfo, MOST_EVENTS};
 use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
-use crate::gpu::timing::*;
-use crate::pipeline::event::{Engine, Operation, Origin};
-use crate::{loss, os};
+use crate::gpu::timing::Audience;
+use crate::loss;
+use crate::pipeline::event::Operation;
 use parking_lot::Mutex;
 use std::ops::Range;
 use std::sync::Arc;
@@ -41,7 +40,6 @@ pub struct GraphCopy {
     executable: Option<ExecutableHandle>,
     /// Our events, branch by branch.
     events: Vec<EventHandle>,
-    timed: Arc<[TimedBranch]>,
     /// The views of its operations.
     views: Option<Views>,
     /// Some step touches an event that the program can see.
@@ -58,7 +56,7 @@ struct Slots {
 }
 
 /// A block, and entries in it.
-type Slot = (usize, Range<usize>);
+pub(super) type Slot = (usize, Range<usize>);
 
 impl GraphCopy {
     /// Ends the capture. `is_whole` says that every command was copied.
@@ -73,11 +71,6 @@ impl GraphCopy {
         let views = steps().flat_map(|step| &step.operation).map(|it| it.work.view());
         (self.events, self.views) =
             (steps().filter_map(|it| it.own).collect(), views.reduce(Views::union));
-        let timed = |Branch { info, steps, .. }: &Branch| {
-            let operations = steps.iter().filter(|it| it.own.is_some()).map(|it| it.operation);
-            TimedBranch { info: info.clone(), operations: operations.collect() }
-        };
-        self.timed = self.branches.iter().map(timed).collect();
         self.shows_events = steps().any(|step| step.signal.is_some());
         let Some(&Branch { ref info, list: Some(list), .. }) = self.branches.first() else {
             return is_whole.then(|| Arc::new(self));
@@ -170,7 +163,7 @@ impl GraphCopy {
         }
     }
 
-    fn take_slot(&self, info: &ListInfo) -> Result<Option<Slot>> {
+    pub(super) fn take_slot(&self, info: &ListInfo) -> Result<Option<Slot>> {
         let (slots, size) = (&mut *self.slots.lock(), self.events.len());
         if self.times.is_some() && slots.free.is_empty() {
             let count = (BLOCK / size).max(1);
@@ -180,6 +173,38 @@ impl GraphCopy {
         }
         slots.in_use += 1;
         Ok(slots.free.pop())
+    }
+
+    /// Appends the command that copies the last replay's times to its slot.
+    pub(super) fn append_save(
+        &self,
+        driver: &Driver,
+        list: ListHandle,
+        (block, entries): Slot,
+        done: EventHandle,
+    ) -> Result<()> {
+        let times = self.times.as_ref().ok_or(DriverError)?;
+        driver.append_tick_copy(list, times, (&self.slots.lock().blocks[block], entries), done)
+    }
+
+    /// The times of a replay that has finished, branch by branch. Its slot is free afterwards.
+    pub(super) fn take_times(&self, slot: Option<Slot>) -> Vec<Option<Ticks>> {
+        let read = |own: &EventHandle| self.branches[0].info.driver().ticks(*own).ok()?;
+        let times = match slot.clone() {
+            Some((block, entries)) => {
+                let block = &self.slots.lock().blocks[block];
+                entries.map(|entry| block.get(entry)).collect()
+            }
+            None => self.events.iter().map(read).collect(),
+        };
+        self.free_slot(slot);
+        times
+    }
+
+    pub(super) fn free_slot(&self, slot: Option<Slot>) {
+        let mut slots = self.slots.lock();
+        slots.free.extend(slot);
+        slots.in_use -= 1;
     }
 }
 
@@ -204,106 +229,5 @@ impl Drop for GraphCopy {
         for Branch { info, steps, .. } in &self.branches {
             steps.iter().for_each(|step| step.release(&info.pool, is_idle));
         }
-    }
-}
-
-/// One replay of a copy.
-pub struct Replay {
-    copy: Arc<GraphCopy>,
-    /// The list that it runs on.
-    info: ListInfo,
-    engine: Engine,
-    origin: Origin,
-    views: Views,
-    slot: Option<Slot>,
-    /// Signalled once the times can be read.
-    done: EventHandle,
-    unfinished_at: u64,
-}
-
-impl Replay {
-    pub fn new(
-        copy: Arc<GraphCopy>,
-        (info, engine): (&ListInfo, Engine),
-        origin: Origin,
-        done: EventHandle,
-    ) -> Result<Self> {
-        let (slot, views) = (copy.take_slot(info)?, Views::enabled());
-        Ok(Self { copy, info: info.clone(), engine, origin, views, slot, done, unfinished_at: 0 })
-    }
-
-    /// Call once the driver has accepted the replay, before the program's event is signalled.
-    pub fn save_times(&self, list: ListHandle) -> Result<()> {
-        let driver = self.info.driver();
-        let Some((times, (block, entries))) = self.copy.times.as_ref().zip(self.slot.clone())
-        else {
-            return driver.append_barrier(list, Some(self.done), &[]);
-        };
-        let keep_order = || match self.info.is_in_order() {
-            true => Ok(()),
-            false => driver.append_barrier(list, None, &[]),
-        };
-        keep_order()?;
-        driver.append_tick_copy(
-            list,
-            times,
-            (&self.copy.slots.lock().blocks[block], entries),
-            self.done,
-        )?;
-        keep_order()
-    }
-
-    /// For one that was never submitted.
-    pub fn cancel(mut self) {
-        self.free_slot();
-        self.info.pool.give_back([self.done]);
-    }
-
-    /// For one whose end will not be known. Its slot stays in use, so its copy is never freed.
-    pub fn lose(&self, reason: loss::Reason) {
-        self.copy.for_each_operation(|it| Audience::of(&it.work, self.views).lose(reason));
-        self.info.pool.abandon([self.done]);
-    }
-
-    fn free_slot(&mut self) {
-        let mut slots = self.copy.slots.lock();
-        slots.free.extend(self.slot.take());
-        slots.in_use -= 1;
-    }
-
-    fn read(&self) -> FinishedReplay {
-        let Self { ref copy, engine, origin, views, unfinished_at, .. } = *self;
-        let ticks = match &self.slot {
-            Some((block, entries)) => {
-                let block = &copy.slots.lock().blocks[*block];
-                entries.clone().map(|entry| block.get(entry)).collect()
-            }
-            None => copy.events.iter().map(|own| self.info.driver().ticks(*own).ok()?).collect(),
-        };
-        let (branches, finished_by) = (copy.timed.clone(), os::now());
-        FinishedReplay { branches, ticks, engine, origin, views, unfinished_at, finished_by }
-    }
-}
-
-impl Execution for Replay {
-    fn poll(&mut self, depth: Depth) -> Poll {
-        let began = (depth == Depth::All).then(os::now);
-        let Ok(is_over) = self.info.driver().is_signalled(self.done) else { return Poll::Failed };
-        if !is_over {
-            self.unfinished_at = began.unwrap_or(self.unfinished_at);
-            return Poll::Running;
-        }
-        self.read().report_or_defer();
-        self.free_slot();
-        Poll::Over(Some(self.done))
-    }
-
-    fn unfinished(&self) -> usize {
-        let operations = self.copy.steps().flat_map(|step| &step.operation);
-        operations.filter(|operation| operation.work.view().meets(self.views)).count()
-    }
-
-    fn abandon(self: Box<Self>, reason: loss::Reason) {
-        self.lose(reason);
     }
 }

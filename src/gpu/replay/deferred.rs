@@ -1,0 +1,37 @@
+//! Replays that have finished and are not yet reported. Turning a large one into records takes
+//! several times as long as the replay's call, so the library's thread does that.
+
+use super::graph_run::GraphRun;
+use crate::filter::Views;
+use crate::pipeline::{catch_up, worker};
+use parking_lot::Mutex;
+
+/// A replay with fewer operations is reported at once.
+const FEWEST_OPERATIONS: usize = 32;
+/// With more waiting, the library's thread is behind, and each thread reports its own.
+const MOST_OPERATIONS: usize = 1 << 16;
+
+/// The replays, and the number of their operations.
+static DEFERRED: Mutex<(Vec<GraphRun>, usize)> = Mutex::new((Vec::new(), 0));
+
+/// It is reported at once if someone expects its records by the end of the program's wait.
+pub(super) fn report_or_defer(run: GraphRun) {
+    let is_awaited = Views::COMPLETIONS.is_on() || catch_up::has_small_buffers();
+    if run.saved_times() >= FEWEST_OPERATIONS && Views::DEVICE.is_on() && !is_awaited {
+        let (runs, operations) = &mut *DEFERRED.lock();
+        if *operations < MOST_OPERATIONS {
+            *operations += run.saved_times();
+            runs.push(run);
+            return worker::wake();
+        }
+    }
+    run.report();
+}
+
+/// When it returns, all that were deferred before the call have been published, and hold no copy.
+pub fn report_deferred() {
+    static REPORTING: Mutex<()> = Mutex::new(());
+    let _alone = REPORTING.lock();
+    let (runs, _) = std::mem::take(&mut *DEFERRED.lock());
+    runs.into_iter().for_each(GraphRun::report);
+}
