@@ -40,7 +40,10 @@ fn address_sanitizer_finds_nothing() {
     // The library never frees its global state, and the cases leak on purpose.
     tests.env(harness::SANITIZED_LIBRARY, &folder).env("ASAN_OPTIONS", "detect_leaks=0");
     // These measure memory, preload a library of their own, or need another C library.
-    for unsuitable in ["address_sanitizer", "memory", "idle_time", "real_driver", "ten_million"] {
+    let drivers = ["real_driver", "intels_driver"];
+    for unsuitable in
+        ["address_sanitizer", "memory", "idle_time", "ten_million"].iter().chain(&drivers)
+    {
         tests.args(["--skip", unsuitable]);
     }
     stdout_of(&mut tests).unwrap();

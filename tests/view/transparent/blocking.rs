@@ -103,6 +103,8 @@ fn a_list_is_executed_again_before_it_has_finished() {
                 p.device().resume();
                 queue.wait();
             }
+            // Intel's driver may end such a wait early, traced or not.
+            assert!(p.device().wait_idle());
             if profiler.is_present {
                 p.verify_or_lost(2 * ROUNDS, loss::OVERWRITTEN);
             }

@@ -139,14 +139,15 @@ fn an_abandoned_event_keeps_only_its_own_pool() {
         let stuck = gpu.immediate_list();
         stuck.after(never).launch(kernel);
         (0..20_000).for_each(|_| list.after(gate).launch(kernel));
-        assert!(pools() > own + 2);
+        assert!(pools() > own + 3);
         gate.signal();
         list.wait();
         stuck.destroy();
         p.disable_all(view::OPERATIONS);
         assert_eq!(p.take().operations().len(), 20_000);
+        // One more stays for the next profile.
         let is_freed =
-            host::wait_at_most(std::time::Duration::from_secs(10), || pools() <= own + 1);
+            host::wait_at_most(std::time::Duration::from_secs(10), || pools() <= own + 2);
         assert!(is_freed, "{} pools are left", pools() - own);
     });
 }
