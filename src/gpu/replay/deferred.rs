@@ -21,8 +21,10 @@ pub(super) fn report_or_defer(run: GraphRun) {
         let (runs, operations) = &mut *DEFERRED.lock();
         if *operations < MOST_OPERATIONS {
             *operations += run.saved_times();
-            runs.push(run);
-            return worker::wake();
+            if runs.is_empty() {
+                worker::wake();
+            }
+            return runs.push(run);
         }
     }
     run.report();
