@@ -15,13 +15,14 @@ const WATCH: Duration = Duration::from_millis(2_500);
 /// The state and the context switches of each thread but this one.
 fn other_threads() -> BTreeMap<u32, Vec<String>> {
     let describe = |task: fs::DirEntry| {
-        let status = fs::read_to_string(task.path().join("status")).unwrap();
+        // A thread may end after it was listed.
+        let status = fs::read_to_string(task.path().join("status")).ok()?;
         let is_wanted = |line: &&str| line.starts_with("State") || line.contains("ctxt_switches");
         let id = task.file_name().to_string_lossy().parse().unwrap();
-        (id, status.lines().filter(is_wanted).map(str::to_owned).collect())
+        Some((id, status.lines().filter(is_wanted).map(str::to_owned).collect()))
     };
     let tasks = fs::read_dir("/proc/self/task").unwrap().map(Result::unwrap);
-    tasks.map(describe).filter(|(id, _)| *id != host::thread_id()).collect()
+    tasks.filter_map(describe).filter(|(id, _)| *id != host::thread_id()).collect()
 }
 
 /// Runs a program untraced, then `use_library`, then the program again.
