@@ -124,6 +124,8 @@ fn completions_come_in_groups_whatever_the_views() {
         list.copy(device, host);
         list.copy(other_host, host);
         list.barrier();
+        // On Lunar Lake, Intel's library can miss a copy that ends during the wait.
+        assert!(p.device().wait_idle());
         list.wait();
         let mut heard = subscriber.take();
         heard.sort_by_key(|heard| heard.device);
