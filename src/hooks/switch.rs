@@ -94,8 +94,8 @@ impl Switch {
             self.enable_tracer()?;
         }
         coverage::install(Some(coverage));
-        self.connect(coverage.is_busy());
         let before = self.active.replace(coverage);
+        self.connect();
         let goes_on = |sees: fn(Coverage) -> bool| before.is_some_and(sees) && sees(coverage);
         if !goes_on(Coverage::sees_objects) {
             self.forget_objects();
@@ -132,7 +132,7 @@ impl Switch {
         if !self.is_on() || !slots::were_rewritten() {
             return;
         }
-        self.connect(self.is_busy());
+        self.connect();
         if self.is_busy() {
             log::warn!("calls passed unseen after the program's zesInit: unset PTI_SYSMAN_ZESINIT");
             loss::count(loss::DRIVER_ERROR, 1);
@@ -147,12 +147,12 @@ impl Switch {
     pub fn start_sysman(&mut self) {
         self.repair();
         self.gpu.driver.start_sysman();
-        self.connect(false);
+        self.connect();
     }
 
-    /// Leads every call that has a hook to it.
-    fn connect(&mut self, needs_layer: bool) {
-        if !slots::follow_hooks() && needs_layer && !self.layer_on {
+    /// Leads every call that has a hook to it. The layer is never switched on just to watch.
+    fn connect(&mut self) {
+        if !slots::follow_hooks() && self.is_busy() && !self.layer_on {
             self.layer_on = self.gpu.driver.switch_layer(true) == ZE_RESULT_SUCCESS;
         }
         if thread_end::has_begun() {

@@ -1,5 +1,5 @@
-//! The part of the runtime that can start without a client: the drivers and the hooks. It has no
-//! thread, and holds nothing on a device.
+//! The part of the runtime that can start without a client: the drivers and the hooks. Starting it
+//! starts no thread, and allocates nothing on a device.
 
 use crate::driver::{self, Driver};
 use crate::error::Result;

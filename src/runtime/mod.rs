@@ -146,7 +146,7 @@ impl Runtime {
     }
 
     fn report_deferred(&self) {
-        // The lock keeps the exit waiting while a device's clock is read.
+        // The lock keeps the exit waiting while this calls the driver.
         if let Some(_switch) = self.switch.try_lock().filter(|_| !process::is_exiting()) {
             self.with_driver(collect::report_deferred);
         }
