@@ -69,7 +69,8 @@ impl Mixer {
 fn with_mixer(body: impl FnOnce(Mixer)) {
     static PATH: LazyLock<String> = LazyLock::new(|| {
         std::env::var(MODULE).unwrap_or_else(|_| {
-            let path = workbench::assemble_spirv("soft_device/tests/device/mix.spvasm", "mix.spv");
+            let path =
+                workbench::assemble_spirv("testing/soft_device/tests/device/mix.spvasm", "mix.spv");
             path.unwrap().display().to_string()
         })
     });

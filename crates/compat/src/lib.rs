@@ -7,7 +7,7 @@
 
 mod caller;
 mod current;
-#[path = "../../src/os/needs.rs"]
+#[path = "../../../src/os/needs.rs"]
 mod needs;
 
 use caller::by_caller;

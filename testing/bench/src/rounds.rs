@@ -32,7 +32,7 @@ pub fn build_client() -> Result<PathBuf> {
 
 fn build_sycl_library(runtime: Runtime) -> Result<PathBuf> {
     let library =
-        Program::new(&format!("bench-{runtime:?}.so")).source("bench/src/client/sycl.cpp");
+        Program::new(&format!("bench-{runtime:?}.so")).source("testing/bench/src/client/sycl.cpp");
     runtime.prepare(library.flag("-O2").flag("-shared").flag("-fPIC"))?.build()
 }
 

@@ -18,11 +18,12 @@ pub fn command(setup: Setup, tracer: Tracer) -> Result<Command> {
         Runtime::Sycl2026.command(setup, dpnp_python()?)?
     };
     if matches!(tracer, Tracer::Intel | Tracer::Ours) {
-        let profiler = Program::new("bench-profiler.so").source("bench/src/dpnp/profiler.c");
+        let profiler =
+            Program::new("bench-profiler.so").source("testing/bench/src/dpnp/profiler.c");
         let profiler = profiler.flag("-shared").flag("-fPIC").link_pti().reused();
         command.env("BENCH_PROFILER", profiler.build()?);
     }
-    command.env(settings::GROUND_TRUTH, "1").arg(root().join("bench/src/dpnp/jacobi.py"));
+    command.env(settings::GROUND_TRUTH, "1").arg(root().join("testing/bench/src/dpnp/jacobi.py"));
     Ok(command)
 }
 

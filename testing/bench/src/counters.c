@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "../../samples/counters.h"
-#include "../../samples/workload.h"
+#include "../../../samples/counters.h"
+#include "../../../samples/workload.h"
 
 enum { CPU_SECONDS = 5, HOUR_SECONDS = 3600, STEP_SECONDS = 10, KERNELS = 1000000, BATCH = 1000 };
 

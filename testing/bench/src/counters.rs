@@ -71,7 +71,8 @@ pub fn table(filter: &str) -> Result<Option<Table>> {
         return Ok(None);
     }
     assemble_spirv("samples/workload.spvasm", &format!("{PROGRAM}.spv"))?;
-    let program = Program::new(PROGRAM).source("bench/src/counters.c").link_pti().link_loader();
+    let program =
+        Program::new(PROGRAM).source("testing/bench/src/counters.c").link_pti().link_loader();
     // Intel's library lacks the `ptix` functions, which its one measurement does not call.
     let program = program.flag("-Wl,-z,lazy").build()?;
     let headings = ["Hardware counters", "Intel", "pti-rs", "Target"];
