@@ -33,5 +33,5 @@ mod names;
 mod settings;
 mod timeline;
 
-pub mod abi;
 mod os;
+use pti_abi as abi;

@@ -6,7 +6,7 @@ use std::{env, path::PathBuf};
 
 /// Our `libpti_view.so.1`. Loading it changes the environment that children inherit.
 pub fn library() -> Result<PathBuf> {
-    find(&format!("lib/{}", pti_sys::LIBRARY_NAME))
+    find(&format!("lib/{}", pti_abi::LIBRARY_NAME))
 }
 
 /// The client that `run` loads into the traced program.

@@ -27,6 +27,21 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 per_thread!(static LAST_ERROR: RefCell<CString>);
 
+/// Fails to compile unless each function in `pti_abi`'s list is defined, with that signature.
+const _: () = {
+    use crate::abi::*;
+    use std::ffi::{c_char, c_void};
+    use {callback::*, metrics::*, metrics_scope::*, pc_sampling::*, pti::*, version::*, view::*};
+    use {ptix::*, ptix_engines::*, ptix_kernels::*, ptix_metrics::*};
+
+    macro_rules! check {
+        ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
+            $(let _: unsafe extern "C" fn($($type),*) -> $result = $name;)*
+        };
+    }
+    for_each_pti_function!(check);
+};
+
 /// Keeps a panic from reaching C, and a failure's explanation for `ptixGetLastError`.
 #[inline]
 fn guard(body: impl FnOnce() -> Result<()>) -> pti_result {

@@ -151,7 +151,7 @@ fn enum_checks(facts: &Value) -> Vec<String> {
     let name = text(facts, "name");
     let values: Vec<(String, String)> = match facts["values_in"].as_str() {
         Some(file) => {
-            let rows = facts::table(&format!("src/abi/{file}"));
+            let rows = facts::table(&format!("crates/abi/{file}"));
             rows.iter().map(|row| (row[1].clone(), row[0].clone())).collect()
         }
         None => {

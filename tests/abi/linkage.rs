@@ -59,13 +59,29 @@ fn only_intels_names_and_ptix_are_exported() -> Result<()> {
     Ok(())
 }
 
+/// The exports that are meant for clients.
+fn public_functions() -> Result<BTreeSet<String>> {
+    let mut exported = exports()?;
+    exported.retain(|name| name.starts_with("pti") && !name.starts_with("ptixCompat"));
+    Ok(exported)
+}
+
 #[test]
 fn the_headers_declare_exactly_the_exported_pti_functions() -> Result<()> {
     let headers = facts::shipped_headers();
     let declared: BTreeSet<_> = headers.iter().flat_map(|h| facts::declared_functions(h)).collect();
-    let mut exported = exports()?;
-    exported.retain(|name| name.starts_with("pti") && !name.starts_with("ptixCompat"));
-    assert_eq!(exported, declared);
+    assert_eq!(public_functions()?, declared);
+    Ok(())
+}
+
+#[test]
+fn pti_abi_lists_exactly_the_exported_pti_functions() -> Result<()> {
+    macro_rules! names {
+        ($($name:ident $parameters:tt -> $result:ty;)*) => { [$(stringify!($name).to_owned()),*] };
+    }
+    let (listed, exported) = (pti_abi::for_each_pti_function!(names).into(), public_functions()?);
+    let differences: Vec<_> = exported.symmetric_difference(&listed).collect();
+    assert!(differences.is_empty(), "crates/abi/src/functions.rs is wrong about {differences:?}");
     Ok(())
 }
 

@@ -61,7 +61,7 @@ fn every_api_id_has_intels_name() -> Result<()> {
                  printf("{group} %u %s %s\n", id, name, ptiResultTypeToString(result));
                }}"#
         );
-        let rows = facts::table(&format!("src/abi/api-ids-{file}.tsv"));
+        let rows = facts::table(&format!("crates/abi/api-ids-{file}.tsv"));
         for id in 0..IDS {
             let name = rows.iter().find(|row| row[0] == id.to_string()).map_or("-", |row| &row[2]);
             let result = if name == "-" { "PTI_ERROR_BAD_ARGUMENT" } else { "PTI_SUCCESS" };

@@ -1,7 +1,7 @@
 //! Calls of either library, by name.
 
-pub use crate::abi::*;
 pub use harness::prelude::*;
+pub use pti_abi::*;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 use std::time::Duration;

@@ -1,5 +1,5 @@
-//! `cargo xtask headers`: writes `include/pti` from `src/abi` and `src/capi`, one cbindgen run each,
-//! and the API reference from those headers.
+//! `cargo xtask headers`: writes `include/pti` from `crates/abi` and `src/capi`, one cbindgen run
+//! each, and the API reference from those headers.
 
 use crate::{api_ids, reference};
 use anyhow::{Context, Result, anyhow, ensure};
@@ -10,22 +10,32 @@ use workbench::root;
 struct Header {
     name: &'static str,
     summary: &'static str,
-    /// Files under `src`: the types, then the exports.
-    sources: &'static [&'static str],
+    /// Files under `crates/abi/src`.
+    types: &'static [&'static str],
+    /// Files under `src/capi`.
+    exports: &'static [&'static str],
     system_includes: &'static [&'static str],
     includes: &'static [&'static str],
     /// What Rust cannot express.
     macros: &'static str,
 }
 
-const BLANK: Header =
-    Header { name: "", summary: "", sources: &[], system_includes: &[], includes: &[], macros: "" };
+const BLANK: Header = Header {
+    name: "",
+    summary: "",
+    types: &[],
+    exports: &[],
+    system_includes: &[],
+    includes: &[],
+    macros: "",
+};
 
 const HEADERS: &[Header] = &[
     Header {
         name: "pti.h",
         summary: "Result codes and handles that all of PTI shares.",
-        sources: &["abi/pti.rs", "capi/pti.rs"],
+        types: &["pti.rs"],
+        exports: &["pti.rs"],
         includes: &["pti_export.h", "pti_version.h"],
         macros: "
 #ifdef __cplusplus
@@ -47,7 +57,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "pti_version.h",
         summary: "The version of the PTI ABI that the library implements.",
-        sources: &["abi/version.rs", "capi/version.rs"],
+        types: &["version.rs"],
+        exports: &["version.rs"],
         system_includes: &["stdint.h"],
         includes: &["pti_export.h"],
         macros: "
@@ -60,7 +71,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "pti_view.h",
         summary: "The View API: records of GPU operations and API calls, delivered in buffers.",
-        sources: &["abi/view.rs", "capi/view.rs"],
+        types: &["view.rs"],
+        exports: &["view.rs"],
         system_includes: &["stddef.h", "stdint.h"],
         includes: &[
             "pti.h",
@@ -73,19 +85,20 @@ const HEADERS: &[Header] = &[
     Header {
         name: "pti_driver_levelzero_api_ids.h",
         summary: "The ids of Level Zero functions, in records and filters.",
-        sources: &["abi/generated/level_zero_ids.rs"],
+        types: &["generated/level_zero_ids.rs"],
         ..BLANK
     },
     Header {
         name: "pti_runtime_sycl_api_ids.h",
         summary: "The ids of SYCL runtime functions, in records and filters.",
-        sources: &["abi/generated/sycl_ids.rs"],
+        types: &["generated/sycl_ids.rs"],
         ..BLANK
     },
     Header {
         name: "pti_callback.h",
         summary: "The Callback API: functions of yours that run inside Level Zero calls.",
-        sources: &["abi/callback.rs", "capi/callback.rs"],
+        types: &["callback.rs"],
+        exports: &["callback.rs"],
         system_includes: &["stdint.h"],
         includes: &["pti.h", "pti_view.h"],
         ..BLANK
@@ -93,7 +106,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "ptix.h",
         summary: "What pti-rs adds to PTI. Intel's library has none of it.",
-        sources: &["abi/ptix.rs", "capi/ptix.rs"],
+        types: &["ptix.rs"],
+        exports: &["ptix.rs"],
         system_includes: &["stdint.h"],
         includes: &["pti_view.h"],
         ..BLANK
@@ -101,7 +115,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "pti_metrics.h",
         summary: "Hardware counters of a whole device, sampled over time.",
-        sources: &["abi/metrics.rs", "capi/metrics.rs"],
+        types: &["metrics.rs"],
+        exports: &["metrics.rs"],
         system_includes: &["stdbool.h", "stdint.h", "stdlib.h"],
         includes: &["pti.h"],
         ..BLANK
@@ -109,7 +124,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "pti_metrics_scope.h",
         summary: "Hardware counters of each kernel.",
-        sources: &["abi/metrics_scope.rs", "capi/metrics_scope.rs"],
+        types: &["metrics_scope.rs"],
+        exports: &["metrics_scope.rs"],
         system_includes: &["stddef.h", "stdint.h"],
         includes: &["pti.h", "pti_metrics.h"],
         ..BLANK
@@ -117,7 +133,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "pti_pc_sampling.h",
         summary: "The instructions at which kernels stall, and why.",
-        sources: &["abi/pc_sampling.rs", "capi/pc_sampling.rs"],
+        types: &["pc_sampling.rs"],
+        exports: &["pc_sampling.rs"],
         system_includes: &["stddef.h", "stdint.h"],
         includes: &["pti.h"],
         ..BLANK
@@ -125,12 +142,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "ptix_metrics.h",
         summary: "What pti-rs adds to PTI's counter APIs. Intel's library has none of it.",
-        sources: &[
-            "abi/ptix_metrics.rs",
-            "capi/ptix_metrics.rs",
-            "capi/ptix_kernels.rs",
-            "capi/ptix_engines.rs",
-        ],
+        types: &["ptix_metrics.rs"],
+        exports: &["ptix_metrics.rs", "ptix_kernels.rs", "ptix_engines.rs"],
         includes: &["pti_metrics.h", "pti_metrics_scope.h", "pti_pc_sampling.h", "ptix.h"],
         ..BLANK
     },
@@ -153,13 +166,14 @@ pub fn check() -> Result<()> {
 /// The generated files that differ from the checkout's, with their right text.
 fn stale_files() -> Result<BTreeMap<PathBuf, String>> {
     let mut files = BTreeMap::new();
-    for (name, text) in api_ids::generate(&root().join("src/abi"))? {
-        files.insert(PathBuf::from("src/abi/generated").join(name), text);
+    for (name, text) in api_ids::generate(&root().join("crates/abi"))? {
+        files.insert(PathBuf::from("crates/abi/src/generated").join(name), text);
     }
     for header in HEADERS {
         let mut rust = String::new();
-        for source in header.sources {
-            let path = PathBuf::from("src").join(source);
+        let types = header.types.iter().map(|file| PathBuf::from("crates/abi/src").join(file));
+        let exports = header.exports.iter().map(|file| PathBuf::from("src/capi").join(file));
+        for path in types.chain(exports) {
             rust += &match files.get(&path) {
                 Some(fresh) => fresh.clone(),
                 None => fs::read_to_string(root().join(&path))

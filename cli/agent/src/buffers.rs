@@ -2,7 +2,7 @@
 
 use crate::interpose::{Call, trampoline};
 use crate::{guarded, session};
-use pti_sys::pti_result::PTI_SUCCESS;
+use pti_abi::pti_result::PTI_SUCCESS;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 const SIZE: usize = 256 << 10;

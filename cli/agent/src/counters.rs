@@ -3,10 +3,10 @@
 use crate::recorder::Recorder;
 use crate::session::Session;
 use crate::worker;
+use pti_abi::pti_metric_type::PTI_METRIC_TYPE_TIMESTAMP;
+use pti_abi::pti_metric_value_type::*;
+use pti_abi::*;
 use pti_capture::{Counter, CounterSet, Record, Sample};
-use pti_sys::pti_metric_type::PTI_METRIC_TYPE_TIMESTAMP;
-use pti_sys::pti_metric_value_type::*;
-use pti_sys::*;
 use pti_trace_request::groups::{self, Selection};
 use rustc_hash::FxHashMap;
 use std::mem::zeroed;

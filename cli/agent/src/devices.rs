@@ -4,7 +4,7 @@ use level_zero_sys::*;
 use rustc_hash::FxHashMap;
 use std::ptr::null_mut;
 
-pub type Uuid = [u8; pti_sys::PTI_MAX_DEVICE_UUID_SIZE];
+pub type Uuid = [u8; pti_abi::PTI_MAX_DEVICE_UUID_SIZE];
 
 /// Call after Level Zero has started and before any view is on, or these calls would be traced.
 pub fn names() -> FxHashMap<Uuid, Vec<u8>> {

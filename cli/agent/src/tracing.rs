@@ -3,9 +3,9 @@
 use crate::counters::Counters;
 use crate::session::Session;
 use crate::{buffers, devices};
-use pti_sys::pti_view_kind::{PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_DEVICE_GPU_MEM_COPY};
-use pti_sys::ptix_loss_reason::PTIX_LOSS_LIST_SEEN_IN_PART;
-use pti_sys::*;
+use pti_abi::pti_view_kind::{PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_DEVICE_GPU_MEM_COPY};
+use pti_abi::ptix_loss_reason::PTIX_LOSS_LIST_SEEN_IN_PART;
+use pti_abi::*;
 use pti_trace_request::now;
 
 pub struct Tracing {

@@ -2,12 +2,12 @@
 
 use crate::devices::Uuid;
 use crate::recorder::Recorder;
+use pti_abi::pti_api_id_driver_levelzero::{zeEventQueryStatus_id, zeFenceQueryStatus_id};
+use pti_abi::pti_view_kind::*;
+use pti_abi::pti_view_memory_type::*;
+use pti_abi::pti_view_synchronization_type::*;
+use pti_abi::*;
 use pti_capture::{Call, CallKind, Geometry, Memory, Operation, OperationKind, Queue, Record};
-use pti_sys::pti_api_id_driver_levelzero::{zeEventQueryStatus_id, zeFenceQueryStatus_id};
-use pti_sys::pti_view_kind::*;
-use pti_sys::pti_view_memory_type::*;
-use pti_sys::pti_view_synchronization_type::*;
-use pti_sys::*;
 use pti_trace_request::Request;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};

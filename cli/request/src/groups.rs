@@ -1,8 +1,8 @@
 //! Finds the metric groups that were asked for. The launcher checks the names with it, and the
 //! agent samples them.
 
-use pti_sys::pti_metrics_group_type::PTI_METRIC_GROUP_TYPE_TIME_BASED;
-use pti_sys::*;
+use pti_abi::pti_metrics_group_type::PTI_METRIC_GROUP_TYPE_TIME_BASED;
+use pti_abi::*;
 use std::collections::BTreeSet;
 use std::ptr::null_mut;
 

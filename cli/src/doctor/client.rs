@@ -2,7 +2,7 @@
 
 use crate::probe;
 use anyhow::{Context, Result};
-use pti_sys::{pti_result::PTI_SUCCESS, pti_view_kind::*, *};
+use pti_abi::{pti_result::PTI_SUCCESS, pti_view_kind::*, *};
 use std::sync::{Mutex, OnceLock};
 use std::{fmt, mem, ptr};
 

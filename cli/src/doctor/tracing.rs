@@ -7,7 +7,7 @@ use crate::installation;
 use crate::level_zero::{Device, loader};
 use crate::probe::{self, Limit, Probe};
 use anyhow::{Result, ensure};
-use pti_sys::{Failure, pti_view_kind::PTI_VIEW_DRIVER_API};
+use pti_abi::{Failure, pti_view_kind::PTI_VIEW_DRIVER_API};
 
 /// Tells whether it all works.
 pub fn check(report: &mut Report, has_devices: bool, limit: Limit) -> bool {

@@ -4,7 +4,7 @@ use super::groups::{listed, text_of};
 use crate::level_zero;
 use crate::probe::{self, Limit, Probe};
 use anyhow::{Result, ensure};
-use pti_sys::*;
+use pti_abi::*;
 use serde::{Deserialize, Serialize};
 use std::{thread, time::Duration};
 

@@ -2,7 +2,7 @@
 
 use crate::probe::{self, Limit, Probe};
 use anyhow::Result;
-use pti_sys::{pti_result::*, *};
+use pti_abi::{pti_result::*, *};
 use serde::{Deserialize, Serialize};
 use std::{ffi::c_char, mem, ptr::null_mut};
 

@@ -3,7 +3,7 @@
 use super::{MARK, Message, Probe};
 use crate::{doctor, installation, metrics};
 use anyhow::Result;
-use pti_sys::Pti;
+use pti_abi::Pti;
 use serde::Serialize;
 use std::process::ExitCode;
 

@@ -1,6 +1,6 @@
 //! The variables that the command gets. The user's own settings stay.
 
-use pti_sys::pti_view_kind::{self, *};
+use pti_abi::pti_view_kind::{self, *};
 use pti_trace_request::Request;
 use std::env;
 use std::ffi::{OsStr, OsString};

@@ -4,7 +4,7 @@
 use super::{OWN_FAILURE, Options, say};
 use crate::installation;
 use anyhow::{Context, Result, bail};
-use pti_sys::Pti;
+use pti_abi::Pti;
 use pti_trace_request::groups::{self, Error};
 use std::env;
 use std::process::{Command, ExitCode, Stdio};

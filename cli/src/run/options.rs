@@ -3,7 +3,7 @@
 use crate::time::time;
 use clap::builder::{EnumValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, Command, Error, ValueEnum};
-use pti_sys::pti_view_kind::{self, *};
+use pti_abi::pti_view_kind::{self, *};
 use pti_trace_request::{Request, now};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;

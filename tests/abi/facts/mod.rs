@@ -1,7 +1,7 @@
 //! Intel's ABI on x86-64 Linux, as data.
 //!
 //! `headers.json` has the declarations of the 1.0.0 headers, with what the 1.2.0 binary adds.
-//! `strings.tsv`, `exports.txt` and the API ids in `src/abi` were read from that binary.
+//! `strings.tsv`, `exports.txt` and the API ids in `crates/abi` were read from that binary.
 //! `ptix.json` and `ptix_metrics.json` pin our own additions in the same form.
 
 use serde_json::Value;

@@ -4,7 +4,7 @@
 use super::linker::{self, Real};
 use super::{Call, trampoline};
 use crate::guarded;
-use pti_sys::pti_view_kind::PTI_VIEW_RUNTIME_API;
+use pti_abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
 use std::ffi::{CStr, CString, c_char};
 use std::os::unix::ffi::OsStrExt;
 

@@ -6,7 +6,7 @@
 use super::{Call, linker, trampoline};
 use crate::{buffers, guarded, session};
 use level_zero_sys::ZE_RESULT_ERROR_UNINITIALIZED;
-use pti_sys::pti_result::{PTI_ERROR_NOT_IMPLEMENTED, PTI_SUCCESS};
+use pti_abi::pti_result::{PTI_ERROR_NOT_IMPLEMENTED, PTI_SUCCESS};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem;
 use std::sync::OnceLock;

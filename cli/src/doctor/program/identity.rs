@@ -2,7 +2,7 @@
 
 use crate::probe::{self, Limit, Probe};
 use anyhow::{Result, bail, ensure};
-use pti_sys::{Pti, pti_result::*, text};
+use pti_abi::{Pti, pti_result::*, text};
 use std::{ffi::OsStr, path::Path};
 
 pub enum Identity {

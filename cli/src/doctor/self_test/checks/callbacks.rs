@@ -3,7 +3,7 @@
 use super::super::lab::Lab;
 use super::lists::mixture;
 use anyhow::{Result, ensure};
-use pti_sys::{pti_callback_domain::*, *};
+use pti_abi::{pti_callback_domain::*, *};
 use std::{ffi::c_void, ptr::null_mut, sync::Mutex};
 
 const STEPS: [(pti_callback_domain, &str); 3] = [

@@ -8,8 +8,8 @@ use crate::metrics::engines;
 use crate::metrics::groups::{self, text_of};
 use crate::probe::doing;
 use anyhow::{Result, ensure};
-use pti_sys::pti_metrics_scope_mode_t::PTI_METRICS_SCOPE_AUTO_KERNEL;
-use pti_sys::{pti_metrics_group_type::*, *};
+use pti_abi::pti_metrics_scope_mode_t::PTI_METRICS_SCOPE_AUTO_KERNEL;
+use pti_abi::{pti_metrics_group_type::*, *};
 use std::time::{Duration, Instant};
 use std::{mem, ptr::null_mut};
 

@@ -5,7 +5,7 @@ use super::super::ledger::{Span, now};
 use super::super::work::{GROUP_SIZE, GROUPS, this_thread};
 use crate::level_zero::{EventKind, Events, Launch};
 use anyhow::{Context, Result, ensure};
-use pti_sys::{pti_view_kind::*, pti_view_synchronization_type::*};
+use pti_abi::{pti_view_kind::*, pti_view_synchronization_type::*};
 
 const LAUNCHES: usize = 8;
 

@@ -1,10 +1,11 @@
-//! The C types of the public headers, under their C names. `cargo xtask headers` turns them into
-//! `include/pti`.
+//! The C ABI of `libpti_view`: the types of the public headers under their C names, the list of
+//! their functions, and [`Pti`], which loads those functions for a Rust client. None of the
+//! library's logic is here. `cargo xtask headers` turns the types into `include/pti`.
 //!
 //! C can put any number in an enum, so whatever it supplies is typed `raw_<enum>` here and
 //! converted with `TryFrom`. The headers show the enum itself.
 
-#![allow(non_camel_case_types, non_upper_case_globals)]
+#![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 /// Declares a C enum with its names and its conversion from a raw value.
 macro_rules! c_enum {
@@ -20,7 +21,7 @@ macro_rules! c_enum {
             /// The enumerator's name in C.
             pub fn name(self) -> &'static std::ffi::CStr {
                 match self {
-                    $(Self::$variant => const { $crate::abi::c_str(concat!(stringify!($variant), "\0")) },)*
+                    $(Self::$variant => const { $crate::c_str(concat!(stringify!($variant), "\0")) },)*
                 }
             }
         }
@@ -41,6 +42,8 @@ macro_rules! c_enum {
 
 pub mod api_tables;
 mod callback;
+mod functions;
+mod loader;
 mod metrics;
 mod metrics_scope;
 mod pc_sampling;
@@ -59,6 +62,7 @@ mod generated {
 
 pub use callback::*;
 pub use generated::{level_zero_ids::*, sycl_ids::*};
+pub use loader::{Failure, LIBRARY_NAME, Pti, text};
 pub use metrics::*;
 pub use metrics_scope::*;
 pub use pc_sampling::*;
