@@ -1,8 +1,8 @@
 //! Clients that are linked against Intel's libraries: alone, preloaded, and two in one process.
 
 use crate::LAST_RELEASE;
-use crate::itt_client::{Domain, ONECCL, UNSIGNED_64};
 use anyhow::Result;
+use harness::itt::{Domain, ONECCL, UNSIGNED_64};
 use harness::prelude::*;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use std::ffi::{CStr, OsString, c_char, c_int};

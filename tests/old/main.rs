@@ -3,8 +3,6 @@
 
 mod functions;
 mod hybrid;
-#[path = "../runtime/itt_client.rs"]
-mod itt_client;
 mod loading;
 mod records;
 

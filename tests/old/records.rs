@@ -1,7 +1,7 @@
 //! The layouts of 0.x, and its buffers.
 
-use crate::itt_client::{Domain, ONECCL, UNSIGNED_64};
 use crate::{LAST_RELEASE, compare_old};
+use harness::itt::{Domain, ONECCL, UNSIGNED_64};
 use harness::prelude::*;
 
 /// A kernel, a copy, a fill and a copy between devices.

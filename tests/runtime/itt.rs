@@ -1,6 +1,6 @@
 //! ITT calls that oneCCL's build for CPUs does not make.
 
-use crate::itt_client::*;
+use harness::itt::*;
 use harness::prelude::*;
 use ittapi_sys::*;
 use std::sync::Barrier;

@@ -5,12 +5,8 @@ mod dpnp;
 #[cfg(feature = "all-suites")]
 mod emulated;
 mod itt;
-mod itt_client;
 mod loading;
 mod samples;
-#[expect(dead_code, reason = "the View tests use the rest")]
-#[path = "../view/callback/subscriber.rs"]
-mod subscriber;
 mod sycl;
 mod xpti;
 

@@ -2,9 +2,9 @@
 
 mod graphs;
 
-use crate::subscriber::{COMPLETED, Subscriber};
 use crate::{function, with_sycl_runtime};
 use emulated_gpu_control::settings::PRODUCT;
+use harness::subscriber::{COMPLETED, Subscriber};
 use harness::{Case, device::is_emulated, prelude::*, truth};
 use soft_device_control::Executed;
 use std::collections::{BTreeMap, BTreeSet};

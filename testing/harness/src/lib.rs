@@ -31,8 +31,10 @@ pub mod client;
 pub mod device;
 mod difference;
 pub mod host;
+pub mod itt;
 pub mod level_zero;
 mod normalise;
+pub mod subscriber;
 pub mod truth;
 
 pub use case::{

@@ -1,7 +1,7 @@
 //! The domains of objects, waits, calls and the library itself.
 
-use super::subscriber::*;
 use harness::prelude::*;
+use harness::subscriber::*;
 
 #[test]
 fn kernels_are_created_and_destroyed() {

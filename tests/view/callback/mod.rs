@@ -2,11 +2,10 @@
 
 mod domains;
 mod operations;
-pub mod subscriber;
 mod subscriptions;
 
 use harness::prelude::*;
-use subscriber::*;
+use harness::subscriber::*;
 
 /// Triton's Proton: views first, then one domain; scopes on a per-thread stack; kernels joined to
 /// their scope by correlation id with no API view on; views off before the domain.

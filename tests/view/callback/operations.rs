@@ -1,7 +1,7 @@
 //! The domains of appended, dispatched and completed operations.
 
-use super::subscriber::*;
 use harness::prelude::*;
+use harness::subscriber::*;
 
 /// All but what varies from run to run.
 fn note(p: &Probe, heard: &Heard) {

@@ -1,7 +1,7 @@
 //! Subscribing, unsubscribing, and the order of callbacks.
 
-use super::subscriber::*;
 use harness::prelude::*;
+use harness::subscriber::*;
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;

@@ -2,8 +2,8 @@
 
 use super::checked_work;
 use super::neighbours::{start_built_in_loader, start_other_tracer};
-use crate::callback::subscriber::{APPENDED, Subscriber};
 use harness::prelude::*;
+use harness::subscriber::{APPENDED, Subscriber};
 use std::cell::OnceCell;
 use std::ffi::c_void;
 use std::sync::LazyLock;

@@ -1,8 +1,6 @@
 //! The software device, used through the real loader.
 
-#[path = "../support/calls.rs"]
 mod calls;
-#[path = "../support/child.rs"]
 mod child;
 mod clients;
 mod clocks;
@@ -12,6 +10,8 @@ mod graphs;
 mod kernels;
 mod metrics;
 mod misuse;
+#[cfg(feature = "all-suites")]
+mod real_driver;
 mod traps;
 
 use harness::prelude::*;

@@ -1,7 +1,8 @@
 //! Every kind of event on every kind of list.
 
+use super::same_answers;
 use crate::calls::ONE_GROUP;
-use crate::{ask, note, same_answers, ze_named};
+use crate::{ask, note, ze_named};
 use harness::prelude::*;
 use std::ptr::{null, null_mut};
 

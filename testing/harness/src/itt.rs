@@ -1,6 +1,6 @@
 //! The real ITT client of the crate `ittapi-sys`.
 
-use harness::Probe;
+use crate::Probe;
 use ittapi_sys::*;
 use std::ffi::{CStr, c_void};
 

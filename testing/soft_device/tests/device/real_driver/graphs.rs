@@ -1,7 +1,8 @@
 //! Capturing, instantiating and visiting graphs.
 
+use super::same_answers;
 use crate::calls::{LAUNCH, Visited, forked_graph};
-use crate::{ask, note, same_answers, ze_named};
+use crate::{ask, note, ze_named};
 use harness::prelude::*;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};

@@ -1,6 +1,6 @@
 //! A subscriber that keeps what it hears, read by the byte offsets of PTI 1.2.0.
 
-use harness::prelude::*;
+use crate::prelude::*;
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};

@@ -1,7 +1,8 @@
 //! Lists, queues, memory and kernels.
 
+use super::same_answers;
 use crate::calls::{self, LAUNCH, Visited};
-use crate::{ask, note, same_answers, ze_named};
+use crate::{ask, note, ze_named};
 use harness::prelude::*;
 use std::ptr::{null, null_mut};
 

@@ -1,14 +1,11 @@
 //! The same calls on the software device and on the host side of Intel's driver must get the same
 //! answers. That driver runs no command here and fakes its waits, so no case depends on either.
 
-#[path = "../support/calls.rs"]
-mod calls;
-#[path = "../support/child.rs"]
-mod child;
 mod events;
 mod graphs;
 mod lists;
 
+use crate::{calls, child};
 use harness::prelude::*;
 use workbench::{Driver, Setup};
 
@@ -18,7 +15,12 @@ const MARK: &str = "answer: ";
 #[macro_export]
 macro_rules! note {
     ($value:expr) => {
-        println!("\n{}{} = {:x?}", $crate::MARK, stringify!($value).replace('\n', " "), $value)
+        println!(
+            "\n{}{} = {:x?}",
+            $crate::real_driver::MARK,
+            stringify!($value).replace('\n', " "),
+            $value
+        )
     };
 }
 
