@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 fn main() {
-    let sources = ["src/client/guard.cpp", "src/os/demangle.cpp"];
+    let sources = ["src/client/guard.cpp", "crates/os/src/demangle.cpp"];
     sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     let mut build = cc::Build::new();
     build.cpp(true).files(sources).warnings_into_errors(true);

@@ -33,5 +33,17 @@ mod names;
 mod settings;
 mod timeline;
 
-mod os;
 use pti_abi as abi;
+use pti_os as os;
+
+os::on_load!(on_load);
+
+/// Names the library in the environment, and notes the loading thread. It starts nothing.
+extern "C" fn on_load() {
+    let _ = std::panic::catch_unwind(|| {
+        os::keep_threads();
+        if let Some(path) = os::own_path() {
+            os::set_variables(&environment::changes(&path, std::env::var_os));
+        }
+    });
+}

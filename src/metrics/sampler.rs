@@ -2,7 +2,7 @@
 
 use crate::driver;
 use crate::error::{Error, Result};
-use crate::os::{METRICS_THREAD, Pause};
+use crate::os::{Background, Pause};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
@@ -13,6 +13,7 @@ pub trait Source: Send {
     fn poll(&mut self) -> Option<Duration>;
 }
 
+static METRICS_THREAD: Background = Background::new("pti-metrics");
 /// Locked for a whole round, so take it with no source locked.
 static SOURCES: Mutex<Vec<Weak<Mutex<dyn Source>>>> = Mutex::new(Vec::new());
 static STOPPED: AtomicBool = AtomicBool::new(false);

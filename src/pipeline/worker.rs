@@ -1,7 +1,9 @@
 //! What writers know of the drain: how to wake it, and how far it has come.
 
-use crate::os::DRAIN_THREAD;
+use crate::os::Background;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+pub static DRAIN_THREAD: Background = Background::new("pti-drain");
 
 static PROGRESS: AtomicU64 = AtomicU64::new(0);
 static STALLED_AT: AtomicU64 = AtomicU64::new(u64::MAX);

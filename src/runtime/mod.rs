@@ -184,7 +184,9 @@ fn switch_views(views: Views, on: bool) {
 fn start_thread() -> Result<()> {
     hooks::watch_thread_end();
     let mut housekeeping_due = 0;
-    os::DRAIN_THREAD.start(move || tick(&mut housekeeping_due)).map_err(Error::NoThread)
+    crate::pipeline::worker::DRAIN_THREAD
+        .start(move || tick(&mut housekeeping_due))
+        .map_err(Error::NoThread)
 }
 
 /// One round of the background thread.

@@ -1,7 +1,7 @@
 //! Tells old callers from new ones. PTI's symbols have no versions, so where this library comes
 //! first, as it does when preloaded, the dynamic linker binds the calls of 1.x clients to it too.
 
-use crate::needs::is_linked_against;
+use pti_os::is_linked_against;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Whether the code at `address` was linked against 1.x alone. Code that opened us by name was not.

@@ -7,8 +7,6 @@
 
 mod caller;
 mod current;
-#[path = "../../../src/os/needs.rs"]
-mod needs;
 
 use caller::by_caller;
 use current::current;

@@ -9,9 +9,8 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-pub static DRAIN_THREAD: Background = Background::new("pti-drain");
-pub static METRICS_THREAD: Background = Background::new("pti-metrics");
-pub(super) static ALL: [&Background; 2] = [&DRAIN_THREAD, &METRICS_THREAD];
+/// The head of a list of every `Background` that has been started. Reading it takes no lock.
+static FIRST: OnceLock<&Background> = OnceLock::new();
 
 const AFTER_PANIC: Pause = Pause::For(Duration::from_secs(1));
 /// With no keeper, nothing tells of the end of the program's last thread.
@@ -33,11 +32,17 @@ pub struct Background {
     is_running: AtomicBool,
     /// Written only by a new thread, before its first turn.
     thread: RwLock<Option<Thread>>,
+    next: OnceLock<&'static Background>,
 }
 
 impl Background {
-    const fn new(name: &'static str) -> Self {
-        Self { name, is_running: AtomicBool::new(false), thread: RwLock::new(None) }
+    pub const fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            is_running: AtomicBool::new(false),
+            thread: RwLock::new(None),
+            next: OnceLock::new(),
+        }
     }
 
     /// Makes sure that the thread is there for as long as the caller's is. `turn` does one round of
@@ -45,6 +50,7 @@ impl Background {
     pub fn start(&'static self, turn: impl FnMut() -> Pause + Send + 'static) -> io::Result<()> {
         keepers::enlist();
         if !self.is_running.load(SeqCst) {
+            self.add_to_list();
             // No caller waits for another: each starts a thread, and all but one of those end.
             let is_chosen = Arc::new(OnceLock::new());
             let choice = is_chosen.clone();
@@ -62,6 +68,13 @@ impl Background {
     pub fn wake(&self) {
         if let Ok(Some(thread)) = self.thread.try_read().as_deref() {
             thread.unpark();
+        }
+    }
+
+    fn add_to_list(&'static self) {
+        let mut link = &FIRST;
+        while !std::ptr::eq(*link.get_or_init(|| self), self) {
+            link = &link.wait().next;
         }
     }
 
@@ -96,8 +109,12 @@ impl Background {
     }
 }
 
+pub(crate) fn all() -> impl Iterator<Item = &'static Background> {
+    std::iter::successors(FIRST.get(), |thread| thread.next.get()).copied()
+}
+
 /// Ours are counted last, so that one which is ending cannot stand in for one of the program's.
 fn only_ours_are_left() -> bool {
-    let count_ours = || ALL.iter().filter(|ours| ours.is_running.load(SeqCst)).count();
+    let count_ours = || all().filter(|ours| ours.is_running.load(SeqCst)).count();
     threads_after_main().is_some_and(|threads| threads == count_ours())
 }

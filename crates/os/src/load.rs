@@ -1,31 +1,29 @@
-//! What happens as the library is loaded: it names itself in the environment, and notes the
-//! loading thread. It starts nothing.
+//! The libraries and the environment of this process.
 
 use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicPtr, Ordering::*};
-use std::{env, mem, panic, ptr};
+use std::{mem, ptr};
 
-#[used]
-#[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
-static CONSTRUCTOR: extern "C" fn() = on_load;
-
-extern "C" fn on_load() {
-    let _ = panic::catch_unwind(|| {
-        super::keepers::begin();
-        if let Some(path) = own_path() {
-            set_variables(&crate::environment::changes(&path, env::var_os));
-        }
-    });
+/// Makes a function run when the shared object is loaded, except in its unit tests.
+#[macro_export]
+macro_rules! on_load {
+    ($function:path) => {
+        const _: () = {
+            #[used]
+            #[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
+            static CONSTRUCTOR: extern "C" fn() = $function;
+        };
+    };
 }
 
-/// Absolute, since the program may change its directory before a runtime opens us.
-fn own_path() -> Option<PathBuf> {
+/// The file of this shared object. The path is absolute, since the program may change its directory.
+pub fn own_path() -> Option<PathBuf> {
     // SAFETY: `info` is plain data, and its file name lives as long as the library.
     let name = unsafe {
         let mut info: libc::Dl_info = mem::zeroed();
-        let found = libc::dladdr(on_load as *const _, &mut info) != 0 && !info.dli_fname.is_null();
+        let found = libc::dladdr(own_path as *const _, &mut info) != 0 && !info.dli_fname.is_null();
         found.then(|| CStr::from_ptr(info.dli_fname))?
     };
     std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()

@@ -87,18 +87,18 @@ struct Owned<T> {
     pointer: &'static LocalKey<Cell<*const c_void>>,
 }
 
+#[macro_export]
 macro_rules! per_thread {
     (static $name:ident: $type:ty) => {
         // A constant, so that the look-up is inlined and a function's look-ups share one call.
-        const $name: $crate::os::PerThread<$type> = {
-            static KEY: $crate::os::ThreadKey = $crate::os::ThreadKey::new();
+        const $name: $crate::PerThread<$type> = {
+            static KEY: $crate::ThreadKey = $crate::ThreadKey::new();
     thread_local!(static POINTER: std::cell::Cell<*const std::ffi::c_void> =
                 const { std::cell::Cell::new(std::ptr::null()) });
-            $crate::os::PerThread::new(&POINTER, &KEY, <$type>::default)
+            $crate::PerThread::new(&POINTER, &KEY, <$type>::default)
         };
     };
 }
-pub(crate) use per_thread;
 
 impl<T> PerThread<T> {
     /// For `per_thread!`, which gives each value a pointer and a key of its own.

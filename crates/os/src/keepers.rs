@@ -4,16 +4,15 @@
 use super::{background, in_forked_child};
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Once, OnceLock};
 
 /// Set on each keeper.
 static KEY: OnceLock<libc::pthread_key_t> = OnceLock::new();
 static ENLISTED: AtomicU64 = AtomicU64::new(0);
 static ENDED: AtomicU64 = AtomicU64::new(0);
 
-/// Call once, on the thread that loads the library.
-pub fn begin() {
+fn create_key() {
     extern "C" fn forked() {
         ENLISTED.store(ENDED.load(SeqCst) + u64::from(is_keeper()), SeqCst);
     }
@@ -23,13 +22,12 @@ pub fn begin() {
         KEY.get_or_init(|| key);
     }
     in_forked_child(forked);
-    enlist();
 }
 
 /// Takes no lock, so it also works in a forked child.
 extern "C" fn ended(_: *mut c_void) {
     if ENDED.fetch_add(1, SeqCst) + 1 == ENLISTED.load(SeqCst) {
-        background::ALL.iter().for_each(|thread| thread.wake());
+        background::all().for_each(|thread| thread.wake());
     }
 }
 
@@ -48,6 +46,8 @@ fn mark(value: *const c_void) {
 /// Makes the calling thread a keeper. One that is running exit handlers never ends, which is as it
 /// must be: the end of a thread that it started would make the C library call `exit` again.
 pub fn enlist() {
+    static PREPARED: Once = Once::new();
+    PREPARED.call_once(create_key);
     if !is_keeper() {
         ENLISTED.fetch_add(1, SeqCst);
         mark(ptr::dangling());

@@ -1,4 +1,4 @@
-//! Which libraries a piece of code was linked against. `compat` compiles this file too.
+//! Which libraries a piece of code was linked against.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::slice;
