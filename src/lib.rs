@@ -41,7 +41,7 @@ os::on_load!(on_load);
 /// Names the library in the environment, and notes the loading thread. It starts nothing.
 extern "C" fn on_load() {
     let _ = std::panic::catch_unwind(|| {
-        os::keep_threads();
+        os::keep_background_threads();
         if let Some(path) = os::own_path() {
             os::set_variables(&environment::changes(&path, std::env::var_os));
         }

@@ -8,19 +8,6 @@ use std::ffi::c_void;
 type Function =
     unsafe extern "C" fn(u32, u32, u32, *mut c_void, *mut c_void, *mut c_void, *mut *mut c_void);
 
-unsafe extern "C" {
-    fn pti_guard_listener(
-        callback: Function,
-        domain: u32,
-        group: u32,
-        api: u32,
-        context: usize,
-        data: *mut c_void,
-        user_data: usize,
-        slot: &mut usize,
-    ) -> bool;
-}
-
 pub struct Listener {
     function: Function,
     user_data: usize,
@@ -42,24 +29,17 @@ impl Listener {
         mut data: D,
         slot: &mut usize,
     ) {
-        let (group, context, data) = (
-            PTI_API_GROUP_LEVELZERO as u32,
+        let arguments = [
+            domain as usize,
+            PTI_API_GROUP_LEVELZERO as usize,
+            api as usize,
             context.map_or(0, usize::from),
-            (&raw mut data).cast(),
-        );
+            &raw mut data as usize,
+            self.user_data,
+            &raw mut *slot as usize,
+        ];
         // SAFETY: promised to `new`.
-        if !unsafe {
-            pti_guard_listener(
-                self.function,
-                domain as u32,
-                group,
-                api,
-                context,
-                data,
-                self.user_data,
-                slot,
-            )
-        } {
+        if unsafe { crate::os::call_guarded(self.function as usize, arguments) }.is_none() {
             log::warn!("a subscriber's callback threw an exception");
         }
     }

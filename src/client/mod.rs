@@ -19,12 +19,6 @@ type Request = unsafe extern "C" fn(*mut *mut u8, *mut usize);
 type Complete = unsafe extern "C" fn(*mut u8, usize, usize);
 type Timestamp = unsafe extern "C" fn() -> u64;
 
-unsafe extern "C" {
-    fn pti_guard_request(callback: Request, buffer: &mut *mut u8, size: &mut usize) -> bool;
-    fn pti_guard_complete(callback: Complete, buffer: *mut u8, size: usize, used: usize) -> bool;
-    fn pti_guard_timestamp(callback: Timestamp, time: &mut u64) -> bool;
-}
-
 thread_local!(static INSIDE_CALLBACK: Cell<bool> = const { Cell::new(false) });
 
 /// Whether this thread is running one of these callbacks, and so may hold the drain's lock.
@@ -32,15 +26,23 @@ pub fn is_inside_callback() -> bool {
     INSIDE_CALLBACK.get()
 }
 
-/// Whether the callback returned rather than threw.
-fn call(name: &str, guarded: impl FnOnce() -> bool) -> bool {
+/// Calls a callback. Gives its result, or `None` if it threw.
+///
+/// # Safety
+/// It must be callable with these arguments.
+unsafe fn call<const N: usize>(
+    name: &str,
+    callback: usize,
+    arguments: [usize; N],
+) -> Option<usize> {
     let outer = INSIDE_CALLBACK.replace(true);
-    let returned = guarded();
+    // SAFETY: the caller's duty.
+    let result = unsafe { os::call_guarded(callback, arguments) };
     INSIDE_CALLBACK.set(outer);
-    if !returned {
+    if result.is_none() {
         log::warn!("the {name} callback threw an exception");
     }
-    returned
+    result
 }
 
 #[derive(Clone, Copy)]
@@ -70,10 +72,9 @@ impl Callbacks {
     /// A null or failed request gives a buffer with no room.
     pub fn request(self) -> Buffer {
         let (mut start, mut size) = (ptr::null_mut(), 0);
+        let outputs = [&raw mut start as usize, &raw mut size as usize];
         // SAFETY: promised to `new`.
-        if !call("buffer request", || unsafe {
-            pti_guard_request(self.request, &mut start, &mut size)
-        }) {
+        if unsafe { call("buffer request", self.request as usize, outputs) }.is_none() {
             (start, size) = (ptr::null_mut(), 0);
         }
         // SAFETY: promised to `new`.
@@ -83,9 +84,7 @@ impl Callbacks {
     pub fn complete(self, buffer: Buffer) {
         let (start, size, used) = buffer.into_parts();
         // SAFETY: promised to `new`.
-        call("buffer completion", || unsafe {
-            pti_guard_complete(self.complete, start, size, used)
-        });
+        unsafe { call("buffer completion", self.complete as usize, [start as usize, size, used]) };
     }
 }
 
@@ -122,8 +121,7 @@ impl Clock {
     /// `None` if the client's function threw.
     pub fn read(self) -> Option<u64> {
         let Some(function) = self.0 else { return Some(os::wall_time()) };
-        let mut time = 0;
         // SAFETY: promised to `new`.
-        call("timestamp", || unsafe { pti_guard_timestamp(function, &mut time) }).then_some(time)
+        unsafe { call("timestamp", function as usize, []) }.map(|time| time as u64)
     }
 }

@@ -42,7 +42,7 @@ pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
 pub fn watch_exit() {
     extern "C" fn exiting() {
         // A thread that ended now would run thread-local destructors of a client that is going.
-        os::keep_threads();
+        os::keep_background_threads();
         if !EXITING.swap(true, SeqCst) && !FORKED.load(SeqCst) {
             let _ = std::panic::catch_unwind(|| {
                 drain::stop();

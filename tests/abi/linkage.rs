@@ -29,17 +29,8 @@ fn the_soname_is_intels() -> Result<()> {
 }
 
 #[test]
-fn only_the_c_and_cxx_runtimes_are_linked() -> Result<()> {
-    let system = [
-        "ld-linux-x86-64",
-        "libc",
-        "libdl",
-        "libgcc_s",
-        "libm",
-        "libpthread",
-        "librt",
-        "libstdc++",
-    ];
+fn only_the_c_library_is_linked() -> Result<()> {
+    let system = ["ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "librt"];
     let needed = dynamic_entries("NEEDED")?;
     assert!(needed.iter().any(|library| library == "libc.so.6"), "{needed:?}");
     for library in needed {

@@ -8,7 +8,6 @@ mod counters;
 mod devices;
 mod file;
 mod interpose;
-mod last_thread;
 mod recorder;
 mod session;
 mod tracing;
@@ -19,9 +18,8 @@ use pti_trace_request::Request;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
-#[used]
-#[unsafe(link_section = ".init_array")]
-static CONSTRUCTOR: extern "C" fn() = on_load;
+pti_os::on_load!(on_load);
+pti_os::export_thread_count!();
 
 /// Runs after the program's static destructors, which may still use the GPU.
 #[used]

@@ -3,21 +3,22 @@
 //! A thread that ends the process also leaves the work to it: that thread may be in a signal
 //! handler, with a lock of the library or the allocator in its hand.
 
+use crate::guarded;
 use crate::session::{self, Session};
-use crate::{guarded, last_thread};
+use pti_os::{Background, Pause};
 use pti_trace_request::now;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Once, OnceLock};
-use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-use std::{mem, ptr};
+use std::{mem, ptr, thread};
 
 const PERIOD: Duration = Duration::from_millis(100);
 
 /// How long the end of the process waits for a thread that is getting nowhere.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-static THREAD: OnceLock<Thread> = OnceLock::new();
+static THREAD: Background = Background::new("pti-trace");
+static SESSION: OnceLock<&Session> = OnceLock::new();
 static ASKED: AtomicU64 = AtomicU64::new(0);
 static ANSWERED: AtomicU64 = AtomicU64::new(0);
 static PROGRESS: AtomicU64 = AtomicU64::new(0);
@@ -35,10 +36,10 @@ pub fn start(session: &'static Session) {
         EXITING.store(true, SeqCst);
         wait_for_turn();
     }
-    START.call_once(|| match spawn_without_signals(move || work(session)) {
+    START.call_once(|| match THREAD.start(|| tick(session)) {
         // SAFETY: the handlers are never unloaded.
-        Ok(thread) => unsafe {
-            THREAD.get_or_init(|| thread);
+        Ok(()) => unsafe {
+            SESSION.get_or_init(|| session);
             libc::atexit(exiting);
             __cxa_at_quick_exit(finish, ptr::null());
         },
@@ -49,7 +50,7 @@ pub fn start(session: &'static Session) {
 }
 
 pub fn is_started() -> bool {
-    THREAD.get().is_some()
+    SESSION.get().is_some()
 }
 
 /// Completes the capture. If the process goes on, as after a failed `exec`, so does the capture.
@@ -66,11 +67,15 @@ pub fn advance() {
 }
 
 fn wait_for_turn() {
-    let Some(worker) = THREAD.get().filter(|_| session::is_owner()) else { return };
+    let Some(&session) = SESSION.get().filter(|_| session::is_owner()) else { return };
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
-    worker.unpark();
+    THREAD.wake();
     let (mut progress, mut since) = (PROGRESS.load(SeqCst), Instant::now());
     while ANSWERED.load(SeqCst) < ticket && since.elapsed() < PATIENCE {
+        // It has ended if the program's threads have, and then the last runs the exit handlers.
+        if !THREAD.is_running() && THREAD.start(|| tick(session)).is_err() {
+            return;
+        }
         thread::sleep(Duration::from_micros(200));
         if mem::replace(&mut progress, PROGRESS.load(SeqCst)) != progress {
             since = Instant::now();
@@ -78,37 +83,20 @@ fn wait_for_turn() {
     }
 }
 
-fn work(session: &Session) {
-    loop {
-        let (asked, is_exiting) = (ASKED.load(SeqCst), EXITING.load(SeqCst));
-        let mut pause = PERIOD;
-        if !is_exiting || asked > ANSWERED.load(SeqCst) {
-            guarded(|| {
-                let wants_end = asked > ANSWERED.load(SeqCst) && WANTS_END.swap(false, SeqCst);
-                let change = session.catch_up(is_exiting);
-                if wants_end {
-                    session.mark_end();
-                }
-                last_thread::exit_if_only_ours_are_left();
-                pause = pause.min(Duration::from_nanos(change.saturating_sub(now())));
-            });
-        }
-        ANSWERED.store(asked, SeqCst);
-        // A lock that this thread slept on may have used up the wake-up.
-        if ASKED.load(SeqCst) == asked {
-            thread::park_timeout(pause);
-        }
+fn tick(session: &Session) -> Pause {
+    let (asked, is_exiting) = (ASKED.load(SeqCst), EXITING.load(SeqCst));
+    let mut pause = PERIOD;
+    if !is_exiting || asked > ANSWERED.load(SeqCst) {
+        guarded(|| {
+            let wants_end = asked > ANSWERED.load(SeqCst) && WANTS_END.swap(false, SeqCst);
+            let change = session.catch_up(is_exiting);
+            if wants_end {
+                session.mark_end();
+            }
+            pause = pause.min(Duration::from_nanos(change.saturating_sub(now())));
+        });
     }
-}
-
-fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> std::io::Result<Thread> {
-    // SAFETY: both sets are plain data, and the caller's mask is put back.
-    unsafe {
-        let [mut every_signal, mut mask] = mem::zeroed::<[libc::sigset_t; 2]>();
-        libc::sigfillset(&mut every_signal);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &every_signal, &mut mask);
-        let handle = thread::Builder::new().name("pti-trace".into()).spawn(work);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
-        handle.map(|handle| handle.thread().clone())
-    }
+    ANSWERED.store(asked, SeqCst);
+    // A lock that this thread slept on may have used up the wake-up.
+    Pause::For(if ASKED.load(SeqCst) == asked { pause } else { Duration::ZERO })
 }

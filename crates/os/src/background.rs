@@ -1,22 +1,27 @@
-//! The library's threads. They sleep while idle, and never keep the process alive.
+//! Our own threads. They sleep while idle, and never keep the process alive.
+//!
+//! A program whose `main` calls `pthread_exit` ends with its last thread, so ours must end by then.
+//! While a *watched* thread of the program lives, ours cannot be the last, and need no timer.
 
-use super::keepers;
-use super::threads::{spawn_background, threads_after_main};
-use std::io;
+use crate::threads::{spawn_background, threads_after_main};
+use crate::watched::{self, Epoch};
+use crate::{elf, in_forked_child};
+use once_cell::race::OnceRef;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
-
-/// The head of a list of every `Background` that has been started. Reading it takes no lock.
-static FIRST: OnceLock<&Background> = OnceLock::new();
+use std::{io, iter, ptr};
 
 const AFTER_PANIC: Pause = Pause::For(Duration::from_secs(1));
-/// With no keeper, nothing tells of the end of the program's last thread.
-const LONGEST_WITHOUT_KEEPER: Duration = Duration::from_millis(250);
+/// The longest sleep with no watched thread, when nothing tells of the end of the program's last.
+const LONGEST_UNWATCHED: Duration = Duration::from_millis(250);
 
-/// When a thread's next turn is due.
+/// The head of a list of every [`Background`] that has been started. Reading it takes no lock.
+static FIRST: OnceRef<Background> = OnceRef::new();
+
+/// When a thread's next tick is due.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pause {
     For(Duration),
@@ -25,96 +30,133 @@ pub enum Pause {
     UntilStarted,
 }
 
-/// A thread that stays while a [keeper](keepers) lives. After that it ends once its work is done or
+/// A thread that stays while a watched thread lives. After that it ends once its work is done or
 /// the program has no thread left, so that the C library can end the process.
 pub struct Background {
     name: &'static str,
     is_running: AtomicBool,
-    /// Written only by a new thread, before its first turn.
+    /// Written only by a new thread, before its first tick.
     thread: RwLock<Option<Thread>>,
-    next: OnceLock<&'static Background>,
+    next: OnceRef<'static, Background>,
 }
 
 impl Background {
     pub const fn new(name: &'static str) -> Self {
-        Self {
-            name,
-            is_running: AtomicBool::new(false),
-            thread: RwLock::new(None),
-            next: OnceLock::new(),
-        }
+        let is_running = AtomicBool::new(false);
+        Self { name, is_running, thread: RwLock::new(None), next: OnceRef::new() }
     }
 
-    /// Makes sure that the thread is there for as long as the caller's is. `turn` does one round of
-    /// work. This may take the dynamic linker's lock.
-    pub fn start(&'static self, turn: impl FnMut() -> Pause + Send + 'static) -> io::Result<()> {
-        keepers::enlist();
-        if !self.is_running.load(SeqCst) {
+    /// Starts the thread unless it is running, and keeps it for as long as the caller's lives.
+    /// `tick` does one round of work. This may take the dynamic linker's lock.
+    pub fn start(&'static self, tick: impl FnMut() -> Pause + Send + 'static) -> io::Result<()> {
+        keep_background_threads();
+        if !self.is_running() {
             self.add_to_list();
             // No caller waits for another: each starts a thread, and all but one of those end.
             let is_chosen = Arc::new(OnceLock::new());
             let choice = is_chosen.clone();
             spawn_background(self.name, move || {
                 if *is_chosen.wait() {
-                    self.run(turn);
+                    self.run(tick);
                 }
             })?;
-            choice.get_or_init(|| self.claim());
+            choice.get_or_init(|| self.mark_running());
         }
         Ok(())
     }
 
-    /// Asks for a turn, unless the thread has ended. Never waits.
+    /// Asks for a tick, unless the thread has ended. Never waits.
     pub fn wake(&self) {
         if let Ok(Some(thread)) = self.thread.try_read().as_deref() {
             thread.unpark();
         }
     }
 
+    /// Whether the thread has been started and has not ended.
+    pub fn is_running(&self) -> bool {
+        self.is_running.load(SeqCst)
+    }
+
     fn add_to_list(&'static self) {
-        let mut link = &FIRST;
-        while !std::ptr::eq(*link.get_or_init(|| self), self) {
-            link = &link.wait().next;
+        let mut listed = FIRST.get_or_init(|| self);
+        while !ptr::eq(listed, self) {
+            listed = listed.next.get_or_init(|| self);
         }
     }
 
-    fn claim(&self) -> bool {
-        !self.is_running.swap(true, SeqCst)
+    /// Counts the thread as running. Gives false if another already is.
+    fn mark_running(&self) -> bool {
+        let is_first = !self.is_running.swap(true, SeqCst);
+        running_count().fetch_add(is_first.into(), SeqCst);
+        is_first
     }
 
-    fn run(&self, mut turn: impl FnMut() -> Pause) {
+    fn run(&self, mut tick: impl FnMut() -> Pause) {
         let current = thread::current();
         *self.thread.write().unwrap_or_else(PoisonError::into_inner) = Some(current);
         loop {
-            let before = keepers::Moment::now();
-            let pause = catch_unwind(AssertUnwindSafe(&mut turn)).unwrap_or(AFTER_PANIC);
+            let before = Epoch::now();
+            let pause = catch_unwind(AssertUnwindSafe(&mut tick)).unwrap_or(AFTER_PANIC);
             // A client's callback may have called `start` on this thread.
-            keepers::dismiss();
-            let is_unkept = before.none_lived_since();
+            watched::unwatch_this_thread();
+            let is_unwatched = before.none_lived_since();
             match pause {
-                _ if is_unkept && (pause == Pause::UntilStarted || only_ours_are_left()) => {
+                _ if is_unwatched && (pause == Pause::UntilStarted || only_ours_are_left()) => {
+                    running_count().fetch_sub(1, SeqCst);
                     self.is_running.store(false, SeqCst);
-                    // A keeper that came just now may have found this thread still running.
-                    if before.none_lived_since() || !self.claim() {
+                    // A `start` that came just now may have found this thread still running.
+                    if before.none_lived_since() || !self.mark_running() {
                         return;
                     }
                 }
                 Pause::For(time) => thread::park_timeout(time),
-                _ if is_unkept => thread::park_timeout(LONGEST_WITHOUT_KEEPER),
-                // The turn may have used up the wake-up from a keeper's end.
-                _ if before != keepers::Moment::now() => {}
+                _ if is_unwatched => thread::park_timeout(LONGEST_UNWATCHED),
+                // The tick may have used up the wake-up from a watched thread's end.
+                _ if before != Epoch::now() => {}
                 _ => thread::park(),
             }
         }
     }
 }
 
-pub(crate) fn all() -> impl Iterator<Item = &'static Background> {
-    std::iter::successors(FIRST.get(), |thread| thread.next.get()).copied()
+/// Keeps our threads from ending for as long as the calling thread lives.
+///
+/// A thread that is running exit handlers never ends, which is as it must be: the end of a thread
+/// that it started would make the C library call `exit` again.
+pub fn keep_background_threads() {
+    watched::watch_this_thread(|| {
+        iter::successors(FIRST.get(), |thread| thread.next.get()).for_each(Background::wake);
+    });
 }
 
-/// Ours are counted last, so that one which is ending cannot stand in for one of the program's.
+/// Exports the count of running [`Background`] threads, so that every copy of this crate in the
+/// process uses this one. It is for a shared object that is loaded before the others start any.
+#[macro_export]
+macro_rules! export_thread_count {
+    () => {
+        #[unsafe(export_name = "pti_background_threads")]
+        static BACKGROUND_THREADS: std::sync::atomic::AtomicUsize =
+            std::sync::atomic::AtomicUsize::new(0);
+    };
+}
+
+/// The count of running [`Background`] threads: the exported one, or else this copy's own.
+fn running_count() -> &'static AtomicUsize {
+    static OWN: AtomicUsize = AtomicUsize::new(0);
+    static IN_USE: OnceRef<AtomicUsize> = OnceRef::new();
+    extern "C" fn forked() {
+        IN_USE.get().inspect(|count| count.store(0, SeqCst));
+    }
+    IN_USE.get_or_init(|| {
+        in_forked_child(forked);
+        let exported = elf::find(|object| object.export(c"pti_background_threads"));
+        // SAFETY: it is the static of `export_thread_count!`, which is never unloaded.
+        exported.map_or(&OWN, |address| unsafe { &*(address as *const AtomicUsize) })
+    })
+}
+
 fn only_ours_are_left() -> bool {
-    let count_ours = || all().filter(|ours| ours.is_running.load(SeqCst)).count();
-    threads_after_main().is_some_and(|threads| threads == count_ours())
+    // Ours are counted twice, so that one which starts or ends cannot stand in for the program's.
+    let ours = running_count().load(SeqCst);
+    threads_after_main() == Some(ours) && running_count().load(SeqCst) == ours
 }

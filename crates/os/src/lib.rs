@@ -1,20 +1,28 @@
 //! What the library, its 0.x front and the agent need from the operating system.
 //!
 //! Each of them is a shared object with its own copy of this crate's statics, and is never unloaded.
+//! They link only the C library, so loading them chooses no other runtime for the process.
 
 mod background;
-mod keepers;
-mod linux;
-mod load;
+mod clock;
+mod demangle;
+mod elf;
+mod guard;
+mod libraries;
 mod memory;
-mod needs;
+mod per_thread;
+mod process;
 mod processor;
 mod threads;
+mod watched;
 
-pub use background::{Background, Pause};
-pub use keepers::enlist as keep_threads;
-pub use linux::*;
-pub use load::{loaded_libraries_named, loaded_library, own_path, set_variables};
-pub use memory::{MemoryReader, export_of, replace_word, variables_of_library};
-pub use needs::is_linked_against;
+pub use background::{Background, Pause, keep_background_threads};
+pub use clock::{now, wall_time};
+pub use demangle::demangle;
+pub use guard::call_guarded;
+pub use libraries::*;
+pub use memory::{MemoryReader, replace_word};
+pub use per_thread::{PerThread, ThreadKey};
+pub use process::*;
 pub use processor::prefetch;
+pub use threads::{NativeMutex, prepare_to_wait, thread_id};

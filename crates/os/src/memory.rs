@@ -1,10 +1,7 @@
 //! Looking into the memory of other libraries in this process.
 
-use std::ffi::{CStr, c_int, c_void};
 use std::io::{self, PipeReader, PipeWriter, Read};
-use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 /// No page is smaller, and a pipe always has room for this much.
@@ -15,11 +12,12 @@ const PAGE: usize = 4096;
 pub struct MemoryReader(PipeReader, PipeWriter);
 
 impl MemoryReader {
+    /// Makes a reader, unless the process has run out of descriptors.
     pub fn new() -> Option<Self> {
         io::pipe().ok().map(|(reader, writer)| Self(reader, writer))
     }
 
-    /// Up to `count` words: fewer where readable memory ends.
+    /// Reads `count` words, or fewer where readable memory ends.
     pub fn words(&self, address: usize, count: usize) -> Vec<usize> {
         let mut bytes = vec![0; count * size_of::<usize>()];
         let mut done = 0;
@@ -46,42 +44,6 @@ pub unsafe fn replace_word(address: usize, old: usize, new: usize) {
     // SAFETY: the caller's duty.
     let word = unsafe { AtomicUsize::from_ptr(std::ptr::with_exposed_provenance_mut(address)) };
     let _ = word.compare_exchange(old, new, AcqRel, Acquire);
-}
-
-/// Where the library that holds `address` keeps its variables.
-pub fn variables_of_library(address: usize) -> Option<Range<usize>> {
-    type Search = (usize, Option<Range<usize>>);
-    unsafe extern "C" fn visit(file: *mut libc::dl_phdr_info, _: usize, out: *mut c_void) -> c_int {
-        // SAFETY: the dynamic linker describes a file that stays loaded while we look.
-        let ((address, found), base, segments) = unsafe {
-            let segments = slice::from_raw_parts((*file).dlpi_phdr, (*file).dlpi_phnum.into());
-            (&mut *out.cast::<Search>(), (*file).dlpi_addr as usize, segments)
-        };
-        let range = |segment: &libc::Elf64_Phdr| {
-            let start = base.wrapping_add(segment.p_vaddr as usize);
-            start..start + segment.p_memsz as usize
-        };
-        let mut loaded = segments.iter().filter(|segment| segment.p_type == libc::PT_LOAD);
-        if !loaded.clone().any(|segment| range(segment).contains(address)) {
-            return 0;
-        }
-        // A tool that edits a library, such as patchelf, adds a segment with no zero-filled part.
-        *found = loaded.rfind(|segment| segment.p_memsz > segment.p_filesz).map(range);
-        1
-    }
-    let mut search: Search = (address, None);
-    // SAFETY: `visit` gets the search back, during this call only.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
-    search.1
-}
-
-/// An export of a library that someone else has opened.
-///
-/// # Safety
-/// `library` must be the system's handle of an open library.
-pub unsafe fn export_of(library: *mut c_void, name: &CStr) -> *mut c_void {
-    // SAFETY: the caller's duty.
-    unsafe { libc::dlsym(library, name.as_ptr()) }
 }
 
 #[cfg(test)]

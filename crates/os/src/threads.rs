@@ -1,10 +1,28 @@
-//! Starting a thread of ours, and counting the process's.
+//! Starting, counting and identifying threads.
 
-use super::prepare_to_wait;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::os::unix::fs::MetadataExt;
 use std::{fs, io, mem, ptr, thread};
+
+/// The mutex that C libraries embed in their structures.
+pub type NativeMutex = libc::pthread_mutex_t;
+
+/// The system's id of this thread. It costs a system call, so keep the result.
+pub fn thread_id() -> u32 {
+    // SAFETY: takes no arguments. glibc has a wrapper only from 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}
+
+/// Sets this thread up to wait for locks; call it before taking one. A thread's first wait takes the
+/// dynamic linker's lock, whose holder may be a constructor that wants another of ours.
+pub fn prepare_to_wait() {
+    thread_local!(static IS_PREPARED: Cell<bool> = const { Cell::new(false) });
+    if !IS_PREPARED.replace(true) {
+        let lock = parking_lot::Mutex::new(());
+        parking_lot::Condvar::new().wait_for(&mut lock.lock(), std::time::Duration::ZERO);
+    }
+}
 
 /// Starts a thread whose work never receives the program's signals.
 pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
@@ -24,7 +42,7 @@ pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io:
     }
 }
 
-/// What the program's own threads get, since ours run its callbacks and may run its exit handlers.
+/// The stack size of the program's own threads. Ours run its callbacks, and maybe its exit handlers.
 fn stack_size() -> usize {
     const LEAST: usize = 2 << 20;
     // SAFETY: the attributes are plain data, and new ones hold nothing to free.
@@ -46,7 +64,7 @@ pub fn threads_after_main() -> Option<usize> {
     (fs::metadata("/proc/self/task").ok()?.nlink() as usize).checked_sub(3)
 }
 
-/// If this thread is the last to end, it runs the program's exit handlers, which must get signals.
+/// Restores `mask` if this thread is the last to end, and so runs the program's exit handlers.
 fn set_mask_at_exit(mask: libc::sigset_t) {
     thread_local!(static MASK: Cell<Option<libc::sigset_t>> = const { Cell::new(None) });
     static OWNER: u8 = 0;
@@ -65,7 +83,7 @@ fn set_mask_at_exit(mask: libc::sigset_t) {
         }
     }
     // The newest handler runs first, so ours is registered anew. The old entry is run and freed first.
-    // SAFETY: only this handler has that owner, and the library is never unmapped.
+    // SAFETY: only this handler has that owner, and this code is never unmapped.
     unsafe {
         __cxa_finalize(&OWNER);
         __cxa_atexit(exiting, ptr::null_mut(), &OWNER);

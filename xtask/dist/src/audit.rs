@@ -10,28 +10,26 @@ use std::{
 };
 use workbench::process::stdout_of;
 
-/// The newest symbol versions of `manylinux_2_28`.
-const NEWEST: &[(&str, &[u32])] =
-    &[("GLIBC", &[2, 28]), ("GLIBCXX", &[3, 4, 24]), ("CXXABI", &[1, 3, 11]), ("GCC", &[7, 0, 0])];
+/// The newest symbol version of `manylinux_2_28`.
+const NEWEST_GLIBC: &[u32] = &[2, 28];
 
+/// No runtime of the compiler is among them: the program chooses which of those it loads.
 const MAY_NEED: &[&str] = &[
     "ld-linux-x86-64.so.2",
     "libc.so.6",
     "libdl.so.2",
-    "libgcc_s.so.1",
     "libm.so.6",
     "libpthread.so.0",
     "libpti_view.so.1",
     "librt.so.1",
-    "libstdc++.so.6",
     "libutil.so.1",
 ];
 
 const INTELS_EXPORTS: &str = include_str!("../../../tests/abi/facts/exports.txt");
 
-/// The functions of others that the agent of `pti-trace` stands in front of.
+/// The functions of others that the agent of `pti-trace` stands in front of, and its count of threads.
 const AGENTS_EXPORTS: &str = "zeInit zeInitDrivers dlsym setenv _exit _Exit \
-    execl execle execlp execv execve execvp execvpe fexecve";
+    execl execle execlp execv execve execvp execvpe fexecve pti_background_threads";
 
 /// Returns the files that it checked.
 pub fn audit(path: &Path) -> Result<Vec<PathBuf>> {
@@ -94,9 +92,9 @@ fn check_need(line: &str) -> Result<()> {
 }
 
 fn is_old_enough(version: &str) -> Option<bool> {
-    let (family, numbers) = version.split_once('_')?;
+    let numbers = version.strip_prefix("GLIBC_")?;
     let numbers: Vec<u32> = numbers.split('.').map(|n| n.parse().ok()).collect::<Option<_>>()?;
-    NEWEST.iter().find(|(known, _)| *known == family).map(|(_, newest)| numbers[..] <= **newest)
+    Some(numbers[..] <= *NEWEST_GLIBC)
 }
 
 fn inspect(tool: &str, arguments: &[&str], file: &Path) -> Result<String> {
@@ -116,6 +114,7 @@ mod tests {
             ("  0x0010:   Name: GLIBC_ABI_DT_RELR  Flags: none  Version: 9", false),
             ("  0x0010:   Name: CXXABI_1.3.15  Flags: none  Version: 9", false),
             (" 0x01 (NEEDED)  Shared library: [libc.so.6]", true),
+            (" 0x01 (NEEDED)  Shared library: [libstdc++.so.6]", false),
             (" 0x01 (NEEDED)  Shared library: [libze_loader.so.1]", false),
             (" 0x1d (RUNPATH) Library runpath: [$ORIGIN]", true),
             (" 0x0f (RPATH)   Library rpath: [$ORIGIN:/opt/lib]", false),

@@ -15,9 +15,8 @@ const TARGET: &str = "x86_64-unknown-linux-gnu";
 pub enum Toolchain {
     /// The machine's own compilers.
     Local,
-    /// The `gcc` and `g++` of an old glibc. Being GCC, they link the same unwinder as the client's
-    /// C++ does, so an exception from a callback is caught as in any other build.
-    Portable([PathBuf; 2]),
+    /// The `gcc` of an old glibc.
+    Portable(PathBuf),
 }
 
 pub struct Built {
@@ -31,7 +30,7 @@ impl Toolchain {
     pub fn cc(&self) -> Command {
         Command::new(match self {
             Self::Local => Path::new("cc"),
-            Self::Portable([gcc, _]) => gcc,
+            Self::Portable(gcc) => gcc,
         })
     }
 
@@ -39,11 +38,11 @@ impl Toolchain {
     fn cargo_build(&self) -> Command {
         let mut command = cargo();
         command.args(["build", "--release", "--locked", "--target", TARGET]);
-        if let Self::Portable([gcc, gxx]) = self {
+        if let Self::Portable(gcc) = self {
             let mut flags = vec![format!("-Clinker={}", gcc.display())];
             flags.extend(env::home_dir().map(|h| format!("--remap-path-prefix={}=~", h.display())));
             command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-            command.env(format!("CC_{TARGET}"), gcc).env(format!("CXX_{TARGET}"), gxx);
+            command.env(format!("CC_{TARGET}"), gcc);
         }
         command
     }

@@ -27,7 +27,8 @@ pub struct Dist {
 
 /// Writes `target/dist` anew.
 pub fn build() -> Result<Dist> {
-    let toolchain = Toolchain::Portable(packages::portable_gcc()?);
+    let [gcc, _] = packages::portable_gcc()?;
+    let toolchain = Toolchain::Portable(gcc);
     let built = compile::all(&toolchain)?;
     let folder = target_dir().join("dist");
     if folder.exists() {

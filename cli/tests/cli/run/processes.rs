@@ -112,12 +112,20 @@ fn a_library_may_use_the_gpu_while_it_is_loaded() -> Result<()> {
 }
 
 #[test]
-fn a_program_ends_with_its_last_thread() -> Result<()> {
+fn a_program_ends_with_its_last_thread_whatever_its_name() -> Result<()> {
     let sandbox = Sandbox::new()?;
-    for options in ["", "--metrics ComputeBasic"] {
-        let mut command = sandbox.steps(options, "open increment 3 pthread_exit")?;
+    for (options, steps, kernels) in [
+        ("", "open increment 3 pthread_exit worker", "4 kernels"),
+        ("", "open increment 3 pthread_exit pti-reader", "4 kernels"),
+        ("--metrics ComputeBasic", "open increment 3 pthread_exit pti-drain", "4 kernels"),
+        // Here the agent's thread is the one that starts the library's.
+        ("--delay 0.3", "open pthread_exit pti-trace", "1 kernel"),
+        ("", "open scramble-at-exit pthread_exit worker", "2 kernels"),
+        ("", "scramble-at-exit open pthread_exit worker", "2 kernels"),
+    ] {
+        let mut command = sandbox.steps(options, steps)?;
         // The other engine's thread would keep the program alive, traced or not.
-        command.env("SOFT_DEVICE_ENGINE", "on_sync").end()?.clean().says("4 kernels");
+        command.env("SOFT_DEVICE_ENGINE", "on_sync").end()?.clean().says(kernels);
     }
     Ok(())
 }

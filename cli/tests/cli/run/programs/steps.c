@@ -49,14 +49,15 @@ static void scramble_on_a_thread(void) {
   pthread_join(thread, NULL);
 }
 
-static void *scramble_after_main(void *unused) {
-  usleep(300000);
-  return scramble(unused);
+static void *scramble_after_main(void *name) {
+  pthread_setname_np(pthread_self(), name);
+  usleep(600000);
+  return scramble(NULL);
 }
 
-static void leave_to_a_thread(void) {
+static void leave_to_a_thread(char *name) {
   pthread_t thread;
-  pthread_create(&thread, NULL, scramble_after_main, NULL);
+  pthread_create(&thread, NULL, scramble_after_main, name);
   pthread_exit(NULL);
 }
 
@@ -172,7 +173,7 @@ int main(int argc, char **argv) {
     else STEP("exit") exit(atoi(*next));
     else STEP("_exit") _exit(0);
     else STEP("quick_exit") quick_exit(0);
-    else STEP("pthread_exit") leave_to_a_thread();
+    else STEP("pthread_exit") leave_to_a_thread(*next);
     else STEP("exit-on-term") signal(SIGTERM, leave);
     else STEP("abort") abort();
     else STEP("raise") raise(atoi(*next++));
