@@ -36,6 +36,8 @@ struct Append {
     audience: Audience,
     timing: Timing,
     has_signal: bool,
+    /// It signals this alias of the program's event, and `timing` is about the alias.
+    alias: Option<Arc<ProgramEvent>>,
     captured: Captured,
     /// The command that signals the program's event waits for ours.
     relay_waits: bool,
@@ -115,7 +117,7 @@ impl Appending {
                 append.place_in_recording(gpu, recording, command, &mut cache.events)
             }
         }
-        append.own()
+        append.signal()
     }
 
     /// The same for the replay of a graph on an immediate list, which counts as one operation.
@@ -136,7 +138,7 @@ impl Appending {
             append.audience = Audience::of_whole_run();
         }
         append.place_on_lane(gpu, lane, command, is_wanted, &mut cache.events);
-        append.own()
+        append.signal()
     }
 
     /// For a replay whose operations have records of their own.
@@ -191,6 +193,7 @@ impl Append {
             audience: Audience::default(),
             timing: Timing::None(Shortage::NotWanted),
             has_signal: command.signal.is_some(),
+            alias: None,
             captured: Captured::No,
             relay_waits: false,
             command_id: None,
@@ -201,6 +204,12 @@ impl Append {
     #[inline(always)]
     fn own(&self) -> Option<EventHandle> {
         if let Timing::Own(own) = self.timing { Some(own) } else { None }
+    }
+
+    /// The event that it signals in place of the program's, if any.
+    #[inline(always)]
+    fn signal(&self) -> Option<EventHandle> {
+        self.own().or_else(|| self.alias.as_ref().map(|alias| alias.handle))
     }
 
     #[inline(always)]
@@ -235,13 +244,34 @@ impl Append {
         if matches!(self.captured, Captured::Yes | Captured::Likely) {
             return;
         }
-        if let Some(event) = event
+        if let Some(alias) = event.and_then(|event| event.alias()) {
+            self.place_on_alias(gpu, lane, alias, is_wanted);
+        } else if let Some(event) = event
             && let Some(timing) = self.keep_event(lane, event, is_wanted)
         {
             self.timing = timing;
         } else if is_wanted {
             self.timing = take_event(gpu, lane).map_or_else(Timing::None, Timing::Own);
         }
+    }
+
+    #[cold]
+    fn place_on_alias(
+        &mut self,
+        gpu: &Gpu,
+        lane: &Lane,
+        alias: Arc<ProgramEvent>,
+        is_wanted: bool,
+    ) {
+        let borrow =
+            if is_wanted && self.audience.is_announced { Borrow::IfAlone } else { Borrow::No };
+        let loan = signal::before_on_lane(lane, self.use_alias(gpu, alias), borrow);
+        self.timing = loan.map_or(Timing::Impossible, |loan| Timing::Borrowed(Some(loan)));
+    }
+
+    fn use_alias(&mut self, gpu: &Gpu, alias: Arc<ProgramEvent>) -> &Arc<ProgramEvent> {
+        gpu.lanes().iter().for_each(|lane| lane.give_up_times_in(alias.handle));
+        self.alias.insert(alias)
     }
 
     /// How the operation is timed if it keeps the program's event, or `None` if it does not.
@@ -277,6 +307,10 @@ impl Append {
         let (info, mutable) = (&recording.info, recording.next_command());
         let event = command.signal.and_then(|signal| gpu.events.get(signal, info.device, cache));
         self.command_id = mutable.map(|command| command.id);
+        let may_change = mutable.is_some_and(|it| it.signal_may_change);
+        let alias = event.filter(|_| !may_change).and_then(|event| event.alias());
+        let alias = alias.map(|alias| self.use_alias(gpu, alias).clone());
+        let event = alias.as_ref().or(event);
         self.save =
             event.and_then(|event| recording.save_before(command.list, event, command.waits));
         let is_wanted = recording.purpose != Purpose::Program || gpu.devices.is_timing();
@@ -287,8 +321,7 @@ impl Append {
             return;
         }
         if let Some(event) = event {
-            let can_swap =
-                event.can_be_swapped(info) && !mutable.is_some_and(|it| it.signal_may_change);
+            let can_swap = event.can_be_swapped(info) && !may_change && alias.is_none();
             let can_borrow = event.kind.is_readable && recording.purpose != Purpose::CopyOfGraph;
             let is_worth = || {
                 info.runs_kernels()
@@ -312,7 +345,8 @@ impl Append {
         if !outcome.accepted {
             return info.pool.give_back(own);
         }
-        if let Some(event) = cache.events.last().filter(|_| self.has_signal && own.is_some()) {
+        let needs_relay = self.has_signal && self.signal().is_some();
+        if let Some(event) = cache.events.last().filter(|_| needs_relay) {
             // A regular list may run when we are no longer there to reset our event, and another
             // tracer signals it only after this.
             let may_wait = matches!(list, List::Immediate(_)) && outcome.signal == own;
@@ -347,10 +381,12 @@ impl Append {
         if self.captured == Captured::Yes {
             gpu.captures.note(self.list, &lane.info, event, self.audience.is_recorded);
         } else if let Some(event) = event {
-            event.signalled(Signaller::List(
-                self.list,
-                ticket.unwrap_or_else(|| lane.next_ticket()),
-            ));
+            let signaller =
+                Signaller::List(self.list, ticket.unwrap_or_else(|| lane.next_ticket()));
+            match &self.alias {
+                Some(alias) => event.signalled_through(alias, signaller),
+                None => event.signalled(signaller),
+            }
         }
     }
 
@@ -374,9 +410,20 @@ impl Append {
             }
         };
         if operation.is_some() || event.is_some() {
-            let signal = event.map(|event| RecordedUse::new(event.clone(), role));
+            let signal = self.alias.as_ref().or(event).map(|it| RecordedUse::new(it.clone(), role));
             let Self { save, command_id, .. } = *self;
-            recording.add(Step { operation, own: self.own(), signal, save, command_id });
+            recording.add(Step {
+                operation,
+                own: self.own(),
+                signal,
+                alias: None,
+                save,
+                command_id,
+            });
+        }
+        if let (Some(event), alias @ Some(_)) = (event, self.alias.clone()) {
+            let signal = Some(RecordedUse::new(event.clone(), Role::Signalled));
+            recording.add(Step { signal, alias, ..Step::default() });
         }
     }
 }

@@ -192,12 +192,13 @@ pub(super) fn of_list(
     None
 }
 
-/// As [`of_list`]. `first` is a list of the kind that the graph runs on.
+/// As [`of_list`]. `first` is a list of the kind that the graph runs on. See
+/// [`GraphCopy::has_query`].
 pub(super) fn of_graph(
     gpu: &Gpu,
     source: &GraphSource,
     first: &ListInfo,
-    moment: Moment,
+    (moment, has_query): (Moment, bool),
     copier: Copier,
 ) -> Option<Arc<GraphCopy>> {
     first.device.extensions.can_visit_graphs().then_some(())?;
@@ -206,6 +207,7 @@ pub(super) fn of_graph(
     let is_certain =
         builder.in_doubt.is_empty() || matches!(moment, Moment::OnRequest { is_sycl: true });
     let mut copy = GraphCopy::default();
+    copy.has_query = has_query;
     copy.stand_ins = builder.stand_ins.into_values().collect();
     copy.stand_ins.sort_unstable();
     for (_, list, recording) in builder.targets {

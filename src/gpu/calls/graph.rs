@@ -32,8 +32,8 @@ pub fn instantiated(gpu: &Gpu, graph: GraphHandle, executable: ExecutableHandle,
     let inputs = copy::survey(gpu, &source, copier);
     let _alone = gpu.copies.exclusive.lock();
     let first = source.first.as_ref().filter(|_| gpu.devices.is_timing());
-    let copy =
-        first.and_then(|first| copy::of_graph(gpu, &source, first, Moment::Instantiation, copier));
+    let moment = (Moment::Instantiation, true);
+    let copy = first.and_then(|first| copy::of_graph(gpu, &source, first, moment, copier));
     let (copies, source) = (copy.into_iter().collect(), Arc::downgrade(&source));
     gpu.copies.graphs.insert(executable, GraphCopies { copies, source, inputs, failures: 0 });
 }
@@ -87,7 +87,9 @@ impl Replaying {
                 return None;
             }
         };
-        let copy = copy_for(gpu, executable, &lane, views, copier);
+        let signal = command.signal.map(|event| gpu.events.learn(event, lane.info.device));
+        let is_measured = signal.is_some_and(|event| event.kind.has_times);
+        let copy = copy_for(gpu, executable, &lane, (views, is_measured), copier);
         copy.iter().for_each(|copy| copy.before_replay());
         let is_wanted =
             copy.as_ref().map_or(Views::KERNEL.meets(views), |copy| copy.is_wanted(views));
@@ -101,6 +103,7 @@ impl Replaying {
             // The program's event must come after our commands, so it has to be ours to relay.
             (is_enough || signal.is_some()).then_some(()).ok_or(loss::UNSUPPORTED_OPERATION)?;
             copy.has_room()?;
+            suits(&copy, is_measured).then_some(()).ok_or(loss::UNSUPPORTED_OPERATION)?;
             let done = take_event(gpu, &lane).map_err(|shortage| match shortage {
                 Shortage::Lost(reason) => reason,
                 Shortage::NotWanted => loss::BUILT_BEFORE_TRACING,
@@ -180,17 +183,22 @@ impl Replaying {
     }
 }
 
-/// A copy with room for one more replay if there can be one, or else any.
+/// A replay `is_measured` if the program's event gets its times, which must not include our query.
+fn suits(copy: &GraphCopy, is_measured: bool) -> bool {
+    !(is_measured && copy.has_query)
+}
+
+/// A copy that suits one more replay and has room for it, if there can be one, or else any.
 fn copy_for(
     gpu: &Gpu,
     executable: ExecutableHandle,
     lane: &Lane,
-    views: Views,
+    (views, is_measured): (Views, bool),
     copier: Copier,
 ) -> Option<Arc<GraphCopy>> {
     let mut known = gpu.copies.graphs.get(executable).unwrap_or_default();
-    let with_room =
-        |known: &GraphCopies| known.copies.iter().find(|it| it.has_room().is_ok()).cloned();
+    let is_free = |copy: &&Arc<GraphCopy>| suits(copy, is_measured) && copy.has_room().is_ok();
+    let with_room = |known: &GraphCopies| known.copies.iter().find(is_free).cloned();
     let any = known.copies.first().cloned();
     if !Views::DEVICE.meets(views) || any.as_ref().is_some_and(|it| !it.is_wanted(views)) {
         return any;
@@ -202,11 +210,15 @@ fn copy_for(
     if free.is_some() || known.failures >= MOST_FAILURES || known.copies.len() >= MOST_COPIES {
         return free.or(any);
     }
+    let inputs = known.inputs.clone().filter(|_| known.source.strong_count() > 0);
+    if inputs.is_none() && !SETTINGS.copy_old_work {
+        return any;
+    }
     // It takes the dynamic linker's lock, so it comes before ours.
     let is_sycl =
         SETTINGS.copy_old_work && os::loaded_library("libur_loader.so.0".as_ref()).is_some();
     let _alone = gpu.copies.exclusive.lock();
-    let inputs = known.inputs.clone().filter(|inputs| inputs.exist());
+    let inputs = inputs.filter(|inputs| inputs.exist());
     let (source, moment) = match (known.source.upgrade(), &inputs) {
         _ if !gpu.devices.is_timing() => return any,
         _ if SETTINGS.copy_old_work && any.is_none() => {
@@ -216,7 +228,7 @@ fn copy_for(
         _ => return any,
     };
     let first = source.first.as_ref().unwrap_or(&lane.info);
-    let copy = copy::of_graph(gpu, &source, first, moment, copier);
+    let copy = copy::of_graph(gpu, &source, first, (moment, !is_measured), copier);
     known.failures += u32::from(copy.is_none());
     known.copies.extend(copy.clone());
     gpu.copies.graphs.insert(executable, known);

@@ -52,7 +52,7 @@ pub enum Shortage {
 /// back to the pool with the lease.
 pub struct Lease {
     pub event: EventHandle,
-    pool: Arc<EventPool>,
+    pub pool: Arc<EventPool>,
 }
 
 impl Lease {

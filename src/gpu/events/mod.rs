@@ -29,8 +29,11 @@ pub struct Events {
     events: HandleMap<EventHandle, Arc<ProgramEvent>>,
     pools: HandleMap<PoolHandle, Pool>,
     /// Our events that the queries appended to each list read.
-    queried: HandleMap<ListHandle, Arc<Mutex<Vec<Arc<Lease>>>>>,
+    queried: HandleMap<ListHandle, Arc<Mutex<Vec<Queried>>>>,
 }
+
+/// Keeps one of our events for a query, and keeps it an alias if it is one.
+type Queried = (Arc<Lease>, Option<Arc<ProgramEvent>>);
 
 #[derive(Clone)]
 struct Pool {
@@ -163,7 +166,8 @@ impl Events {
             // The driver waits for the counter-based events that it is asked about.
             query.waits.extend(event.kind.counter.map(|_| event.handle));
             *place = lease.event;
-            self.queried.get_or_insert(list, Arc::default).lock().push(lease);
+            let alias = is_recorded.then(|| event.alias_for(&lease)).flatten();
+            self.queried.get_or_insert(list, Arc::default).lock().push((lease, alias));
         }
         (query.events != events).then_some(query)
     }

@@ -6,8 +6,8 @@ use super::substitute::{Substitutes, Swap};
 use crate::driver::{CounterValue, Driver, EventHandle, ListHandle, QueueHandle, Ticks};
 use crate::gpu::device::{Device, EventPool, Lease, ListInfo};
 use parking_lot::Mutex;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 /// Where to collect once the event is known to be signalled.
@@ -37,6 +37,8 @@ pub struct ProgramEvent {
     /// How many commands of regular lists signal or reset it, and how many of them borrow it.
     pub(super) recorded_uses: AtomicUsize,
     pub(super) recorded_loans: AtomicUsize,
+    /// Set if it is no event of the program's, but an [alias](Self::alias).
+    lease: Option<Arc<Lease>>,
     state: Mutex<State>,
 }
 
@@ -45,6 +47,7 @@ struct State {
     signaller: Signaller,
     loans: Loans,
     substitutes: Substitutes,
+    alias: Weak<ProgramEvent>,
     /// The program has asked for the times that a graph gave it.
     is_read_after_replay: bool,
     is_gone: bool,
@@ -73,12 +76,21 @@ impl ProgramEvent {
         (kind, pool_is_gone): (EventKind, Option<Arc<AtomicBool>>),
         is_new: bool,
     ) -> Arc<Self> {
+        Arc::new(Self::of_kind(driver, handle, (kind, pool_is_gone), is_new))
+    }
+
+    fn of_kind(
+        driver: &'static Driver,
+        handle: EventHandle,
+        (kind, pool_is_gone): (EventKind, Option<Arc<AtomicBool>>),
+        is_new: bool,
+    ) -> Self {
         let (signaller, loans) = match is_new {
             true => (Signaller::Other, Loans::of_new_event()),
             false => Default::default(),
         };
         let (recorded_uses, recorded_loans) = Default::default();
-        Arc::new(Self {
+        Self {
             handle,
             kind,
             driver,
@@ -86,8 +98,41 @@ impl ProgramEvent {
             must_stay: (kind.is_shared && kind.has_times).into(),
             recorded_uses,
             recorded_loans,
+            lease: None,
             state: Mutex::new(State { signaller, loans, ..State::default() }),
-        })
+        }
+    }
+
+    /// The substitute that a query in a regular list reads. That list can run again at any time, so
+    /// while it exists each new operation signals the alias, and borrows it as a program's event.
+    #[inline]
+    pub fn alias(&self) -> Option<Arc<Self>> {
+        self.must_stay.load(Relaxed).then(|| self.state.lock().alias.upgrade())?
+    }
+
+    /// Makes the leased substitute its alias, for as long as the result lives.
+    pub(super) fn alias_for(&self, lease: &Arc<Lease>) -> Option<Arc<Self>> {
+        self.must_stay.load(Relaxed).then_some(())?;
+        let state = &mut *self.state.lock();
+        let known = state.alias.upgrade().filter(|alias| alias.handle == lease.event);
+        Some(known.unwrap_or_else(|| {
+            // A regular list that owns the substitute resets and signals it without regard to loans.
+            let is_readable = !self.is_in_recording();
+            let kind = EventKind { has_times: true, is_readable, ..EventKind::default() };
+            let mut alias = Self::of_kind(self.driver, lease.event, (kind, None), false);
+            alias.lease = Some(lease.clone());
+            alias.state.get_mut().loans.note_signal();
+            let alias = Arc::new(alias);
+            state.alias = Arc::downgrade(&alias);
+            alias
+        }))
+    }
+
+    /// The same as [`Self::signalled`], for an operation that signals its alias.
+    pub fn signalled_through(&self, alias: &Self, signaller: Signaller) {
+        let state = &mut *self.state.lock();
+        state.signaller = signaller;
+        alias.lease.iter().for_each(|lease| state.substitutes.restore(lease));
     }
 
     /// Whether an operation on this list may signal our event, and the next command this one.
@@ -286,6 +331,7 @@ impl ProgramEvent {
         let state = &mut *self.state.lock();
         let has_times = self.kind.has_times && !self.is_gone(state.is_gone);
         state.substitutes.park(has_times, |pool| self.identity(pool))
+            && state.alias.strong_count() == 0
     }
 
     /// Forgets what a command that passes unseen may change.
@@ -308,7 +354,9 @@ impl ProgramEvent {
     }
 
     fn is_gone(&self, is_destroyed: bool) -> bool {
-        is_destroyed || self.pool_is_gone.as_ref().is_some_and(|gone| gone.load(Relaxed))
+        is_destroyed
+            || self.pool_is_gone.as_ref().is_some_and(|gone| gone.load(Relaxed))
+            || self.lease.as_ref().is_some_and(|lease| lease.pool.is_closed())
     }
 
     fn is_signalled(&self) -> bool {

@@ -67,6 +67,16 @@ impl Substitutes {
         matches!(former.holder, Holder::ProgramEvent).then_some(former.event)
     }
 
+    /// Makes a leased event the current one again.
+    pub fn restore(&mut self, lease: &Arc<Lease>) {
+        if self.current.as_ref().is_none_or(|current| current.event != lease.event) {
+            self.release();
+        }
+        let (event, holder) = (lease.event, Holder::Lease(lease.clone()));
+        self.current = Some(Substitute { event, holder, may_print: true, identity: None });
+        (self.pool, self.recorded) = (Some(lease.pool.clone()), None);
+    }
+
     #[inline]
     pub fn release(&mut self) {
         if let Some(Substitute { event, holder: Holder::ProgramEvent, .. }) = self.current.take() {

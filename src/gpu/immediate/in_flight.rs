@@ -95,6 +95,14 @@ impl InFlight {
         own + self.executions.iter().map(|(_, it)| it.unfinished()).sum::<usize>()
     }
 
+    /// Counts as lost an operation that signals this event of ours, which another is about to signal.
+    pub fn give_up_times_in(&mut self, own: EventHandle) {
+        let pending = self.slots.iter_mut().flat_map(|slot| &mut slot.pending);
+        for it in pending.filter(|it| matches!(it.source, Source::Own(event) if event == own)) {
+            std::mem::take(&mut it.submitted.audience).lose(loss::OVERWRITTEN);
+        }
+    }
+
     pub fn has_work_from(&self, time: u64) -> bool {
         let is_old = |slot: &Slot| slot.pending.as_ref().is_none_or(|it| it.submitted.time <= time);
         self.slots.front().is_some_and(is_old) || !self.executions.is_empty()

@@ -182,6 +182,12 @@ impl Lane {
         }
     }
 
+    /// See [`InFlight::give_up_times_in`]. An operation that has finished is reported first.
+    pub fn give_up_times_in(&self, own: EventHandle) {
+        self.collect(Depth::All);
+        self.state.lock().in_flight.give_up_times_in(own);
+    }
+
     /// Keeps one batch, or many lanes would keep taking events from each other.
     pub fn return_surplus(&self) {
         let spare = &mut self.state.lock().spare;

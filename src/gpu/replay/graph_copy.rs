@@ -2,6 +2,7 @@
 //!
 //! The copy's last command writes all its times to one buffer. After each replay the program's list
 //! copies that buffer to a slot of the replay's own, so that replays can follow each other at once.
+//! Where the program times the replay itself, that command is not in the copy but follows it.
 //! A copy engine cannot write times: there the host reads the events, and each copy has one replay.
 
 use super::step::Step;
@@ -45,6 +46,8 @@ pub struct GraphCopy {
     /// Some step touches an event that the program can see.
     shows_events: bool,
     times: Option<TickBuffer>,
+    /// Its last command writes the times.
+    pub has_query: bool,
     slots: Mutex<Slots>,
 }
 
@@ -76,9 +79,14 @@ impl GraphCopy {
             return is_whole.then(|| Arc::new(self));
         };
         let driver = info.driver();
+        // No second copy can take the place of one that must run.
+        self.has_query &= info.runs_kernels() && !self.events.is_empty() && !self.must_run();
         let mut append_query = || {
             let times =
                 self.times.insert(driver.allocate_ticks(info.facts.context, self.events.len())?);
+            if !self.has_query {
+                return Ok(());
+            }
             if !info.is_in_order() {
                 driver.append_barrier(list, None, &[])?;
             }
@@ -129,13 +137,15 @@ impl GraphCopy {
     }
 
     /// Whether it has to run in place of its original even when nothing is timed. A counter-based
-    /// event takes its times from the graph that was last instantiated with it.
+    /// event takes its times from the graph that was last instantiated with it, and only the copy
+    /// signals an alias.
     pub fn must_run(&self) -> bool {
         let mut signals = self.signals().flat_map(|(_, step)| &step.signal);
-        signals.any(|RecordedUse { event, role }| match role {
-            Role::InDoubt => event.is_read_after_replay(),
-            _ => event.kind.counter.is_some() && event.kind.has_times,
-        })
+        self.signals().any(|(_, step)| step.alias.is_some())
+            || signals.any(|RecordedUse { event, role }| match role {
+                Role::InDoubt => event.is_read_after_replay(),
+                _ => event.kind.counter.is_some() && event.kind.has_times,
+            })
     }
 
     pub fn executable(&self) -> Option<ExecutableHandle> {
@@ -173,6 +183,11 @@ impl GraphCopy {
         }
         slots.in_use += 1;
         Ok(slots.free.pop())
+    }
+
+    /// Appends the command that writes the last replay's times, for a copy that has no such command.
+    pub(super) fn append_query(&self, driver: &Driver, list: ListHandle) -> Result<()> {
+        driver.append_tick_query(list, &self.events, self.times.as_ref().ok_or(DriverError)?)
     }
 
     /// Appends the command that copies the last replay's times to its slot.

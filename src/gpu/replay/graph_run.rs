@@ -85,6 +85,10 @@ impl Replay {
             false => driver.append_barrier(list, None, &[]),
         };
         keep_order()?;
+        if !self.run.copy.has_query {
+            self.run.copy.append_query(driver, list)?;
+            keep_order()?;
+        }
         self.run.copy.append_save(driver, list, slot, self.done)?;
         keep_order()
     }

@@ -125,7 +125,9 @@ impl ListRuns {
         if !state.phase.is_idle() {
             return Err(loss::OVERWRITTEN);
         }
-        let own = steps.iter().filter_map(|step| step.own).filter(|_| is_timed && state.are_used);
+        // A substitute may be an alias, which other lists signal.
+        let is_used = |step: &&Step| is_timed && (state.are_used || step.signal.is_some());
+        let own = steps.iter().filter(is_used).filter_map(|step| step.own);
         let tail = (!matches!(state.phase, Phase::Ready)).then_some(self.tail);
         for event in own.chain(tail) {
             self.info.driver().reset_event(event).map_err(|_| loss::DRIVER_ERROR)?;

@@ -138,7 +138,8 @@ impl Recording {
         if let Some(RecordedUse { event, role }) = &step.signal {
             *state.uses.entry(event.handle).or_default() += 1;
             if *role != Role::Reset {
-                event.set_recorded_substitute(step.own.map(|own| (own, self.info.pool.clone())));
+                let own = step.own.or(step.alias.as_ref().map(|alias| alias.handle));
+                event.set_recorded_substitute(own.map(|own| (own, self.info.pool.clone())));
             }
         }
         state.steps.push(step);

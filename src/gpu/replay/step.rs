@@ -3,7 +3,9 @@
 use crate::driver::EventHandle;
 use crate::filter::Views;
 use crate::gpu::device::EventPool;
-use crate::gpu::events::{Borrow, Loan, RecordedUse, Role, SaveRequest, Signaller, Swap};
+use crate::gpu::events::{
+    Borrow, Loan, ProgramEvent, RecordedUse, Role, SaveRequest, Signaller, Swap,
+};
 use crate::pipeline::event::{Operation, Work};
 use std::sync::Arc;
 
@@ -14,6 +16,8 @@ pub struct Step {
     /// Our event that the operation signals.
     pub own: Option<EventHandle>,
     pub signal: Option<RecordedUse>,
+    /// The alias of that event, if the step before this one signals it.
+    pub alias: Option<Arc<ProgramEvent>>,
     /// The buffer to which the commands before it save the times in the program's event.
     pub save: Option<usize>,
     pub command_id: Option<u64>,
@@ -48,6 +52,9 @@ impl Step {
     /// Call once the driver has accepted a run. `pool` is that of our events, if they are in it.
     pub fn submitted(&self, signaller: Signaller, pool: Option<&Arc<EventPool>>) {
         let Some(RecordedUse { event, role }) = &self.signal else { return };
+        if let Some((alias, _)) = self.alias.as_ref().zip(pool) {
+            return event.signalled_through(alias, signaller);
+        }
         let is_kernel = matches!(self.operation, Some(Operation { work: Work::Kernel { .. }, .. }));
         let swap = self.own.zip(pool).map(|(own, pool)| Swap { event: own, pool, is_kernel });
         let former = match (role, swap) {

@@ -120,6 +120,72 @@ fn on_the_device_behind_the_kernel() {
     });
 }
 
+/// Intel's driver ties such a query to the signal before it where it has made the event
+/// counter-based, so one reset is appended first, which keeps the event ordinary.
+#[test]
+fn by_a_query_list_that_runs_again_for_later_signals() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let Program { gpu, list, kernel, queue, .. } = program;
+        let (result, memory) = (gpu.host_memory(32), gpu.device_memory(4096));
+        let copier = gpu.on_copy_engine().immediate_list();
+        let event = gpu.event(EventKind::Timestamp);
+        gpu.closed_list(|list| list.reset_event(event)).destroy();
+        profiler.start();
+        // On a copy engine, the operation signals an event of the library's on every device.
+        copier.signalling(event).fill(memory, &[1]);
+        copier.wait();
+        profiler.verify(1);
+        let query = gpu.closed_list(|list| list.query_timestamps(result, event));
+        let check = |way: &str, submit: &dyn Fn()| {
+            p.note("through", way);
+            event.reset();
+            let truth = program.run(submit)[0];
+            queue.run(query);
+            assert_same_length(gpu.nanoseconds(written_ticks(&result.read())), truth);
+            program.check(event, truth);
+        };
+        let launch = |list: List| list.signalling(event).launch(kernel);
+        let regular = gpu.closed_list(launch);
+        for round in 0..3 {
+            check("an immediate list", &|| launch(list));
+            check("a regular list", &|| queue.execute(&[regular]));
+            if round == 1 && profiler.is_present {
+                assert_eq!((p.take().kernels().len(), p.lost(loss::ALL)), (4, 0));
+                profiler.stop();
+                std::thread::sleep(Duration::from_millis(300));
+            }
+        }
+    });
+}
+
+#[test]
+fn of_a_graphs_replay() {
+    on(each_device(), |p| {
+        let program = Program::new(p);
+        let Program { gpu, list, kernel, .. } = program;
+        p.device().set_kernel_ns(KERNEL_NS);
+        p.begin();
+        let graph = list.capture(|| (0..2).for_each(|_| list.launch(kernel))).instantiate();
+        for (kind, event) in program.timed_events() {
+            p.note("event", kind);
+            list.replay(graph);
+            list.signalling(event).replay(graph);
+            list.wait();
+            let traced = gpu.nanoseconds(event.ticks());
+            p.verify(4);
+            p.disable_all(view::OPERATIONS);
+            let event = gpu.event(kind);
+            list.signalling(event).replay(graph);
+            list.wait();
+            let untraced = gpu.nanoseconds(event.ticks());
+            println!("{kind:?} traced {traced} untraced {untraced}");
+            assert!(traced.abs_diff(untraced) < 2000, "{traced} ns traced, {untraced} untraced");
+            p.begin();
+        }
+    });
+}
+
 #[test]
 fn several_events_in_one_query_on_the_device() {
     untraced_and_traced(each_device(), |p, profiler| {
