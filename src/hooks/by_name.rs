@@ -6,7 +6,9 @@ use super::route::{self, PRIVATE_NAME, STANDARD_NAME};
 use super::{entry, slots, switch};
 use crate::abi::api_tables::LEVEL_ZERO_APIS;
 use crate::driver::{Driver, DriverHandle, api_of};
-use crate::os;
+use crate::filter::Views;
+use crate::gpu::signal;
+use crate::{driver, loss, os};
 use level_zero_sys::*;
 use std::ffi::{CStr, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::*};
@@ -105,7 +107,37 @@ macro_rules! reordered {
     }};
 }
 
-/// The names that Intel's driver has for standard calls.
+/// A launch whose list decides on the device whether it runs, and how often. It is only counted.
+fn variable_launch() -> Wrapper {
+    type Events = *mut ze_event_handle_t;
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    unsafe extern "C-unwind" fn wrapper(
+        mut list: ze_command_list_handle_t,
+        kernel: ze_kernel_handle_t,
+        group_count: *mut c_void,
+        signal: ze_event_handle_t,
+        wait_count: u32,
+        waits: Events,
+    ) -> ze_result_t {
+        // SAFETY: `NEXT` is the function that this stands for, and `list` outlives its use.
+        let (result, list) = unsafe {
+            let next: unsafe extern "C-unwind" fn(_, _, _, _, _, _) -> ze_result_t =
+                std::mem::transmute(NEXT.load(Acquire));
+            let result = next(list, kernel, group_count, signal, wait_count, waits);
+            (result, Argument::at(&raw mut list).handle())
+        };
+        if let (ZE_RESULT_SUCCESS, Some(gpu), Some(list)) = (result, switch::work_listener(), list)
+        {
+            loss::guarded(|| {
+                driver::muted(|| signal::appended_untimeable(gpu, list, Views::KERNEL))
+            });
+        }
+        result
+    }
+    (&NEXT, wrapper as *const () as usize)
+}
+
+/// The names that Intel's driver has for standard calls, and for its one launch that has none.
 fn private() -> Vec<(&'static CStr, Wrapper)> {
     type Next = *const c_void;
     vec![
@@ -150,6 +182,7 @@ fn private() -> Vec<(&'static CStr, Wrapper)> {
                 hSignalEvent: ze_event_handle_t
             )),
         ),
+        (c"zexCommandListAppendVariableLaunchKernel", variable_launch()),
         (c"zexCounterBasedEventCreate2", like::<zeEventCounterBasedCreate>()),
         (c"zexCounterBasedEventOpenIpcHandle", like::<zeEventCounterBasedOpenIpcHandle>()),
         (c"zexCounterBasedEventCloseIpcHandle", like::<zeEventCounterBasedCloseIpcHandle>()),

@@ -30,6 +30,11 @@ pub(super) fn listener() -> Option<&'static Gpu> {
     gpu().filter(|_| LISTENING.load(Acquire))
 }
 
+/// The same, if the hooks see GPU work.
+pub(super) fn work_listener() -> Option<&'static Gpu> {
+    listener().filter(|_| route::hook(arguments::zeCommandListClose::API).is_some())
+}
+
 /// Makes the hooks do nothing, without a lock or a call.
 pub fn disable_hooks() {
     LISTENING.store(false, Release);

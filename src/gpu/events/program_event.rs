@@ -121,7 +121,9 @@ impl ProgramEvent {
             let kind = EventKind { has_times: true, is_readable, ..EventKind::default() };
             let mut alias = Self::of_kind(self.driver, lease.event, (kind, None), false);
             alias.lease = Some(lease.clone());
-            alias.state.get_mut().loans.note_signal();
+            if !alias.is_signalled() {
+                alias.state.get_mut().loans.note_signal();
+            }
             let alias = Arc::new(alias);
             state.alias = Arc::downgrade(&alias);
             alias

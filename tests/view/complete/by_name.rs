@@ -131,3 +131,31 @@ fn the_drivers_own_copy_and_fill_give_records() {
         p.verify(2);
     });
 }
+
+#[cfg(feature = "all-suites")]
+#[test]
+fn the_drivers_own_launch_is_counted_for_each_execution() {
+    crate::devices::on(crate::devices::each_emulated_gpu(), |p| {
+        p.begin();
+        let gpu = Gpu::open();
+        let (list, queue, kernel) = (gpu.mutable_list(), gpu.queue(), gpu.kernel("Square"));
+        let (handle, unnamed, group_count) = (list.raw().addr(), [0usize; 3], [1u32; 3]);
+        let get_variable = by_name(gpu, c"zexCommandListGetVariable");
+        let variable =
+            made(|out| get_variable(&[handle, unnamed.as_ptr().expose_provenance(), out]));
+        by_name(gpu, c"zexCommandListAppendVariableLaunchKernel")(&[
+            handle,
+            kernel.raw().addr(),
+            variable,
+        ]);
+        by_name(gpu, c"zexVariableSetValue")(&[
+            variable,
+            0,
+            12,
+            group_count.as_ptr().expose_provenance(),
+        ]);
+        list.close();
+        (0..2).for_each(|_| queue.run(list));
+        p.verify_or_lost(2, loss::UNSUPPORTED_OPERATION);
+    });
+}

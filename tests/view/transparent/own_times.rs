@@ -151,7 +151,7 @@ fn by_a_query_list_that_runs_again_for_later_signals() {
             check("an immediate list", &|| launch(list));
             check("a regular list", &|| queue.execute(&[regular]));
             if round == 1 && profiler.is_present {
-                assert_eq!((p.take().kernels().len(), p.lost(loss::ALL)), (4, 0));
+                assert_eq!((p.take().names().len(), p.new_losses()), (4, vec![]));
                 profiler.stop();
                 std::thread::sleep(Duration::from_millis(300));
             }
@@ -159,29 +159,31 @@ fn by_a_query_list_that_runs_again_for_later_signals() {
     });
 }
 
+#[cfg(feature = "all-suites")]
 #[test]
-fn of_a_graphs_replay() {
-    on(each_device(), |p| {
-        let program = Program::new(p);
-        let Program { gpu, list, kernel, .. } = program;
-        p.device().set_kernel_ns(KERNEL_NS);
+fn of_a_graphs_replay_end_before_the_librarys_query() {
+    use emulated_gpu_control::OperationKind::{Kernel, TimestampQuery};
+    on(each_emulated_gpu(), |p| {
+        let Program { gpu, list, kernel, .. } = Program::new(p);
         p.begin();
         let graph = list.capture(|| (0..2).for_each(|_| list.launch(kernel))).instantiate();
-        for (kind, event) in program.timed_events() {
-            p.note("event", kind);
+        for kind in [EventKind::Timestamp, EventKind::CounterTimestamp] {
+            // How much longer the event's time is than that from the first kernel to the query.
+            let excess = |_| {
+                let event = gpu.event(kind);
+                list.signalling(event).replay(graph);
+                list.wait();
+                let ran = p.emulator().take_ground_truth();
+                let start = |kind| ran.iter().find(|it| it.kind == kind).unwrap().start_ns as i64;
+                gpu.nanoseconds(event.ticks()) as i64 - (start(TimestampQuery) - start(Kernel))
+            };
+            let least = (0..20).map(excess).min().unwrap();
+            assert!(least < 3000, "the query's 3 µs lie within {least} ns");
+            assert_eq!((p.take().names().len(), p.new_losses()), (40, vec![]));
             list.replay(graph);
-            list.signalling(event).replay(graph);
+            list.signalling(gpu.event(kind)).replay(graph);
             list.wait();
-            let traced = gpu.nanoseconds(event.ticks());
             p.verify(4);
-            p.disable_all(view::OPERATIONS);
-            let event = gpu.event(kind);
-            list.signalling(event).replay(graph);
-            list.wait();
-            let untraced = gpu.nanoseconds(event.ticks());
-            println!("{kind:?} traced {traced} untraced {untraced}");
-            assert!(traced.abs_diff(untraced) < 2000, "{traced} ns traced, {untraced} untraced");
-            p.begin();
         }
     });
 }
