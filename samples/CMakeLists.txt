@@ -18,7 +18,6 @@ function(add_sample name extension)
   target_compile_options(${name} PRIVATE ${ARG_FLAGS})
   target_link_options(${name} PRIVATE ${ARG_FLAGS})
   target_link_libraries(${name} PRIVATE Threads::Threads ${ARG_LIBRARIES})
-  # Last, so that it is initialised first: oneCCL looks for its tracer as it is loaded.
   if(NOT ARG_UNPROFILED)
     target_link_libraries(${name} PRIVATE Pti::pti_view)
   endif()

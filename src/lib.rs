@@ -38,12 +38,13 @@ use pti_os as os;
 
 os::on_load!(on_load);
 
-/// Names the library in the environment, and notes the loading thread. It starts nothing.
+/// Notes the loading thread, and makes the library known to the runtimes. It starts nothing.
 extern "C" fn on_load() {
     let _ = std::panic::catch_unwind(|| {
         os::keep_background_threads();
         if let Some(path) = os::own_path() {
             os::set_variables(&environment::changes(&path, std::env::var_os));
         }
+        itt::connect_loaded_oneccl();
     });
 }

@@ -8,14 +8,15 @@ pub use crate::abi::ptix_loss_reason::{
     PTIX_LOSS_BACKLOG as BACKLOG, PTIX_LOSS_BUILT_BEFORE_TRACING as BUILT_BEFORE_TRACING,
     PTIX_LOSS_DRIVER_ERROR as DRIVER_ERROR, PTIX_LOSS_INTERNAL_ERROR as INTERNAL_ERROR,
     PTIX_LOSS_LIST_SEEN_IN_PART as LIST_SEEN_IN_PART, PTIX_LOSS_NEVER_FINISHED as NEVER_FINISHED,
-    PTIX_LOSS_NO_BUFFER as NO_BUFFER, PTIX_LOSS_OVERWRITTEN as OVERWRITTEN,
+    PTIX_LOSS_NO_BUFFER as NO_BUFFER, PTIX_LOSS_ONECCL_NOT_CONNECTED as ONECCL_NOT_CONNECTED,
+    PTIX_LOSS_ONECCL_RAN_FIRST as ONECCL_RAN_FIRST, PTIX_LOSS_OVERWRITTEN as OVERWRITTEN,
     PTIX_LOSS_TOO_MANY_IN_FLIGHT as TOO_MANY_IN_FLIGHT,
     PTIX_LOSS_UNSUPPORTED_OPERATION as UNSUPPORTED_OPERATION,
 };
 
 pub type Reason = ptix_loss_reason;
 
-const REASONS: usize = LIST_SEEN_IN_PART as usize + 1;
+const REASONS: usize = ONECCL_NOT_CONNECTED as usize + 1;
 static COUNTS: [AtomicU64; REASONS] = [const { AtomicU64::new(0) }; REASONS];
 
 #[cold]
@@ -49,9 +50,7 @@ pub fn guarded(work: impl FnOnce()) {
 
 pub fn total(reason: Reason) -> u64 {
     match reason {
-        Reason::PTIX_LOSS_ALL => {
-            reasons().filter(|reason| *reason != LIST_SEEN_IN_PART).map(total).sum()
-        }
+        Reason::PTIX_LOSS_ALL => reasons().filter(|reason| reason.is_certain()).map(total).sum(),
         one => COUNTS[one as usize].load(Relaxed),
     }
 }
@@ -84,6 +83,14 @@ pub fn explain(reason: Reason) -> &'static CStr {
         LIST_SEEN_IN_PART => {
             c"A command list that was open when tracing began ran, and anything appended to it before \
               then has no record: enable the view before creating it, or set PTI_COLLECTION_MODE=0."
+        }
+        ONECCL_RAN_FIRST => {
+            c"oneCCL ran a collective before this library was loaded, and no longer reports its name or size: \
+              load the library earlier, or start the program with INTEL_LIBITTNOTIFY64 set to the library's path."
+        }
+        ONECCL_NOT_CONNECTED => {
+            c"A loaded oneCCL reports to another tool, or was initialised first and has no symbol table, so any \
+              collectives have no record: start the program with INTEL_LIBITTNOTIFY64 set to this library's path."
         }
         INTERNAL_ERROR => c"An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.",
     }

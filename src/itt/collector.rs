@@ -16,7 +16,7 @@ use std::mem::offset_of;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst, fence};
 use std::{iter, ptr};
 
-const ONECCL: &CStr = c"oneCCL::API";
+pub(super) const ONECCL: &CStr = c"oneCCL::API";
 /// Marks oneCCL's domain, in a field that ITT leaves to the collector.
 const FOLLOWED: c_int = 0x707469;
 /// `__itt_metadata_u64`.
@@ -25,12 +25,18 @@ const UNSIGNED_64: c_int = 1;
 /// The start of `__itt_global`.
 #[repr(C)]
 pub struct Client {
-    _magic_versions_and_state: [c_long; 7],
-    _mutex: crate::os::NativeMutex,
-    _library_error_handler_and_path: [*const c_void; 3],
+    _magic_and_versions: [c_long; 4],
+    pub(super) is_initialised: c_long,
+    _mutex_state: [c_long; 2],
+    pub(super) mutex: crate::os::NativeMutex,
+    /// The library that the client has opened as its collector.
+    pub(super) collector: *const c_void,
+    _error_handler_and_path: [*const c_void; 2],
     functions: *const Function,
     _next_and_threads: [*const c_void; 2],
-    domains: *mut Domain,
+    pub(super) domains: *mut Domain,
+    _strings: *const c_void,
+    pub(super) state: c_int,
 }
 
 /// `__itt_api_info`. One with no name ends the list.
@@ -45,14 +51,14 @@ struct Function {
 
 /// `__itt_domain`.
 #[repr(C)]
-struct Domain {
+pub(super) struct Domain {
     /// While this is 0, the client's macros skip their calls.
     flags: AtomicI32,
-    name: *const c_char,
+    pub(super) name: *const c_char,
     _wide_name: *const c_void,
     mark: c_int,
     _reserved: *const c_void,
-    next: *mut Domain,
+    pub(super) next: *mut Domain,
 }
 
 /// `__itt_string_handle`.
@@ -120,15 +126,25 @@ impl Followed {
     }
 }
 
+fn followed_copies() -> impl Iterator<Item = &'static Followed> {
+    iter::successors(FOLLOWED_COPIES.get(), |copy| copy.next.get())
+}
+
+/// Whether the client at that address reports oneCCL's tasks to us.
+pub(super) fn is_followed(client: usize, memory: &MemoryReader) -> bool {
+    followed_copies().any(|copy| copy.client == client && copy.is_there(memory))
+}
+
 /// Switches oneCCL's domains on or off, as the view is.
 pub(super) fn switch_domains() {
     fence(SeqCst);
-    let Some(first) = FOLLOWED_COPIES.get() else { return };
+    if FOLLOWED_COPIES.get().is_none() {
+        return;
+    }
     let Some(memory) = MemoryReader::new() else {
         return log::warn!("no file descriptor is free, so oneCCL's tracing was not switched");
     };
-    let copies = iter::successors(Some(first), |copy| copy.next.get());
-    for copy in copies.filter(|copy| copy.is_there(&memory)) {
+    for copy in followed_copies().filter(|copy| copy.is_there(&memory)) {
         // SAFETY: its client has just been seen to hold it.
         follow_view_in(unsafe { &(*ptr::with_exposed_provenance::<Domain>(copy.domain)).flags });
     }
@@ -146,16 +162,28 @@ fn follow_view_in(flags: &AtomicI32) {
     }
 }
 
-/// Any other library's client is left as if there were no collector, which costs it nothing.
+/// Finds oneCCL's domain among those of a client.
+///
+/// # Safety
+/// As for [`adopt`].
+pub(super) unsafe fn oneccl_domain(client: *const Client) -> Option<*mut Domain> {
+    let present = |domain: *mut Domain| (!domain.is_null()).then_some(domain);
+    // SAFETY: the list is the client's own, and it changes it only under its lock.
+    unsafe {
+        let mut domains = iter::successors(present((*client).domains), |at| present((**at).next));
+        domains.find(|domain| text((**domain).name) == Some(ONECCL))
+    }
+}
+
+/// Fills a client's table with our functions, if it is oneCCL's. Any other library's client is left
+/// as if there were no collector, which costs it nothing.
 ///
 /// # Safety
 /// `client` must be an `__itt_global` whose lock the caller holds.
 pub unsafe fn adopt(client: *const Client) {
     // SAFETY: the lists are the client's own, and it changes them only under its lock.
     unsafe {
-        let present = |domain: *mut Domain| (!domain.is_null()).then_some(domain);
-        let mut domains = iter::successors(present((*client).domains), |at| present((**at).next));
-        let oneccl = domains.find(|domain| text((**domain).name) == Some(ONECCL));
+        let oneccl = oneccl_domain(client);
         if let Some(domain) = oneccl {
             (*domain).mark = FOLLOWED;
             Followed::add(client.addr(), domain.expose_provenance());
@@ -233,10 +261,8 @@ unsafe extern "C" fn metadata_add(
     if_followed(domain, || {
         // SAFETY: the key is a handle, and `values` holds `count` values of that kind.
         unsafe {
-            if let (Some(key), UNSIGNED_64, 1, false) =
-                (text_of(key), kind, count, values.is_null())
-            {
-                super::describe_task(key, values.read_unaligned());
+            if (kind, count) == (UNSIGNED_64, 1) && !values.is_null() {
+                super::describe_task(text_of(key), values.read_unaligned());
             }
         }
     });

@@ -6,6 +6,7 @@ mod dpnp;
 mod emulated;
 mod itt;
 mod loading;
+mod oneccl;
 mod samples;
 mod sycl;
 mod xpti;

@@ -4,7 +4,6 @@ use crate::counters::Counters;
 use crate::session::Session;
 use crate::{buffers, devices};
 use pti_abi::pti_view_kind::{PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_DEVICE_GPU_MEM_COPY};
-use pti_abi::ptix_loss_reason::PTIX_LOSS_LIST_SEEN_IN_PART;
 use pti_abi::*;
 use pti_trace_request::now;
 
@@ -118,6 +117,6 @@ pub fn record_losses(session: &Session, pti: &Pti) {
             pti.ptixViewGetLostRecords(reason as u32, &mut total);
             text(pti.ptixLossReasonToString(reason as u32))
         };
-        session.recorder().loss(&sentence, total, reason == PTIX_LOSS_LIST_SEEN_IN_PART);
+        session.recorder().loss(&sentence, total, !reason.is_certain());
     }
 }

@@ -6,7 +6,8 @@ c_enum! {
     /// Why records were lost. `ptixLossReasonToString` gives the remedy for each.
     #[repr(C)]
     pub enum ptix_loss_reason {
-        /// The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART`.
+        /// The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART` and
+        /// `PTIX_LOSS_ONECCL_NOT_CONNECTED`.
         PTIX_LOSS_ALL = 0,
         /// The request callback gave no buffer, or one too small for the record.
         PTIX_LOSS_NO_BUFFER = 1,
@@ -30,7 +31,20 @@ c_enum! {
         /// Executions of a regular list that was open when tracing began. What was appended to it
         /// before, if anything, has no records, and no driver call tells whether there was any.
         PTIX_LOSS_LIST_SEEN_IN_PART = 10,
+        /// Collectives whose name or size oneCCL no longer reports, because their thread ran a
+        /// collective before this library was loaded.
+        PTIX_LOSS_ONECCL_RAN_FIRST = 11,
+        /// Times that the communication view was on while a loaded oneCCL could not report to this
+        /// library. Its collectives, if any ran, have no records.
+        PTIX_LOSS_ONECCL_NOT_CONNECTED = 12,
         PTIX_LOSS_FORCE_UINT32 = 0x7fffffff,
+    }
+}
+
+impl ptix_loss_reason {
+    /// Whether a count means that records were lost, and not only that some may have been.
+    pub fn is_certain(self) -> bool {
+        !matches!(self, Self::PTIX_LOSS_LIST_SEEN_IN_PART | Self::PTIX_LOSS_ONECCL_NOT_CONNECTED)
     }
 }
 

@@ -16,8 +16,8 @@ const DT_GNU_HASH: usize = 0x6fff_fef5;
 pub struct Object<'a> {
     /// Empty for the program.
     pub path: &'a CStr,
-    base: usize,
-    segments: &'a [libc::Elf64_Phdr],
+    pub base: usize,
+    pub segments: &'a [libc::Elf64_Phdr],
 }
 
 /// The first answer that `look` gives for an object, in the order of loading. It must load nothing.
@@ -92,11 +92,11 @@ impl Object<'_> {
         }
     }
 
-    fn segments(&self, kind: u32) -> impl Iterator<Item = &libc::Elf64_Phdr> {
+    pub fn segments(&self, kind: u32) -> impl Iterator<Item = &libc::Elf64_Phdr> {
         self.segments.iter().filter(move |segment| segment.p_type == kind)
     }
 
-    fn range(&self, segment: &libc::Elf64_Phdr) -> Range<usize> {
+    pub fn range(&self, segment: &libc::Elf64_Phdr) -> Range<usize> {
         let start = self.base.wrapping_add(segment.p_vaddr as usize);
         start..start + segment.p_memsz as usize
     }

@@ -13,6 +13,7 @@ mod memory;
 mod per_thread;
 mod process;
 mod processor;
+mod symbols;
 mod threads;
 mod watched;
 
@@ -25,4 +26,5 @@ pub use memory::{MemoryReader, replace_word};
 pub use per_thread::{PerThread, ThreadKey};
 pub use process::*;
 pub use processor::prefetch;
-pub use threads::{NativeMutex, prepare_to_wait, thread_id};
+pub use symbols::{MappedLibrary, for_each_library_named};
+pub use threads::{NativeMutex, prepare_to_wait, thread_id, try_with_mutex};

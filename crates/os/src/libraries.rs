@@ -26,13 +26,7 @@ pub fn loaded_library(name: &OsStr) -> Option<libloading::Library> {
 /// Opens the libraries in the process whose file names start with `prefix`.
 pub fn loaded_libraries_named(prefix: &str) -> Vec<libloading::Library> {
     let mut paths = Vec::new();
-    elf::find(|object| {
-        let path = path_of(object);
-        if path.file_name()?.as_bytes().starts_with(prefix.as_bytes()) {
-            paths.push(path.to_owned());
-        }
-        None::<()>
-    });
+    crate::for_each_library_named(prefix, |library| paths.push(path_of(library.0).to_owned()));
     paths.iter().filter_map(|path| loaded_library(path.as_os_str())).collect()
 }
 
@@ -55,6 +49,6 @@ pub unsafe fn export_of(library: *mut c_void, name: &CStr) -> *mut c_void {
     unsafe { libc::dlsym(library, name.as_ptr()) }
 }
 
-fn path_of<'a>(object: &elf::Object<'a>) -> &'a Path {
+pub(crate) fn path_of<'a>(object: &elf::Object<'a>) -> &'a Path {
     OsStr::from_bytes(object.path.to_bytes()).as_ref()
 }

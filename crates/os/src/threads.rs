@@ -8,6 +8,23 @@ use std::{fs, io, mem, ptr, thread};
 /// The mutex that C libraries embed in their structures.
 pub type NativeMutex = libc::pthread_mutex_t;
 
+/// Runs `work` under another library's mutex, unless that stays locked for about 10 ms.
+///
+/// # Safety
+/// `mutex` must be initialised, and stay so during the call.
+pub unsafe fn try_with_mutex<R>(mutex: *mut NativeMutex, work: impl FnOnce() -> R) -> Option<R> {
+    let mut attempts = 0..10;
+    // SAFETY: the caller's duty.
+    while unsafe { libc::pthread_mutex_trylock(mutex) } != 0 {
+        attempts.next()?;
+        thread::sleep(std::time::Duration::from_millis(1));
+    }
+    let result = work();
+    // SAFETY: this thread has locked it.
+    unsafe { libc::pthread_mutex_unlock(mutex) };
+    Some(result)
+}
+
 /// The system's id of this thread. It costs a system call, so keep the result.
 pub fn thread_id() -> u32 {
     // SAFETY: takes no arguments. glibc has a wrapper only from 2.30.
