@@ -1,18 +1,17 @@
 //! The arrays and structures through which the counter APIs take and give values.
 
 use crate::abi::pti_device_handle_t;
-use crate::driver::{DeviceHandle, GroupHandle, RawHandle};
+use crate::driver::{DeviceHandle, GroupHandle, Unchecked};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
-use level_zero_sys::{ze_device_handle_t, zet_metric_group_handle_t};
 use std::ffi::c_void;
 
-pub fn device(raw: pti_device_handle_t) -> Result<DeviceHandle> {
-    (raw as ze_device_handle_t).handle().ok_or(BadArgument("the device is null"))
+pub fn device(raw: pti_device_handle_t) -> Result<Unchecked<DeviceHandle>> {
+    Unchecked::new(raw).ok_or(BadArgument("the device is null"))
 }
 
-pub fn group(raw: *mut c_void) -> Result<GroupHandle> {
-    (raw as zet_metric_group_handle_t).handle().ok_or(BadArgument("the metric group is null"))
+pub fn group(raw: *mut c_void) -> Result<Unchecked<GroupHandle>> {
+    Unchecked::new(raw).ok_or(BadArgument("the metric group is null"))
 }
 
 /// # Safety

@@ -149,8 +149,9 @@ pub unsafe extern "C" fn ptixMetricsAppendMarker(
     value: u32,
 ) -> pti_result {
     guard(|| {
-        let list =
-            (list as ze_command_list_handle_t).handle().ok_or(BadArgument("the list is null"))?;
+        // SAFETY: the caller's duty.
+        let list = unsafe { (list as ze_command_list_handle_t).handle() };
+        let list = list.ok_or(BadArgument("the list is null"))?;
         let group = arrays::group(group)?;
         with_metrics(|metrics| {
             let (device, group) = metrics.devices.find_group(group)?;

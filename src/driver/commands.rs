@@ -25,9 +25,9 @@ impl Driver {
                 ..Default::default()
             };
             // SAFETY: the description and the output outlive the call.
-            return created(|out| unsafe {
-                call!(self, zeCommandListCreate(context, device, &description, out))
-            });
+            return unsafe {
+                created(|out| call!(self, zeCommandListCreate(context, device, &description, out)))
+            };
         };
         let description = ze_command_queue_desc_t {
             stype: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
@@ -38,9 +38,11 @@ impl Driver {
             ..Default::default()
         };
         // SAFETY: the description and the output outlive the call.
-        created(|out| unsafe {
-            call!(self, zeCommandListCreateImmediate(context, device, &description, out))
-        })
+        unsafe {
+            created(|out| {
+                call!(self, zeCommandListCreateImmediate(context, device, &description, out))
+            })
+        }
     }
 
     pub fn close_list(&self, list: ListHandle) -> Result<()> {
@@ -58,7 +60,7 @@ impl Driver {
         // SAFETY: see the module.
         unsafe {
             attempt!(self, zeCommandListHostSynchronize(list.raw(), limit.as_nanos() as u64))
-                == ZE_RESULT_SUCCESS
+                .is_ok()
         }
     }
 
@@ -175,22 +177,24 @@ impl Driver {
 
     pub fn end_capture(&self, list: ListHandle) -> Result<GraphHandle> {
         // SAFETY: the output outlives the call.
-        created(|out| unsafe {
-            call!(self, zeCommandListEndGraphCaptureExt(list.raw(), ptr::null(), out))
-        })
+        unsafe {
+            created(|out| {
+                call!(self, zeCommandListEndGraphCaptureExt(list.raw(), ptr::null(), out))
+            })
+        }
     }
 
     pub fn instantiate(&self, graph: GraphHandle) -> Result<ExecutableHandle> {
         // SAFETY: the output outlives the call.
-        created(|out| unsafe { call!(self, zeGraphInstantiateExt(graph.raw(), ptr::null(), out)) })
+        unsafe { created(|out| call!(self, zeGraphInstantiateExt(graph.raw(), ptr::null(), out))) }
     }
 
     /// The specification has a graph outlive its executables, so the result is alive.
     pub fn source_of(&self, executable: ExecutableHandle) -> Result<GraphHandle> {
         // SAFETY: the output outlives the call.
-        created(|out| unsafe {
-            call!(self, zeExecutableGraphGetSourceGraphExt(executable.raw(), out))
-        })
+        unsafe {
+            created(|out| call!(self, zeExecutableGraphGetSourceGraphExt(executable.raw(), out)))
+        }
     }
 
     pub fn destroy_executable(&self, executable: ExecutableHandle) -> Result<()> {

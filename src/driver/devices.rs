@@ -51,7 +51,7 @@ impl Driver {
         // SAFETY: the outputs outlive the calls. Without PCI properties the address stays zero.
         unsafe {
             call!(self, zeDeviceGetProperties(device.raw(), &mut properties))?;
-            attempt!(self, zeDevicePciGetPropertiesExt(device.raw(), &mut pci));
+            let _ = attempt!(self, zeDevicePciGetPropertiesExt(device.raw(), &mut pci));
         }
         let ze_pci_address_ext_t { domain, bus, device: slot, function } = pci.address;
         let mut pci_address = [0; 16];
@@ -74,60 +74,48 @@ impl Driver {
     }
 
     fn compute_groups(&self, device: DeviceHandle) -> Result<Vec<bool>> {
-        #[derive(Clone)]
-        #[repr(transparent)]
-        struct Group(ze_command_queue_group_properties_t);
-        impl Default for Group {
-            fn default() -> Self {
-                let stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
-                Self(ze_command_queue_group_properties_t { stype, ..Default::default() })
-            }
-        }
+        let stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
+        let blank = ze_command_queue_group_properties_t { stype, ..Default::default() };
         // SAFETY: `enumerate` passes a count and room for that many groups.
-        let groups = enumerate::<Group>(|count, out| unsafe {
-            call!(self, zeDeviceGetCommandQueueGroupProperties(device.raw(), count, out.cast()))
+        let groups = enumerate(blank, |count, out| unsafe {
+            call!(self, zeDeviceGetCommandQueueGroupProperties(device.raw(), count, out))
         })?;
-        Ok(groups
-            .iter()
-            .map(|group| group.0.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0)
-            .collect())
+        let computes = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
+        Ok(groups.iter().map(|group| group.flags & computes != 0).collect())
     }
 
     pub fn device_of_only_driver(&self) -> Option<DeviceHandle> {
         let [driver] = self.drivers[..] else { return None };
         // SAFETY: there is room for the one handle that is asked for.
-        output(|out| unsafe { call!(self, zeDeviceGet(driver.raw(), &mut 1, out)) }).ok()?.handle()
+        unsafe { created(|out| call!(self, zeDeviceGet(driver.raw(), &mut 1, out))) }.ok()
+    }
+
+    pub(super) fn devices_of(&self, driver: DriverHandle) -> Result<Vec<DeviceHandle>> {
+        // SAFETY: `enumerate_handles` passes a count and room for that many.
+        unsafe { enumerate_handles(|n, out| call!(self, zeDeviceGet(driver.raw(), n, out))) }
+    }
+
+    pub(super) fn tiles_of(&self, root: DeviceHandle) -> Result<Vec<DeviceHandle>> {
+        // SAFETY: `enumerate_handles` passes a count and room for that many.
+        unsafe {
+            enumerate_handles(|n, out| call!(self, zeDeviceGetSubDevices(root.raw(), n, out)))
+        }
     }
 
     /// The driver that lists the device or its parent; failing that, the first.
     pub(super) fn driver_of(&self, device: DeviceHandle) -> DriverHandle {
-        let owns = |driver: &&DriverHandle| {
-            // SAFETY: `enumerate` passes a count and room for that many handles.
-            let roots = enumerate(|count, out| unsafe {
-                call!(self, zeDeviceGet(driver.raw(), count, out))
-            });
-            roots.into_iter().flatten().any(|root| {
-                let tiles = || {
-                    // SAFETY: as above.
-                    enumerate(|count, out| unsafe {
-                        call!(self, zeDeviceGetSubDevices(root, count, out))
-                    })
-                };
-                root == device.raw() || tiles().is_ok_and(|tiles| tiles.contains(&device.raw()))
-            })
-        };
+        let includes =
+            |root| root == device || self.tiles_of(root).is_ok_and(|tiles| tiles.contains(&device));
+        let owns = |it: &&DriverHandle| self.devices_of(**it).into_iter().flatten().any(includes);
         *self.drivers[1..].iter().find(owns).unwrap_or(&self.drivers[0])
     }
 
     /// The time on [`os::now`]'s clock at which the device's counter showed the second value.
     pub fn read_clocks(&self, device: DeviceHandle) -> Result<(u64, u64)> {
-        let (mut host, mut ticks) = (0, 0);
-        let before = os::now();
         // SAFETY: the outputs outlive the call.
-        unsafe { call!(self, zeDeviceGetGlobalTimestamps(device.raw(), &mut host, &mut ticks)) }?;
-        let after = os::now();
-        // The specification leaves the host clock open, so believe it only if it looks like ours.
-        Ok((if (before..=after).contains(&host) { host } else { before.midpoint(after) }, ticks))
+        clock_pair(|host, ticks| unsafe {
+            call!(self, zeDeviceGetGlobalTimestamps(device.raw(), host, ticks))
+        })
     }
 
     pub fn can_access_peer(&self, from: DeviceHandle, to: DeviceHandle) -> bool {

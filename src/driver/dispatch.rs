@@ -6,10 +6,9 @@
 //! each kind of object. Parts grow with each release, so everything here is found by its value.
 
 use super::*;
-use crate::abi::api_tables::LEVEL_ZERO_APIS;
 use crate::os::MemoryReader;
 use level_zero_sys::*;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CString, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 const WORD: usize = size_of::<usize>();
@@ -40,7 +39,11 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub fn get(&self) -> usize {
+    /// The address of the function that is in the slot now.
+    ///
+    /// # Safety
+    /// The loader must not be torn down.
+    pub unsafe fn get(&self) -> usize {
         self.cell.load(Acquire)
     }
 
@@ -49,7 +52,7 @@ impl Slot {
     /// # Safety
     /// `new` must be a function of this slot's type, and the loader must not be torn down.
     pub unsafe fn replace(&self, old: usize, new: usize) -> bool {
-        let now = self.get();
+        let now = self.cell.load(Acquire);
         now == new || (now == old && self.cell.compare_exchange(old, new, AcqRel, Acquire).is_ok())
     }
 }
@@ -92,12 +95,6 @@ impl Table {
     }
 }
 
-/// The API id of a function.
-pub fn api_of(function: &str) -> Option<u32> {
-    let is_it = |name: &CStr| name.to_bytes() == function.as_bytes();
-    LEVEL_ZERO_APIS.iter().position(|api| api.is_some_and(|api| is_it(api.name)))?.try_into().ok()
-}
-
 /// What one part holds in each of the two tables.
 struct Part {
     functions: &'static [&'static str],
@@ -118,10 +115,8 @@ impl Source {
         let (layer, components) = unsafe {
             let handle =
                 loader.export::<extern "C" fn() -> *mut c_void>("zeLoaderGetTracingHandle");
-            let count = optional(|count| loader.zelLoaderGetVersions(count, std::ptr::null_mut()))?;
-            let mut components = vec![zel_component_version_t::default(); count];
-            loader.zelLoaderGetVersions(&mut { count }, components.as_mut_ptr());
-            (handle?(), components)
+            let get = |count: &mut usize, out| check("", loader.zelLoaderGetVersions(count, out));
+            (handle?(), enumerate(zel_component_version_t::default(), get).ok()?)
         };
         let is_loader = |component: &&zel_component_version_t| {
             component.component_name.map(|letter| letter as u8).starts_with(b"loader\0")
@@ -208,12 +203,8 @@ impl Driver {
 
     /// Whether the loader gives the program handles of its own for this driver's objects.
     pub fn wraps_handles(&self, driver: DriverHandle) -> bool {
-        let handle = driver.raw().cast();
-        // SAFETY: the output outlives the call.
-        let inner = optional(|out| unsafe {
-            self.loader.zelLoaderTranslateHandle(ZEL_HANDLE_DRIVER, handle, out)
-        });
-        inner.is_some_and(|inner| inner != handle)
+        // SAFETY: the kind is the handle's.
+        unsafe { self.translate(ZEL_HANDLE_DRIVER, driver.raw()) != driver.raw() }
     }
 }
 

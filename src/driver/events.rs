@@ -25,9 +25,11 @@ impl Driver {
         let (devices, list) =
             device.as_mut().map_or((0, std::ptr::null_mut()), |device| (1, &raw mut *device));
         // SAFETY: the description, the device list and the output outlive the call.
-        created(|out| unsafe {
-            call!(self, zeEventPoolCreate(context.raw(), &description, devices, list, out))
-        })
+        unsafe {
+            created(|out| {
+                call!(self, zeEventPoolCreate(context.raw(), &description, devices, list, out))
+            })
+        }
     }
 
     pub fn destroy_pool(&self, pool: PoolHandle) {
@@ -48,7 +50,7 @@ impl Driver {
             ..Default::default()
         };
         // SAFETY: the description and the output outlive the call.
-        created(|out| unsafe { call!(self, zeEventCreate(pool.raw(), &description, out)) })
+        unsafe { created(|out| call!(self, zeEventCreate(pool.raw(), &description, out))) }
     }
 
     /// A counter-based event that only orders commands.
@@ -62,9 +64,11 @@ impl Driver {
         };
         let (context, device) = (list.context.raw(), list.device.raw());
         // SAFETY: the description and the output outlive the call.
-        created(|out| unsafe {
-            call!(self, zeEventCounterBasedCreate(context, device, &description, out))
-        })
+        unsafe {
+            created(|out| {
+                call!(self, zeEventCounterBasedCreate(context, device, &description, out))
+            })
+        }
     }
 
     pub fn destroy_event(&self, event: EventHandle) -> Result<()> {
@@ -82,8 +86,7 @@ impl Driver {
     pub fn wait_for_event(&self, event: EventHandle, limit: Duration) -> bool {
         // SAFETY: see the module.
         unsafe {
-            attempt!(self, zeEventHostSynchronize(event.raw(), limit.as_nanos() as u64))
-                == ZE_RESULT_SUCCESS
+            attempt!(self, zeEventHostSynchronize(event.raw(), limit.as_nanos() as u64)).is_ok()
         }
     }
 
@@ -91,11 +94,12 @@ impl Driver {
     /// be complete, or the driver spins for seconds.
     #[inline]
     pub fn ticks(&self, event: EventHandle) -> Result<Option<Ticks>> {
-        let mut ticks = Ticks::default();
         // SAFETY: the output outlives the call.
-        match unsafe { attempt!(self, zeEventQueryKernelTimestamp(event.raw(), &mut ticks)) } {
-            ZE_RESULT_NOT_READY => Ok(None),
-            result => check("zeEventQueryKernelTimestamp", result).map(|()| Some(ticks)),
+        match output(|out| unsafe { attempt!(self, zeEventQueryKernelTimestamp(event.raw(), out)) })
+        {
+            Ok(ticks) => Ok(Some(ticks)),
+            Err(error) if error.code == ZE_RESULT_NOT_READY => Ok(None),
+            Err(error) => Err(error.logged()),
         }
     }
 
@@ -107,25 +111,26 @@ impl Driver {
     /// `None` if the driver cannot say, and `Some(None)` for an event that has no pool.
     pub fn pool_of(&self, event: EventHandle) -> Option<Option<PoolHandle>> {
         // SAFETY: the output outlives the call.
-        optional(|out| unsafe { attempt!(self, zeEventGetEventPool(event.raw(), out)) })
-            .map(RawHandle::handle)
+        unsafe {
+            let pool = output(|out| attempt!(self, zeEventGetEventPool(event.raw(), out)));
+            Some(pool.ok()?.handle())
+        }
     }
 
     /// Unknown counts as yes.
     pub fn has_signal_scope(&self, event: EventHandle) -> bool {
         // SAFETY: the output outlives the call.
-        optional(|out| unsafe { attempt!(self, zeEventGetSignalScope(event.raw(), out)) })
+        output(|out| unsafe { attempt!(self, zeEventGetSignalScope(event.raw(), out)) }).ok()
             != Some(0)
     }
 
     pub fn pool_flags(&self, pool: PoolHandle) -> Option<ze_event_pool_flags_t> {
         // SAFETY: the output outlives the call.
-        optional(|out| unsafe { attempt!(self, zeEventPoolGetFlags(pool.raw(), out)) })
+        output(|out| unsafe { attempt!(self, zeEventPoolGetFlags(pool.raw(), out)) }).ok()
     }
 
     pub fn pool_context(&self, pool: PoolHandle) -> Option<ContextHandle> {
         // SAFETY: the output outlives the call.
-        optional(|out| unsafe { attempt!(self, zeEventPoolGetContextHandle(pool.raw(), out)) })?
-            .handle()
+        unsafe { created(|out| attempt!(self, zeEventPoolGetContextHandle(pool.raw(), out))) }.ok()
     }
 }

@@ -51,7 +51,7 @@ impl Extensions {
     fn ask<T: Default>(&self, api: u32, query: Option<Query<T>>, list: ListHandle) -> Option<T> {
         let (query, list) = (query?, self.driver.unwrapped(list));
         // SAFETY: the output outlives the call.
-        optional(|out| self.driver.observed(api, || unsafe { query(list.raw(), out) }))
+        optional(|out| self.driver.timed(Some(api), || unsafe { query(list.raw(), out) }))
     }
 
     pub fn is_in_order(&self, list: ListHandle, immediate: bool) -> Option<bool> {
@@ -81,20 +81,23 @@ impl Extensions {
         matches!(answer, Some(ZE_RESULT_QUERY_TRUE | EARLY_QUERY_TRUE))
     }
 
+    fn unwrapped_event(&self, event: EventHandle) -> ze_event_handle_t {
+        // SAFETY: the kind is the handle's.
+        unsafe { self.driver.translate(ZEL_HANDLE_EVENT, event.raw()) }
+    }
+
     /// Zero for an ordinary event.
     pub fn counter_flags(&self, event: EventHandle) -> Option<ze_event_counter_based_flags_t> {
-        let (query, event) = (self.counter_flags?, self.driver.unwrapped_event(event));
+        let (query, event) = (self.counter_flags?, self.unwrapped_event(event));
         let api = level_zero_id::zeEventGetCounterBasedFlags;
         // SAFETY: the output outlives the call.
-        optional(|out| self.driver.observed(api, || unsafe { query(event.raw(), out) }))
+        optional(|out| self.driver.timed(Some(api), || unsafe { query(event, out) }))
     }
 
     pub fn counter_value(&self, event: EventHandle) -> Option<CounterValue> {
-        let (query, event) = (self.counter_value?, self.driver.unwrapped_event(event));
+        let (query, event) = (self.counter_value?, self.unwrapped_event(event));
         // SAFETY: the outputs outlive the call.
-        optional(|(value, address): &mut CounterValue| unsafe {
-            query(event.raw(), value, address)
-        })
+        optional(|(value, address): &mut CounterValue| unsafe { query(event, value, address) })
     }
 
     #[inline]
@@ -148,7 +151,8 @@ impl Extensions {
     ) -> bool {
         self.visit_graph.is_some_and(|visit| {
             // SAFETY: the caller's duty.
-            check("zeGraphVisitExt", unsafe { visit(graph.raw(), description) }).is_ok()
+            let code = unsafe { visit(graph.raw(), description) };
+            check("zeGraphVisitExt", code).map_err(DriverError::logged).is_ok()
         })
     }
 }
@@ -159,12 +163,13 @@ impl Driver {
     pub(super) unsafe fn by_name<F: Copy>(&self, driver: DriverHandle, name: &CStr) -> Option<F> {
         // SAFETY: the name and the output outlive the call; the type is the caller's duty.
         unsafe {
-            let address: *mut c_void = optional(|out| {
+            let address: *mut c_void = output(|out| {
                 attempt!(
                     self,
                     zeDriverGetExtensionFunctionAddress(driver.raw(), name.as_ptr(), out)
                 )
-            })?;
+            })
+            .ok()?;
             (!address.is_null()).then(|| std::mem::transmute_copy(&address))
         }
     }
@@ -177,19 +182,19 @@ impl Driver {
 
     /// The driver's own handle, which differs where the loader wraps those of older drivers.
     pub fn unwrapped(&self, list: ListHandle) -> ListHandle {
-        self.translate(ZEL_HANDLE_COMMAND_LIST, list.raw()).handle().unwrap_or(list)
+        // SAFETY: the kind is the handle's.
+        unsafe { self.translate(ZEL_HANDLE_COMMAND_LIST, list.raw()).handle() }.unwrap_or(list)
     }
 
-    fn unwrapped_event(&self, event: EventHandle) -> EventHandle {
-        self.translate(ZEL_HANDLE_EVENT, event.raw()).handle().unwrap_or(event)
-    }
-
-    /// Null if the loader cannot say.
-    fn translate<T>(&self, kind: zel_handle_type_t, handle: *mut T) -> *mut T {
-        // SAFETY: the output outlives the call.
+    /// The driver's own handle for an object, or the same one if the loader cannot say.
+    ///
+    /// # Safety
+    /// `handle` must name a live object of that kind.
+    pub(super) unsafe fn translate<T>(&self, kind: zel_handle_type_t, handle: *mut T) -> *mut T {
+        // SAFETY: the caller's duty, and the output outlives the call.
         let inner = optional(|out| unsafe {
             self.loader.zelLoaderTranslateHandle(kind, handle.cast(), out)
         });
-        inner.unwrap_or_default().cast()
+        inner.filter(|inner| !inner.is_null()).map_or(handle, |inner| inner.cast())
     }
 }

@@ -1,14 +1,30 @@
 //! Level Zero handles as values that can be compared, hashed and sent between threads.
 
 use level_zero_sys::*;
+use std::ffi::c_void;
+use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 
 /// A raw handle type.
 pub trait RawHandle: Copy {
     type Handle;
 
+    /// The handle as a value; `None` for null.
+    ///
+    /// # Safety
+    /// It must be null, or name a live object.
+    unsafe fn handle(self) -> Option<Self::Handle>;
+}
+
+/// A handle as a client gave it. It may be any number, so it can only be compared with known ones.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Unchecked<H>(NonZeroUsize, PhantomData<H>);
+
+impl<H> Unchecked<H> {
     /// `None` for null.
-    fn handle(self) -> Option<Self::Handle>;
+    pub fn new(raw: *mut c_void) -> Option<Self> {
+        NonZeroUsize::new(raw.addr()).map(|address| Self(address, PhantomData))
+    }
 }
 
 macro_rules! handles {
@@ -28,8 +44,14 @@ macro_rules! handles {
             type Handle = $name;
 
             #[inline]
-            fn handle(self) -> Option<$name> {
+            unsafe fn handle(self) -> Option<$name> {
                 NonZeroUsize::new(self as usize).map($name)
+            }
+        }
+
+        impl PartialEq<Unchecked<$name>> for $name {
+            fn eq(&self, other: &Unchecked<$name>) -> bool {
+                self.0 == other.0
             }
         }
 
@@ -69,13 +91,6 @@ handles! {
 
 /// A handle as the client's structs hold it; null for none.
 #[inline]
-pub fn pointer(handle: Option<impl Into<usize>>) -> *mut std::ffi::c_void {
+pub fn pointer(handle: Option<impl Into<usize>>) -> *mut c_void {
     handle.map_or(0, Into::into) as _
-}
-
-/// The handle that a call writes through its last argument.
-pub(super) fn created<R: RawHandle + Default>(
-    call: impl FnOnce(&mut R) -> super::Result<()>,
-) -> super::Result<R::Handle> {
-    super::output(call)?.handle().ok_or(super::DriverError)
 }

@@ -55,16 +55,17 @@ impl Driver {
         let mut properties = ze_memory_allocation_properties_t { stype, ..Default::default() };
         let mut device: ze_device_handle_t = std::ptr::null_mut();
         // SAFETY: the address is only looked up, and the outputs outlive the call.
-        unsafe {
-            attempt!(
+        let device = unsafe {
+            let _ = attempt!(
                 self,
                 zeMemGetAllocProperties(context.raw(), address as _, &mut properties, &mut device)
-            )
+            );
+            device.handle()
         };
         match properties.type_ {
             ZE_MEMORY_TYPE_HOST | ZE_MEMORY_TYPE_HOST_IMPORTED => (MemoryKind::Host, None),
-            ZE_MEMORY_TYPE_DEVICE => (MemoryKind::Device, device.handle()),
-            ZE_MEMORY_TYPE_SHARED => (MemoryKind::Shared, device.handle()),
+            ZE_MEMORY_TYPE_DEVICE => (MemoryKind::Device, device),
+            ZE_MEMORY_TYPE_SHARED => (MemoryKind::Shared, device),
             _ => (MemoryKind::Unknown, None),
         }
     }
@@ -80,7 +81,7 @@ impl Driver {
             let start = output(|out| {
                 call!(self, zeMemAllocHost(context.raw(), &description, bytes, 64, out))
             })?;
-            let start = NonNull::new(start).ok_or(DriverError)?.cast::<Ticks>();
+            let start = NonNull::new(start).ok_or(DriverError::NO_OBJECT)?.cast::<Ticks>();
             start.write_bytes(0, count);
             Ok(TickBuffer { context, start, count, offsets: OnceCell::new() })
         }

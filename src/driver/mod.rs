@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+mod calls;
 mod commands;
 mod devices;
 mod dispatch;
@@ -17,8 +18,9 @@ mod queries;
 mod start;
 mod tracer;
 
+pub use calls::{DriverError, Result, api_of};
 pub use devices::DeviceFacts;
-pub use dispatch::{Slot, Slots, api_of};
+pub use dispatch::{Slot, Slots};
 pub use events::Ticks;
 pub use extensions::{CounterValue, Extensions};
 pub use handles::*;
@@ -28,15 +30,10 @@ pub use tracer::{Callback, Tracer};
 
 use crate::filter::Views;
 use crate::os;
-use level_zero_sys::{Loader, ZE_RESULT_SUCCESS, ze_result_t};
+use calls::*;
+use level_zero_sys::{Loader, ze_result_t};
 use metrics::activation;
 use std::cell::Cell;
-
-/// A refused call. It has been logged.
-#[derive(Clone, Copy, Debug)]
-pub struct DriverError;
-
-pub type Result<T> = std::result::Result<T, DriverError>;
 
 /// Told the API id, start and end of each of our calls while the overhead view is on.
 pub type Observer = fn(u32, u64, u64);
@@ -45,51 +42,6 @@ pub struct Driver {
     loader: &'static Loader,
     drivers: Vec<DriverHandle>,
     observer: Observer,
-}
-
-/// Calls a loader function and gives its result as it is. The caller supplies `unsafe`.
-macro_rules! attempt {
-    ($driver:expr, $function:ident($($argument:expr),*)) => {
-        $driver.observed($crate::abi::api_tables::level_zero_id::$function, || $driver.loader.$function($($argument),*))
-    };
-}
-
-/// Calls a loader function that should succeed. The caller supplies `unsafe`.
-macro_rules! call {
-    ($driver:expr, $function:ident($($argument:expr),*)) => {
-        $crate::driver::check(stringify!($function), $crate::driver::attempt!($driver, $function($($argument),*)))
-    };
-}
-use {attempt, call};
-
-#[inline]
-fn check(function: &'static str, result: ze_result_t) -> Result<()> {
-    #[cold]
-    fn refused(function: &str, result: ze_result_t) -> DriverError {
-        log::warn!("{function} failed with {result:#x}");
-        DriverError
-    }
-    if result == ZE_RESULT_SUCCESS { Ok(()) } else { Err(refused(function, result)) }
-}
-
-/// The value that a call writes through its last argument.
-#[inline]
-fn output<T: Default>(call: impl FnOnce(&mut T) -> Result<()>) -> Result<T> {
-    let mut value = T::default();
-    call(&mut value).map(|()| value)
-}
-
-/// The items of a call that is made once for the count and once for the items.
-fn enumerate<T: Default + Clone>(
-    mut call: impl FnMut(&mut u32, *mut T) -> Result<()>,
-) -> Result<Vec<T>> {
-    let mut count = output(|count| call(count, std::ptr::null_mut()))?;
-    let mut items = vec![T::default(); count as usize];
-    if count > 0 {
-        call(&mut count, items.as_mut_ptr())?;
-    }
-    items.truncate(count as usize);
-    Ok(items)
 }
 
 impl Driver {
@@ -108,12 +60,14 @@ impl Driver {
         {
             IS_KNOWN.set(true);
             // SAFETY: the output outlives the call.
-            unsafe { attempt!(self, zeDriverGetApiVersion(driver.raw(), &mut 0)) };
+            let _ = unsafe { attempt!(self, zeDriverGetApiVersion(driver.raw(), &mut 0)) };
         }
     }
 
+    /// Makes a call of ours. If it has an API id, the overhead view gets its time.
     #[inline(always)]
-    fn observed(&self, api: u32, call: impl FnOnce() -> ze_result_t) -> ze_result_t {
+    fn timed(&self, api: Option<u32>, call: impl FnOnce() -> ze_result_t) -> ze_result_t {
+        let Some(api) = api else { return call() };
         let start = Views::OVERHEAD.is_on().then(os::now);
         let result = if activation::submits(api) { activation::submitting(call) } else { call() };
         if let Some(start) = start {
@@ -140,10 +94,4 @@ pub fn muted<R>(work: impl FnOnce() -> R) -> R {
 #[inline]
 pub fn is_muted() -> bool {
     MUTED.get()
-}
-
-/// Like [`output`], for a query that older drivers lack.
-fn optional<T: Default>(query: impl FnOnce(&mut T) -> ze_result_t) -> Option<T> {
-    let mut value = T::default();
-    (query(&mut value) == ZE_RESULT_SUCCESS).then_some(value)
 }

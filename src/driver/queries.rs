@@ -46,19 +46,15 @@ impl Driver {
 
     pub fn queue_index(&self, queue: QueueHandle) -> Option<u32> {
         // SAFETY: the output outlives the call.
-        optional(|out| unsafe { attempt!(self, zeCommandQueueGetIndex(queue.raw(), out)) })
+        output(|out| unsafe { attempt!(self, zeCommandQueueGetIndex(queue.raw(), out)) }).ok()
     }
 
     pub fn kernel_name(&self, kernel: KernelHandle) -> Result<CString> {
-        // SAFETY: the size outlives the call.
-        let mut size = output(|size| unsafe {
-            call!(self, zeKernelGetName(kernel.raw(), size, std::ptr::null_mut()))
+        // SAFETY: `enumerate` passes a size and that much room.
+        let mut bytes = enumerate(0u8, |size, name| unsafe {
+            call!(self, zeKernelGetName(kernel.raw(), size, name.cast()))
         })?;
-        let mut bytes = vec![0u8; size + 1];
-        // SAFETY: `bytes` has room for `size` of them.
-        unsafe {
-            call!(self, zeKernelGetName(kernel.raw(), &mut size, bytes.as_mut_ptr().cast()))
-        }?;
+        bytes.push(0);
         Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().into())
     }
 

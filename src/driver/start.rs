@@ -20,20 +20,17 @@ impl Driver {
             ..Default::default()
         };
         let layer_was_on = is_layer_on(loader);
-        let quietly = |result| if result == ZE_RESULT_SUCCESS { Ok(()) } else { Err(DriverError) };
-        // SAFETY: `enumerate` passes a count and room for that many handles.
+        // SAFETY: `enumerate_handles` passes a count and room for that many.
         let (result, old_way, new_way) = unsafe {
             let result = loader.zeInit(ZE_INIT_FLAG_GPU_ONLY);
-            let old_way = quietly(result)
-                .and_then(|()| enumerate(|n, out| quietly(loader.zeDriverGet(n, out))));
-            (
-                result,
-                old_way,
-                enumerate(|n, out| quietly(loader.zeInitDrivers(n, out, &mut wanted))),
-            )
+            let get = |n: &mut u32, out| check("zeDriverGet", loader.zeDriverGet(n, out));
+            let init = |n: &mut u32, out| {
+                check("zeInitDrivers", loader.zeInitDrivers(n, out, &mut wanted))
+            };
+            let old_way = check("zeInit", result).and_then(|()| enumerate_handles(get));
+            (result, old_way, enumerate_handles(init))
         };
-        let drivers: Vec<_> =
-            old_way.or(new_way).into_iter().flatten().filter_map(RawHandle::handle).collect();
+        let drivers = old_way.or(new_way).unwrap_or_default();
         if drivers.is_empty() {
             return Err(Error::NoDriver(result));
         }
@@ -55,20 +52,26 @@ impl Driver {
 
     /// Whether objects made before tracing began can be asked about themselves.
     pub fn has_introspection(&self) -> Result<bool> {
-        let description =
-            ze_context_desc_t { stype: ZE_STRUCTURE_TYPE_CONTEXT_DESC, ..Default::default() };
-        // SAFETY: the description and the output outlive the call.
-        let context = created(|out| unsafe {
-            call!(self, zeContextCreate(self.drivers[0].raw(), &description, out))
-        })?;
+        let context = self.create_context(self.drivers[0])?;
         let answer = self.create_pool(context, None, 1).map(|pool| {
             let answered = self.pool_flags(pool).is_some();
             self.destroy_pool(pool);
             answered
         });
-        // SAFETY: made above, and empty again.
-        let _ = unsafe { call!(self, zeContextDestroy(context.raw())) };
+        self.destroy_context(context);
         answer
+    }
+
+    pub(super) fn create_context(&self, driver: DriverHandle) -> Result<ContextHandle> {
+        let description =
+            ze_context_desc_t { stype: ZE_STRUCTURE_TYPE_CONTEXT_DESC, ..Default::default() };
+        // SAFETY: the description and the output outlive the call.
+        unsafe { created(|out| call!(self, zeContextCreate(driver.raw(), &description, out))) }
+    }
+
+    pub(super) fn destroy_context(&self, context: ContextHandle) {
+        // SAFETY: see the module.
+        let _ = unsafe { call!(self, zeContextDestroy(context.raw())) };
     }
 
     /// Once true, no Level Zero call may be made.

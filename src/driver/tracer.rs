@@ -46,12 +46,9 @@ impl Driver {
             pNext: std::ptr::null(),
             pUserData: std::ptr::dangling_mut::<c_void>(),
         };
-        let mut handle = std::ptr::null_mut();
         // SAFETY: the description and the output outlive the call.
-        match unsafe { attempt!(self, zelTracerCreate(&description, &mut handle)) } {
-            ZE_RESULT_SUCCESS => Ok(Tracer { loader: self.loader, handle }),
-            refusal => Err(refusal),
-        }
+        let handle = output(|out| unsafe { attempt!(self, zelTracerCreate(&description, out)) });
+        Ok(Tracer { loader: self.loader, handle: handle.map_err(|error| error.code)? })
     }
 }
 

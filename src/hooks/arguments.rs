@@ -42,7 +42,8 @@ impl<T: Copy> Argument<T> {
 impl<T: RawHandle> Argument<T> {
     #[inline]
     pub fn handle(&self) -> Option<T::Handle> {
-        self.get().handle()
+        // SAFETY: the specification has the program pass null or a live handle.
+        unsafe { self.get().handle() }
     }
 }
 
@@ -77,14 +78,16 @@ impl<T: Copy> Argument<*mut T> {
 impl<T: RawHandle> Argument<*mut T> {
     /// The handle that the call has made.
     pub fn created(&self) -> Option<T::Handle> {
-        self.items(1).first()?.handle()
+        // SAFETY: the driver has written it.
+        unsafe { self.items(1).first()?.handle() }
     }
 
     /// An array of handles; empty if any is null, which the driver will refuse.
     #[inline]
     pub fn handles(&self, count: u32) -> &[T::Handle] {
         let raw = self.items(count);
-        if raw.iter().any(|raw| raw.handle().is_none()) {
+        // SAFETY: the specification has the program pass live handles.
+        if raw.iter().any(|raw| unsafe { raw.handle() }.is_none()) {
             return &[];
         }
         // SAFETY: a handle is a transparent non-zero word, and none of these is zero.

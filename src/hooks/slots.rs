@@ -73,13 +73,16 @@ pub fn follow_hooks() -> bool {
 /// Whether every call can have a wrapper: the table was found, and no other tool stands in it.
 pub fn are_free() -> bool {
     let wrappers = wrappers::<DIRECT>();
-    let is_free = |slot: &Slot| [slot.original, wrappers[slot.api as usize]].contains(&slot.get());
+    // SAFETY: the switch is not used once the loader is torn down.
+    let is_free =
+        |slot: &Slot| [slot.original, wrappers[slot.api as usize]].contains(&unsafe { slot.get() });
     !direct().is_empty() && direct().iter().all(is_free)
 }
 
 /// Whether the loader has filled its plain table again since [`follow_hooks`].
 pub fn were_rewritten() -> bool {
-    direct().iter().any(|slot| needs_wrapper(slot) && slot.get() == slot.original)
+    // SAFETY: the switch is not used once the loader is torn down.
+    direct().iter().any(|slot| needs_wrapper(slot) && unsafe { slot.get() } == slot.original)
 }
 
 /// Puts wrappers in front of the layer, for a thread that it has stopped tracing. They pass every

@@ -3,7 +3,8 @@
 
 use super::Refusal;
 use super::device::Device;
-use crate::driver::metrics::{Answer, Group, PrivateContext};
+use crate::driver::DriverError;
+use crate::driver::metrics::{Group, PrivateContext};
 use crate::error::Result;
 use parking_lot::Mutex;
 use std::sync::{Arc, Weak};
@@ -27,7 +28,7 @@ pub struct Claim {
 fn activate<'a>(
     context: &PrivateContext,
     groups: impl Iterator<Item = &'a Arc<Group>>,
-) -> Answer<()> {
+) -> Result<(), DriverError> {
     context.activate(&groups.map(|group| group.handle).collect::<Vec<_>>())
 }
 
@@ -69,8 +70,8 @@ impl Drop for Claim {
     fn drop(&mut self) {
         let mut active = self.device.claims.0.lock();
         active.groups.retain(|group| !self.groups.iter().any(|own| Arc::ptr_eq(own, group)));
-        if let Err(refused) = activate(&self.context, active.groups.iter()) {
-            log::warn!("metric groups stay active: {refused}");
+        if let Err(error) = activate(&self.context, active.groups.iter()) {
+            log::warn!("metric groups stay active: {error}");
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct Request<'a> {
 impl Device {
     fn programmable_handles(&self) -> Result<Vec<ProgrammableHandle>> {
         let all =
-            self.facts.programmables().map_err(|refused| Refusal::of_feature(FEATURE, refused))?;
+            self.facts.programmables().map_err(|error| Refusal::of_feature(FEATURE, error))?;
         if all.is_empty() {
             Err(Refusal::lacking("programmable metrics on this device"))
         } else {
@@ -72,11 +72,11 @@ impl Device {
                 values: request.values.map_or(defaults, <[_]>::to_vec),
             });
         }
-        self.facts.create_groups(name, &complete).map_err(|refused| {
-            if refused.is_bad_argument() {
+        self.facts.create_groups(name, &complete).map_err(|error| {
+            if error.is_bad_argument() {
                 BadArgument("the driver refuses a value: see ptixMetricsGetParameterChoices")
             } else {
-                Refusal::of_feature(FEATURE, refused)
+                Refusal::of_feature(FEATURE, error)
             }
         })
     }

@@ -3,8 +3,8 @@
 use super::Refusal;
 use super::claim::Claims;
 use crate::abi::ptix_metrics_capability::*;
-use crate::driver::metrics::{Answer, Engine, Group, RootDevice};
-use crate::driver::{GroupHandle, ListHandle};
+use crate::driver::metrics::{Engine, Group, RootDevice};
+use crate::driver::{DriverError, GroupHandle, ListHandle, Unchecked};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
 use once_cell::sync::OnceCell;
@@ -20,8 +20,8 @@ pub struct Device {
 }
 
 /// A probe's arguments may be refused. Only one answer says that the function is missing.
-fn exists<T>(probe: Answer<T>) -> bool {
-    !probe.is_err_and(|refused| refused.is_unsupported())
+fn exists<T>(probe: Result<T, DriverError>) -> bool {
+    !probe.is_err_and(|error| error.is_unsupported())
 }
 
 impl Device {
@@ -39,7 +39,7 @@ impl Device {
         Ok(self.catalogue()?.lock().clone())
     }
 
-    pub(super) fn group(&self, handle: GroupHandle) -> Result<Arc<Group>> {
+    pub(super) fn group(&self, handle: Unchecked<GroupHandle>) -> Result<Arc<Group>> {
         let found = self.catalogue()?.lock().iter().find(|group| group.handle == handle).cloned();
         found.ok_or(BadArgument("that is no metric group of this device"))
     }
@@ -87,16 +87,18 @@ impl Device {
     }
 
     /// The pass of each group.
-    pub fn plan_passes(&self, groups: &[GroupHandle]) -> Result<Vec<u32>> {
-        for (index, group) in groups.iter().enumerate() {
-            self.group(*group)?;
-            if groups[..index].contains(group) {
+    pub fn plan_passes(&self, listed: &[Unchecked<GroupHandle>]) -> Result<Vec<u32>> {
+        let mut groups = Vec::new();
+        for &handle in listed {
+            let group = self.group(handle)?.handle;
+            if groups.contains(&group) {
                 return Err(BadArgument("a group is listed twice"));
             }
+            groups.push(group);
         }
-        let sets = self.facts.concurrent_sets(groups);
-        let sets = sets
-            .map_err(|refused| Refusal::of_feature("several metric groups in one run", refused))?;
+        let sets = self.facts.concurrent_sets(&groups);
+        let sets =
+            sets.map_err(|error| Refusal::of_feature("several metric groups in one run", error))?;
         let pass = |group| sets.iter().position(|set| set.contains(group)).map(|pass| pass as u32);
         let passes: Option<_> = groups.iter().map(pass).collect();
         passes.ok_or_else(|| Refusal::lacking("a plan that has all these groups"))
@@ -109,9 +111,7 @@ impl Device {
             groups.iter().filter(|group| source.is_some() && group.source() == source);
         let carrier = [sampled].into_iter().chain(same_source).find(|group| group.takes_markers());
         let carrier = carrier.ok_or_else(|| Refusal::lacking("markers in that group's samples"))?;
-        carrier
-            .append_marker(list, value)
-            .map_err(|refused| Refusal::of_feature("markers", refused))
+        carrier.append_marker(list, value).map_err(|error| Refusal::of_feature("markers", error))
     }
 
     pub fn exported_memory(&self, group: &Group) -> Result<(i32, usize)> {

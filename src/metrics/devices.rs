@@ -3,7 +3,7 @@
 use super::Refusal;
 use super::device::Device;
 use crate::driver::metrics::Group;
-use crate::driver::{DeviceHandle, Driver, GroupHandle};
+use crate::driver::{DeviceHandle, Driver, GroupHandle, Unchecked};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
 use parking_lot::Mutex;
@@ -37,29 +37,29 @@ impl Devices {
         Ok(Self { users: (!on_for_good).then(|| Mutex::new(vec![0; list.len()])), list })
     }
 
-    pub(super) fn index(&self, handle: DeviceHandle) -> Result<usize> {
+    pub(super) fn index(&self, handle: Unchecked<DeviceHandle>) -> Result<usize> {
         let index = self.list.iter().position(|device| device.facts.handle == handle);
         index.ok_or(BadArgument("that is no root device"))
     }
 
-    fn one_or_all(&self, handle: Option<DeviceHandle>) -> Result<Range<usize>> {
+    fn one_or_all(&self, handle: Option<Unchecked<DeviceHandle>>) -> Result<Range<usize>> {
         handle.map_or(Ok(0..self.list.len()), |handle| {
             self.index(handle).map(|index| index..index + 1)
         })
     }
 
-    pub fn enable(&self, handle: Option<DeviceHandle>) -> Result<()> {
+    pub fn enable(&self, handle: Option<Unchecked<DeviceHandle>>) -> Result<()> {
         let Some(mut users) = self.users.as_ref().map(Mutex::lock) else { return Ok(()) };
         let chosen = self.one_or_all(handle)?;
         for index in chosen.clone() {
             if users[index] == 0
-                && let Err(refused) = self.list[index].facts.switch_metrics(true)
+                && let Err(error) = self.list[index].facts.switch_metrics(true)
             {
                 self.give_back(&mut users, chosen.start..index);
-                return Err(if refused.is_unsupported() {
+                return Err(if error.is_unsupported() {
                     Refusal::NoRuntimeEnable.into()
                 } else {
-                    refused.into()
+                    error.into()
                 });
             }
             users[index] += 1;
@@ -68,13 +68,13 @@ impl Devices {
     }
 
     /// A device that the driver will not switch off keeps its count.
-    pub fn disable(&self, handle: Option<DeviceHandle>) -> Result<()> {
+    pub fn disable(&self, handle: Option<Unchecked<DeviceHandle>>) -> Result<()> {
         let Some(mut users) = self.users.as_ref().map(Mutex::lock) else { return Ok(()) };
         let mut result = Ok(());
         for index in self.one_or_all(handle).unwrap_or_default() {
             match (users[index] == 1).then(|| self.list[index].facts.switch_metrics(false)) {
-                Some(Err(refused)) if refused.is_busy() => result = Err(Refusal::Busy.into()),
-                Some(Err(refused)) => result = Err(refused.into()),
+                Some(Err(error)) if error.is_busy() => result = Err(Refusal::Busy.into()),
+                Some(Err(error)) => result = Err(error.into()),
                 _ => users[index] = users[index].saturating_sub(1),
             }
         }
@@ -101,16 +101,16 @@ impl Devices {
         if off { Err(Refusal::Off.into()) } else { Ok(&self.list) }
     }
 
-    pub fn get(&self, handle: DeviceHandle) -> Result<&Device> {
+    pub fn get(&self, handle: Unchecked<DeviceHandle>) -> Result<&Device> {
         self.all()?;
         self.get_ungated(handle)
     }
 
-    pub fn get_ungated(&self, handle: DeviceHandle) -> Result<&Device> {
+    pub fn get_ungated(&self, handle: Unchecked<DeviceHandle>) -> Result<&Device> {
         Ok(&self.list[self.index(handle)?])
     }
 
-    pub fn find_group(&self, handle: GroupHandle) -> Result<(&Device, Arc<Group>)> {
+    pub fn find_group(&self, handle: Unchecked<GroupHandle>) -> Result<(&Device, Arc<Group>)> {
         let found =
             self.all()?.iter().find_map(|device| Some((device, device.group(handle).ok()?)));
         found.ok_or(BadArgument("that is no metric group"))

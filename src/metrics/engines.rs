@@ -4,18 +4,19 @@ use super::Refusal;
 use super::device::Device;
 use super::devices::Devices;
 use crate::abi::{ptix_engine_activity, ptix_engine_properties};
-use crate::driver::metrics::{Engine, Refused};
+use crate::driver::DriverError;
+use crate::driver::metrics::Engine;
 use crate::error::Error::{self, BadArgument};
 use crate::error::Result;
 use crate::settings::SETTINGS;
 use level_zero_sys::*;
 use std::ffi::CStr;
 
-fn explain(refused: Refused) -> Error {
-    if refused.is_unsupported() {
-        Refusal::of_feature("engine activity", refused)
+fn explain(error: DriverError) -> Error {
+    if error.is_unsupported() {
+        Refusal::of_feature("engine activity", error)
     } else {
-        Refusal::NoEngineAccess(refused).into()
+        Refusal::NoEngineAccess(error).into()
     }
 }
 

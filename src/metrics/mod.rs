@@ -25,7 +25,7 @@ pub use scope::{Scope, ScopeRecords};
 pub use stalls::{Profile, StallSession};
 pub use timed::{Order, Rows, Wanted};
 
-use crate::driver::{ContextHandle, DeviceHandle, Driver, ListHandle, QueueHandle};
+use crate::driver::{ContextHandle, DeviceHandle, Driver, ListHandle, QueueHandle, Unchecked};
 use crate::error::Result;
 use crate::filter::Views;
 use crate::subscribers::{KernelObserver, Launch};
@@ -69,17 +69,21 @@ impl Metrics {
         })
     }
 
-    pub fn collection(&self, device: DeviceHandle) -> Result<&Collection> {
+    pub fn collection(&self, device: Unchecked<DeviceHandle>) -> Result<&Collection> {
         self.devices.all()?;
         Ok(&self.collections[self.devices.index(device)?])
     }
 
-    pub fn configure(&'static self, device: DeviceHandle, wanted: &[Wanted]) -> Result<()> {
+    pub fn configure(
+        &'static self,
+        device: Unchecked<DeviceHandle>,
+        wanted: &[Wanted],
+    ) -> Result<()> {
         let collection = self.collection(device)?;
         self.with_hooks(collection.is_active(), || collection.configure(wanted))
     }
 
-    pub fn obey(&'static self, device: DeviceHandle, order: Order) -> Result<()> {
+    pub fn obey(&'static self, device: Unchecked<DeviceHandle>, order: Order) -> Result<()> {
         let collection = self.collection(device)?;
         let activates = !matches!(order, Order::Pause | Order::Resume);
         self.with_hooks(activates, || collection.obey(order))

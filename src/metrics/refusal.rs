@@ -2,7 +2,7 @@
 
 use super::budget;
 use crate::abi::pti_result::{self, *};
-use crate::driver::metrics::Refused;
+use crate::driver::DriverError;
 use crate::error::Error;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,13 +21,13 @@ pub enum Refusal {
         "The driver refused ({0}). Counters need Intel's metrics-discovery and metrics-library packages, no other profiler on the \
          device, and root or the sysctl dev.i915.perf_stream_paranoid or dev.xe.observation_paranoid set to 0."
     )]
-    Driver(Refused),
+    Driver(DriverError),
     #[error("The driver refused to give some samples ({0}). The others can be read.")]
-    ReadsFailed(Refused),
+    ReadsFailed(DriverError),
     #[error(
         "The driver refused ({0}). Engine counters need root, CAP_PERFMON or the sysctl kernel.perf_event_paranoid set to 0."
     )]
-    NoEngineAccess(Refused),
+    NoEngineAccess(DriverError),
     #[error("Not implemented by this driver: {0}.")]
     Lacking(String),
     #[error(
@@ -113,11 +113,11 @@ pub enum Refusal {
 
 impl Refusal {
     /// For the call that a feature rests on.
-    pub(super) fn of_feature(feature: &str, refused: Refused) -> Error {
-        if refused.is_unsupported() {
-            Self::lacking(&format!("{feature} ({refused})"))
+    pub(super) fn of_feature(feature: &str, error: DriverError) -> Error {
+        if error.is_unsupported() {
+            Self::lacking(&format!("{feature} ({error})"))
         } else {
-            refused.into()
+            error.into()
         }
     }
 
@@ -172,8 +172,8 @@ impl From<Refusal> for Error {
     }
 }
 
-impl From<Refused> for Error {
-    fn from(refused: Refused) -> Self {
-        Refusal::Driver(refused).into()
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Self {
+        Refusal::Driver(error).into()
     }
 }

@@ -1,7 +1,8 @@
 //! Reading an open streamer in good time, and keeping count of what goes wrong.
 
 use super::claim::Claim;
-use crate::driver::metrics::{Answer, Group, Refused, Sets, Streamer};
+use crate::driver::DriverError;
+use crate::driver::metrics::{Group, Sets, Streamer};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ pub struct Faults {
     pub overflows: u64,
     pub driver_errors: u64,
     /// The first refusal that the client has not been told of.
-    pub untold: Option<Refused>,
+    pub untold: Option<DriverError>,
 }
 
 impl Faults {
@@ -22,11 +23,11 @@ impl Faults {
         self.overflows + self.driver_errors
     }
 
-    pub fn note<T>(&mut self, answer: Answer<T>) -> Option<T> {
-        let note = |refused: &Refused| {
-            log::warn!("samples were lost: {refused}");
+    pub fn note<T>(&mut self, answer: Result<T, DriverError>) -> Option<T> {
+        let note = |error: &DriverError| {
+            log::warn!("samples were lost: {error}");
             self.driver_errors += 1;
-            self.untold.get_or_insert(*refused);
+            self.untold.get_or_insert(*error);
         };
         answer.inspect_err(note).ok()
     }
@@ -84,7 +85,12 @@ pub struct Stream {
 
 impl Stream {
     /// Reads are paced for a buffer with room for twice `reports`.
-    pub fn open(claim: &Claim, group: &Arc<Group>, period: u32, reports: u32) -> Answer<Self> {
+    pub fn open(
+        claim: &Claim,
+        group: &Arc<Group>,
+        period: u32,
+        reports: u32,
+    ) -> Result<Self, DriverError> {
         // Stall samples come from every core at once, so their number per period is an estimate.
         let (reports, reports_per_period) =
             if group.samples_stalls() { (reports.min(STALL_REPORTS), 64) } else { (reports, 1) };
@@ -132,7 +138,7 @@ impl Stream {
     }
 
     /// The values of the last read, unless it has nothing that can be used.
-    fn calculate(&self, dropped: bool) -> Answer<Option<Sets>> {
+    fn calculate(&self, dropped: bool) -> Result<Option<Sets>, DriverError> {
         // Intel's driver returns at the first tile that warns, before it has written the header's
         // sizes and offsets. Its calculation would follow whatever bytes are there.
         if self.raw.is_empty() || (dropped && self.has_tiles) {
@@ -141,9 +147,9 @@ impl Stream {
         match self.group.calculate(&self.raw) {
             // With tiles a read always has a header, and one that yields no row is refused. A
             // stream's first report yields none.
-            Err(refused)
+            Err(error)
                 if self.has_tiles
-                    && refused.is_bad_size()
+                    && error.is_bad_size()
                     && self.raw.len() < self.streamer.size_of_one_report()? =>
             {
                 Ok(None)

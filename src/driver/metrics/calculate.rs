@@ -20,8 +20,8 @@ fn cells(values: impl Iterator<Item = zet_typed_value_t>) -> Vec<u64> {
 impl Sets {
     /// `call` takes the counts of sets and of values, and the arrays for each.
     fn from_calls(
-        mut call: impl FnMut(&mut u32, &mut u32, *mut u32, *mut zet_typed_value_t) -> Answer<()>,
-    ) -> Answer<Self> {
+        mut call: impl FnMut(&mut u32, &mut u32, *mut u32, *mut zet_typed_value_t) -> Result<()>,
+    ) -> Result<Self> {
         let (mut sets, mut total, mut dropped) = (0, 0, false);
         noting_loss(&mut dropped, call(&mut sets, &mut total, null_mut(), null_mut()))?;
         let mut counts = vec![0; sets as usize];
@@ -43,17 +43,17 @@ impl Sets {
 
 impl Group {
     /// The driver may remember the last report, so each is to be passed once, and in order.
-    pub fn calculate(&self, raw: &[u8]) -> Answer<Sets> {
+    pub fn calculate(&self, raw: &[u8]) -> Result<Sets> {
         match self.calculate_by_tile(raw) {
-            Err(refused) if refused.is_unsupported() => self.calculate_whole(raw),
+            Err(error) if error.is_unsupported() => self.calculate_whole(raw),
             answer => answer,
         }
     }
 
-    pub fn calculate_by_tile(&self, raw: &[u8]) -> Answer<Sets> {
+    pub fn calculate_by_tile(&self, raw: &[u8]) -> Result<Sets> {
         // SAFETY: `from_calls` passes arrays as long as its counts.
         Sets::from_calls(|sets, total, counts, values| unsafe {
-            ask!(
+            attempt!(
                 self.driver,
                 zetMetricGroupCalculateMultipleMetricValuesExp(
                     self.handle.raw(),
@@ -69,14 +69,14 @@ impl Group {
         })
     }
 
-    fn calculate_whole(&self, raw: &[u8]) -> Answer<Sets> {
+    fn calculate_whole(&self, raw: &[u8]) -> Result<Sets> {
         let mut dropped = false;
-        // SAFETY: `listed` passes a count and room for that many.
-        let values = listed(zet_typed_value_t::default(), |count, values| unsafe {
+        // SAFETY: `enumerate` passes a count and room for that many.
+        let values = enumerate(zet_typed_value_t::default(), |count, values| unsafe {
             let group = self.handle.raw();
             noting_loss(
                 &mut dropped,
-                ask!(
+                attempt!(
                     self.driver,
                     zetMetricGroupCalculateMetricValues(
                         group,
@@ -93,10 +93,10 @@ impl Group {
     }
 
     /// The reports together with the formulas that they need.
-    pub fn export(&self, raw: &[u8]) -> Answer<Vec<u8>> {
-        // SAFETY: `listed` passes a size and that much room.
-        listed(0, |size, data| unsafe {
-            ask!(
+    pub fn export(&self, raw: &[u8]) -> Result<Vec<u8>> {
+        // SAFETY: `enumerate` passes a size and that much room.
+        enumerate(0, |size, data| unsafe {
+            attempt!(
                 self.driver,
                 zetMetricGroupGetExportDataExp(
                     self.handle.raw(),
@@ -111,14 +111,14 @@ impl Group {
 }
 
 impl Driver {
-    pub fn calculate_exported(&self, data: &[u8]) -> Answer<Sets> {
+    pub fn calculate_exported(&self, data: &[u8]) -> Result<Sets> {
         let mut description = zet_metric_calculate_exp_desc_t {
             stype: ZET_STRUCTURE_TYPE_METRIC_CALCULATE_EXP_DESC,
             ..Default::default()
         };
         // SAFETY: `from_calls` passes arrays as long as its counts.
         Sets::from_calls(|sets, total, counts, values| unsafe {
-            ask!(
+            attempt!(
                 self,
                 zetMetricGroupCalculateMetricExportDataExp(
                     self.drivers[0].raw(),

@@ -25,12 +25,10 @@ pub(super) fn wrap_period(bits: u64, ticks_per_second: u64) -> u64 {
 }
 
 impl Driver {
-    pub fn root_devices(&'static self) -> Answer<Vec<RootDevice>> {
+    pub fn root_devices(&'static self) -> Result<Vec<RootDevice>> {
         let mut found = Vec::<RootDevice>::new();
         for &owner in &self.drivers {
-            // SAFETY: `listed_handles` passes a count and room for that many.
-            let get = |n: &mut u32, out| unsafe { ask!(self, zeDeviceGet(owner.raw(), n, out)) };
-            for handle in listed_handles(get)? {
+            for handle in self.devices_of(owner)? {
                 if found.iter().all(|known| known.handle != handle) {
                     found.push(self.root_device(owner, handle)?);
                 }
@@ -39,7 +37,7 @@ impl Driver {
         Ok(found)
     }
 
-    fn root_device(&'static self, owner: DriverHandle, handle: DeviceHandle) -> Answer<RootDevice> {
+    fn root_device(&'static self, owner: DriverHandle, handle: DeviceHandle) -> Result<RootDevice> {
         let mut properties = ze_device_properties_t {
             stype: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
             ..Default::default()
@@ -49,13 +47,10 @@ impl Driver {
             ..Default::default()
         };
         // SAFETY: the outputs outlive the calls, and the function by name has that type.
-        let (tiles, base_address) = unsafe {
-            ask!(self, zeDeviceGetProperties(handle.raw(), &mut properties))?;
-            self.loader.zeDevicePciGetPropertiesExt(handle.raw(), &mut pci);
-            (
-                listed_handles(|n, out| ask!(self, zeDeviceGetSubDevices(handle.raw(), n, out)))?,
-                self.by_name(owner, c"zexKernelGetBaseAddress"),
-            )
+        let base_address = unsafe {
+            attempt!(self, zeDeviceGetProperties(handle.raw(), &mut properties))?;
+            let _ = attempt!(self, zeDevicePciGetPropertiesExt(handle.raw(), &mut pci));
+            self.by_name(owner, c"zexKernelGetBaseAddress")
         };
         // On these products the reports' clock runs at twice the device's rate.
         let wraps_early = matches!(properties.deviceId >> 8, 0x0b | 0x4f | 0x56);
@@ -65,7 +60,7 @@ impl Driver {
             driver: self,
             handle,
             name: text(&properties.name),
-            tiles,
+            tiles: self.tiles_of(handle)?,
             wrap_period: wrap_period(bits.into(), properties.timerResolution),
             uuid: properties.uuid.id,
             owner,
@@ -95,24 +90,24 @@ impl RootDevice {
         self.handle == device || self.tiles.contains(&device)
     }
 
-    pub fn switch_metrics(&self, on: bool) -> Answer<()> {
+    pub fn switch_metrics(&self, on: bool) -> Result<()> {
         // SAFETY: root devices last as long as the driver.
         unsafe {
             if on {
-                ask!(self.driver, zetDeviceEnableMetricsExp(self.handle.raw()))
+                attempt!(self.driver, zetDeviceEnableMetricsExp(self.handle.raw()))
             } else {
-                ask!(self.driver, zetDeviceDisableMetricsExp(self.handle.raw()))
+                attempt!(self.driver, zetDeviceDisableMetricsExp(self.handle.raw()))
             }
         }
     }
 
     /// Sets of groups that can each be measured in one run.
-    pub fn concurrent_sets(&self, groups: &[GroupHandle]) -> Answer<Vec<Vec<GroupHandle>>> {
+    pub fn concurrent_sets(&self, groups: &[GroupHandle]) -> Result<Vec<Vec<GroupHandle>>> {
         let (device, mut groups) = (self.handle.raw(), groups.to_vec());
         let (count, array) = (groups.len() as u32, groups.as_mut_ptr().cast());
-        // SAFETY: the driver only reorders `groups`, and `listed` passes room for the sizes.
-        let sizes = listed(0u32, |sets, sizes| unsafe {
-            ask!(
+        // SAFETY: the driver only reorders `groups`, and `enumerate` passes room for the sizes.
+        let sizes = enumerate(0u32, |sets, sizes| unsafe {
+            attempt!(
                 self.driver,
                 zetDeviceGetConcurrentMetricGroupsExp(device, count, array, sizes, sets)
             )
@@ -123,45 +118,32 @@ impl RootDevice {
 
     pub fn kernel_address(&self, kernel: KernelHandle) -> Option<u64> {
         let query = self.base_address?;
-        // SAFETY: the outputs outlive the calls.
-        unsafe {
-            let inner = optional(|out| {
-                self.driver.loader.zelLoaderTranslateHandle(
-                    ZEL_HANDLE_KERNEL,
-                    kernel.raw().cast(),
-                    out,
-                )
-            });
-            let inner =
-                inner.filter(|inner| !inner.is_null()).map_or(kernel.raw(), |inner| inner.cast());
-            optional(|out| query(inner, out))
-        }
+        // SAFETY: the kind is the handle's, and the output outlives the call.
+        optional(|out| unsafe {
+            query(self.driver.translate(ZEL_HANDLE_KERNEL, kernel.raw()), out)
+        })
     }
 
     pub fn kernel_size(&self, kernel: KernelHandle) -> Option<usize> {
         const MOST_CODE: usize = 64 << 20;
         // SAFETY: the size outlives the call, and the code is null or has that much room.
-        let ask = |size: &mut usize, code| unsafe {
+        let get = |size: &mut usize, code| unsafe {
             attempt!(self.driver, zeKernelGetBinaryExp(kernel.raw(), size, code))
         };
-        optional(|size| match ask(size, std::ptr::null_mut()) {
+        output(|size| match get(size, std::ptr::null_mut()) {
             // The validation layer wants a buffer. The size is then the number of bytes copied.
-            ZE_RESULT_ERROR_INVALID_NULL_POINTER => {
+            Err(error) if error.code == ZE_RESULT_ERROR_INVALID_NULL_POINTER => {
                 let mut code = Vec::with_capacity(MOST_CODE);
                 *size = MOST_CODE;
-                ask(size, code.as_mut_ptr())
+                get(size, code.as_mut_ptr())
             }
             other => other,
         })
+        .ok()
     }
 
-    pub fn create_context(&self) -> Answer<PrivateContext> {
-        let description =
-            ze_context_desc_t { stype: ZE_STRUCTURE_TYPE_CONTEXT_DESC, ..Default::default() };
-        // SAFETY: the description and the output outlive the call.
-        let handle = made(|out| unsafe {
-            ask!(self.driver, zeContextCreate(self.owner.raw(), &description, out))
-        })?;
+    pub fn create_context(&self) -> Result<PrivateContext> {
+        let handle = self.driver.create_context(self.owner)?;
         Ok(PrivateContext { driver: self.driver, handle, device: self.handle })
     }
 }
@@ -175,12 +157,12 @@ pub struct PrivateContext {
 
 impl PrivateContext {
     /// Replaces the device's whole set of active groups.
-    pub fn activate(&self, groups: &[GroupHandle]) -> Answer<()> {
+    pub fn activate(&self, groups: &[GroupHandle]) -> Result<()> {
         let (count, mut groups) = (groups.len() as u32, groups.to_vec());
         let array = if count == 0 { std::ptr::null_mut() } else { groups.as_mut_ptr().cast() };
         // SAFETY: the array outlives the call.
         activation::activating(|| unsafe {
-            ask!(
+            attempt!(
                 self.driver,
                 zetContextActivateMetricGroups(self.handle.raw(), self.device.raw(), count, array)
             )
@@ -190,7 +172,6 @@ impl PrivateContext {
 
 impl Drop for PrivateContext {
     fn drop(&mut self) {
-        // SAFETY: what was made in it is dropped first.
-        unsafe { self.driver.loader.zeContextDestroy(self.handle.raw()) };
+        self.driver.destroy_context(self.handle);
     }
 }

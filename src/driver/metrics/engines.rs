@@ -18,14 +18,14 @@ pub struct Engine {
 impl RootDevice {
     /// System management has handles of its own. It also gives the tile, if a tile is what the
     /// core API shows as this device.
-    fn in_sysman(&self) -> Answer<Option<(DeviceHandle, Option<u32>)>> {
+    fn in_sysman(&self) -> Result<Option<(DeviceHandle, Option<u32>)>> {
         let (driver, uuid) = (self.driver, zes_uuid_t { id: self.uuid });
         // SAFETY: the outputs outlive the calls, and each array is as long as its count.
         unsafe {
-            for owner in listed_handles(|n, out| ask!(driver, zesDriverGet(n, out)))? {
+            for owner in enumerate_handles(|n, out| attempt!(driver, zesDriverGet(n, out)))? {
                 let (mut on_tile, mut tile) = (0, 0);
-                if let Ok(device) = made(|out| {
-                    ask!(
+                if let Ok(device) = created(|out| {
+                    attempt!(
                         driver,
                         zesDriverGetDeviceByUuidExp(
                             owner.raw(),
@@ -39,17 +39,18 @@ impl RootDevice {
                     return Ok(Some((device, (on_tile != 0).then_some(tile))));
                 }
                 for device in
-                    listed_handles(|n, out| ask!(driver, zesDeviceGet(owner.raw(), n, out)))?
+                    enumerate_handles(|n, out| attempt!(driver, zesDeviceGet(owner.raw(), n, out)))?
                 {
                     let blank = zes_device_properties_t {
                         stype: ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
                         ..Default::default()
                     };
-                    if filled(blank, |out| ask!(driver, zesDeviceGetProperties(device.raw(), out)))?
-                        .core
-                        .uuid
-                        .id
-                        == self.uuid
+                    if output_into(blank, |out| {
+                        attempt!(driver, zesDeviceGetProperties(device.raw(), out))
+                    })?
+                    .core
+                    .uuid
+                    .id == self.uuid
                     {
                         return Ok(Some((device, None)));
                     }
@@ -60,13 +61,15 @@ impl RootDevice {
     }
 
     /// `None` if system management does not know the device.
-    pub fn engines(&self) -> Answer<Option<Vec<Engine>>> {
+    pub fn engines(&self) -> Result<Option<Vec<Engine>>> {
         let Some((device, only_tile)) = self.in_sysman()? else { return Ok(None) };
         let (driver, mut engines) = (self.driver, Vec::<Engine>::new());
-        // SAFETY: `listed_handles` passes a count and room for that many.
-        for handle in listed_handles(|n, out| unsafe {
-            ask!(driver, zesDeviceEnumEngineGroups(device.raw(), n, out))
-        })? {
+        // SAFETY: `enumerate_handles` passes a count and room for that many.
+        for handle in unsafe {
+            enumerate_handles(|n, out| {
+                attempt!(driver, zesDeviceEnumEngineGroups(device.raw(), n, out))
+            })
+        }? {
             let mut more = zes_engine_ext_properties_t {
                 stype: ZES_STRUCTURE_TYPE_ENGINE_EXT_PROPERTIES,
                 ..Default::default()
@@ -77,8 +80,8 @@ impl RootDevice {
                 ..Default::default()
             };
             // SAFETY: both outputs outlive the call.
-            let found = filled(blank, |out| unsafe {
-                ask!(driver, zesEngineGetProperties(handle.raw(), out))
+            let found = output_into(blank, |out| unsafe {
+                attempt!(driver, zesEngineGetProperties(handle.raw(), out))
             })?;
             engines.push(Engine {
                 driver,
@@ -97,23 +100,22 @@ impl RootDevice {
 
 impl Engine {
     /// The physical function's counters, then those of each virtual one.
-    pub fn activity(&self) -> Answer<Vec<ptix_engine_activity>> {
+    pub fn activity(&self) -> Result<Vec<ptix_engine_activity>> {
         let (driver, engine) = (self.driver, self.handle.raw());
         let convert = |stats: zes_engine_stats_t| ptix_engine_activity {
             _active_time: stats.activeTime,
             _total_time: stats.timestamp,
         };
-        // SAFETY: `listed` passes a count and room for that many.
-        match listed(Default::default(), |n, out| unsafe {
-            ask!(driver, zesEngineGetActivityExt(engine, n, out))
+        // SAFETY: `enumerate` passes a count and room for that many.
+        match enumerate(Default::default(), |n, out| unsafe {
+            attempt!(driver, zesEngineGetActivityExt(engine, n, out))
         }) {
             Ok(all) if !all.is_empty() => Ok(all.into_iter().map(convert).collect()),
             // Intel's driver advertises that call, yet on most systems refuses it.
             _ => {
                 // SAFETY: the output outlives the call.
-                let own = filled(Default::default(), |out| unsafe {
-                    ask!(driver, zesEngineGetActivity(engine, out))
-                })?;
+                let own =
+                    output(|out| unsafe { attempt!(driver, zesEngineGetActivity(engine, out)) })?;
                 Ok([convert(own)]
                     .into_iter()
                     .chain(self.ask_virtual_functions().unwrap_or_default())
@@ -129,9 +131,9 @@ impl Engine {
             ..Default::default()
         };
         let share = |function| {
-            // SAFETY: `listed` passes a count and room for that many.
-            let all = listed(blank, |n, out| unsafe {
-                ask!(self.driver, zesVFManagementGetVFEngineUtilizationExp2(function, n, out))
+            // SAFETY: `enumerate` passes a count and room for that many.
+            let all = enumerate(blank, |n, out| unsafe {
+                attempt!(self.driver, zesVFManagementGetVFEngineUtilizationExp2(function, n, out))
             });
             let found =
                 all.ok()?.into_iter().filter(|one| one.vfEngineType == self.kind).nth(self.rank)?;
@@ -141,8 +143,8 @@ impl Engine {
             })
         };
         // SAFETY: as above.
-        let functions = listed(std::ptr::null_mut(), |n, out| unsafe {
-            ask!(self.driver, zesDeviceEnumEnabledVFExp(self.device.raw(), n, out))
+        let functions = enumerate(std::ptr::null_mut(), |n, out| unsafe {
+            attempt!(self.driver, zesDeviceEnumEnabledVFExp(self.device.raw(), n, out))
         });
         functions.ok()?.into_iter().map(share).collect()
     }

@@ -18,14 +18,14 @@ pub struct Metric {
 }
 
 impl Metric {
-    pub(super) fn read(driver: &Driver, handle: MetricHandle) -> Answer<Self> {
+    pub(super) fn read(driver: &Driver, handle: MetricHandle) -> Result<Self> {
         let blank = zet_metric_properties_t {
             stype: ZET_STRUCTURE_TYPE_METRIC_PROPERTIES,
             ..Default::default()
         };
         // SAFETY: the output outlives the call.
-        let found = filled(blank, |out| unsafe {
-            ask!(driver, zetMetricGetProperties(handle.raw(), out))
+        let found = output_into(blank, |out| unsafe {
+            attempt!(driver, zetMetricGetProperties(handle.raw(), out))
         })?;
         Ok(Self {
             handle,
@@ -80,11 +80,13 @@ pub struct Group {
 }
 
 impl RootDevice {
-    pub fn groups(&self) -> Answer<Vec<Group>> {
-        // SAFETY: `listed_handles` passes a count and room for that many.
-        let handles = listed_handles(|n, out| unsafe {
-            ask!(self.driver, zetMetricGroupGet(self.handle.raw(), n, out))
-        })?;
+    pub fn groups(&self) -> Result<Vec<Group>> {
+        // SAFETY: `enumerate_handles` passes a count and room for that many.
+        let handles = unsafe {
+            enumerate_handles(|n, out| {
+                attempt!(self.driver, zetMetricGroupGet(self.handle.raw(), n, out))
+            })
+        }?;
         handles.into_iter().map(|handle| Group::read(self.driver, handle, None)).collect()
     }
 }
@@ -94,7 +96,7 @@ impl Group {
         driver: &'static Driver,
         handle: GroupHandle,
         own_metrics: Option<Arc<OwnMetrics>>,
-    ) -> Answer<Self> {
+    ) -> Result<Self> {
         let mut group = Self {
             driver,
             handle,
@@ -105,11 +107,11 @@ impl Group {
             metrics: Vec::new(),
             own_metrics,
         };
-        // SAFETY: nothing is chained, and `listed_handles` passes a count and room for that many.
+        // SAFETY: nothing is chained, and `enumerate_handles` passes a count and room for that many.
         let (found, metrics) = unsafe {
             (
                 group.query(null_mut())?,
-                listed_handles(|n, out| ask!(driver, zetMetricGet(handle.raw(), n, out)))?,
+                enumerate_handles(|n, out| attempt!(driver, zetMetricGet(handle.raw(), n, out)))?,
             )
         };
         (group.name, group.description) = (text(&found.name), text(&found.description));
@@ -117,21 +119,21 @@ impl Group {
         group.metrics = metrics
             .into_iter()
             .map(|metric| Metric::read(driver, metric))
-            .collect::<Answer<_>>()?;
+            .collect::<Result<_>>()?;
         Ok(group)
     }
 
     /// # Safety
     /// `chained` must be null or an extension structure.
-    unsafe fn query(&self, chained: *mut c_void) -> Answer<zet_metric_group_properties_t> {
+    unsafe fn query(&self, chained: *mut c_void) -> Result<zet_metric_group_properties_t> {
         let blank = zet_metric_group_properties_t {
             stype: ZET_STRUCTURE_TYPE_METRIC_GROUP_PROPERTIES,
             pNext: chained,
             ..Default::default()
         };
         // SAFETY: the caller's duty.
-        filled(blank, |out| unsafe {
-            ask!(self.driver, zetMetricGroupGetProperties(self.handle.raw(), out))
+        output_into(blank, |out| unsafe {
+            attempt!(self.driver, zetMetricGroupGetProperties(self.handle.raw(), out))
         })
     }
 
@@ -234,23 +236,21 @@ impl Group {
     }
 
     /// The time on [`os::now`]'s clock at which the metric clock showed the second value, in ticks.
-    pub fn read_clocks(&self) -> Answer<(u64, u64)> {
-        let (before, mut host, mut ticks) = (os::now(), 0, 0);
+    pub fn read_clocks(&self) -> Result<(u64, u64)> {
+        let group = self.handle.raw();
         // SAFETY: the outputs outlive the call.
-        unsafe {
-            ask!(
-                self.driver,
-                zetMetricGroupGetGlobalTimestampsExp(self.handle.raw(), 1, &mut host, &mut ticks)
-            )
-        }?;
-        let after = os::now();
-        Ok((if (before..=after).contains(&host) { host } else { before.midpoint(after) }, ticks))
+        clock_pair(|host, ticks| unsafe {
+            attempt!(self.driver, zetMetricGroupGetGlobalTimestampsExp(group, 1, host, ticks))
+        })
     }
 
-    pub fn append_marker(&self, list: ListHandle, value: u32) -> Answer<()> {
+    pub fn append_marker(&self, list: ListHandle, value: u32) -> Result<()> {
         // SAFETY: the client vouches for its list.
         unsafe {
-            ask!(self.driver, zetCommandListAppendMarkerExp(list.raw(), self.handle.raw(), value))
+            attempt!(
+                self.driver,
+                zetCommandListAppendMarkerExp(list.raw(), self.handle.raw(), value)
+            )
         }
     }
 }

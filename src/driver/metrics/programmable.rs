@@ -48,23 +48,25 @@ fn padded(name: &CStr) -> [c_char; 256] {
 }
 
 impl RootDevice {
-    pub fn programmables(&self) -> Answer<Vec<ProgrammableHandle>> {
-        // SAFETY: `listed_handles` passes a count and room for that many.
-        listed_handles(|n, out| unsafe {
-            ask!(self.driver, zetMetricProgrammableGetExp(self.handle.raw(), n, out))
-        })
+    pub fn programmables(&self) -> Result<Vec<ProgrammableHandle>> {
+        // SAFETY: `enumerate_handles` passes a count and room for that many.
+        unsafe {
+            enumerate_handles(|n, out| {
+                attempt!(self.driver, zetMetricProgrammableGetExp(self.handle.raw(), n, out))
+            })
+        }
     }
 
     /// Its name, and all that a client is told.
     pub fn describe(
         &self,
         handle: ProgrammableHandle,
-    ) -> Answer<(Name, ptix_metrics_programmable)> {
+    ) -> Result<(Name, ptix_metrics_programmable)> {
         let stype = ZET_STRUCTURE_TYPE_METRIC_PROGRAMMABLE_EXP_PROPERTIES;
         let blank = zet_metric_programmable_exp_properties_t { stype, ..Default::default() };
         // SAFETY: the output outlives the call.
-        let found = filled(blank, |out| unsafe {
-            ask!(self.driver, zetMetricProgrammableGetPropertiesExp(handle.raw(), out))
+        let found = output_into(blank, |out| unsafe {
+            attempt!(self.driver, zetMetricProgrammableGetPropertiesExp(handle.raw(), out))
         })?;
         let name = text(&found.name);
         let described = ptix_metrics_programmable {
@@ -79,27 +81,14 @@ impl RootDevice {
         Ok((name, described))
     }
 
-    pub fn parameters(&self, handle: ProgrammableHandle) -> Answer<Vec<ptix_metrics_parameter>> {
-        let mut count = self.describe(handle)?.1._parameter_count;
+    pub fn parameters(&self, handle: ProgrammableHandle) -> Result<Vec<ptix_metrics_parameter>> {
+        let count = self.describe(handle)?.1._parameter_count;
         let stype = ZET_STRUCTURE_TYPE_METRIC_PROGRAMMABLE_PARAM_INFO_EXP;
-        let mut found =
-            vec![
-                zet_metric_programmable_param_info_exp_t { stype, ..Default::default() };
-                count as usize
-            ];
-        if count > 0 {
-            // SAFETY: the array is as long as the count.
-            unsafe {
-                ask!(
-                    self.driver,
-                    zetMetricProgrammableGetParamInfoExp(
-                        handle.raw(),
-                        &mut count,
-                        found.as_mut_ptr()
-                    )
-                )
-            }?;
-        }
+        let blank = zet_metric_programmable_param_info_exp_t { stype, ..Default::default() };
+        // SAFETY: `fill_array` passes a count and room for that many.
+        let found = fill_array(blank, count, |n, out| unsafe {
+            attempt!(self.driver, zetMetricProgrammableGetParamInfoExp(handle.raw(), n, out))
+        })?;
         let convert = |info: &zet_metric_programmable_param_info_exp_t| ptix_metrics_parameter {
             _name: text(&info.name).as_ptr(),
             _default: typed(cell(info.defaultValue, ZET_VALUE_TYPE_UINT64), info.valueInfoType),
@@ -107,7 +96,7 @@ impl RootDevice {
             _choice_type: info.valueInfoType,
             _choice_count: info.valueInfoCount,
         };
-        Ok(found.iter().take(count as usize).map(convert).collect())
+        Ok(found.iter().map(convert).collect())
     }
 
     pub fn choices(
@@ -115,28 +104,15 @@ impl RootDevice {
         handle: ProgrammableHandle,
         index: u32,
         parameter: &ptix_metrics_parameter,
-    ) -> Answer<Vec<ptix_metrics_choice>> {
-        let (mut count, info_type) = (parameter._choice_count, parameter._choice_type);
+    ) -> Result<Vec<ptix_metrics_choice>> {
+        let (count, info_type) = (parameter._choice_count, parameter._choice_type);
         let stype = ZET_STRUCTURE_TYPE_METRIC_PROGRAMMABLE_PARAM_VALUE_INFO_EXP;
-        let mut found =
-            vec![
-                zet_metric_programmable_param_value_info_exp_t { stype, ..Default::default() };
-                count as usize
-            ];
-        if count > 0 {
-            // SAFETY: the array is as long as the count.
-            unsafe {
-                ask!(
-                    self.driver,
-                    zetMetricProgrammableGetParamValueInfoExp(
-                        handle.raw(),
-                        index,
-                        &mut count,
-                        found.as_mut_ptr()
-                    )
-                )
-            }?;
-        }
+        let blank = zet_metric_programmable_param_value_info_exp_t { stype, ..Default::default() };
+        let (driver, handle) = (self.driver, handle.raw());
+        // SAFETY: `fill_array` passes a count and room for that many.
+        let found = fill_array(blank, count, |n, out| unsafe {
+            attempt!(driver, zetMetricProgrammableGetParamValueInfoExp(handle, index, n, out))
+        })?;
         let is_range = matches!(
             info_type,
             ZET_VALUE_INFO_TYPE_EXP_UINT64_RANGE | ZET_VALUE_INFO_TYPE_EXP_FLOAT64_RANGE
@@ -151,49 +127,53 @@ impl RootDevice {
                 _description: text(&info.description).as_ptr(),
             }
         };
-        Ok(found.iter().take(count as usize).map(convert).collect())
+        Ok(found.iter().map(convert).collect())
     }
 
-    pub fn create_groups(&self, prefix: &CStr, requests: &[Request]) -> Answer<Vec<Group>> {
+    pub fn create_groups(&self, prefix: &CStr, requests: &[Request]) -> Result<Vec<Group>> {
         let (driver, description) = (self.driver, padded(c"Made from programmable counters"));
         let mut own = OwnMetrics { driver, handles: Vec::new() };
         for request in requests {
             let (name, mut values) = (padded(request.name), request.values.clone());
             let (count, values) = (values.len() as u32, values.as_mut_ptr().cast());
-            // SAFETY: a `pti_value_t` is laid out as a parameter's value is, and `listed_handles`
+            // SAFETY: a `pti_value_t` is laid out as a parameter's value is, and `enumerate_handles`
             // passes a count and room for that many.
-            own.handles.extend(listed_handles(|n, out| unsafe {
-                ask!(
+            own.handles.extend(unsafe {
+                enumerate_handles(|n, out| {
+                    attempt!(
+                        driver,
+                        zetMetricCreateFromProgrammableExp2(
+                            request.programmable.raw(),
+                            count,
+                            values,
+                            name.as_ptr(),
+                            description.as_ptr(),
+                            n,
+                            out
+                        )
+                    )
+                })
+            }?);
+        }
+        let (prefix, count, metrics) =
+            (padded(prefix), own.handles.len() as u32, own.handles.as_mut_ptr().cast());
+        // SAFETY: each array is as long as its count.
+        let groups = unsafe {
+            enumerate_handles(|n, out| {
+                attempt!(
                     driver,
-                    zetMetricCreateFromProgrammableExp2(
-                        request.programmable.raw(),
+                    zetDeviceCreateMetricGroupsFromMetricsExp(
+                        self.handle.raw(),
                         count,
-                        values,
-                        name.as_ptr(),
+                        metrics,
+                        prefix.as_ptr(),
                         description.as_ptr(),
                         n,
                         out
                     )
                 )
-            })?);
-        }
-        let (prefix, count, metrics) =
-            (padded(prefix), own.handles.len() as u32, own.handles.as_mut_ptr().cast());
-        // SAFETY: each array is as long as its count.
-        let groups = listed_handles(|n, out| unsafe {
-            ask!(
-                driver,
-                zetDeviceCreateMetricGroupsFromMetricsExp(
-                    self.handle.raw(),
-                    count,
-                    metrics,
-                    prefix.as_ptr(),
-                    description.as_ptr(),
-                    n,
-                    out
-                )
-            )
-        })?;
+            })
+        }?;
         // Each is read even after a failure, so that each is destroyed.
         let own = Arc::new(own);
         let groups: Vec<_> =

@@ -21,7 +21,7 @@ pub struct QueryPool {
 impl QueryPool {
     pub const SLOTS: u32 = 1000;
 
-    pub fn new(context: &PrivateContext, group: &Group) -> Answer<Self> {
+    pub fn new(context: &PrivateContext, group: &Group) -> Result<Self> {
         let PrivateContext { driver, handle: context, device } = *context;
         let of_queries = zet_metric_query_pool_desc_t {
             stype: ZET_STRUCTURE_TYPE_METRIC_QUERY_POOL_DESC,
@@ -37,8 +37,8 @@ impl QueryPool {
         };
         // SAFETY: the arguments outlive the calls.
         unsafe {
-            let queries = made(|out| {
-                ask!(
+            let queries = created(|out| {
+                attempt!(
                     driver,
                     zetMetricQueryPoolCreate(
                         context.raw(),
@@ -50,8 +50,8 @@ impl QueryPool {
                 )
             })?;
             let mut pool = Self { driver, queries, events: None, slots: Vec::new() };
-            pool.events = Some(made(|out| {
-                ask!(
+            pool.events = Some(created(|out| {
+                attempt!(
                     driver,
                     zeEventPoolCreate(context.raw(), &of_events, 1, &mut device.raw(), out)
                 )
@@ -64,17 +64,14 @@ impl QueryPool {
         self.slots.len() == Self::SLOTS as usize
     }
 
-    pub fn next_slot(&mut self) -> Answer<QuerySlot> {
+    pub fn next_slot(&mut self) -> Result<QuerySlot> {
         let (driver, index) = (self.driver, self.slots.len() as u32);
-        let event = self
-            .events
-            .and_then(|pool| driver.create_event(pool, index, ZE_EVENT_SCOPE_FLAG_HOST).ok());
-        let event =
-            event.ok_or(Refused { function: "zeEventCreate", code: ZE_RESULT_ERROR_UNKNOWN })?;
+        let events = self.events.ok_or(DriverError::NO_OBJECT)?;
+        let event = driver.create_event(events, index, ZE_EVENT_SCOPE_FLAG_HOST)?;
         // SAFETY: the output outlives the call.
-        let query = made(|out| unsafe {
-            ask!(driver, zetMetricQueryCreate(self.queries.raw(), index, out))
-        })
+        let query = unsafe {
+            created(|out| attempt!(driver, zetMetricQueryCreate(self.queries.raw(), index, out)))
+        }
         .inspect_err(|_| _ = driver.destroy_event(event))?;
         self.slots.push(QuerySlot { driver, query, event });
         Ok(QuerySlot { driver, query, event })
@@ -96,18 +93,21 @@ impl Drop for QueryPool {
 }
 
 impl QuerySlot {
-    pub fn append_begin(self, list: ListHandle) -> Answer<()> {
+    pub fn append_begin(self, list: ListHandle) -> Result<()> {
         // SAFETY: see the `driver` module.
         activation::submitting(|| unsafe {
-            ask!(self.driver, zetCommandListAppendMetricQueryBegin(list.raw(), self.query.raw()))
+            attempt!(
+                self.driver,
+                zetCommandListAppendMetricQueryBegin(list.raw(), self.query.raw())
+            )
         })
     }
 
-    pub fn append_end(self, list: ListHandle) -> Answer<()> {
+    pub fn append_end(self, list: ListHandle) -> Result<()> {
         let (query, event) = (self.query.raw(), self.event.raw());
         // SAFETY: see the `driver` module.
         unsafe {
-            ask!(
+            attempt!(
                 self.driver,
                 zetCommandListAppendMetricQueryEnd(
                     list.raw(),
@@ -124,19 +124,17 @@ impl QuerySlot {
         self.driver.wait_for_event(self.event, limit)
     }
 
-    pub fn data(self) -> Answer<Vec<u8>> {
-        // SAFETY: `listed` passes a size and that much room.
-        listed(0, |size, data| unsafe {
-            ask!(self.driver, zetMetricQueryGetData(self.query.raw(), size, data))
+    pub fn data(self) -> Result<Vec<u8>> {
+        // SAFETY: `enumerate` passes a size and that much room.
+        enumerate(0, |size, data| unsafe {
+            attempt!(self.driver, zetMetricQueryGetData(self.query.raw(), size, data))
         })
     }
 
     /// Readies it for another run.
-    pub fn reset(self) -> Answer<()> {
-        // SAFETY: both last as long as the pool.
-        unsafe {
-            ask!(self.driver, zetMetricQueryReset(self.query.raw()))?;
-            ask!(self.driver, zeEventHostReset(self.event.raw()))
-        }
+    pub fn reset(self) -> Result<()> {
+        // SAFETY: it lasts as long as the pool.
+        unsafe { attempt!(self.driver, zetMetricQueryReset(self.query.raw())) }?;
+        self.driver.reset_event(self.event)
     }
 }

@@ -8,14 +8,14 @@ use std::ptr::null_mut;
 fn read_into(
     raw: &mut Vec<u8>,
     dropped: &mut bool,
-    mut read: impl FnMut(&mut usize, *mut u8) -> Answer<()>,
-) -> Answer<bool> {
-    let room = filled(0, |size| noting_loss(dropped, read(size, null_mut())))?;
+    mut read: impl FnMut(&mut usize, *mut u8) -> Result<()>,
+) -> Result<bool> {
+    let room = output(|size| noting_loss(dropped, read(size, null_mut())))?;
     if room == 0 {
         return Ok(false);
     }
     raw.reserve(room);
-    let size = filled(room, |size| {
+    let size = output_into(room, |size| {
         noting_loss(dropped, read(size, raw.spare_capacity_mut().as_mut_ptr().cast()))
     })?;
     // SAFETY: the driver has written that many of the reserved bytes.
@@ -38,7 +38,7 @@ impl Streamer {
         group: &Group,
         period: u32,
         reports: u32,
-    ) -> Answer<Self> {
+    ) -> Result<Self> {
         let PrivateContext { driver, handle: context, device } = *context;
         let mut description = zet_metric_streamer_desc_t {
             stype: ZET_STRUCTURE_TYPE_METRIC_STREAMER_DESC,
@@ -47,36 +47,41 @@ impl Streamer {
             ..Default::default()
         };
         // SAFETY: the description and the output outlive the call.
-        let open = |out: &mut _| unsafe {
-            ask!(
-                driver,
-                zetMetricStreamerOpen(
-                    context.raw(),
-                    device.raw(),
-                    group.handle.raw(),
-                    &mut description,
-                    null_mut(),
-                    out
+        let open = || unsafe {
+            created(|out| {
+                attempt!(
+                    driver,
+                    zetMetricStreamerOpen(
+                        context.raw(),
+                        device.raw(),
+                        group.handle.raw(),
+                        &mut description,
+                        null_mut(),
+                        out
+                    )
                 )
-            )
+            })
         };
-        let handle = activation::submitting(|| made(open))?;
+        let handle = activation::submitting(open)?;
         Ok(Self { driver, handle, period: description.samplingPeriod })
     }
 
     /// The size of a read that has one report from each tile.
-    pub fn size_of_one_report(&self) -> Answer<usize> {
+    pub fn size_of_one_report(&self) -> Result<usize> {
         // SAFETY: with a size of 0 only the size is written.
-        filled(0, |size| unsafe {
-            ask!(self.driver, zetMetricStreamerReadData(self.handle.raw(), 1, size, null_mut()))
+        output(|size| unsafe {
+            attempt!(self.driver, zetMetricStreamerReadData(self.handle.raw(), 1, size, null_mut()))
         })
     }
 
     /// See [`read_into`].
-    pub fn read(&self, raw: &mut Vec<u8>, dropped: &mut bool) -> Answer<bool> {
+    pub fn read(&self, raw: &mut Vec<u8>, dropped: &mut bool) -> Result<bool> {
         // SAFETY: `read_into` passes a size and that much room.
         read_into(raw, dropped, |size, data| unsafe {
-            ask!(self.driver, zetMetricStreamerReadData(self.handle.raw(), u32::MAX, size, data))
+            attempt!(
+                self.driver,
+                zetMetricStreamerReadData(self.handle.raw(), u32::MAX, size, data)
+            )
         })
     }
 }
@@ -108,7 +113,7 @@ pub struct MetricTracer {
 
 impl MetricTracer {
     /// The groups must be active.
-    pub fn start(context: &PrivateContext, groups: &[GroupHandle]) -> Answer<Self> {
+    pub fn start(context: &PrivateContext, groups: &[GroupHandle]) -> Result<Self> {
         let PrivateContext { driver, handle: context, device } = *context;
         let mut description = zet_metric_tracer_exp_desc_t {
             stype: ZET_STRUCTURE_TYPE_METRIC_TRACER_EXP_DESC,
@@ -116,10 +121,10 @@ impl MetricTracer {
             ..Default::default()
         };
         let (count, mut groups) = (groups.len() as u32, groups.to_vec());
-        // SAFETY: the arguments outlive the calls, and `listed_handles` passes room for its count.
+        // SAFETY: the arguments outlive the calls, and `enumerate_handles` passes room for its count.
         unsafe {
-            let handle = made(|out| {
-                ask!(
+            let handle = created(|out| {
+                attempt!(
                     driver,
                     zetMetricTracerCreateExp(
                         context.raw(),
@@ -134,14 +139,15 @@ impl MetricTracer {
             })?;
             let mut tracer =
                 Self { driver, handle, decoder: None, enabled: false, metrics: Vec::new() };
-            let decoder = made(|out| ask!(driver, zetMetricDecoderCreateExp(handle.raw(), out)))?;
+            let decoder =
+                created(|out| attempt!(driver, zetMetricDecoderCreateExp(handle.raw(), out)))?;
             tracer.decoder = Some(decoder);
-            for metric in listed_handles(|n, out| {
-                ask!(driver, zetMetricDecoderGetDecodableMetricsExp(decoder.raw(), n, out))
+            for metric in enumerate_handles(|n, out| {
+                attempt!(driver, zetMetricDecoderGetDecodableMetricsExp(decoder.raw(), n, out))
             })? {
                 tracer.metrics.push(Metric::read(driver, metric)?);
             }
-            ask!(driver, zetMetricTracerEnableExp(handle.raw(), 1))?;
+            attempt!(driver, zetMetricTracerEnableExp(handle.raw(), 1))?;
             tracer.enabled = true;
             Ok(tracer)
         }
@@ -156,28 +162,27 @@ impl MetricTracer {
     }
 
     /// See [`read_into`].
-    pub fn read(&self, raw: &mut Vec<u8>, dropped: &mut bool) -> Answer<bool> {
+    pub fn read(&self, raw: &mut Vec<u8>, dropped: &mut bool) -> Result<bool> {
         // SAFETY: `read_into` passes a size and that much room.
         let answer = read_into(raw, dropped, |size, data| unsafe {
-            ask!(self.driver, zetMetricTracerReadDataExp(self.handle.raw(), size, data))
+            attempt!(self.driver, zetMetricTracerReadDataExp(self.handle.raw(), size, data))
         });
-        answer.or_else(
-            |refused| if refused.code == ZE_RESULT_NOT_READY { Ok(false) } else { Err(refused) },
-        )
+        answer
+            .or_else(|error| if error.code == ZE_RESULT_NOT_READY { Ok(false) } else { Err(error) })
     }
 
     /// Decodes the whole events at the start of `raw`, and removes their bytes.
-    pub fn decode(&self, raw: &mut Vec<u8>) -> Answer<Vec<Decoded>> {
+    pub fn decode(&self, raw: &mut Vec<u8>) -> Result<Vec<Decoded>> {
         let decoder = self.decoder.map_or(null_mut(), DecoderHandle::raw);
         let mut metrics: Vec<_> = self.metrics.iter().map(|metric| metric.handle.raw()).collect();
         let (mut used, mut sets, mut counts) = (0, 0, Vec::new());
         // SAFETY: each array is null or as long as its count.
-        let entries = listed(zet_metric_entry_exp_t::default(), |count, entries| unsafe {
+        let entries = enumerate(zet_metric_entry_exp_t::default(), |count, entries| unsafe {
             used = raw.len();
             counts.resize(sets as usize, 0);
             let counts = if entries.is_null() { null_mut() } else { counts.as_mut_ptr() };
             let (wanted, wanted_count) = (metrics.as_mut_ptr(), metrics.len() as u32);
-            ask!(
+            attempt!(
                 self.driver,
                 zetMetricTracerDecodeExp(
                     decoder,

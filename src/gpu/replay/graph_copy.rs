@@ -187,7 +187,11 @@ impl GraphCopy {
 
     /// Appends the command that writes the last replay's times, for a copy that has no such command.
     pub(super) fn append_query(&self, driver: &Driver, list: ListHandle) -> Result<()> {
-        driver.append_tick_query(list, &self.events, self.times.as_ref().ok_or(DriverError)?)
+        driver.append_tick_query(
+            list,
+            &self.events,
+            self.times.as_ref().ok_or(DriverError::NO_OBJECT)?,
+        )
     }
 
     /// Appends the command that copies the last replay's times to its slot.
@@ -198,7 +202,7 @@ impl GraphCopy {
         (block, entries): Slot,
         done: EventHandle,
     ) -> Result<()> {
-        let times = self.times.as_ref().ok_or(DriverError)?;
+        let times = self.times.as_ref().ok_or(DriverError::NO_OBJECT)?;
         driver.append_tick_copy(list, times, (&self.slots.lock().blocks[block], entries), done)
     }
 

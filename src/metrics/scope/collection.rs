@@ -4,8 +4,8 @@ use super::meter::Meter;
 use super::records::{Buffer, Buffers, KernelRun, ScopeRecords};
 use crate::abi::pti_metrics_scope_mode_t::{self, PTI_METRICS_SCOPE_AUTO_KERNEL};
 use crate::abi::{pti_metrics_scope_record_metadata_t, ptix_metrics_scope_status};
-use crate::driver::DeviceHandle;
 use crate::driver::metrics::{Group, Metric};
+use crate::driver::{DeviceHandle, Unchecked};
 use crate::error::Error::{BadArgument, NotImplemented};
 use crate::error::Result;
 use crate::metrics::device::Device;
@@ -146,7 +146,7 @@ impl Scope {
     pub fn configure(
         &mut self,
         mode: Option<pti_metrics_scope_mode_t>,
-        devices: &[DeviceHandle],
+        devices: &[Unchecked<DeviceHandle>],
         names: &[&CStr],
     ) -> Result<()> {
         self.require_stopped(Refusal::Running)?;

@@ -3,8 +3,8 @@
 
 use super::collection::{Collections, Loss};
 use super::records::KernelRun;
-use crate::driver::metrics::{Group, QueryPool, QuerySlot, Refused};
-use crate::driver::{ContextHandle, DeviceHandle, ListHandle, QueueHandle};
+use crate::driver::metrics::{Group, QueryPool, QuerySlot};
+use crate::driver::{ContextHandle, DeviceHandle, DriverError, ListHandle, QueueHandle};
 use crate::metrics::claim::Claim;
 use crate::metrics::device::Device;
 use crate::subscribers::Launch;
@@ -50,10 +50,10 @@ pub struct Meter {
     claim: Claim,
 }
 
-impl From<Refused> for Loss {
-    fn from(refused: Refused) -> Self {
-        log::warn!("a kernel's metrics were lost: {refused}");
-        if refused.is_busy() { Self::Busy } else { Self::DriverError }
+impl From<DriverError> for Loss {
+    fn from(error: DriverError) -> Self {
+        log::warn!("a kernel's metrics were lost: {error}");
+        if error.is_busy() { Self::Busy } else { Self::DriverError }
     }
 }
 
@@ -201,7 +201,7 @@ impl Meter {
                         Ok((sets, raw_size)) => {
                             collections.record(owner, self.device, kernel, &sets.tiles, raw_size)
                         }
-                        Err(refused) => collections.lose(Some(owner), refused.into()),
+                        Err(error) => collections.lose(Some(owner), error.into()),
                     }
                 }
                 if list.built.is_empty() && run.slot.reset().is_ok() {

@@ -186,10 +186,10 @@ impl Scopes {
         let Some(slot) = self.state.lock().take_slot(launch) else { return 0 };
         let begun = slot.append_begin(launch.list);
         let State { collections, meters, begun: slots, last_token } = &mut *self.state.lock();
-        if let Err(refused) = begun {
+        if let Err(error) = begun {
             if let Some(meter) = meters.get_mut(&launch.facts.device) {
                 meter.give_back(slot);
-                collections.lose(collections.owner(meter), refused.into());
+                collections.lose(collections.owner(meter), error.into());
             }
             return 0;
         }
@@ -210,9 +210,9 @@ impl Scopes {
         if let Some(meter) = meters.get_mut(&launch.facts.device) {
             match ended {
                 Ok(()) => meter.add(launch, slot, kernel, collections),
-                Err(refused) => {
+                Err(error) => {
                     meter.leave_open(launch);
-                    collections.lose(collections.owner(meter), refused.into());
+                    collections.lose(collections.owner(meter), error.into());
                 }
             }
             if collections.owner(meter).is_none() {

@@ -9,8 +9,8 @@ pub use profile::Profile;
 use super::devices::{Devices, Enabled};
 use super::stream::STALL_REPORTS;
 use super::{Refusal, new_handle, require_gpu_view, sampler};
-use crate::driver::DeviceHandle;
 use crate::driver::metrics::Metric;
+use crate::driver::{DeviceHandle, Unchecked};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
 use crate::subscribers::Launch;
@@ -117,13 +117,17 @@ impl Stalls {
 }
 
 impl StallSession {
-    pub fn configure(&mut self, devices: Option<&[DeviceHandle]>, period: u32) -> Result<()> {
+    pub fn configure(
+        &mut self,
+        devices: Option<&[Unchecked<DeviceHandle>]>,
+        period: u32,
+    ) -> Result<()> {
         if self.state != State::Enabled {
             return Err(Refusal::StallsConfigured.into());
         }
         if let Some(devices) = devices {
             let place = |tally: &Shared| {
-                devices.iter().position(|&device| device == tally.lock().profile.device)
+                devices.iter().position(|&device| tally.lock().profile.device == device)
             };
             let mut listed: Vec<_> =
                 self.tallies.iter().filter(|tally| place(tally).is_some()).cloned().collect();

@@ -36,7 +36,7 @@ pub fn pack(series: &Series) -> Result<Vec<u8>> {
         let exported = series
             .group
             .export(&piece)
-            .map_err(|refused| Refusal::of_feature("export of raw data", refused))?;
+            .map_err(|error| Refusal::of_feature("export of raw data", error))?;
         data.extend((exported.len() as u64).to_le_bytes());
         data.extend(exported);
     }
@@ -62,11 +62,11 @@ pub fn calculate_exported(driver: &Driver, data: &[u8]) -> Result<Rows> {
     while !data.is_empty() {
         let length = take_number(data)? as usize;
         let sets = driver.calculate_exported(data.split_off(..length).ok_or(DAMAGED)?).map_err(
-            |refused| {
-                if refused.is_bad_argument() {
+            |error| {
+                if error.is_bad_argument() {
                     DAMAGED
                 } else {
-                    Refusal::of_feature("calculation of exported data", refused)
+                    Refusal::of_feature("calculation of exported data", error)
                 }
             },
         )?;

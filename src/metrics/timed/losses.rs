@@ -19,7 +19,7 @@ impl Losses {
             self.to_memory_limit - std::mem::replace(&mut self.told_of_limit, self.to_memory_limit);
         match self.faults.untold.take() {
             _ if untold > 0 => Err(Refusal::MemoryLimit(untold).into()),
-            Some(refused) => Err(Refusal::ReadsFailed(refused).into()),
+            Some(error) => Err(Refusal::ReadsFailed(error).into()),
             None => Ok(()),
         }
     }

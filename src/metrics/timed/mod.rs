@@ -15,8 +15,8 @@ use super::device::Device;
 use super::stream::Depth;
 use super::{Refusal, sampler};
 use crate::abi::{ptix_metrics_status, ptix_metrics_trace_entry};
-use crate::driver::GroupHandle;
 use crate::driver::metrics::Group;
+use crate::driver::{GroupHandle, Unchecked};
 use crate::error::Result;
 use clock::to_client_time;
 use parking_lot::Mutex;
@@ -26,7 +26,7 @@ use trace::Trace;
 
 /// A group to collect. Zero stands for a default.
 pub struct Wanted {
-    pub group: GroupHandle,
+    pub group: Unchecked<GroupHandle>,
     pub interval: u32,
     pub window: u64,
 }
@@ -117,13 +117,13 @@ impl Setup {
         }
     }
 
-    fn series(&self, group: GroupHandle) -> Result<&Mutex<Series>> {
+    fn series(&self, group: Unchecked<GroupHandle>) -> Result<&Mutex<Series>> {
         let found = self.series.iter().find(|series| series.lock().group.handle == group);
         let refusal = Refusal::BadConfiguration("that is no time-based group of this collection");
         Ok(found.ok_or(refusal)?)
     }
 
-    fn trace_of(&self, group: GroupHandle) -> Option<&Mutex<Trace>> {
+    fn trace_of(&self, group: Unchecked<GroupHandle>) -> Option<&Mutex<Trace>> {
         self.trace.as_deref().filter(|trace| trace.lock().has(group))
     }
 }
@@ -201,7 +201,7 @@ impl Collection {
     /// Gives `deliver` the cells of the whole rows that fit into `room`, even if there are none.
     pub fn results(
         &self,
-        handle: GroupHandle,
+        handle: Unchecked<GroupHandle>,
         room: Option<usize>,
         deliver: impl FnOnce(&mut dyn Iterator<Item = u64>),
     ) -> Result<()> {
@@ -229,14 +229,14 @@ impl Collection {
         }
     }
 
-    pub fn take_rows(&self, group: GroupHandle, most: usize) -> Result<Rows> {
+    pub fn take_rows(&self, group: Unchecked<GroupHandle>, most: usize) -> Result<Rows> {
         let mut rows = self.setup.lock().series(group)?.lock().take(most);
         to_client_time(rows.places.iter_mut().map(|place| &mut place._view_timestamp));
         Ok(rows)
     }
 
     /// First reads what the driver has.
-    pub fn status(&self, group: GroupHandle) -> Result<ptix_metrics_status> {
+    pub fn status(&self, group: Unchecked<GroupHandle>) -> Result<ptix_metrics_status> {
         let setup = self.setup.lock();
         let status = match setup.trace_of(group) {
             Some(trace) => trace.lock().drain(Depth::Thorough).status(),
@@ -245,7 +245,7 @@ impl Collection {
         Ok(ptix_metrics_status { _tile_count: self.device.tile_count(), ..status })
     }
 
-    pub fn view_time(&self, group: GroupHandle, metric_time: u64) -> Result<u64> {
+    pub fn view_time(&self, group: Unchecked<GroupHandle>, metric_time: u64) -> Result<u64> {
         let setup = self.setup.lock();
         let mut time = match setup.trace_of(group) {
             Some(trace) => trace.lock().clock.require_host_time(metric_time),
@@ -256,7 +256,7 @@ impl Collection {
         Ok(time)
     }
 
-    pub fn export(&self, group: GroupHandle) -> Result<Vec<u8>> {
+    pub fn export(&self, group: Unchecked<GroupHandle>) -> Result<Vec<u8>> {
         let setup = self.setup.lock();
         setup.require_stopped()?;
         export::pack(&setup.series(group)?.lock())

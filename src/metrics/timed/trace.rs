@@ -3,8 +3,8 @@
 use super::clock::MetricClock;
 use super::losses::Losses;
 use crate::abi::{pti_value_t, ptix_metrics_status, ptix_metrics_trace_entry};
-use crate::driver::GroupHandle;
 use crate::driver::metrics::{Decoded, Group, Metric, MetricTracer};
+use crate::driver::{GroupHandle, Unchecked};
 use crate::error::Result;
 use crate::metrics::Refusal;
 use crate::metrics::budget::Charge;
@@ -51,7 +51,7 @@ impl Trace {
         }
     }
 
-    pub fn has(&self, handle: GroupHandle) -> bool {
+    pub fn has(&self, handle: Unchecked<GroupHandle>) -> bool {
         self.groups.iter().any(|(group, _)| group.handle == handle)
     }
 
@@ -59,7 +59,7 @@ impl Trace {
         let groups: Vec<_> = self.groups.iter().map(|(group, _)| group.handle).collect();
         self.clock.compare();
         let tracer = MetricTracer::start(&claim.context, &groups);
-        let tracer = tracer.map_err(|refused| Refusal::of_feature("the metric tracer", refused))?;
+        let tracer = tracer.map_err(|error| Refusal::of_feature("the metric tracer", error))?;
         self.metrics = tracer.metrics.clone();
         self.tracer = Some(tracer);
         Ok(())
@@ -134,7 +134,7 @@ impl Trace {
     }
 
     /// For each window with events: each metric's mean, then the window's start and end.
-    pub fn windows(&self, handle: GroupHandle) -> Vec<Vec<u64>> {
+    pub fn windows(&self, handle: Unchecked<GroupHandle>) -> Vec<Vec<u64>> {
         let Some((group, window)) = self.groups.iter().find(|(group, _)| group.handle == handle)
         else {
             return Vec::new();
