@@ -11,5 +11,6 @@ mod preload;
 mod profilers;
 mod pti_trace;
 mod run;
+mod runtimes;
 mod samples;
 mod vars;

@@ -47,6 +47,7 @@ fn an_install_from_git_traces_a_sample() -> Result<()> {
         "--no-cache-dir",
         &format!("git+file://{}", repository.display()),
     ]))?;
+    crate::runtimes::assert_a_newer_runtime_loads(&venv)?;
     assert_traces_a_sample(&venv)
 }
 

@@ -10,10 +10,10 @@ use std::{
 };
 use workbench::process::stdout_of;
 
-/// The newest symbol version of `manylinux_2_28`.
-const NEWEST_GLIBC: &[u32] = &[2, 28];
+/// The newest symbol versions of `manylinux_2_28`.
+const NEWEST: &[(&str, &[u32])] = &[("GLIBC", &[2, 28]), ("GCC", &[7, 0, 0])];
 
-/// No runtime of the compiler is among them: the program chooses which of those it loads.
+/// What any file may need. A library must not choose the compiler's runtimes for its process.
 const MAY_NEED: &[&str] = &[
     "ld-linux-x86-64.so.2",
     "libc.so.6",
@@ -52,7 +52,9 @@ pub fn exports(file: &Path) -> Result<BTreeSet<String>> {
 
 fn check(file: &Path) -> Result<()> {
     for line in inspect("readelf", &["--dynamic", "--version-info", "--wide"], file)?.lines() {
-        check_need(line)?;
+        if !(file.ends_with("bin/pti-trace") && line.ends_with("[libgcc_s.so.1]")) {
+            check_need(line)?;
+        }
     }
     // A function that the old glibc lacks is linked without complaint, and without a version.
     for import in
@@ -92,9 +94,9 @@ fn check_need(line: &str) -> Result<()> {
 }
 
 fn is_old_enough(version: &str) -> Option<bool> {
-    let numbers = version.strip_prefix("GLIBC_")?;
+    let (family, numbers) = version.split_once('_')?;
     let numbers: Vec<u32> = numbers.split('.').map(|n| n.parse().ok()).collect::<Option<_>>()?;
-    Some(numbers[..] <= *NEWEST_GLIBC)
+    NEWEST.iter().find(|(known, _)| *known == family).map(|(_, newest)| numbers[..] <= **newest)
 }
 
 fn inspect(tool: &str, arguments: &[&str], file: &Path) -> Result<String> {
