@@ -1,8 +1,8 @@
 //! `pti-trace`: profiles any program with one command. Each subcommand is a module.
 
+mod devices;
 mod doctor;
 mod installation;
-mod level_zero;
 mod metrics;
 mod probe;
 mod report;

@@ -273,7 +273,7 @@ fn each_execution_of_a_list_has_its_records_and_the_list_outlives_the_collection
             measured.iter().map(|kernel| kernel.values[0]).collect::<Vec<_>>(),
             [2, 5, 2, 5, 2, 5]
         );
-        assert!(measured.iter().all(|kernel| kernel.queue == queue.0));
+        assert!(measured.iter().all(|kernel| kernel.queue == queue.handle()));
         assert_eq!(scope.status()._unmeasured_lists, 0);
         scope.disable();
         queue.run(list);

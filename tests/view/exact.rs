@@ -199,7 +199,7 @@ fn a_launch_gains_at_most_a_signal_and_its_wait() {
                     commands.len() <= if stays { 1 } else { 3 },
                     "{way:?}, {kind:?}: {commands:#?}"
                 );
-                assert!(!stays || commands[0].signal_event == event.0);
+                assert!(!stays || commands[0].signal_event == event.handle());
             }
         }
     });

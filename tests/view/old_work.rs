@@ -49,7 +49,7 @@ fn a_replay_gives_one_record() {
         let graph = parts.source.instantiate();
         p.begin();
         parts.run(graph);
-        assert_eq!(verify_wholes(p, &[GRAPH], 3).operations()[0].queue, parts.list.handle);
+        assert_eq!(verify_wholes(p, &[GRAPH], 3).operations()[0].queue, parts.list.handle());
         p.device().pause();
         (0..5).for_each(|_| parts.list.replay(graph));
         p.device().resume();
@@ -69,7 +69,7 @@ fn an_execution_gives_one_record_for_each_list() {
         p.begin();
         for list in lists {
             queue.run(list);
-            assert_eq!(verify_wholes(p, &[LIST], 2).operations()[0].queue, queue.0);
+            assert_eq!(verify_wholes(p, &[LIST], 2).operations()[0].queue, queue.handle());
             immediate.execute(list);
             immediate.wait();
             verify_wholes(p, &[LIST], 2);

@@ -128,7 +128,7 @@ fn a_wait_before_the_kernel_is_not_part_of_it() {
         sleep(Duration::from_millis(20));
         gate.signal();
         gpu.device.wait();
-        p.verify(12);
+        p.verify(2 * EventKind::ALL.len());
     });
 }
 

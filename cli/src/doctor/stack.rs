@@ -1,9 +1,10 @@
 //! The loader, the drivers and their devices, without any PTI library.
 
 use super::finding::Finding;
-use crate::level_zero::{Device, Driver, Refusal, loader, loader_version};
+use crate::devices;
 use crate::probe::{self, Limit, Probe, doing};
 use anyhow::Result;
+use level_zero::{Device, Refusal, loader_version, try_loader};
 use level_zero_sys::{LOADER_NAME, ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE};
 use serde::{Deserialize, Serialize};
 use std::ffi::{CStr, OsStr, c_void};
@@ -55,7 +56,7 @@ fn tell(finding: Finding) {
 
 pub fn probe() -> Result<()> {
     doing("opening the loader");
-    let loader = match loader() {
+    let loader = match try_loader() {
         Ok(loader) => loader,
         Err(error) => {
             let remedy = format!(
@@ -69,7 +70,7 @@ pub fn probe() -> Result<()> {
     };
     let file = loader.zeInit.and_then(|function| file_of(function as _)).unwrap_or_default();
     doing("starting the driver");
-    let drivers = Driver::all();
+    let drivers = devices::drivers();
     // Without a driver, some loaders crash when they are asked.
     let version = drivers.is_ok().then(loader_version).flatten().or(version_in_name(&file));
     let version = version.unwrap_or("unknown version".into());
@@ -84,37 +85,37 @@ pub fn probe() -> Result<()> {
     };
     doing("listing the devices");
     for driver in drivers {
-        let ((major, minor), version) = (driver.api()?, driver.version()?);
+        let ((major, minor), version) = (driver.api_version(), driver.version());
         tell(Finding::pass("driver", format!("{version}, for Level Zero {major}.{minor}")));
     }
-    let devices = Device::all()?;
+    let devices = devices::all()?;
     if devices.is_empty() {
         let remedy = "Unset ZE_AFFINITY_MASK, and see that you may open /dev/dri/renderD*.";
         tell(Finding::fail("devices", "the driver lists none", remedy));
     }
-    for (number, device) in devices.iter().enumerate() {
-        tell(Finding::pass(&format!("device {number}"), describe(device)?));
+    for (number, device) in devices.into_iter().enumerate() {
+        tell(Finding::pass(&format!("device {number}"), describe(device)));
         probe::answer(Answer::Device(device.name()));
     }
     Ok(())
 }
 
-fn describe(device: &Device) -> Result<String> {
-    let own = &device.properties;
-    let tiles = match device.tiles()?.len() {
+fn describe(device: Device) -> String {
+    let own = device.properties();
+    let tiles = match device.tiles().len() {
         0 => String::new(),
         count => format!(", {count} tiles"),
     };
-    Ok(format!(
+    format!(
         "{} [{:04x}:{:04x}]{tiles}\n{} compute and {} copy engines; a {}-bit clock at {} MHz",
         device.name(),
         own.vendorId,
         own.deviceId,
-        device.engines(true)?.len(),
-        device.engines(false)?.len(),
+        device.compute_engines().len(),
+        device.copy_engines().len(),
         own.kernelTimestampValidBits,
         own.timerResolution as f64 / 1e6,
-    ))
+    )
 }
 
 fn version_in_name(loader: &Path) -> Option<String> {

@@ -3,9 +3,8 @@
 use super::client::Client;
 use super::finding::{Finding, Report, Verdict};
 use super::stack::INSTALL_LOADER;
-use crate::installation;
-use crate::level_zero::{Device, loader};
 use crate::probe::{self, Limit, Probe};
+use crate::{devices, installation};
 use anyhow::{Result, ensure};
 use pti_abi::{Failure, pti_view_kind::PTI_VIEW_DRIVER_API};
 
@@ -37,7 +36,7 @@ pub fn probe() -> Result<()> {
     let client = Client::start()?;
     let update = format!("update the loader ({INSTALL_LOADER})");
     if let Err(error) = client.switch(&[PTI_VIEW_DRIVER_API], true) {
-        probe::answer(match loader()?.zelEnableTracingLayer {
+        probe::answer(match level_zero::loader().zelEnableTracingLayer {
             None => Finding::fail(
                 "tracing",
                 "this loader is too old to switch its tracing layer on in a running program",
@@ -52,7 +51,7 @@ pub fn probe() -> Result<()> {
         return Ok(());
     }
     probe::doing("making a traced call");
-    Device::all()?;
+    devices::all()?;
     client.switch(&[PTI_VIEW_DRIVER_API], false)?;
     let is_seen = client.take()?.calls.iter().any(|call| call.name == "zeDeviceGet");
     probe::answer(match std::env::var_os("PTI_VIEW_DRIVER_API") {

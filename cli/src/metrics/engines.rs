@@ -1,7 +1,6 @@
 //! The utilisation of each device's engines, read in a child process.
 
 use super::groups::{listed, text_of};
-use crate::level_zero;
 use crate::probe::{self, Limit, Probe};
 use anyhow::{Result, ensure};
 use pti_abi::*;
@@ -37,10 +36,10 @@ pub fn probe(interval: Duration) -> Result<()> {
     let pti = &probe::open_library()?;
     probe::doing("starting Level Zero");
     // The library lists devices only while their counters are on, which engines do not need.
-    let devices = level_zero::Device::all()?;
+    let devices = crate::devices::all()?;
     ensure!(!devices.is_empty(), "the driver lists no device");
     probe::doing("reading the engines");
-    let read_all = || devices.iter().map(|it| reading(pti, it.handle.cast())).collect::<Vec<_>>();
+    let read_all = || devices.iter().map(|it| reading(pti, it.raw().cast())).collect::<Vec<_>>();
     let before = read_all();
     thread::sleep(interval);
     for ((device, before), after) in devices.iter().zip(before).zip(read_all()) {

@@ -16,7 +16,8 @@ pub struct Options {
 }
 
 pub fn main(options: Options) -> Result<ExitCode> {
-    let done = match serde_json::from_str(&options.request)? {
+    let request = serde_json::from_str(&options.request)?;
+    let done = level_zero::catch(|| match request {
         Probe::Stack => doctor::stack::probe(),
         Probe::Tracing => doctor::tracing::probe(),
         Probe::Xpti => doctor::xpti::probe(),
@@ -26,8 +27,8 @@ pub fn main(options: Options) -> Result<ExitCode> {
         Probe::SelfTest { check, device, traced } => {
             doctor::self_test::probe(&check, device, traced)
         }
-    };
-    if let Err(error) = done {
+    });
+    if let Err(error) = done.unwrap_or_else(|refusal| Err(refusal.into())) {
         send(Message::<()>::Error(format!("{error:#}")));
     }
     doing(LAST_STAGE);

@@ -41,7 +41,9 @@ impl Queue {
     }
 
     pub fn host_memory(self, size: usize) -> Memory {
-        Memory::at(call!(host_memory(self.0 => usize, size => usize) -> usize) as _, size)
+        let start = call!(host_memory(self.0 => usize, size => usize) -> usize);
+        // SAFETY: SYCL has allocated that much, and it is never freed.
+        unsafe { Memory::at(start as _, size) }
     }
 
     pub fn kernel(self) -> Kernel {
@@ -58,12 +60,12 @@ impl Queue {
     }
 
     pub fn copy(self, to: Memory, from: Memory) -> Event {
-        let (to, from, size) = (to.raw() as usize, from.raw() as usize, from.size);
+        let (to, from, size) = (to.raw() as usize, from.raw() as usize, from.size());
         Event(call!(copy(self.0 => usize, to => usize, from => usize, size => usize) -> usize))
     }
 
     pub fn fill(self, to: Memory, value: u8) -> Event {
-        let (to, size) = (to.raw() as usize, to.size);
+        let (to, size) = (to.raw() as usize, to.size());
         Event(call!(fill(self.0 => usize, to => usize, value => u8, size => usize) -> usize))
     }
 

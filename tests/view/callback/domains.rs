@@ -13,15 +13,18 @@ fn kernels_are_created_and_destroyed() {
         kernel.destroy();
         let heard = subscriber.take();
         for it in &heard {
-            let handles =
-                (it.kernel == kernel.raw() as usize, it.module != 0, it.device == gpu.device.0);
+            let handles = (
+                it.kernel == kernel.raw() as usize,
+                it.module != 0,
+                it.device == gpu.device.handle(),
+            );
             p.note("heard", (it.domain, it.phase, it.api, it.result, handles, &it.text));
         }
         let identified =
             heard[1..].iter().map(|it| (it.context, it.correlation != 0, it.kernel_number != 0));
         let expected = p.either(
             Difference::KernelDomainFields,
-            (gpu.context.0, true, true),
+            (gpu.context.handle(), true, true),
             (0, false, false),
         );
         assert_eq!(identified.collect::<Vec<_>>(), [expected; 3]);
@@ -62,7 +65,8 @@ fn contexts_and_modules() {
         let gpu = gpu.in_new_context();
         gpu.kernel("Square").destroy();
         let heard = subscriber.take();
-        let (context, device, module) = (gpu.context.0, gpu.device.0, heard[3].module);
+        let (context, device, module) =
+            (gpu.context.handle(), gpu.device.handle(), heard[3].module);
         assert_ne!(module, 0);
         let expected = [
             (CONTEXT_CREATED, ENTER, 0, 0, 0),

@@ -38,7 +38,7 @@ fn exp_graph(gpu: Gpu) -> impl Fn() {
     let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
     move || {
         let handle = list.raw() as usize;
-        let graph = made(|out| create(&[gpu.context.0, out]));
+        let graph = made(|out| create(&[gpu.context.handle(), out]));
         begin(&[handle, graph]);
         (0..2).for_each(|_| list.launch(kernel));
         assert_eq!(made(|out| end(&[handle, out])), graph);
@@ -124,7 +124,14 @@ fn the_drivers_own_copy_and_fill_give_records() {
             handle, from, pattern, 1, 4096,
         ]);
         by_name(gpu, c"zexCommandListAppendMemoryCopyWithParameters")(&[
-            handle, to, from, 4096, 0, 0, 0, done.0,
+            handle,
+            to,
+            from,
+            4096,
+            0,
+            0,
+            0,
+            done.handle(),
         ]);
         done.wait();
         assert_eq!(far.read(), [7; 4096]);

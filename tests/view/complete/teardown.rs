@@ -104,7 +104,10 @@ fn handles_are_reused_between_two_profiles() {
             p.disable_all(view::OPERATIONS);
             let records = p.verify(1);
             let kernel_record = records.operations()[0];
-            assert_eq!((kernel_record.name, kernel_record.device.handle), (&*name, gpu.device.0));
+            assert_eq!(
+                (kernel_record.name, kernel_record.device.handle),
+                (&*name, gpu.device.handle())
+            );
             list.destroy();
             queue.destroy();
             event.destroy();

@@ -19,7 +19,7 @@ fn immediate_lists_with_each_kind_of_event() {
                     event.wait();
                     list.wait();
                 });
-                assert_eq!(records.operations()[0].queue, list.handle);
+                assert_eq!(records.operations()[0].queue, list.handle());
             }
         });
     }
@@ -226,7 +226,7 @@ fn a_replayed_graph_gives_its_operations_each_time() {
         assert_eq!((records.operations().len(), replays.len()), (4, 2));
         for operation in records.operations() {
             let is_linked = replays.iter().any(|call| call.correlation == operation.correlation);
-            let (ours, intel) = ((true, list.handle, [0; 2]), (false, 0, [u32::MAX; 2]));
+            let (ours, intel) = ((true, list.handle(), [0; 2]), (false, 0, [u32::MAX; 2]));
             let expected = p.either(Difference::GraphRecords, ours, intel);
             assert_eq!((is_linked, operation.queue, operation.engine), expected);
         }

@@ -23,9 +23,9 @@ fn kernels_name_their_device_and_engine() {
             let kernel = only_operation(p, gpu, |list| list.launch(gpu.kernel("Square")));
             assert_eq!(
                 (kernel.device.handle, kernel.device.uuid),
-                (gpu.device.0, gpu.device.uuid())
+                (gpu.device.handle(), gpu.device.uuid())
             );
-            assert_eq!((kernel.context, kernel.thread), (gpu.context.0, host::thread_id()));
+            assert_eq!((kernel.context, kernel.thread), (gpu.context.handle(), host::thread_id()));
         }
         let (copier, memory) = (first.on_copy_engine().on_engine_index(1), first.device_memory(8));
         let fill = only_operation(p, copier, |list| list.fill(memory, &[1]));
@@ -137,7 +137,7 @@ fn uploads_and_fills_name_a_device() {
         let host_fill = only_operation(p, gpu, |list| list.fill(host, &[1]));
         let difference = Difference::DeviceOfUploadsAndFills;
         for operation in [&upload, &fill, &host_fill] {
-            assert_eq!(operation.device.handle, p.either(difference, gpu.device.0, 0));
+            assert_eq!(operation.device.handle, p.either(difference, gpu.device.handle(), 0));
         }
         assert_eq!(host_fill.device.uuid, p.either(difference, gpu.device.uuid(), [0; 16]));
 

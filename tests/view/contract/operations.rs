@@ -173,11 +173,11 @@ fn other_appends_give_only_their_calls() {
 /// Zero; a new object, for the handles that a tracer looks into; or the address of zeros.
 fn blank<T>(gpu: Gpu) -> T {
     let word = match std::any::type_name::<T>() {
-        name if name == std::any::type_name::<ze_event_handle_t>() => gpu.gate().0,
+        name if name == std::any::type_name::<ze_event_handle_t>() => gpu.gate().handle(),
         name if name == std::any::type_name::<ze_command_list_handle_t>() => {
-            gpu.regular_list(0).handle
+            gpu.regular_list(0).handle()
         }
-        name if name == std::any::type_name::<ze_command_queue_handle_t>() => gpu.queue().0,
+        name if name == std::any::type_name::<ze_command_queue_handle_t>() => gpu.queue().handle(),
         name if name.starts_with('*') => Memory::unregistered(4096).raw() as usize,
         _ => 0,
     };

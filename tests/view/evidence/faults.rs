@@ -16,7 +16,7 @@ struct Program {
     visitable: List,
     graph: ExecutableGraph,
     queue: Queue,
-    events: [Event; 6],
+    events: [Event; EventKind::ALL.len()],
     near: Memory,
     far: Memory,
     result: Memory,
@@ -41,7 +41,7 @@ impl Program {
         }
     }
 
-    /// Runs 17 operations.
+    /// Runs 18 operations.
     fn run(&self, p: &Probe) {
         let Self { kernel, lists: [in_order, unordered], queue, events, .. } = *self;
         for event in events {
@@ -88,7 +88,7 @@ fn count_calls(is_traced: bool) -> Vec<(String, u64)> {
         program.run(p);
         if is_traced {
             p.disable_all(view::OPERATIONS);
-            p.verify(17);
+            p.verify(18);
         }
         for (name, count) in p.device().call_counts() {
             p.note(name, count - before.get(name).unwrap_or(&0));
@@ -110,8 +110,9 @@ fn survive(p: &Probe, function: &str, when: When, is_also_the_programs: bool) {
     assert!(started || !p.last_error().is_empty());
 
     if let Err(panic) = catch_unwind(AssertUnwindSafe(|| program.run(p))) {
-        let own_failure = format!("{function} gave the program {ERROR:#x}");
-        assert!(is_also_the_programs && panic.downcast_ref() == Some(&own_failure));
+        let own_failure = format!("{function} gave {ERROR:#x}");
+        let message: &String = panic.downcast_ref().expect("a refusal has a message");
+        assert!(is_also_the_programs && message.starts_with(&own_failure));
         p.device().resume();
         p.device().wait_idle();
     }

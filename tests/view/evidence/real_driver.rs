@@ -86,7 +86,7 @@ fn each_kind_of_event() {
             for kind in [EventKind::Plain, EventKind::Timestamp] {
                 gpu.unordered_immediate_list().signalling(gpu.event(kind)).launch(kernel);
             }
-            26
+            4 * EventKind::ALL.len() as u64 + 2
         }
     });
 }

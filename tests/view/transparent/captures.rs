@@ -30,7 +30,7 @@ fn verify_graph(p: &Probe, parts: Forked, side: List, source: Graph) {
     p.disable_all(view::OPERATIONS);
     parts.run(graph);
     let commands = p.device().take_ground_truth();
-    let events = [0, parts.fork.0, parts.join.0];
+    let events = [0, parts.fork.handle(), parts.join.handle()];
     assert!(commands.iter().all(|it| events.contains(&it.signal_event)), "{commands:#?}");
     assert_eq!(truth::operations(commands).len(), 3);
 }
@@ -65,7 +65,8 @@ fn another_capture_ends_during_one_that_began_before_the_profile() {
         list.after(join).launch(kernel);
         let source: ze_graph_handle_t =
             ze_get!(zeCommandListEndGraphCaptureExt(list.raw(), null()));
-        verify_graph(p, parts, side, Graph(source as usize));
+        // SAFETY: the driver has just made it.
+        verify_graph(p, parts, side, unsafe { Graph::from_raw(source) });
     });
 }
 

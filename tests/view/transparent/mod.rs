@@ -82,15 +82,13 @@ fn gpu_work(p: &Probe, work: impl FnOnce()) -> (u64, u64) {
     (added.commands(), added.submissions)
 }
 
-/// One event of each kind, two whose creation the loader does not see, and one with timestamps
-/// from a counter-based pool.
+/// One event of each kind, and two whose creation the loader does not see.
 pub fn each_event(gpu: Gpu) -> Vec<(EventKind, Event)> {
     let timed = ANY_LIST | ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
     let unseen = [(EventKind::Counter, ANY_LIST), (EventKind::CounterTimestamp, timed)];
     let unseen = unseen.map(|(kind, flags)| (kind, gpu.counter_event_by_name(flags)));
-    let pooled = gpu.event_pool(EventKind::CounterTimestamp, 1).event(0);
     let seen = EventKind::ALL.map(|kind| (kind, gpu.event(kind)));
-    [&seen[..], &unseen, &[(EventKind::CounterTimestamp, pooled)]].concat()
+    [&seen[..], &unseen].concat()
 }
 
 /// The parts of a graph of three kernels, the second of which is on a branch.

@@ -1,11 +1,12 @@
 //! What a check works with: a device with the kernel built for it, and the library.
 
+use super::features::{self, require};
 use super::ledger::{self, Entry};
 use super::{kernel, work::Work};
 use crate::doctor::client::{Client, Records};
-use crate::level_zero::{Device, Gpu, List, Module, require};
 use crate::probe::doing;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use level_zero::{Device, Event, EventKind, Gpu, List, Module, catch};
 use pti_abi::pti_view_kind::{self, *};
 use pti_abi::ptix_loss_reason::PTIX_LOSS_BUILT_BEFORE_TRACING;
 use std::mem;
@@ -20,15 +21,9 @@ const OPERATIONS: &[pti_view_kind] = &[
 ];
 
 /// Ends a run without the library at the point where only records are left to look at.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the library is not loaded")]
 pub struct Untraced;
-
-impl std::error::Error for Untraced {}
-impl std::fmt::Display for Untraced {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("the library is not loaded")
-    }
-}
 
 pub struct Lab {
     pub gpu: Gpu,
@@ -43,12 +38,25 @@ pub struct Lab {
     whole_runs: AtomicUsize,
 }
 
+fn build_module(gpu: Gpu) -> Result<Module> {
+    let spirv = kernel::spirv();
+    // SAFETY: the module is valid, and each work-item touches one word of its argument.
+    catch(|| unsafe { gpu.module(&spirv) }).with_context(|| {
+        // SAFETY: as above.
+        let log = unsafe { gpu.build_log(&spirv) };
+        let said =
+            format!("the driver's compiler (package libigc2) made no kernel. {}", log.trim());
+        said.trim_end_matches([' ', '.']).to_owned()
+    })
+}
+
 impl Lab {
     /// Does not load the library yet, so a check can make objects that it has never seen.
     pub fn new(device: Device, is_traced: bool) -> Result<Self> {
         doing("building the kernel");
-        let gpu = Gpu::open(device)?;
-        let module = gpu.module(&kernel::spirv())?;
+        let engine = *device.compute_engines().first().context("no engine runs kernels")?;
+        let gpu = Gpu::new(device).on_engine(engine);
+        let module = build_module(gpu)?;
         let (is_tracing, entries, compared, whole_runs) = Default::default();
         Ok(Self { gpu, module, is_traced, is_tracing, entries, compared, whole_runs })
     }
@@ -93,23 +101,27 @@ impl Lab {
         self.is_tracing.load(Relaxed)
     }
 
-    pub fn work(&self, list: List) -> Result<Work<'_>> {
-        Work::new(self, list)
+    pub fn work(&self, list: List) -> Work<'_> {
+        Work::new(self, self.gpu, list)
+    }
+
+    pub fn event(&self, kind: EventKind) -> Result<Event> {
+        features::event(self.gpu, kind)
     }
 
     /// Work on a new in-order immediate list, the kind that SYCL and PyTorch use. On a driver
     /// without those, barriers keep the order.
-    pub fn in_order(&self) -> Result<Work<'_>> {
+    pub fn in_order(&self) -> Work<'_> {
         self.in_order_on(self.gpu)
     }
 
-    pub fn in_order_on(&self, gpu: Gpu) -> Result<Work<'_>> {
-        if gpu.has_in_order_lists() {
-            return self.work(gpu.in_order_list()?);
+    pub fn in_order_on(&self, gpu: Gpu) -> Work<'_> {
+        if features::has_in_order_lists(gpu) {
+            return Work::new(self, gpu, gpu.immediate_list());
         }
-        let mut work = self.work(gpu.out_of_order_list()?)?;
+        let mut work = Work::new(self, gpu, gpu.unordered_immediate_list());
         work.needs_barriers = true;
-        Ok(work)
+        work
     }
 
     pub fn expect(&self, entries: impl Iterator<Item = Entry>) {

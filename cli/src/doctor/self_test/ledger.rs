@@ -24,10 +24,10 @@ pub fn show(nanoseconds: u64) -> String {
 pub struct Span(pub u64, pub u64);
 
 impl Span {
-    pub fn of(work: impl FnOnce() -> Result<()>) -> Result<Self> {
+    pub fn of(work: impl FnOnce()) -> Self {
         let before = now();
-        work()?;
-        Ok(Self(before, now()))
+        work();
+        Self(before, now())
     }
 
     /// The words complete "… 3 µs before".

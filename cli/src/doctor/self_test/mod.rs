@@ -1,16 +1,17 @@
 //! `doctor --self-test`: holds the library to its promises on the devices that are there.
 
 mod checks;
+mod features;
 mod kernel;
 mod lab;
 mod ledger;
 mod work;
 
 use super::finding::{Finding, Report, Verdict};
-use crate::level_zero::{Device, Lacks};
 use crate::probe::{self, Limit, Outcome, Probe};
 use anyhow::{Context, Result, bail};
 use checks::{BASELINE, CHECKS};
+use features::Lacks;
 use lab::{Lab, Untraced};
 
 /// After this many hangs in a row, the device is left alone.
@@ -100,9 +101,11 @@ impl Plan {
 pub fn probe(name: &str, device: usize, traced: bool) -> Result<()> {
     let check = CHECKS.iter().find(|check| check.name == name).context("there is no such check")?;
     probe::doing("starting Level Zero");
-    let lab = Lab::new(Device::numbered(device)?, traced)?;
+    let found = crate::devices::all()?.get(device).copied();
+    let lab = Lab::new(found.with_context(|| format!("there is no device {device}"))?, traced)?;
     probe::doing("submitting work");
-    match (check.run)(&lab) {
+    let outcome = level_zero::catch(|| (check.run)(&lab));
+    match outcome.unwrap_or_else(|refusal| Err(features::judge(refusal))) {
         Ok(seen) => probe::answer(Finding::pass(name, seen)),
         Err(error) if error.is::<Lacks>() => probe::answer(Finding::skip(name, error)),
         Err(error) if error.is::<Untraced>() => {}

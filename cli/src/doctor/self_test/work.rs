@@ -1,16 +1,17 @@
 //! A command list that remembers what was put on it, and checks the results after each wait.
 
 use super::ledger::{Entry, Span, now};
-use super::{kernel, lab::Lab};
+use super::{features, kernel, lab::Lab};
 use crate::doctor::client::{Site, What};
-use crate::level_zero::{Events, Fence, Kernel, Launch, List, Memory, Place, Queue};
 use crate::probe::doing;
 use anyhow::{Result, ensure};
-use std::{mem, thread, time::Duration};
+use level_zero::{Event, EventKind, Fence, Gpu, Kernel, Launch, List, Memory, Queue};
+use std::mem;
 
 pub const GROUP_SIZE: u32 = 16;
 pub const GROUPS: u32 = 4;
 const SLOT_WORDS: usize = (GROUPS * GROUP_SIZE) as usize;
+const SLOT_BYTES: usize = SLOT_WORDS * size_of::<u32>();
 
 /// Launches take turns at this many arrays, so that those of a list without order never share one.
 const SLOTS: usize = 64;
@@ -28,6 +29,9 @@ struct Command {
 
 pub struct Work<'a> {
     lab: &'a Lab,
+    pub gpu: Gpu,
+    /// The device's, read once so that it costs a launch nothing.
+    uuid: [u8; 16],
     pub list: List,
     kernels: [Kernel; 2],
     /// In host memory, where the results can be read without another command. Each word begins as
@@ -44,71 +48,94 @@ pub struct Work<'a> {
     pub needs_barriers: bool,
     /// For commands from before tracing: the name of the one record that each run of them gets.
     pub whole_run: Option<&'static str>,
+    /// When the last wait returned.
+    pub finished: u64,
     recorded: Vec<Command>,
     in_flight: Vec<Entry>,
 }
 
 impl<'a> Work<'a> {
-    pub fn new(lab: &'a Lab, list: List) -> Result<Self> {
-        let [first, second] = kernel::NAMES.map(|name| lab.module.kernel(name.0, GROUP_SIZE));
-        let slots = list.gpu.memory(Place::Host, SLOTS * SLOT_WORDS)?;
-        slots.write(0..);
-        Ok(Self {
+    /// Takes over a list that `gpu` has made.
+    pub fn new(lab: &'a Lab, gpu: Gpu, list: List) -> Self {
+        let kernels = kernel::NAMES.map(|name| lab.module.kernel(name.0));
+        kernels.iter().for_each(|kernel| kernel.set_group_size([GROUP_SIZE, 1, 1]));
+        let slots = gpu.host_memory(SLOTS * SLOT_BYTES);
+        slots.write_words(0..);
+        Self {
             lab,
+            gpu,
+            uuid: gpu.device.uuid(),
             is_recording: !list.is_immediate,
             needs_barriers: false,
             whole_run: None,
             list,
-            kernels: [first?, second?],
+            kernels,
             slots,
             rounds_of_slot: [0; SLOTS],
             launches: 0,
             rounds: ROUNDS,
+            finished: 0,
             recorded: Vec::new(),
             in_flight: Vec::new(),
-        })
+        }
     }
 
-    /// Gives the time of the call.
-    pub fn launch_by(&mut self, how: Launch, events: Events) -> Result<Span> {
+    /// Launches the kernel on `list`, which is this one with any events. It gives the time of the call.
+    pub fn launch_by(&mut self, how: Launch, list: List) -> Span {
         let (slot, copy) = (self.launches % SLOTS, self.launches % self.kernels.len());
         self.launches += 1;
-        self.keep_order()?;
-        let arguments = (self.slots.part(slot * SLOT_WORDS..(slot + 1) * SLOT_WORDS), self.rounds);
-        let span = Span::of(|| self.list.launch(how, &self.kernels[copy], arguments, events))?;
+        self.keep_order();
+        let (kernel, groups) = (self.kernels[copy], [GROUPS, 1, 1]);
+        let (mut words, mut rounds) = (self.slots.skip(slot * SLOT_BYTES).raw(), self.rounds);
+        // SAFETY: these are the kernel's parameters, and a slot has a word for each work-item.
+        let span = Span::of(|| unsafe {
+            if let Launch::WithArguments(size) = how {
+                let arguments = &mut [(&raw mut words).cast(), (&raw mut rounds).cast()];
+                return list.launch_with_arguments(kernel, groups, size, arguments);
+            }
+            kernel.set_argument(0, &words);
+            kernel.set_argument(1, &rounds);
+            list.launch_by(how, kernel, groups);
+        });
         self.note(What::Kernel(kernel::NAMES[copy].1.into()), span, Some((slot, self.rounds)));
-        Ok(span)
+        span
     }
 
-    pub fn launch(&mut self, events: Events) -> Result<()> {
-        self.launch_by(Launch::Plain, events).map(drop)
+    /// Launches the kernel without events, and gives the time of the call.
+    pub fn launch(&mut self) -> Span {
+        self.launch_by(Launch::Plain, self.list)
     }
 
-    /// That many launches without events.
-    pub fn launches(&mut self, count: usize) -> Result<()> {
-        (0..count).try_for_each(|_| self.launch(Events::NONE))
+    /// Launches the kernel so that it signals `done`, and first waits for `after`.
+    pub fn launch_signalling(&mut self, done: Event, after: Option<Event>) {
+        self.launch_by(Launch::Plain, self.list.signalling(done).after(after));
     }
 
-    pub fn copy(&mut self, to: Memory, from: Memory) -> Result<()> {
-        self.append(copy_of(to, from, to.bytes()), |list| list.copy(to, from, Events::NONE))
+    /// Makes that many launches without events.
+    pub fn launches(&mut self, count: usize) {
+        (0..count).for_each(|_| _ = self.launch());
     }
 
-    pub fn fill(&mut self, to: Memory, pattern: &'static [u8]) -> Result<()> {
+    pub fn copy(&mut self, to: Memory, from: Memory) {
+        self.append(copy_of(to, from, to.size()), |list| list.copy(to, from));
+    }
+
+    pub fn fill(&mut self, to: Memory, pattern: &'static [u8]) {
         let value = pattern.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-        let what = What::Fill { value, bytes: to.bytes() as u64 };
-        self.append(what, |list| list.fill(to, pattern, Events::NONE))
+        self.append(What::Fill { value, bytes: to.size() as u64 }, |list| list.fill(to, pattern));
     }
 
-    /// Any other command that must get a record.
-    pub fn append(&mut self, what: What, call: impl FnOnce(&List) -> Result<()>) -> Result<()> {
-        self.keep_order()?;
-        let span = Span::of(|| call(&self.list))?;
+    /// Appends any other command that must get a record.
+    pub fn append(&mut self, what: What, call: impl FnOnce(List)) {
+        self.keep_order();
+        let span = Span::of(|| call(self.list));
         self.note(what, span, None);
-        Ok(())
     }
 
-    fn keep_order(&self) -> Result<()> {
-        if self.needs_barriers { self.list.barrier(Events::NONE) } else { Ok(()) }
+    fn keep_order(&self) {
+        if self.needs_barriers {
+            self.list.barrier();
+        }
     }
 
     fn note(&mut self, what: What, span: Span, effect: Option<(usize, u32)>) {
@@ -118,7 +145,7 @@ impl<'a> Work<'a> {
         if self.is_recording {
             self.recorded.push(command);
         } else {
-            self.note_run(command, self.list.handle as usize, span);
+            self.note_run(command, self.list.handle(), span);
         }
     }
 
@@ -133,51 +160,51 @@ impl<'a> Work<'a> {
 
     fn expect_record(&mut self, what: What, appended: Option<Span>, queue: usize, submitted: Span) {
         if self.lab.is_tracing() {
-            let List { gpu, is_in_order, .. } = &self.list;
-            let site = Site {
-                context: gpu.context as usize,
-                queue,
-                uuid: gpu.device.properties.uuid.id,
-                engine: (gpu.engine.ordinal, gpu.engine.index),
-            };
-            let (thread, is_in_order, finished) = (this_thread(), *is_in_order, 0);
+            let Gpu { context, engine, .. } = self.gpu;
+            let engine = (engine.ordinal, engine.index);
+            let site = Site { context: context.handle(), queue, uuid: self.uuid, engine };
+            let (thread, is_in_order, finished) = (this_thread(), self.list.is_in_order, 0);
             let entry = Entry { what, site, thread, appended, submitted, finished, is_in_order };
             self.in_flight.push(entry);
         }
     }
 
-    /// `call` runs the recorded commands once, on the queue or immediate list with this handle.
-    pub fn submit(&mut self, queue: usize, call: impl FnOnce(&List) -> Result<()>) -> Result<()> {
-        let span = Span::of(|| call(&self.list))?;
+    /// Has `call` run the recorded commands once, on the queue or immediate list with this handle.
+    pub fn submit(&mut self, queue: usize, call: impl FnOnce(List)) {
+        let span = Span::of(|| call(self.list));
         self.recorded.clone().into_iter().for_each(|command| self.note_run(command, queue, span));
         if let Some(name) = self.whole_run {
             self.expect_record(What::Kernel(name.into()), Some(span), queue, span);
             self.lab.expect_whole_run();
         }
-        Ok(())
     }
 
-    pub fn execute(&mut self, queue: &Queue, fence: Option<&Fence>) -> Result<()> {
-        self.submit(queue.handle as usize, |list| queue.execute(list, fence))
+    pub fn execute(&mut self, queue: Queue) {
+        self.submit(queue.handle(), |list| queue.execute(&[list]));
+    }
+
+    pub fn execute_with_fence(&mut self, queue: Queue, fence: Fence) {
+        self.submit(queue.handle(), |list| queue.execute_with_fence(&[list], fence));
     }
 
     /// Executes this regular list, and waits for the queue.
-    pub fn run(&mut self, queue: &Queue) -> Result<()> {
-        self.execute(queue, None)?;
-        self.wait(|_| queue.wait())
+    pub fn run(&mut self, queue: Queue) -> Result<()> {
+        self.execute(queue);
+        self.wait(|| queue.wait())
     }
 
-    pub fn reset(&mut self) -> Result<()> {
+    pub fn reset(&mut self) {
         self.recorded.clear();
-        self.list.reset()
+        self.list.reset();
     }
 
-    /// `wait` returns when all that was submitted has finished. The results must be there at once.
-    pub fn wait(&mut self, wait: impl FnOnce(&List) -> Result<()>) -> Result<()> {
+    /// Calls `wait`, which returns when all that was submitted has finished, and checks the results.
+    pub fn wait(&mut self, wait: impl FnOnce()) -> Result<()> {
         doing("waiting for the device");
-        wait(&self.list)?;
+        wait();
         let finished = now();
-        for (index, word) in (0..).zip(self.slots.read()) {
+        self.finished = finished;
+        for (index, word) in (0..).zip(self.slots.read_words()) {
             let right = kernel::result(index, self.rounds_of_slot[index as usize / SLOT_WORDS]);
             let remark = if word == index { ", as if no kernel had run" } else { "" };
             ensure!(word == right, "after the wait, a result is {word:#x}, not {right:#x}{remark}");
@@ -188,29 +215,29 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Waits by asking again and again.
-    pub fn poll(&mut self, is_done: impl Fn() -> Result<bool>) -> Result<()> {
-        self.wait(|_| {
-            while !is_done()? {
-                thread::sleep(Duration::from_micros(50));
-            }
-            Ok(())
-        })
-    }
-
     /// Waits for this immediate list.
     pub fn finish(&mut self) -> Result<()> {
-        self.wait(List::finish)
+        self.finish_on(self.list)
     }
 
-    pub fn destroy(self) -> Result<()> {
-        self.list.destroy()?;
-        self.kernels.into_iter().try_for_each(Kernel::destroy)
+    /// Waits for the immediate list that runs the commands, in a way that the loader has.
+    pub fn finish_on(&mut self, list: List) -> Result<()> {
+        if features::can_wait_for_lists(self.gpu) {
+            return self.wait(|| list.wait());
+        }
+        let passed = self.gpu.event(EventKind::Plain);
+        list.signalling(passed).barrier();
+        self.wait(|| passed.wait())
+    }
+
+    pub fn destroy(self) {
+        self.list.destroy();
+        self.kernels.into_iter().for_each(Kernel::destroy);
     }
 }
 
 pub fn copy_of(to: Memory, from: Memory, bytes: usize) -> What {
-    What::Copy { direction: 4 * from.place as u32 + to.place as u32, bytes: bytes as u64 }
+    What::Copy { direction: 4 * from.kind() as u32 + to.kind() as u32, bytes: bytes as u64 }
 }
 
 pub fn this_thread() -> u32 {

@@ -13,6 +13,7 @@ use crate::workloads::{GRAPH_KERNELS, Views, Work, Workload};
 use crate::{Sample, Tracer};
 use anyhow::{Result, ensure};
 use harness::client::{Pti, class, code, group, loss, view};
+use harness::level_zero::{Gpu, TestGpu};
 use meter::Reading;
 use std::cell::Cell;
 use std::thread;
@@ -46,7 +47,7 @@ impl Client {
         let is_ours = matches!(tracer, Tracer::Ours | Tracer::Unwatched);
         let pti = (is_ours || tracer == Tracer::Intel).then(|| Pti::open("libpti_view.so.1"));
         ensure!(pti.is_none_or(|pti| pti.is_ours() == is_ours), "the wrong library");
-        let gpu = harness::level_zero::Gpu::open();
+        let gpu = Gpu::open();
         let sycl = match work {
             Work::Sycl(submits) => Some(sycl::SyclQueue::open(submits)?),
             _ => None,

@@ -1,7 +1,7 @@
 //! Whether a tool stands between the program and the driver.
 
-use super::Gpu;
 use crate::{ze_get, ze_ok};
+use level_zero::Gpu;
 use level_zero_sys::*;
 use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
@@ -10,11 +10,15 @@ fn is_layer_on() -> bool {
     ze_get!(zelGetTracingLayerState())
 }
 
-impl Gpu {
+pub trait IsHooked {
     /// Whether calls pass the tracing layer or the PTI library. It destroys a graph, and looks at
     /// the stack of the callback that the driver makes for that. The library watches that call even
     /// at rest, unless `PTIX_WATCH` is off.
-    pub fn is_hooked(self) -> bool {
+    fn is_hooked(&self) -> bool;
+}
+
+impl IsHooked for Gpu {
+    fn is_hooked(&self) -> bool {
         unsafe extern "C" fn look(found: *mut c_void) {
             let mut frames = [null_mut(); 64];
             // SAFETY: each output has its room, and `found` is the flag below.

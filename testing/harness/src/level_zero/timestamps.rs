@@ -1,7 +1,7 @@
 //! The ways in which a program reads its own events' times.
 
-use super::{Event, Gpu};
 use crate::ze_ok;
+use level_zero::{Event, Gpu};
 use level_zero_sys::*;
 use std::ptr::null_mut;
 
@@ -24,9 +24,19 @@ impl Query {
         [Self::Plain, Self::Packets, Self::Extended, Self::OnDevice, Self::InRegularList];
 }
 
-impl Gpu {
+pub trait QueryTimestamps {
     /// The global start and end of a signalled event.
-    pub fn query(self, query: Query, event: Event) -> ze_kernel_timestamp_data_t {
+    fn query(self, query: Query, event: Event) -> ze_kernel_timestamp_data_t;
+
+    /// The first packet's times in ticks, and in nanoseconds if the event has host timestamps.
+    fn query_extended(
+        self,
+        event: Event,
+    ) -> (ze_kernel_timestamp_data_t, ze_synchronized_timestamp_data_ext_t);
+}
+
+impl QueryTimestamps for Gpu {
+    fn query(self, query: Query, event: Event) -> ze_kernel_timestamp_data_t {
         // For these Intel's driver may give only what the last plain query has read.
         if matches!(query, Query::Packets | Query::Extended) && crate::device::is_emulated() {
             event.ticks();
@@ -41,12 +51,11 @@ impl Gpu {
                 packets[0].global
             }
             Query::Extended => self.query_extended(event).0,
-            Query::OnDevice | Query::InRegularList => self.query_on_device(query, event),
+            Query::OnDevice | Query::InRegularList => query_on_device(self, query, event),
         }
     }
 
-    /// The first packet's times in ticks, and in nanoseconds if the event has host timestamps.
-    pub fn query_extended(
+    fn query_extended(
         self,
         event: Event,
     ) -> (ze_kernel_timestamp_data_t, ze_synchronized_timestamp_data_ext_t) {
@@ -63,33 +72,24 @@ impl Gpu {
         ze_ok!(zeEventQueryKernelTimestampsExt(event, device, &mut count, &mut results));
         (ticks[0].global, host[0].global)
     }
+}
 
-    fn query_on_device(self, query: Query, event: Event) -> ze_kernel_timestamp_data_t {
-        let result = self.host_memory(size_of::<ze_kernel_timestamp_result_t>());
-        if query == Query::OnDevice {
-            let list = self.immediate_list();
-            list.query_timestamps(result, event);
-            list.wait();
-            list.destroy();
-        } else {
-            let (queue, list) =
-                (self.queue(), self.closed_list(|l| l.query_timestamps(result, event)));
-            queue.run(list);
-            list.destroy();
-            queue.destroy();
-        }
-        let ticks = written_ticks(&result.read());
-        self.free(result);
-        ticks
+fn query_on_device(gpu: Gpu, query: Query, event: Event) -> ze_kernel_timestamp_data_t {
+    let result = gpu.host_memory(size_of::<ze_kernel_timestamp_result_t>());
+    if query == Query::OnDevice {
+        let list = gpu.immediate_list();
+        list.query_timestamps(result, event);
+        list.wait();
+        list.destroy();
+    } else {
+        let (queue, list) = (gpu.queue(), gpu.closed_list(|l| l.query_timestamps(result, event)));
+        queue.run(list);
+        list.destroy();
+        queue.destroy();
     }
-
-    /// The length of a span of this device's ticks, in nanoseconds.
-    pub fn nanoseconds(self, ticks: ze_kernel_timestamp_data_t) -> u64 {
-        let properties = self.device.properties();
-        let mask = u64::MAX >> (64 - properties.kernelTimestampValidBits);
-        let elapsed = u128::from(ticks.kernelEnd.wrapping_sub(ticks.kernelStart) & mask);
-        (elapsed * 1_000_000_000 / u128::from(properties.timerResolution)) as u64
-    }
+    let ticks = written_ticks(&result.read());
+    gpu.free(result);
+    ticks
 }
 
 /// The global times in a result that the device has written.

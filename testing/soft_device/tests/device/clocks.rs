@@ -89,7 +89,10 @@ fn every_way_to_read_times_agrees() {
             ze_ok!(zeEventQueryKernelTimestampsExt(event, handle, &mut count, &mut results));
             let truth = device.take_ground_truth()[0];
             assert_eq!(ticks[0].global.kernelEnd, global.kernelEnd);
-            assert_eq!((host[0].global.kernelEnd, truth.device), (truth.end_ns, gpu.device.0));
+            assert_eq!(
+                (host[0].global.kernelEnd, truth.device),
+                (truth.end_ns, gpu.device.handle())
+            );
         }
     });
 }

@@ -68,7 +68,7 @@ fn nothing_runs_during_a_pause() {
         assert!(device.wait_idle());
         let [truth] = device.take_ground_truth()[..] else { panic!("one command ran") };
         assert!(truth.end_ns - truth.start_ns >= 3_000_000);
-        assert_eq!((truth.signal_event, device.call_counts()), (event.0, calls));
+        assert_eq!((truth.signal_event, device.call_counts()), (event.handle(), calls));
     });
 }
 
@@ -86,7 +86,7 @@ fn objects_are_counted_and_their_handles_come_back() {
         host::on_new_thread(|| events.iter().for_each(|event| event.destroy()));
         let again = pool.event(0);
         list.destroy();
-        assert_eq!(gpu.regular_list(0), list);
+        assert_eq!(gpu.regular_list(0).raw(), list.raw());
         again.destroy();
         pool.destroy();
         list.destroy();

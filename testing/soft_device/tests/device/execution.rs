@@ -94,7 +94,10 @@ fn a_regular_list_runs_at_each_execution() {
         immediate.signalling(done).execute(list);
         done.wait();
         let truth: Vec<_> = device.take_ground_truth().iter().map(|c| (c.list, c.queue)).collect();
-        assert_eq!(truth, [queue.0, queue.0, immediate.handle].map(|ran| (list.handle, ran)));
+        assert_eq!(
+            truth,
+            [queue.handle(), queue.handle(), immediate.handle()].map(|ran| (list.handle(), ran))
+        );
         list.reset();
         list.close();
         queue.run(list);
@@ -191,7 +194,7 @@ fn a_hundred_thousand_launches_chained_over_a_thousand_lists() {
         gate.signal();
         link.wait();
         let truth = device.take_ground_truth();
-        assert!(truth[1..].iter().map(|ran| ran.list).eq(order.iter().map(|list| list.handle)));
+        assert!(truth[1..].iter().map(|ran| ran.list).eq(order.iter().map(|list| list.handle())));
     });
 }
 

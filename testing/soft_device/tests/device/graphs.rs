@@ -17,7 +17,7 @@ fn a_capture_runs_only_when_it_is_replayed() {
             list.signalling(done).replay(executable);
             done.wait();
             let truth = device.take_ground_truth();
-            let on_fork = truth.iter().filter(|ran| ran.list != list.handle).count();
+            let on_fork = truth.iter().filter(|ran| ran.list != list.handle()).count();
             assert_eq!((truth.len(), on_fork), (10, 4));
         });
     }
@@ -57,7 +57,10 @@ fn a_visit_makes_a_twin_with_other_events() {
         gpu.queue().run(twin);
         let truth: Vec<_> =
             device.take_ground_truth().iter().map(|c| (c.name, c.signal_event)).collect();
-        assert_eq!((truth, memory.read()), (vec![("Square", added.0), ("", added.0)], vec![9; 4]));
+        assert_eq!(
+            (truth, memory.read()),
+            (vec![("Square", added.handle()), ("", added.handle())], vec![9; 4])
+        );
 
         check("visit", visited.visit(None, LAUNCH, walk));
         let (clone, none) = (visited.kernels[0], std::ptr::null_mut());

@@ -86,7 +86,7 @@ fn calls_that_do_not_fit_their_object() {
         gpu.on_copy_engine().queue().run(gpu.closed_list(|_| ()))
     });
     aborts(&[], "closed list", |gpu| gpu.closed_list(|_| ()).barrier());
-    aborts(&[], "is no event handle", |gpu| Event(gpu.queue().0).signal());
+    aborts(&[], "is no event handle", |gpu| ze_ok!(zeEventHostSignal(gpu.queue().raw().cast())));
     aborts(&[], "another context", |gpu| {
         gpu.immediate_list().signal_event(gpu.in_new_context().gate())
     });

@@ -122,7 +122,7 @@ fn branches_run_side_by_side_unless_the_driver_flattens_them() {
             gate.signal();
             main.wait();
             let rest = device.take_ground_truth();
-            assert!(rest.iter().all(|command| command.queue == main.handle));
+            assert!(rest.iter().all(|command| command.queue == main.handle()));
             assert_eq!(rest.last().unwrap().name, "Join");
         });
     }
@@ -179,7 +179,7 @@ fn later_drivers_give_a_command_id_to_barriers_copies_and_fills() {
                 list.close();
                 gpu.queue().run(list);
                 let truth = device.take_ground_truth();
-                let changed = truth.iter().find(|ran| ran.signal_event == new.0).unwrap();
+                let changed = truth.iter().find(|ran| ran.signal_event == new.handle()).unwrap();
                 assert_eq!(changed.kind == CommandKind::Kernel, variables == [TRAPS]);
             }
         });

@@ -16,7 +16,7 @@ pub struct Cells {
 impl Cells {
     pub fn new(gpu: Gpu, count: usize) -> Self {
         let whole = gpu.host_memory(count * STRIDE);
-        whole.write(&vec![0; whole.size]);
+        whole.write(&vec![0; whole.size()]);
         let all = (0..count).map(|index| whole.skip(index * STRIDE).first(CELL_SIZE)).collect();
         Self { all, used: 0 }
     }

@@ -212,7 +212,7 @@ impl<'a> Program<'a> {
         source: Option<Memory>,
     ) -> Signaller {
         let (size, any_kernel) = (1 + self.index(CELL_SIZE), self.index(self.kernels.len()));
-        let mut signaller = Signaller { list: list.handle, is_kernel: false, cell: None };
+        let mut signaller = Signaller { list: list.handle(), is_kernel: false, cell: None };
         match (self.random.u8(..8), launch) {
             (0..4, Some(kernel)) => {
                 list.launch(kernel.unwrap_or(self.kernels[any_kernel]));
@@ -239,7 +239,7 @@ impl<'a> Program<'a> {
         });
         // An event's signals run in the order of their appends.
         if let Some(slot) = slot
-            && slot.signaller().is_some_and(|last| last.list != lane.list.handle)
+            && slot.signaller().is_some_and(|last| last.list != lane.list.handle())
         {
             lane.list.wait_on_event(slot.event);
         }

@@ -96,7 +96,7 @@ impl Program<'_> {
                 slot.event.reset();
             }
             slot.state =
-                State::Signalled(Signaller { list: list.handle, is_kernel: true, cell: None });
+                State::Signalled(Signaller { list: list.handle(), is_kernel: true, cell: None });
         }
         let target = self.index(if self.is_modern { 3 } else { 2 });
         match self.queues.get(target) {

@@ -46,8 +46,8 @@ pub fn operations(lab: &Lab) -> Result<String> {
         }
         Ok(())
     })?;
-    let mut work = lab.in_order()?;
-    let transfer = mixture(&mut work)?;
+    let mut work = lab.in_order();
+    let transfer = mixture(&mut work);
     work.finish()?;
     transfer.check()?;
     let operations = lab.records()?.operations;

@@ -3,8 +3,9 @@
 
 use super::super::lab::Lab;
 use super::super::ledger::{SLACK, Span, now, show};
-use crate::level_zero::{Device, EventKind, Events};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use level_zero::{Device, EventKind, check};
+use level_zero_sys::ZE_RESULT_NOT_READY;
 use std::{thread::sleep, time::Duration};
 
 /// A measurement that the scheduler can disturb is repeated this often, and the best one counts.
@@ -25,25 +26,25 @@ fn unsteered_now() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-fn read_clock(device: &Device, now: fn() -> u64) -> Result<Reading> {
+fn read_clock(device: Device, now: fn() -> u64) -> Reading {
     let mut readings = Vec::new();
     for _ in 0..TRIES {
-        let (before, ticks, after) = (now(), device.clock()?, now());
+        let (before, ticks, after) = (now(), device.clock(), now());
         readings.push(Reading {
             ticks,
             time: before.midpoint(after),
             error: after.abs_diff(before),
         });
     }
-    Ok(readings.into_iter().min_by_key(|reading| reading.error).expect("there were tries"))
+    readings.into_iter().min_by_key(|reading| reading.error).expect("there were tries")
 }
 
 /// The device's clock runs at the frequency that it states.
 pub fn rate(lab: &Lab) -> Result<String> {
     const MOST_PPM: f64 = 2000.0;
-    let first = read_clock(&lab.gpu.device, unsteered_now)?;
+    let first = read_clock(lab.gpu.device, unsteered_now);
     sleep(Duration::from_millis(200));
-    let second = read_clock(&lab.gpu.device, unsteered_now)?;
+    let second = read_clock(lab.gpu.device, unsteered_now);
     ensure!(first.ticks != second.ticks, "the device's clock stands still");
     let on_host = second.time.saturating_sub(first.time) as f64;
     let on_device = lab.gpu.device.between(first.ticks, second.ticks) as f64;
@@ -65,13 +66,14 @@ pub fn rate(lab: &Lab) -> Result<String> {
 pub fn long_kernel(lab: &Lab) -> Result<(u32, u64)> {
     const LONG: u64 = 5_000_000;
     const MOST_ROUNDS: u32 = 1 << 28;
-    let mut work = lab.work(lab.gpu.out_of_order_list()?)?;
+    let mut work = lab.work(lab.gpu.unordered_immediate_list());
     loop {
         let mut least = u64::MAX;
         for _ in 0..3 {
             let before = now();
-            work.launch(Events::NONE)?;
-            work.wait(|list| list.finish().map(|()| least = least.min(now() - before)))?;
+            work.launch();
+            work.finish()?;
+            least = least.min(work.finished.saturating_sub(before));
         }
         // Below this the time is that of a busy host, not of the kernel.
         if (least >= LONG && work.rounds >= 1 << 17) || work.rounds >= MOST_ROUNDS {
@@ -85,15 +87,14 @@ pub fn long_kernel(lab: &Lab) -> Result<(u32, u64)> {
 pub fn duration(lab: &Lab) -> Result<String> {
     let (rounds, _) = long_kernel(lab)?;
     lab.start()?;
-    let mut work = lab.in_order()?;
+    let mut work = lab.in_order();
     work.rounds = rounds;
     let mut best = (0, 0);
     for _ in 0..TRIES {
-        let mut returned = 0;
-        work.launch(Events::NONE)?;
-        work.wait(|list| list.finish().map(|()| returned = now()))?;
+        work.launch();
+        work.finish()?;
         let record = &lab.records()?.operations[0];
-        let waited = returned.saturating_sub(record.submit).max(1);
+        let waited = work.finished.saturating_sub(record.submit).max(1);
         best = best.max((100 * (record.end - record.start) / waited, waited));
         if best.0 >= 90 {
             break;
@@ -107,18 +108,21 @@ pub fn duration(lab: &Lab) -> Result<String> {
 /// A kernel that waits for the host has no record until then, and starts afterwards.
 pub fn held_back(lab: &Lab) -> Result<String> {
     lab.start()?;
-    let mut work = lab.in_order()?;
-    for kind in [EventKind::Pool, EventKind::TimestampPool] {
-        let (gate, done) = (lab.gpu.event(EventKind::Pool)?, lab.gpu.event(kind)?);
-        work.launch(Events { signal: Some(&done), wait: Some(&gate) })?;
+    let mut work = lab.in_order();
+    for kind in [EventKind::Plain, EventKind::Timestamp] {
+        let (gate, done) = (lab.event(EventKind::Plain)?, lab.event(kind)?);
+        work.launch_signalling(done, Some(gate));
         sleep(Duration::from_millis(20));
-        let (is_early, recorded) = (done.try_wait(), lab.compare());
+        let (status, recorded) = (done.wait_for(0), lab.compare());
         let opened = now();
         // Before any failure, which would leave the device waiting.
-        gate.signal()?;
-        ensure!(!is_early?, "a kernel's event was signalled before the kernel could run");
+        gate.signal();
+        if status != ZE_RESULT_NOT_READY {
+            check("zeEventHostSynchronize", status);
+            bail!("a kernel's event was signalled before the kernel could run");
+        }
         recorded?;
-        work.wait(|_| done.wait())?;
+        work.wait(|| done.wait())?;
         lab.with_client(|_| {
             let start = lab.records()?.operations[0].start;
             Span(opened, now()).must_hold(start, "a kernel's start", "the signal that it awaited")
@@ -129,17 +133,21 @@ pub fn held_back(lab: &Lab) -> Result<String> {
 
 /// The program reads the kernel's own times from its event, and the record has the same ones.
 pub fn own_timestamps(lab: &Lab, kind: EventKind, before_tracing: bool) -> Result<String> {
-    let device = &lab.gpu.device;
-    let early = before_tracing.then(|| lab.gpu.event(kind)).transpose()?;
+    let device = lab.gpu.device;
+    let early = before_tracing.then(|| lab.event(kind)).transpose()?;
     let (rounds, untraced) = long_kernel(lab)?;
     if before_tracing { lab.start_late() } else { lab.start() }?;
-    let event = early.map_or_else(|| lab.gpu.event(kind), Ok)?;
-    let mut work = lab.in_order()?;
+    let event = early.map_or_else(|| lab.event(kind), Ok)?;
+    let mut work = lab.in_order();
     work.rounds = rounds;
-    work.launch(Events::signal(&event))?;
-    work.wait(|_| event.wait())?;
-    let (start, end) = event.ticks()?;
-    let (own, reading) = (device.between(start, end), read_clock(device, now)?);
+    work.launch_signalling(event, None);
+    work.wait(|| event.wait())?;
+    let ticks = || {
+        let global = event.ticks();
+        (global.kernelStart, global.kernelEnd)
+    };
+    let (start, end) = ticks();
+    let (own, reading) = (device.between(start, end), read_clock(device, now));
     // A barrier or a signal that had taken the event would be a thousand times shorter.
     let (seen, usual) = (show(own), show(untraced));
     ensure!(own > untraced / 50, "the program's event times {seen} of a kernel of {usual}");
@@ -159,6 +167,6 @@ pub fn own_timestamps(lab: &Lab, kind: EventKind, before_tracing: bool) -> Resul
         place_error <= SLACK + reading.error + since_end / 500,
         "a kernel's record ends {place} away from where the device's clock puts it"
     );
-    ensure!(event.ticks()? == (start, end), "the times of the program's event changed");
+    ensure!(ticks() == (start, end), "the times of the program's event changed");
     Ok(format!("record and event agree: length to {}, place to {place}", show(length_error)))
 }

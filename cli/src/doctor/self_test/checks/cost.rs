@@ -1,7 +1,6 @@
 //! What tracing adds to a launch. It is reported and never judged, since it depends on the machine.
 
 use super::super::{lab::Lab, ledger::now, work::Work};
-use crate::level_zero::{Events, Launch};
 use anyhow::Result;
 
 const BATCHES: usize = 9;
@@ -18,11 +17,12 @@ fn measure(work: &mut Work) -> Result<Cost> {
     for _ in 0..BATCHES {
         let (began, mut in_call) = (now(), 0);
         for _ in 0..LAUNCHES {
-            let span = work.launch_by(Launch::Plain, Events::NONE)?;
+            let span = work.launch();
             in_call += span.1.saturating_sub(span.0);
         }
         in_calls.push(in_call);
-        work.wait(|list| list.finish().map(|()| until_done.push(now().saturating_sub(began))))?;
+        work.finish()?;
+        until_done.push(work.finished.saturating_sub(began));
     }
     let median = |mut batches: Vec<u64>| {
         *batches.select_nth_unstable(BATCHES / 2).1 as f64 / LAUNCHES as f64 / 1e3
@@ -32,7 +32,7 @@ fn measure(work: &mut Work) -> Result<Cost> {
 
 pub fn per_launch(lab: &Lab) -> Result<String> {
     let on_new_list = || {
-        let mut work = lab.in_order()?;
+        let mut work = lab.in_order();
         work.rounds = 1;
         measure(&mut work)
     };

@@ -1,9 +1,9 @@
 //! Hardware counters: over time, for each kernel, and for each instruction.
 
+use super::super::features::{self, Lacks, require};
 use super::super::{lab::Lab, work::Work};
 use super::clocks::long_kernel;
 use crate::doctor::Machine;
-use crate::level_zero::{Lacks, require};
 use crate::metrics::engines;
 use crate::metrics::groups::{self, text_of};
 use crate::probe::doing;
@@ -32,7 +32,7 @@ fn groups_of(
 ) -> Result<Vec<pti_metrics_group_properties_t>> {
     let pti = lab.client()?.0;
     groups::enable(pti).map_err(|failure| Lacks(failure.to_string()))?;
-    let mut all = groups::list(pti, lab.gpu.device.handle.cast())?;
+    let mut all = groups::list(pti, lab.gpu.device.raw().cast())?;
     all.retain(|group| group._type & kind as u32 != 0);
     Ok(all)
 }
@@ -46,7 +46,7 @@ fn usual_group(lab: &Lab, kind: pti_metrics_group_type) -> Result<pti_metrics_gr
 fn keep_busy(work: &mut Work) -> Result<()> {
     let began = Instant::now();
     while began.elapsed() < SAMPLING_TIME {
-        work.launches(4)?;
+        work.launches(4);
         work.finish()?;
     }
     doing("stopping the counters");
@@ -54,7 +54,7 @@ fn keep_busy(work: &mut Work) -> Result<()> {
 }
 
 pub fn over_time(lab: &Lab) -> Result<String> {
-    let (pti, device) = (lab.client()?.0, lab.gpu.device.handle.cast());
+    let (pti, device) = (lab.client()?.0, lab.gpu.device.raw().cast());
     let group = usual_group(lab, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
     let mut wanted = pti_metrics_group_collection_params_t {
         _struct_size: size_of::<pti_metrics_group_collection_params_t>(),
@@ -63,7 +63,7 @@ pub fn over_time(lab: &Lab) -> Result<String> {
         _time_aggr_window: 0,
     };
     lab.start()?;
-    let (mut work, mut rows) = (lab.in_order()?, 0);
+    let (mut work, mut rows) = (lab.in_order(), 0);
     doing("starting the counters");
     // SAFETY: the handles are the library's, the array has the one entry that is stated, and
     // without arrays the read writes only the count.
@@ -82,11 +82,11 @@ pub fn over_time(lab: &Lab) -> Result<String> {
 /// Each kernel has values, under the id of its record.
 pub fn per_kernel(lab: &Lab) -> Result<String> {
     const LAUNCHES: usize = 8;
-    let (pti, mut device) = (lab.client()?.0, lab.gpu.device.handle.cast());
+    let (pti, mut device) = (lab.client()?.0, lab.gpu.device.raw().cast());
     let counters = groups::counters_of(pti, &usual_group(lab, PTI_METRIC_GROUP_TYPE_EVENT_BASED)?)?;
     let mut name = counters.first().ok_or(Lacks("the group has no counters".into()))?._name;
     lab.start()?;
-    let mut work = lab.in_order()?;
+    let mut work = lab.in_order();
     doing("starting the counters");
     let (mut scope, mode) = (null_mut(), PTI_METRICS_SCOPE_AUTO_KERNEL as u32);
     // SAFETY: the handles and the name are the library's, each array has the size that is stated,
@@ -98,7 +98,7 @@ pub fn per_kernel(lab: &Lab) -> Result<String> {
         pti.check(pti.ptiMetricsScopeQueryCollectionBufferSize(scope, LAUNCHES, &mut size))?;
         pti.check(pti.ptiMetricsScopeSetCollectionBufferSize(scope, size))?;
         pti.check(pti.ptiMetricsScopeStartCollection(scope))?;
-        work.launches(LAUNCHES)?;
+        work.launches(LAUNCHES);
         work.finish()?;
         doing("stopping the counters");
         pti.check(pti.ptiMetricsScopeStopCollection(scope))?;
@@ -121,15 +121,15 @@ pub fn per_kernel(lab: &Lab) -> Result<String> {
 
 /// Samples of the instruction pointer fall into the kernel that was running.
 pub fn stalls(lab: &Lab) -> Result<String> {
-    let (pti, device) = (lab.client()?.0, lab.gpu.device.handle.cast());
+    let (pti, device) = (lab.client()?.0, lab.gpu.device.raw().cast());
     let all = groups_of(lab, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
     let has_group = all.iter().any(|group| text_of(group._name) == "EuStallSampling");
     require(has_group, "the device has no PC sampling")?;
     let lack = "this loader or driver cannot tell where a kernel's code lies";
-    require(lab.gpu.device.driver.locates_code()?, lack)?;
+    require(features::locates_code(lab.gpu), lack)?;
     let (rounds, _) = long_kernel(lab)?;
     lab.start()?;
-    let mut work = lab.in_order()?;
+    let mut work = lab.in_order();
     work.rounds = rounds;
     doing("starting the counters");
     let _struct_size = size_of::<ptix_pc_sampling_status>();
@@ -156,8 +156,8 @@ pub fn stalls(lab: &Lab) -> Result<String> {
 
 /// What `pti-trace metrics` shows of the engines follows the work.
 pub fn engines(lab: &Lab) -> Result<String> {
-    let (pti, device) = (lab.client()?.0, lab.gpu.device.handle.cast());
-    let mut work = lab.in_order()?;
+    let (pti, device) = (lab.client()?.0, lab.gpu.device.raw().cast());
+    let mut work = lab.in_order();
     work.rounds = long_kernel(lab)?.0;
     let before = engines::reading(pti, device).map_err(|failure| Lacks(failure.to_string()))?;
     keep_busy(&mut work)?;

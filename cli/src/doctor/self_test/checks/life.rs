@@ -1,40 +1,42 @@
 //! Tracing through a program's life: a late start, threads, load, and the end.
 
+use super::super::features;
 use super::super::lab::Lab;
 use super::lists::{mixture, rerun};
-use crate::level_zero::{EventKind, Events, List};
 use anyhow::Result;
+use level_zero::{EventKind, List, catch};
+use level_zero_sys::ZE_EVENT_SCOPE_FLAG_HOST;
 use std::thread;
 
 /// The list, the kernels and the event have been in use before the library is loaded.
 pub fn late_objects(lab: &Lab) -> Result<String> {
     let mut all = Vec::new();
-    for kind in [EventKind::Pool, EventKind::TimestampPool] {
-        for list in lab.gpu.immediate_lists()? {
-            let (mut work, event) = (lab.work(list)?, lab.gpu.event(kind)?);
-            work.launch(Events::signal(&event))?;
+    for kind in [EventKind::Plain, EventKind::Timestamp] {
+        for list in features::immediate_lists(lab.gpu) {
+            let (mut work, event) = (lab.work(list), lab.event(kind)?);
+            work.launch_signalling(event, None);
             work.finish()?;
-            event.reset()?;
+            event.reset();
             all.push((work, event));
         }
     }
     lab.start_late()?;
-    for (work, event) in &mut all {
-        work.launch(Events::signal(event))?;
-        work.wait(|_| event.wait())?;
+    for (mut work, event) in all {
+        work.launch_signalling(event, None);
+        work.wait(|| event.wait())?;
     }
     lab.conclude()
 }
 
 /// The operations of such a list cannot be timed. Each execution gets one record, and is counted.
 pub fn late_list(lab: &Lab, list: List) -> Result<String> {
-    let (mut work, queue) = (lab.work(list)?, lab.gpu.queue()?);
-    let transfer = mixture(&mut work)?;
-    work.list.close()?;
+    let (mut work, queue) = (lab.work(list), lab.gpu.queue());
+    let transfer = mixture(&mut work);
+    work.list.close();
     work.whole_run = Some("[command list]");
     lab.start_late()?;
     for _ in 0..2 {
-        work.run(&queue)?;
+        work.run(queue)?;
         transfer.check()?;
     }
     Ok(format!("{} of whole executions", lab.conclude()?))
@@ -44,12 +46,15 @@ pub fn threads(lab: &Lab) -> Result<String> {
     const THREADS: usize = 4;
     lab.start()?;
     let launch = || {
-        let mut work = lab.in_order()?;
+        let mut work = lab.in_order();
         work.rounds = 1;
-        (0..10).try_for_each(|_| work.launches(25).and_then(|()| work.finish()))
+        (0..10).try_for_each(|_| {
+            work.launches(25);
+            work.finish()
+        })
     };
     thread::scope(|scope| {
-        let threads = [(); THREADS].map(|()| scope.spawn(launch));
+        let threads = [(); THREADS].map(|()| scope.spawn(|| catch(launch)?));
         threads.into_iter().try_for_each(|thread| thread.join().expect("a check does not panic"))
     })?;
     Ok(format!("{} from {THREADS} threads", lab.conclude()?))
@@ -59,14 +64,14 @@ pub fn threads(lab: &Lab) -> Result<String> {
 pub fn cycles(lab: &Lab) -> Result<String> {
     const CYCLES: usize = 50;
     lab.start()?;
-    let mut work = lab.in_order()?;
+    let mut work = lab.in_order();
     for cycle in 0..CYCLES {
-        work.launches(2)?;
+        work.launches(2);
         if cycle % 2 == 0 {
             work.finish()?;
         }
         lab.stop()?;
-        work.launches(1)?;
+        work.launches(1);
         work.finish()?;
         lab.compare()?;
         lab.start()?;
@@ -77,10 +82,10 @@ pub fn cycles(lab: &Lab) -> Result<String> {
 /// Many pools' worth of events are in flight, and then used again.
 pub fn backlog(lab: &Lab) -> Result<String> {
     lab.start()?;
-    let mut work = lab.in_order()?;
+    let mut work = lab.in_order();
     work.rounds = 1;
     for _ in 0..2 {
-        work.launches(2500)?;
+        work.launches(2500);
         work.finish()?;
     }
     lab.conclude()
@@ -89,25 +94,28 @@ pub fn backlog(lab: &Lab) -> Result<String> {
 /// The records outlive all that they are about.
 pub fn destroy(lab: &Lab) -> Result<String> {
     lab.start()?;
-    let (mut immediate, event) = (lab.in_order()?, lab.gpu.event(EventKind::TimestampPool)?);
-    let (mut regular, queue) = (lab.work(lab.gpu.regular_list(0)?)?, lab.gpu.queue()?);
-    immediate.launch(Events::signal(&event))?;
+    let pool = lab.gpu.event_pool(EventKind::Timestamp, 1);
+    let (mut immediate, event) =
+        (lab.in_order(), pool.event_with_scope(0, ZE_EVENT_SCOPE_FLAG_HOST));
+    let (mut regular, queue) = (lab.work(lab.gpu.regular_list(0)), lab.gpu.queue());
+    immediate.launch_signalling(event, None);
     immediate.finish()?;
-    regular.launches(2)?;
-    regular.list.close()?;
-    regular.run(&queue)?;
-    event.destroy()?;
-    immediate.destroy()?;
-    regular.destroy()?;
-    queue.destroy()?;
+    regular.launches(2);
+    regular.list.close();
+    regular.run(queue)?;
+    event.destroy();
+    pool.destroy();
+    immediate.destroy();
+    regular.destroy();
+    queue.destroy();
     lab.conclude()
 }
 
 /// The process ends with the views on, records unflushed and a timed list alive.
 pub fn exit(lab: &Lab) -> Result<String> {
     lab.start()?;
-    let mut work = lab.work(lab.gpu.regular_list(0)?)?;
-    let transfer = mixture(&mut work)?;
+    let mut work = lab.work(lab.gpu.regular_list(0));
+    let transfer = mixture(&mut work);
     rerun(&mut work, &transfer)?;
     Ok("the program exits cleanly while it is traced".into())
 }

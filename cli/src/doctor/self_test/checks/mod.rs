@@ -11,9 +11,10 @@ mod operations;
 mod views;
 mod waits;
 
+use super::features;
 use super::lab::Lab;
-use crate::level_zero::EventKind::*;
 use anyhow::Result;
+use level_zero::EventKind::*;
 
 pub struct Check {
     pub name: &'static str,
@@ -41,11 +42,11 @@ pub const CHECKS: &[Check] = &[
     check("wait-other-thread", waits::other_thread),
     check("wait-none", waits::none),
     check("event-none", events::none),
-    check("event-pool", |lab| events::of_kind(lab, Pool)),
-    check("event-timestamp", |lab| events::of_kind(lab, TimestampPool)),
-    check("event-mapped", |lab| events::of_kind(lab, MappedTimestampPool)),
-    check("event-counter-pool", |lab| events::of_kind(lab, CounterPool)),
-    check("event-counter-pool-ts", |lab| events::of_kind(lab, CounterTimestampPool)),
+    check("event-pool", |lab| events::of_kind(lab, Plain)),
+    check("event-timestamp", |lab| events::of_kind(lab, Timestamp)),
+    check("event-mapped", |lab| events::of_kind(lab, MappedTimestamp)),
+    check("event-counter-pool", |lab| events::of_kind(lab, CounterFromPool)),
+    check("event-counter-pool-ts", |lab| events::of_kind(lab, CounterTimestampFromPool)),
     check("event-counter", |lab| events::of_kind(lab, Counter)),
     check("event-counter-ts", |lab| events::of_kind(lab, CounterTimestamp)),
     check("event-dependency", events::dependency),
@@ -67,7 +68,7 @@ pub const CHECKS: &[Check] = &[
     check("time-clock", clocks::rate),
     check("time-duration", clocks::duration),
     check("time-held-back", clocks::held_back),
-    check("time-own-pool", |lab| clocks::own_timestamps(lab, TimestampPool, false)),
+    check("time-own-pool", |lab| clocks::own_timestamps(lab, Timestamp, false)),
     check("time-own-counter", |lab| clocks::own_timestamps(lab, CounterTimestamp, false)),
     check("view-correlation", views::correlation),
     check("view-synchronization", views::synchronization),
@@ -75,8 +76,8 @@ pub const CHECKS: &[Check] = &[
     check("view-callbacks", callbacks::operations),
     check("late-objects", life::late_objects),
     check("late-timestamps", |lab| clocks::own_timestamps(lab, CounterTimestamp, true)),
-    check("late-regular", |lab| life::late_list(lab, lab.gpu.regular_list(0)?)),
-    check("late-visitable", |lab| life::late_list(lab, lab.gpu.visitable_list()?)),
+    check("late-regular", |lab| life::late_list(lab, lab.gpu.regular_list(0))),
+    check("late-visitable", |lab| life::late_list(lab, features::visitable_list(lab.gpu)?)),
     check("late-graph", |lab| lists::graph(lab, true)),
     check("life-threads", life::threads),
     check("life-cycles", life::cycles),

@@ -3,8 +3,8 @@
 use super::super::lab::Lab;
 use super::super::ledger::{Span, now};
 use super::super::work::{GROUP_SIZE, GROUPS, this_thread};
-use crate::level_zero::{EventKind, Events, Launch};
 use anyhow::{Context, Result, ensure};
+use level_zero::EventKind;
 use pti_abi::{pti_view_kind::*, pti_view_synchronization_type::*};
 
 const LAUNCHES: usize = 8;
@@ -14,10 +14,10 @@ pub fn correlation(lab: &Lab) -> Result<String> {
     let views = [PTI_VIEW_DRIVER_API, PTI_VIEW_EXTERNAL_CORRELATION];
     lab.with_client(|client| client.switch(&views, true))?;
     lab.start()?;
-    let (mut work, mut spans) = (lab.in_order()?, Vec::new());
+    let (mut work, mut spans) = (lab.in_order(), Vec::new());
     for id in 1..=LAUNCHES as u64 {
         lab.with_client(|client| client.push_external_id(id))?;
-        spans.push(work.launch_by(Launch::Plain, Events::NONE)?);
+        spans.push(work.launch());
     }
     work.finish()?;
     let mut records = lab.records()?;
@@ -42,18 +42,18 @@ pub fn correlation(lab: &Lab) -> Result<String> {
 pub fn synchronization(lab: &Lab) -> Result<String> {
     lab.with_client(|client| client.switch(&[PTI_VIEW_DEVICE_SYNCHRONIZATION], true))?;
     lab.start()?;
-    let (began, event, queue) = (now(), lab.gpu.event(EventKind::Pool)?, lab.gpu.queue()?);
-    let (mut work, fence) = (lab.work(lab.gpu.regular_list(0)?)?, queue.fence()?);
-    work.launches(1)?;
-    work.list.barrier(Events::signal(&event))?;
-    work.list.close()?;
-    work.execute(&queue, Some(&fence))?;
+    let (began, event, queue) = (now(), lab.event(EventKind::Plain)?, lab.gpu.queue());
+    let (mut work, fence) = (lab.work(lab.gpu.regular_list(0)), queue.fence());
+    work.launches(1);
+    work.list.signalling(event).barrier();
+    work.list.close();
+    work.execute_with_fence(queue, fence);
     let mut expected = vec![
-        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_EVENT, Span::of(|| event.wait())?),
-        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_FENCE, Span::of(|| fence.wait())?),
-        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_COMMAND_QUEUE, Span::of(|| queue.wait())?),
+        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_EVENT, Span::of(|| event.wait())),
+        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_FENCE, Span::of(|| fence.wait())),
+        (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_COMMAND_QUEUE, Span::of(|| queue.wait())),
     ];
-    work.wait(|_| Ok(()))?;
+    work.wait(|| ())?;
     expected.push((PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_EXECUTION, Span(began, now())));
     let records = lab.records()?.synchronizations;
     let (made, recorded) = (expected.len(), records.len());
@@ -71,8 +71,8 @@ pub fn synchronization(lab: &Lab) -> Result<String> {
 pub fn geometry(lab: &Lab) -> Result<String> {
     lab.with_client(|client| client.enable_geometry())?;
     lab.start()?;
-    let mut work = lab.in_order()?;
-    work.launches(LAUNCHES)?;
+    let mut work = lab.in_order();
+    work.launches(LAUNCHES);
     work.finish()?;
     let records = lab.records()?;
     for kernel in &records.operations {

@@ -1,8 +1,9 @@
 //! Each way in which a program learns that its work has finished.
 
+use super::super::features::{self, require};
 use super::super::{lab::Lab, work::Work};
-use crate::level_zero::{Event, EventKind, Events, Fence, List, Queue};
 use anyhow::{Result, ensure};
+use level_zero::{Event, EventKind, Fence, Queue, catch, check};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,66 +11,72 @@ const TURNS: usize = 3;
 const LAUNCHES: usize = 4;
 
 /// Only the last launch of each turn signals the event. The flush comes with the views on.
-fn on_immediate_list(lab: &Lab, wait: impl Fn(&mut Work, &Event) -> Result<()>) -> Result<String> {
+fn on_immediate_list(lab: &Lab, wait: impl Fn(&mut Work, Event) -> Result<()>) -> Result<String> {
     lab.start()?;
-    let mut work = lab.in_order()?;
+    let mut work = lab.in_order();
     for _ in 0..TURNS {
-        let event = lab.gpu.event(EventKind::Pool)?;
-        work.launches(LAUNCHES - 1)?;
-        work.launch(Events::signal(&event))?;
-        wait(&mut work, &event)?;
+        let event = lab.event(EventKind::Plain)?;
+        work.launches(LAUNCHES - 1);
+        work.launch_signalling(event, None);
+        wait(&mut work, event)?;
         lab.compare()?;
     }
     lab.conclude()
 }
 
-fn on_queue(lab: &Lab, wait: impl Fn(&mut Work, &Queue, &Fence) -> Result<()>) -> Result<String> {
+fn on_queue(lab: &Lab, wait: impl Fn(&mut Work, Queue, Fence) -> Result<()>) -> Result<String> {
     lab.start()?;
-    let (mut work, queue) = (lab.work(lab.gpu.regular_list(0)?)?, lab.gpu.queue()?);
-    let fence = queue.fence()?;
-    work.launches(LAUNCHES)?;
-    work.list.close()?;
+    let (mut work, queue) = (lab.work(lab.gpu.regular_list(0)), lab.gpu.queue());
+    let fence = queue.fence();
+    work.launches(LAUNCHES);
+    work.list.close();
     for _ in 0..TURNS {
-        work.execute(&queue, Some(&fence))?;
-        wait(&mut work, &queue, &fence)?;
+        work.execute_with_fence(queue, fence);
+        wait(&mut work, queue, fence)?;
         lab.compare()?;
-        fence.reset()?;
+        fence.reset();
     }
     lab.conclude()
 }
 
 pub fn event(lab: &Lab) -> Result<String> {
-    on_immediate_list(lab, |work, event| work.wait(|_| event.wait()))
+    on_immediate_list(lab, |work, event| work.wait(|| event.wait()))
 }
 
 pub fn event_query(lab: &Lab) -> Result<String> {
-    on_immediate_list(lab, |work, event| work.poll(|| event.query()))
+    on_immediate_list(lab, |work, event| work.wait(|| event.poll()))
 }
 
 pub fn event_poll(lab: &Lab) -> Result<String> {
-    on_immediate_list(lab, |work, event| work.poll(|| event.try_wait()))
+    on_immediate_list(lab, |work, event| work.wait(|| event.poll_by_waits()))
 }
 
 pub fn barrier(lab: &Lab) -> Result<String> {
     on_immediate_list(lab, |work, _| {
-        let passed = lab.gpu.event(EventKind::Pool)?;
-        work.list.barrier(Events::signal(&passed))?;
-        work.wait(|_| passed.wait())
+        let passed = lab.event(EventKind::Plain)?;
+        work.list.signalling(passed).barrier();
+        work.wait(|| passed.wait())
     })
 }
 
 pub fn list(lab: &Lab) -> Result<String> {
-    on_immediate_list(lab, |work, _| work.wait(List::synchronize))
+    require(features::can_wait_for_lists(lab.gpu), "this loader or driver cannot wait for a list")?;
+    on_immediate_list(lab, |work, _| work.finish())
 }
 
 pub fn device(lab: &Lab) -> Result<String> {
-    on_immediate_list(lab, |work, _| work.wait(|_| lab.gpu.device.wait()))
+    features::require_api(lab.gpu, 14)?;
+    on_immediate_list(lab, |work, _| work.wait(|| lab.gpu.device.wait()))
 }
 
 pub fn other_thread(lab: &Lab) -> Result<String> {
     on_immediate_list(lab, |work, event| {
-        let elsewhere = || thread::scope(|scope| scope.spawn(|| event.wait()).join());
-        work.wait(|_| elsewhere().expect("a wait does not panic"))
+        let elsewhere = || thread::scope(|scope| scope.spawn(|| catch(|| event.wait())).join());
+        work.wait(|| {
+            if let Err(refusal) = elsewhere().expect("a wait does not panic") {
+                check(refusal.function, refusal.code);
+            }
+        })
     })
 }
 
@@ -89,18 +96,18 @@ pub fn none(lab: &Lab) -> Result<String> {
             );
             Ok(())
         })?;
-        work.wait(|_| event.wait())
+        work.wait(|| event.wait())
     })
 }
 
 pub fn queue(lab: &Lab) -> Result<String> {
-    on_queue(lab, |work, queue, _| work.wait(|_| queue.wait()))
+    on_queue(lab, |work, queue, _| work.wait(|| queue.wait()))
 }
 
 pub fn fence(lab: &Lab) -> Result<String> {
-    on_queue(lab, |work, _, fence| work.wait(|_| fence.wait()))
+    on_queue(lab, |work, _, fence| work.wait(|| fence.wait()))
 }
 
 pub fn fence_query(lab: &Lab) -> Result<String> {
-    on_queue(lab, |work, _, fence| work.poll(|| fence.query()))
+    on_queue(lab, |work, _, fence| work.wait(|| fence.poll()))
 }

@@ -83,7 +83,8 @@ fn counter_based_flags_against_kinds_of_list() {
         for flags in [0, 1, 2, 3, 0x15, 0x12, 0x23, 0x31, 0x19, 0x43] {
             let desc = counter_desc(flags);
             let event = ask!(ze_event_handle_t, zeEventCounterBasedCreate(context, device, &desc));
-            let event = event.map(|event| Event(event as usize));
+            // SAFETY: the driver has just made it.
+            let event = event.map(|event| unsafe { Event::from_raw(event) });
             note!((flags, event.map(counter_flags)));
             // Without hardware, Intel's driver crashes on a command with host timestamps.
             let usable = flags & ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP == 0;
@@ -97,7 +98,9 @@ fn counter_based_flags_against_kinds_of_list() {
         let desc = ze_event_counter_based_desc_t { stype: 0x3001c, ..counter_desc(0x17) };
         let mut event: ze_event_handle_t = null_mut();
         note!(ze_named!(gpu, zexCounterBasedEventCreate2(context, device, &desc, &mut event)));
-        note!((counter_flags(Event(event as usize)), pool_flags(Event(event as usize))));
+        // SAFETY: the driver has just made it.
+        let event = unsafe { Event::from_raw(event) };
+        note!((counter_flags(event), pool_flags(event)));
     });
 }
 

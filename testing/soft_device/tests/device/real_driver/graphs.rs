@@ -35,9 +35,9 @@ fn the_states_of_a_capture() {
         note!(begin(gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS)));
         note!(ask!(ze_graph_handle_t, zeCommandListEndGraphCaptureExt(list.raw(), null())));
         let graph = list.capture(|| {
-            let graph = Graph(
-                ask!(ze_graph_handle_t, zeCommandListGetGraphExt(list.raw())).unwrap() as usize,
-            );
+            let graph = ask!(ze_graph_handle_t, zeCommandListGetGraphExt(list.raw())).unwrap();
+            // SAFETY: the driver has just handed it out.
+            let graph = unsafe { Graph::from_raw(graph) };
             note!((begin(list), ze!(zeGraphIsEmptyExt(graph.raw()))));
             list.signalling(fork).launch(kernel);
             note!([list, side].map(is_capturing));

@@ -1,9 +1,12 @@
 //! Command lists and what can be appended to them.
 
-use super::{
-    Context, Event, ExecutableGraph, FOREVER, Gpu, Image, Kernel, Memory, check, register,
-};
-use crate::{ze, ze_get, ze_ok};
+use crate::call::{FOREVER, check};
+use crate::device::{Context, Gpu};
+use crate::event::Event;
+use crate::graph::{ExecutableGraph, Graph};
+use crate::handle::created;
+use crate::kernel::Kernel;
+use crate::memory::{Image, Memory};
 use level_zero_sys::*;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
@@ -12,17 +15,20 @@ use std::ptr::{null, null_mut};
 /// `list.after(gate).signalling(done).launch(kernel)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct List {
-    pub handle: usize,
+    handle: usize,
+    pub is_immediate: bool,
+    pub is_in_order: bool,
     signal: Option<Event>,
     wait: Option<Event>,
 }
+handle_views!(List(ze_command_list_handle_t));
 
 /// The calls that launch a kernel.
 #[derive(Clone, Copy, Debug)]
 pub enum Launch {
     Plain,
     WithParameters,
-    /// With this group size.
+    /// With this group size, for a kernel without parameters.
     WithArguments([u32; 3]),
     Cooperative,
     /// With the group counts passed in this memory.
@@ -45,8 +51,12 @@ impl Gpu {
         mode: ze_command_queue_mode_t,
     ) -> List {
         let (context, device) = (self.context.raw(), self.device.raw());
-        let desc = self.queue_desc(flags, mode);
-        List::new(ze_get!(zeCommandListCreateImmediate(context, device, &desc)))
+        let desc = self.engine.queue_desc(flags, mode);
+        let handle = ze_get!(zeCommandListCreateImmediate(context, device, &desc));
+        List {
+            is_immediate: true,
+            ..List::new(handle, flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER != 0)
+        }
     }
 
     /// An open regular list.
@@ -77,7 +87,8 @@ impl Gpu {
             commandQueueGroupOrdinal: self.engine.ordinal,
             flags,
         };
-        List::new(ze_get!(zeCommandListCreate(self.context.raw(), self.device.raw(), &desc)))
+        let handle = ze_get!(zeCommandListCreate(self.context.raw(), self.device.raw(), &desc));
+        List::new(handle, flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0)
     }
 }
 
@@ -92,7 +103,7 @@ macro_rules! try_append {
     }};
 }
 
-/// The same for a call that must succeed.
+/// Does the same, and checks the result.
 macro_rules! append {
     ($list:ident.$function:ident($($argument:expr),*)) => {
         check(stringify!($function), try_append!($list.$function($($argument),*)))
@@ -100,12 +111,9 @@ macro_rules! append {
 }
 
 impl List {
-    fn new(handle: ze_command_list_handle_t) -> Self {
-        Self { handle: register("list", handle), signal: None, wait: None }
-    }
-
-    pub fn raw(self) -> ze_command_list_handle_t {
-        self.handle as _
+    fn new(handle: ze_command_list_handle_t, is_in_order: bool) -> Self {
+        let handle = created("list", handle) as usize;
+        Self { handle, is_immediate: false, is_in_order, signal: None, wait: None }
     }
 
     pub fn signalling(self, event: impl Into<Option<Event>>) -> Self {
@@ -128,7 +136,7 @@ impl List {
     }
 
     pub fn create_clone(self) -> Self {
-        Self::new(ze_get!(zeCommandListCreateCloneExp(self.raw())))
+        Self::new(ze_get!(zeCommandListCreateCloneExp(self.raw())), self.is_in_order)
     }
 
     pub fn reset(self) {
@@ -148,17 +156,17 @@ impl List {
     }
 
     pub fn try_launch(self, kernel: Kernel) -> ze_result_t {
-        let count = ze_group_count_t { groupCountX: 1, groupCountY: 1, groupCountZ: 1 };
-        try_append!(self.zeCommandListAppendLaunchKernel(kernel.raw(), &count))
+        try_append!(self.zeCommandListAppendLaunchKernel(kernel.raw(), &group_count([1, 1, 1])))
     }
 
     pub fn try_copy(self, to: Memory, from: Memory) -> ze_result_t {
-        try_append!(self.zeCommandListAppendMemoryCopy(to.raw(), from.raw(), from.size))
+        let to = to.first(from.size());
+        try_append!(self.zeCommandListAppendMemoryCopy(to.raw(), from.raw(), from.size()))
     }
 
     pub fn try_fill(self, to: Memory, pattern: &[u8]) -> ze_result_t {
         let (length, pattern) = (pattern.len(), pattern.as_ptr().cast());
-        try_append!(self.zeCommandListAppendMemoryFill(to.raw(), pattern, length, to.size))
+        try_append!(self.zeCommandListAppendMemoryFill(to.raw(), pattern, length, to.size()))
     }
 
     /// Gives the next command of a mutable list an id. It may be switched between `kernels`.
@@ -177,32 +185,47 @@ impl List {
     }
 
     pub fn launch_by(self, call: Launch, kernel: Kernel, groups: [u32; 3]) {
-        let [x, y, z] = groups;
-        let count = ze_group_count_t { groupCountX: x, groupCountY: y, groupCountZ: z };
-        let kernel = kernel.raw();
+        let (count, raw) = (group_count(groups), kernel.raw());
         match call {
-            Launch::Plain => append!(self.zeCommandListAppendLaunchKernel(kernel, &count)),
+            Launch::Plain => append!(self.zeCommandListAppendLaunchKernel(raw, &count)),
             Launch::WithParameters => {
-                append!(self.zeCommandListAppendLaunchKernelWithParameters(kernel, &count, null()))
+                append!(self.zeCommandListAppendLaunchKernelWithParameters(raw, &count, null()))
             }
-            Launch::WithArguments([x, y, z]) => {
-                let size = ze_group_size_t { groupSizeX: x, groupSizeY: y, groupSizeZ: z };
-                append!(self.zeCommandListAppendLaunchKernelWithArguments(
-                    kernel,
-                    count,
-                    size,
-                    null_mut(),
-                    null()
-                ))
-            }
+            // SAFETY: there are no values.
+            Launch::WithArguments(size) => unsafe {
+                self.launch_with_arguments(kernel, groups, size, &mut [])
+            },
             Launch::Cooperative => {
-                append!(self.zeCommandListAppendLaunchCooperativeKernel(kernel, &count))
+                append!(self.zeCommandListAppendLaunchCooperativeKernel(raw, &count))
             }
             Launch::Indirect(memory) => {
                 memory.write(groups.map(u32::to_ne_bytes).as_flattened());
-                append!(self.zeCommandListAppendLaunchKernelIndirect(kernel, memory.raw().cast()))
+                append!(self.zeCommandListAppendLaunchKernelIndirect(raw, memory.raw().cast()))
             }
         }
+    }
+
+    /// Launches by the call that takes the group size and the arguments too.
+    ///
+    /// # Safety
+    /// Each pointer must lead to a value that [`Kernel::set_argument`] may be given.
+    pub unsafe fn launch_with_arguments(
+        self,
+        kernel: Kernel,
+        groups: [u32; 3],
+        [x, y, z]: [u32; 3],
+        arguments: &mut [*mut c_void],
+    ) {
+        let size = ze_group_size_t { groupSizeX: x, groupSizeY: y, groupSizeZ: z };
+        let values = if arguments.is_empty() { null_mut() } else { arguments.as_mut_ptr() };
+        let (kernel, count) = (kernel.raw(), group_count(groups));
+        append!(self.zeCommandListAppendLaunchKernelWithArguments(
+            kernel,
+            count,
+            size,
+            values,
+            null()
+        ));
     }
 
     /// Copies all of `from`.
@@ -211,12 +234,12 @@ impl List {
     }
 
     pub fn copy_with_parameters(self, to: Memory, from: Memory) {
-        let (to, size, from) = (to.raw(), from.size, from.raw());
+        let (to, size, from) = (to.first(from.size()).raw(), from.size(), from.raw());
         append!(self.zeCommandListAppendMemoryCopyWithParameters(to, from, size, null()));
     }
 
     pub fn copy_from_context(self, to: Memory, context: Context, from: Memory) {
-        let (to, size, from) = (to.raw(), from.size, from.raw());
+        let (to, size, from) = (to.first(from.size()).raw(), from.size(), from.raw());
         append!(self.zeCommandListAppendMemoryCopyFromContext(to, context.raw(), from, size));
     }
 
@@ -224,7 +247,9 @@ impl List {
     pub fn copy_region(self, to: Memory, from: Memory, size: [u32; 3], pitch: u32) {
         let [width, height, depth] = size;
         let region = &ze_copy_region_t { width, height, depth, ..Default::default() };
-        let (to, from, slice) = (to.raw(), from.raw(), pitch * height);
+        let (slice, rows) = (pitch * height, height as usize * depth as usize);
+        let reach = rows.checked_sub(1).map_or(0, |last| last * pitch as usize + width as usize);
+        let (to, from) = (to.first(reach).raw(), from.first(reach).raw());
         append!(self.zeCommandListAppendMemoryCopyRegion(
             to, region, pitch, slice, from, region, pitch, slice
         ));
@@ -237,7 +262,7 @@ impl List {
 
     pub fn fill_with_parameters(self, to: Memory, pattern: &[u8]) {
         let (length, pattern, size, to) =
-            (pattern.len(), pattern.as_ptr().cast(), to.size, to.raw());
+            (pattern.len(), pattern.as_ptr().cast(), to.size(), to.raw());
         append!(self.zeCommandListAppendMemoryFillWithParameters(
             to,
             pattern,
@@ -272,7 +297,7 @@ impl List {
 
     pub fn memory_barrier(self, memory: Memory) {
         let mut start = memory.raw().cast_const();
-        append!(self.zeCommandListAppendMemoryRangesBarrier(1, &memory.size, &mut start));
+        append!(self.zeCommandListAppendMemoryRangesBarrier(1, &memory.size(), &mut start));
     }
 
     pub fn signal_event(self, event: Event) {
@@ -289,7 +314,7 @@ impl List {
 
     /// Has the device write the event's `ze_kernel_timestamp_result_t`.
     pub fn query_timestamps(self, to: Memory, event: Event) {
-        let events = &mut event.raw();
+        let (events, to) = (&mut event.raw(), to.first(size_of::<ze_kernel_timestamp_result_t>()));
         append!(self.zeCommandListAppendQueryKernelTimestamps(1, events, to.raw(), null()));
     }
 
@@ -303,9 +328,20 @@ impl List {
         append!(self.zeCommandListImmediateAppendCommandListsWithParameters(1, lists, null()));
     }
 
+    /// Captures what `append` appends to this immediate list.
+    pub fn capture(self, append: impl FnOnce()) -> Graph {
+        ze_ok!(zeCommandListBeginGraphCaptureExt(self.raw(), null()));
+        append();
+        Graph::new(ze_get!(zeCommandListEndGraphCaptureExt(self.raw(), null())))
+    }
+
     pub fn replay(self, graph: ExecutableGraph) {
         append!(self.zeCommandListAppendGraphExt(graph.raw(), null()));
     }
+}
+
+fn group_count([x, y, z]: [u32; 3]) -> ze_group_count_t {
+    ze_group_count_t { groupCountX: x, groupCountY: y, groupCountZ: z }
 }
 
 fn image_region([width, height]: [u32; 2]) -> ze_image_region_t {

@@ -1,7 +1,8 @@
 //! Events of each kind, and their pools.
 
-use super::{FOREVER, Gpu, check, handle, register};
-use crate::{ze, ze_get, ze_ok};
+use crate::call::{FOREVER, check, poll};
+use crate::device::Gpu;
+use crate::handle::created;
 use level_zero_sys::*;
 use std::ptr::{null, null_mut};
 
@@ -10,8 +11,10 @@ handle!(Event(ze_event_handle_t));
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EventPool {
     handle: usize,
+    /// The signal scope of its events, unless one is given another.
     scope: ze_event_scope_flags_t,
 }
+handle_views!(EventPool(ze_event_pool_handle_t));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventKind {
@@ -20,28 +23,34 @@ pub enum EventKind {
     MappedTimestamp,
     /// Counter-based, from a pool, as SYCL's second adapter makes them.
     CounterFromPool,
+    CounterTimestampFromPool,
     /// Counter-based, with no pool.
     Counter,
     CounterTimestamp,
 }
 
 impl EventKind {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Plain,
         Self::Timestamp,
         Self::MappedTimestamp,
         Self::CounterFromPool,
         Self::Counter,
         Self::CounterTimestamp,
+        Self::CounterTimestampFromPool,
     ];
 
-    /// Such an event needs an in-order list, and is never reset.
+    /// Whether it follows its list's counter. Such an event needs an in-order list, and is never reset.
     pub fn is_counter_based(self) -> bool {
-        matches!(self, Self::CounterFromPool | Self::Counter | Self::CounterTimestamp)
+        !matches!(self, Self::Plain | Self::Timestamp | Self::MappedTimestamp)
     }
 
     pub fn has_timestamps(self) -> bool {
-        matches!(self, Self::Timestamp | Self::MappedTimestamp | Self::CounterTimestamp)
+        !matches!(self, Self::Plain | Self::CounterFromPool | Self::Counter)
+    }
+
+    pub fn has_pool(self) -> bool {
+        !matches!(self, Self::Counter | Self::CounterTimestamp)
     }
 }
 
@@ -71,10 +80,10 @@ impl Gpu {
         let desc = counter_desc(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC, flags);
         let event =
             ze_get!(zeEventCounterBasedCreate(self.context.raw(), self.device.raw(), &desc));
-        Event(register("event", event))
+        Event::new(created("event", event))
     }
 
-    /// The same by the call of SYCL's second adapter, which the driver hands out by name.
+    /// Makes the same by the call of SYCL's second adapter, which the driver hands out by name.
     pub fn counter_event_by_name(self, flags: ze_event_counter_based_flags_t) -> Event {
         const ZEX_STRUCTURE_COUNTER_BASED_EVENT_DESC: ze_structure_type_t = 0x0003_001c;
         type Create = extern "C" fn(
@@ -89,7 +98,7 @@ impl Gpu {
             (counter_desc(ZEX_STRUCTURE_COUNTER_BASED_EVENT_DESC, flags), null_mut());
         let result = create(self.context.raw(), self.device.raw(), &desc, &mut event);
         check("zexCounterBasedEventCreate2", result);
-        Event(register("event", event))
+        Event::new(created("event", event))
     }
 
     /// An event for the host to signal, which holds back whatever waits on it.
@@ -115,32 +124,24 @@ impl Gpu {
             flags: ZE_EVENT_POOL_FLAG_HOST_VISIBLE | timestamps,
             count,
         };
-        let pool = ze_get!(zeEventPoolCreate(self.context.raw(), &desc, 0, null_mut()));
+        let pool: ze_event_pool_handle_t =
+            ze_get!(zeEventPoolCreate(self.context.raw(), &desc, 0, null_mut()));
         let scope = if kind.has_timestamps() { 0 } else { ZE_EVENT_SCOPE_FLAG_HOST };
-        EventPool { handle: register("pool", pool), scope }
+        EventPool { handle: created("pool", pool) as usize, scope }
     }
 }
 
 impl EventPool {
-    pub fn raw(self) -> ze_event_pool_handle_t {
-        self.handle as _
-    }
-
-    /// One with timestamps has no signal scope, which on some devices would put a cache flush
-    /// inside its times.
+    /// Makes the event at `index`. One with timestamps has no signal scope, which on some
+    /// devices would put a cache flush inside its times.
     pub fn event(self, index: u32) -> Event {
         self.event_with_scope(index, self.scope)
     }
 
     pub fn event_with_scope(self, index: u32, signal: ze_event_scope_flags_t) -> Event {
-        let desc = ze_event_desc_t {
-            stype: ZE_STRUCTURE_TYPE_EVENT_DESC,
-            index,
-            signal,
-            wait: ZE_EVENT_SCOPE_FLAG_HOST,
-            ..Default::default()
-        };
-        Event(register("event", ze_get!(zeEventCreate(self.raw(), &desc))))
+        let wait = ZE_EVENT_SCOPE_FLAG_HOST;
+        let desc = described!(ze_event_desc_t, ZE_STRUCTURE_TYPE_EVENT_DESC, index, signal, wait);
+        Event::new(created("event", ze_get!(zeEventCreate(self.raw(), &desc))))
     }
 
     pub fn flags(self) -> ze_event_pool_flags_t {
@@ -170,6 +171,11 @@ impl Event {
         poll("zeEventQueryStatus", || self.status());
     }
 
+    /// Waits by waiting for no time again and again.
+    pub fn poll_by_waits(self) {
+        poll("zeEventHostSynchronize", || self.wait_for(0));
+    }
+
     pub fn signal(self) {
         ze_ok!(zeEventHostSignal(self.raw()));
     }
@@ -186,14 +192,5 @@ impl Event {
 
     pub fn destroy(self) {
         ze_ok!(zeEventDestroy(self.raw()));
-    }
-}
-
-pub(super) fn poll(function: &str, status: impl Fn() -> ze_result_t) {
-    loop {
-        match status() {
-            ZE_RESULT_NOT_READY => std::thread::sleep(std::time::Duration::from_micros(50)),
-            result => return check(function, result),
-        }
     }
 }

@@ -1,7 +1,9 @@
 //! Queues and fences.
 
-use super::{FOREVER, Gpu, List, event::poll, handle, register};
-use crate::{ze, ze_get, ze_ok};
+use crate::call::{FOREVER, poll};
+use crate::device::Gpu;
+use crate::handle::created;
+use crate::list::List;
 use level_zero_sys::*;
 use std::ptr::null_mut;
 
@@ -14,24 +16,9 @@ impl Gpu {
     }
 
     pub fn queue_with(self, mode: ze_command_queue_mode_t) -> Queue {
-        let desc = self.queue_desc(0, mode);
+        let desc = self.engine.queue_desc(0, mode);
         let queue = ze_get!(zeCommandQueueCreate(self.context.raw(), self.device.raw(), &desc));
-        Queue(register("queue", queue))
-    }
-
-    pub(super) fn queue_desc(
-        self,
-        flags: ze_command_queue_flags_t,
-        mode: ze_command_queue_mode_t,
-    ) -> ze_command_queue_desc_t {
-        ze_command_queue_desc_t {
-            stype: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-            ordinal: self.engine.ordinal,
-            index: self.engine.index,
-            flags,
-            mode,
-            ..Default::default()
-        }
+        Queue::new(created("queue", queue))
     }
 }
 
@@ -61,8 +48,8 @@ impl Queue {
     }
 
     pub fn fence(self) -> Fence {
-        let desc = ze_fence_desc_t { stype: ZE_STRUCTURE_TYPE_FENCE_DESC, ..Default::default() };
-        Fence(register("fence", ze_get!(zeFenceCreate(self.raw(), &desc))))
+        let desc = described!(ze_fence_desc_t, ZE_STRUCTURE_TYPE_FENCE_DESC);
+        Fence::new(created("fence", ze_get!(zeFenceCreate(self.raw(), &desc))))
     }
 
     pub fn destroy(self) {
