@@ -58,7 +58,7 @@ pub enum Error {
     InsideCallback,
     #[error("The process is ending, and Level Zero has shut down: make this call earlier.")]
     LoaderGone,
-    /// From `metrics::Refusal`.
+    /// From `metrics::MetricsError`.
     #[error("{1}")]
     Counters(pti_result, String),
     #[error("An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.")]

@@ -2,7 +2,7 @@ use super::arrays::{self, Array, device, group};
 use super::guard;
 use crate::abi::*;
 use crate::error::Error::BadArgument;
-use crate::metrics::{Order, Wanted};
+use crate::metrics::{GroupConfig, Transition};
 use crate::runtime::with_metrics;
 
 /// Switches metrics on for a device, or for all if it is null. Calls are counted. The other
@@ -32,7 +32,7 @@ pub unsafe extern "C" fn ptiMetricsGetDevices(
         // SAFETY: the caller's duty.
         let array = unsafe { Array::new(devices, device_count) }?;
         let devices = with_metrics(|metrics| metrics.devices.all())?;
-        array.fill(devices.iter().map(|device| device.facts.properties()));
+        array.fill(devices.iter().map(|device| device.root.properties()));
         Ok(())
     })
 }
@@ -99,7 +99,7 @@ pub unsafe extern "C" fn ptiMetricsConfigureCollection(
             arrays::input(metrics_group_collection_params, metrics_group_count as usize)
         }?;
         let wanted = all.iter().map(|one| {
-            group(one._group_handle).map(|group| Wanted {
+            group(one._group_handle).map(|group| GroupConfig {
                 group,
                 interval: one._sampling_interval,
                 window: one._time_aggr_window,
@@ -111,11 +111,11 @@ pub unsafe extern "C" fn ptiMetricsConfigureCollection(
 }
 
 /// Whether metrics are off is reported before a null device is.
-fn order(device_handle: pti_device_handle_t, order: Order) -> pti_result {
+fn transition(device_handle: pti_device_handle_t, transition: Transition) -> pti_result {
     guard(|| {
         with_metrics(|metrics| {
             metrics.devices.all()?;
-            metrics.obey(device(device_handle)?, order)
+            metrics.apply(device(device_handle)?, transition)
         })
     })
 }
@@ -123,7 +123,7 @@ fn order(device_handle: pti_device_handle_t, order: Order) -> pti_result {
 /// Starts to collect. After a stop, the new samples follow the earlier ones.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiMetricsStartCollection(device_handle: pti_device_handle_t) -> pti_result {
-    order(device_handle, Order::Start)
+    transition(device_handle, Transition::Start)
 }
 
 /// Takes the device's counters, but samples nothing until the resume.
@@ -131,26 +131,26 @@ pub extern "C" fn ptiMetricsStartCollection(device_handle: pti_device_handle_t) 
 pub extern "C" fn ptiMetricsStartCollectionPaused(
     device_handle: pti_device_handle_t,
 ) -> pti_result {
-    order(device_handle, Order::StartPaused)
+    transition(device_handle, Transition::StartPaused)
 }
 
 /// Ends sampling before it returns, and keeps the device's counters.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiMetricsPauseCollection(device_handle: pti_device_handle_t) -> pti_result {
-    order(device_handle, Order::Pause)
+    transition(device_handle, Transition::Pause)
 }
 
 /// Samples again from before it returns.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiMetricsResumeCollection(device_handle: pti_device_handle_t) -> pti_result {
-    order(device_handle, Order::Resume)
+    transition(device_handle, Transition::Resume)
 }
 
 /// Reads the last samples and frees the device's counters. If the memory limit cost samples, the
 /// result is `PTI_ERROR_METRICS_SCOPE_OUT_OF_MEMORY`; the stop holds, and the others can be read.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiMetricsStopCollection(device_handle: pti_device_handle_t) -> pti_result {
-    order(device_handle, Order::Stop)
+    transition(device_handle, Transition::Stop)
 }
 
 /// The values of a stopped collection: whole rows of `_metric_count` values, tile after tile.

@@ -3,13 +3,13 @@ use super::guard;
 use crate::abi::*;
 use crate::error::Error::BadArgument;
 use crate::error::Result;
-use crate::metrics::{Refusal, Scope, ScopeRecords};
+use crate::metrics::{MetricsError, ScopeCollection, ScopeRecords};
 use crate::runtime::with_metrics;
 use std::ffi::{CStr, c_char, c_void};
 
 pub(super) fn with_scope(
     handle: pti_scope_collection_handle_t,
-    work: impl FnOnce(&mut Scope) -> Result<()>,
+    work: impl FnOnce(&mut ScopeCollection) -> Result<()>,
 ) -> pti_result {
     guard(|| with_metrics(|metrics| metrics.scopes.with(handle.addr(), work)))
 }
@@ -189,7 +189,7 @@ pub unsafe extern "C" fn ptiMetricsScopeGetCollectionBufferProperties(
         let (target, buffer) = scope.buffer(collection_buffer.addr())?;
         *properties = pti_metrics_scope_collection_buffer_properties_t {
             _struct_size: properties._struct_size,
-            _device_handle: target.device.facts.handle.raw().cast(),
+            _device_handle: target.device.root.handle.raw().cast(),
             _num_scopes: buffer.records.kernels.len(),
             _buffer_size: buffer.accounted,
             _host_time_first_scope_append: 0,
@@ -244,8 +244,8 @@ pub unsafe extern "C" fn ptiMetricsScopeCalculateMetrics(
         // SAFETY: the caller's duty, and only what fits is written.
         *count = unsafe { write_records(metrics_buffer, &all.fitting(metrics_buffer_size)) };
         match *count {
-            0 => Err(Refusal::NoRoomForARecord.into()),
-            some if some < all.kernels.len() => Err(Refusal::NoRoomForAllRecords.into()),
+            0 => Err(MetricsError::NoRoomForARecord.into()),
+            some if some < all.kernels.len() => Err(MetricsError::NoRoomForAllRecords.into()),
             _ => Ok(()),
         }
     })

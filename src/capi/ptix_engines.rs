@@ -17,7 +17,7 @@ pub unsafe extern "C" fn ptixEngineGetList(
         // SAFETY: the caller's duty.
         let (device, array) =
             (arrays::device(device)?, unsafe { Array::new(engines, engine_count) }?);
-        array.fill(with_metrics(|metrics| metrics.devices.get_ungated(device)?.engine_list())?);
+        array.fill(with_metrics(|metrics| metrics.devices.get_even_if_off(device)?.engine_list())?);
         Ok(())
     })
 }

@@ -4,7 +4,7 @@ use crate::abi::*;
 use crate::driver::RawHandle;
 use crate::error::Error::BadArgument;
 use crate::error::Result;
-use crate::metrics::{Request, Rows};
+use crate::metrics::{MetricRequest, Rows};
 use crate::runtime::with_metrics;
 use level_zero_sys::ze_command_list_handle_t;
 use std::ffi::{CStr, c_char, c_void};
@@ -366,7 +366,7 @@ pub unsafe extern "C" fn ptixMetricsCreateGroups(
                 let count = device.parameters(programmable)?.len();
                 // SAFETY: the caller's duty.
                 let values = unsafe { arrays::input(request._values, count) }.ok();
-                Ok(Request { programmable, name: text(request._name), values })
+                Ok(MetricRequest { programmable, name: text(request._name), values })
             };
             let made = device
                 .create_groups(name, &requests.iter().map(convert).collect::<Result<Vec<_>>>()?)?;

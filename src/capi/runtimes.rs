@@ -46,7 +46,7 @@ unsafe extern "C" fn xptiQuerySubscriberStreamDetailLevel(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __itt_api_init(client: *const collector::Client, _groups: c_int) {
+unsafe extern "C" fn __itt_api_init(client: *const collector::IttGlobal, _groups: c_int) {
     logging::start();
     if !client.is_null() {
         // SAFETY: a client passes its own state, under its lock.

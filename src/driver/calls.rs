@@ -46,7 +46,11 @@ impl DriverError {
 /// Calls a loader function whose failure is expected, or is reported to the client. A function that
 /// has an API id gets an overhead record. The caller supplies `unsafe`.
 macro_rules! attempt {
-    ($driver:expr, $function:ident($($argument:expr),*)) => {{
+    ($owner:ident.driver.$($call:tt)*) => {{
+        let driver = $owner.driver;
+        attempt!(driver.$($call)*)
+    }};
+    ($driver:ident.$function:ident($($argument:expr),* $(,)?)) => {{
         let api = const { api_of(stringify!($function)) };
         check(stringify!($function), $driver.timed(api, || $driver.loader.$function($($argument),*)))
     }};

@@ -13,7 +13,7 @@ fn raw_events(events: &[EventHandle]) -> (u32, *mut ze_event_handle_t) {
 }
 
 impl Driver {
-    /// A regular list, or an asynchronous immediate one if the facts have an engine index.
+    /// Makes a regular list, or an asynchronous immediate one if an engine index is given.
     pub fn create_list(&self, facts: ListFacts) -> Result<ListHandle> {
         let (context, device) = (facts.context.raw(), facts.device.raw());
         let in_order = |flag| if facts.in_order == Some(true) { flag } else { 0 };
@@ -26,7 +26,7 @@ impl Driver {
             };
             // SAFETY: the description and the output outlive the call.
             return unsafe {
-                created(|out| call!(self, zeCommandListCreate(context, device, &description, out)))
+                created(|out| call!(self.zeCommandListCreate(context, device, &description, out)))
             };
         };
         let description = ze_command_queue_desc_t {
@@ -40,27 +40,27 @@ impl Driver {
         // SAFETY: the description and the output outlive the call.
         unsafe {
             created(|out| {
-                call!(self, zeCommandListCreateImmediate(context, device, &description, out))
+                call!(self.zeCommandListCreateImmediate(context, device, &description, out))
             })
         }
     }
 
     pub fn close_list(&self, list: ListHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeCommandListClose(list.raw())) }
+        unsafe { call!(self.zeCommandListClose(list.raw())) }
     }
 
     pub fn destroy_list(&self, list: ListHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeCommandListDestroy(list.raw())) }
+        unsafe { call!(self.zeCommandListDestroy(list.raw())) }
     }
 
-    /// For immediate lists only, and only inside the program's own call on that list.
+    /// Whether an immediate list finishes within the limit. Only for use inside the program's own
+    /// call on that list.
     pub fn wait_for_list(&self, list: ListHandle, limit: Duration) -> bool {
         // SAFETY: see the module.
         unsafe {
-            attempt!(self, zeCommandListHostSynchronize(list.raw(), limit.as_nanos() as u64))
-                .is_ok()
+            attempt!(self.zeCommandListHostSynchronize(list.raw(), limit.as_nanos() as u64)).is_ok()
         }
     }
 
@@ -74,27 +74,28 @@ impl Driver {
         let (signal, (count, waits)) =
             (signal.map_or(ptr::null_mut(), EventHandle::raw), raw_events(waits));
         // SAFETY: the events outlive the call.
-        unsafe { call!(self, zeCommandListAppendBarrier(list.raw(), signal, count, waits)) }
+        unsafe { call!(self.zeCommandListAppendBarrier(list.raw(), signal, count, waits)) }
     }
 
     pub fn append_signal(&self, list: ListHandle, event: EventHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeCommandListAppendSignalEvent(list.raw(), event.raw())) }
+        unsafe { call!(self.zeCommandListAppendSignalEvent(list.raw(), event.raw())) }
     }
 
     pub fn append_wait(&self, list: ListHandle, events: &[EventHandle]) -> Result<()> {
         let (count, events) = raw_events(events);
         // SAFETY: the events outlive the call.
-        unsafe { call!(self, zeCommandListAppendWaitOnEvents(list.raw(), count, events)) }
+        unsafe { call!(self.zeCommandListAppendWaitOnEvents(list.raw(), count, events)) }
     }
 
     pub fn append_reset(&self, list: ListHandle, event: EventHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeCommandListAppendEventReset(list.raw(), event.raw())) }
+        unsafe { call!(self.zeCommandListAppendEventReset(list.raw(), event.raw())) }
     }
 
-    /// This launches a kernel: on a copy-only list Intel's driver aborts the process. It also takes
-    /// 64 KiB of device memory until the list is reset, so it is not for the program's immediate lists.
+    /// Appends a command that writes the events' ticks to the buffer. That launches a kernel, so on
+    /// a copy-only list Intel's driver aborts the process. It also takes 64 KiB of device memory
+    /// until the list is reset, so it is not for the program's immediate lists.
     pub fn append_tick_query(
         &self,
         list: ListHandle,
@@ -108,19 +109,16 @@ impl Driver {
         let none = ptr::null_mut();
         // SAFETY: the buffer has room for `count` results, and it and its offsets outlive the command.
         unsafe {
-            call!(
-                self,
-                zeCommandListAppendQueryKernelTimestamps(
-                    list,
-                    count,
-                    events,
-                    place,
-                    offsets,
-                    none,
-                    0,
-                    none.cast()
-                )
-            )
+            call!(self.zeCommandListAppendQueryKernelTimestamps(
+                list,
+                count,
+                events,
+                place,
+                offsets,
+                none,
+                0,
+                none.cast()
+            ))
         }
     }
 
@@ -136,18 +134,15 @@ impl Driver {
         let (from, to) = (from.address(0..entries.len()), to.address(entries));
         // SAFETY: both buffers have that many bytes there.
         unsafe {
-            call!(
-                self,
-                zeCommandListAppendMemoryCopy(
-                    list,
-                    to,
-                    from,
-                    bytes,
-                    signal.raw(),
-                    0,
-                    ptr::null_mut()
-                )
-            )
+            call!(self.zeCommandListAppendMemoryCopy(
+                list,
+                to,
+                from,
+                bytes,
+                signal.raw(),
+                0,
+                ptr::null_mut()
+            ))
         }
     }
 
@@ -156,54 +151,49 @@ impl Driver {
         let (lists, none) = (&mut list.raw(), ptr::null_mut());
         // SAFETY: the array outlives the call.
         unsafe {
-            call!(
-                self,
-                zeCommandListImmediateAppendCommandListsExp(
-                    on.raw(),
-                    1,
-                    lists,
-                    none,
-                    0,
-                    none.cast()
-                )
-            )
+            call!(self.zeCommandListImmediateAppendCommandListsExp(
+                on.raw(),
+                1,
+                lists,
+                none,
+                0,
+                none.cast()
+            ))
         }
     }
 
     pub fn begin_capture(&self, list: ListHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeCommandListBeginGraphCaptureExt(list.raw(), ptr::null())) }
+        unsafe { call!(self.zeCommandListBeginGraphCaptureExt(list.raw(), ptr::null())) }
     }
 
     pub fn end_capture(&self, list: ListHandle) -> Result<GraphHandle> {
         // SAFETY: the output outlives the call.
         unsafe {
-            created(|out| {
-                call!(self, zeCommandListEndGraphCaptureExt(list.raw(), ptr::null(), out))
-            })
+            created(|out| call!(self.zeCommandListEndGraphCaptureExt(list.raw(), ptr::null(), out)))
         }
     }
 
     pub fn instantiate(&self, graph: GraphHandle) -> Result<ExecutableHandle> {
         // SAFETY: the output outlives the call.
-        unsafe { created(|out| call!(self, zeGraphInstantiateExt(graph.raw(), ptr::null(), out))) }
+        unsafe { created(|out| call!(self.zeGraphInstantiateExt(graph.raw(), ptr::null(), out))) }
     }
 
-    /// The specification has a graph outlive its executables, so the result is alive.
+    /// The graph that an executable was made from. By the specification it is still alive.
     pub fn source_of(&self, executable: ExecutableHandle) -> Result<GraphHandle> {
         // SAFETY: the output outlives the call.
         unsafe {
-            created(|out| call!(self, zeExecutableGraphGetSourceGraphExt(executable.raw(), out)))
+            created(|out| call!(self.zeExecutableGraphGetSourceGraphExt(executable.raw(), out)))
         }
     }
 
     pub fn destroy_executable(&self, executable: ExecutableHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeExecutableGraphDestroyExt(executable.raw())) }
+        unsafe { call!(self.zeExecutableGraphDestroyExt(executable.raw())) }
     }
 
     pub fn destroy_graph(&self, graph: GraphHandle) {
         // SAFETY: see the module.
-        let _ = unsafe { call!(self, zeGraphDestroyExt(graph.raw())) };
+        let _ = unsafe { call!(self.zeGraphDestroyExt(graph.raw())) };
     }
 }

@@ -33,27 +33,32 @@ impl DeviceFacts {
 }
 
 impl Driver {
-    pub fn device_facts(&self, device: DeviceHandle) -> Result<DeviceFacts> {
-        let mut version = ze_device_ip_version_ext_t {
-            stype: ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT,
-            ..Default::default()
-        };
+    /// A device's properties, IP version and PCI address. The last is zero if it is unknown.
+    pub(super) fn query_device(
+        &self,
+        device: DeviceHandle,
+    ) -> Result<(ze_device_properties_t, u32, ze_pci_address_ext_t)> {
+        let stype = ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT;
+        let mut version = ze_device_ip_version_ext_t { stype, ..Default::default() };
         // Only this structure type gives the timer's frequency; the plain one rounds its period.
         let mut properties = ze_device_properties_t {
             stype: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
             pNext: (&raw mut version).cast(),
             ..Default::default()
         };
-        let mut pci = ze_pci_ext_properties_t {
-            stype: ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES,
-            ..Default::default()
-        };
-        // SAFETY: the outputs outlive the calls. Without PCI properties the address stays zero.
+        let stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES;
+        let mut pci = ze_pci_ext_properties_t { stype, ..Default::default() };
+        // SAFETY: the outputs outlive the calls.
         unsafe {
-            call!(self, zeDeviceGetProperties(device.raw(), &mut properties))?;
-            let _ = attempt!(self, zeDevicePciGetPropertiesExt(device.raw(), &mut pci));
+            call!(self.zeDeviceGetProperties(device.raw(), &mut properties))?;
+            let _ = attempt!(self.zeDevicePciGetPropertiesExt(device.raw(), &mut pci));
         }
-        let ze_pci_address_ext_t { domain, bus, device: slot, function } = pci.address;
+        Ok((properties, version.ipVersion, pci.address))
+    }
+
+    pub fn device_facts(&self, device: DeviceHandle) -> Result<DeviceFacts> {
+        let (properties, version, pci) = self.query_device(device)?;
+        let ze_pci_address_ext_t { domain, bus, device: slot, function } = pci;
         let mut pci_address = [0; 16];
         for (place, byte) in pci_address[..15]
             .iter_mut()
@@ -68,7 +73,7 @@ impl Driver {
             ticks_per_second: properties.timerResolution.max(1),
             tick_bits: properties.kernelTimestampValidBits.clamp(8, 64),
             flushes_for_scope: properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0
-                || (1..FIRST_COHERENT_VERSION).contains(&version.ipVersion),
+                || (1..FIRST_COHERENT_VERSION).contains(&version),
             compute_groups: self.compute_groups(device)?,
         })
     }
@@ -78,7 +83,7 @@ impl Driver {
         let blank = ze_command_queue_group_properties_t { stype, ..Default::default() };
         // SAFETY: `enumerate` passes a count and room for that many groups.
         let groups = enumerate(blank, |count, out| unsafe {
-            call!(self, zeDeviceGetCommandQueueGroupProperties(device.raw(), count, out))
+            call!(self.zeDeviceGetCommandQueueGroupProperties(device.raw(), count, out))
         })?;
         let computes = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
         Ok(groups.iter().map(|group| group.flags & computes != 0).collect())
@@ -87,19 +92,17 @@ impl Driver {
     pub fn device_of_only_driver(&self) -> Option<DeviceHandle> {
         let [driver] = self.drivers[..] else { return None };
         // SAFETY: there is room for the one handle that is asked for.
-        unsafe { created(|out| call!(self, zeDeviceGet(driver.raw(), &mut 1, out))) }.ok()
+        unsafe { created(|out| call!(self.zeDeviceGet(driver.raw(), &mut 1, out))) }.ok()
     }
 
     pub(super) fn devices_of(&self, driver: DriverHandle) -> Result<Vec<DeviceHandle>> {
         // SAFETY: `enumerate_handles` passes a count and room for that many.
-        unsafe { enumerate_handles(|n, out| call!(self, zeDeviceGet(driver.raw(), n, out))) }
+        unsafe { enumerate_handles(|n, out| call!(self.zeDeviceGet(driver.raw(), n, out))) }
     }
 
     pub(super) fn tiles_of(&self, root: DeviceHandle) -> Result<Vec<DeviceHandle>> {
         // SAFETY: `enumerate_handles` passes a count and room for that many.
-        unsafe {
-            enumerate_handles(|n, out| call!(self, zeDeviceGetSubDevices(root.raw(), n, out)))
-        }
+        unsafe { enumerate_handles(|n, out| call!(self.zeDeviceGetSubDevices(root.raw(), n, out))) }
     }
 
     /// The driver that lists the device or its parent; failing that, the first.
@@ -114,13 +117,13 @@ impl Driver {
     pub fn read_clocks(&self, device: DeviceHandle) -> Result<(u64, u64)> {
         // SAFETY: the outputs outlive the call.
         clock_pair(|host, ticks| unsafe {
-            call!(self, zeDeviceGetGlobalTimestamps(device.raw(), host, ticks))
+            call!(self.zeDeviceGetGlobalTimestamps(device.raw(), host, ticks))
         })
     }
 
     pub fn can_access_peer(&self, from: DeviceHandle, to: DeviceHandle) -> bool {
         // SAFETY: the output outlives the call.
-        output(|out| unsafe { call!(self, zeDeviceCanAccessPeer(from.raw(), to.raw(), out)) })
+        output(|out| unsafe { call!(self.zeDeviceCanAccessPeer(from.raw(), to.raw(), out)) })
             .is_ok_and(|can| can != 0)
     }
 }

@@ -31,14 +31,14 @@ const FIRST_GETTER: &str = "zeGetGlobalProcAddrTable";
 type Getter = unsafe extern "C" fn(ze_api_version_t, *mut usize) -> ze_result_t;
 
 /// One function's place in a table. It is freed when the loader is torn down.
-pub struct Slot {
+pub struct DispatchSlot {
     pub api: u32,
     /// What the loader put there.
     pub original: usize,
     cell: &'static AtomicUsize,
 }
 
-impl Slot {
+impl DispatchSlot {
     /// The address of the function that is in the slot now.
     ///
     /// # Safety
@@ -47,7 +47,8 @@ impl Slot {
         self.cell.load(Acquire)
     }
 
-    /// Whether the slot now holds `new`. A value other than `old` is someone else's, and stays.
+    /// Puts `new` in place of `old`, and says whether the slot holds it now. Any other value is
+    /// someone else's, and stays.
     ///
     /// # Safety
     /// `new` must be a function of this slot's type, and the loader must not be torn down.
@@ -57,12 +58,13 @@ impl Slot {
     }
 }
 
+/// The slots of the loader's tables.
 #[derive(Default)]
-pub struct Slots {
-    /// Those that lead past the layer: one for each function that the driver has, or none at all.
-    pub direct: Vec<Slot>,
-    /// Those that lead into the layer.
-    pub layered: Vec<Slot>,
+pub struct DispatchSlots {
+    /// The slots that lead past the layer: one for each function that the driver has, or none at all.
+    pub direct: Vec<DispatchSlot>,
+    /// The slots that lead into the layer.
+    pub layered: Vec<DispatchSlot>,
 }
 
 /// A copy of the memory at an address.
@@ -81,14 +83,19 @@ impl Table {
     }
 
     /// The slots of a part, if the table has these values at this offset.
-    fn slots(&self, offset: usize, functions: &[&str], values: &[usize]) -> Option<Vec<Slot>> {
+    fn slots(
+        &self,
+        offset: usize,
+        functions: &[&str],
+        values: &[usize],
+    ) -> Option<Vec<DispatchSlot>> {
         let known = functions.iter().zip(values).enumerate().filter(|(_, (_, value))| **value != 0);
         let slot = |(index, (function, &original)): (usize, (&&str, &usize))| {
             let api = api_of(function)?;
             (self.words.get(offset + index) == Some(&original)).then(|| {
                 let address = self.address + (offset + index) * WORD;
                 // SAFETY: it holds the loader's value for this slot, and the loader only reads it.
-                Slot { api, original, cell: unsafe { AtomicUsize::from_ptr(address as _) } }
+                DispatchSlot { api, original, cell: unsafe { AtomicUsize::from_ptr(address as _) } }
             })
         };
         known.map(slot).collect()
@@ -96,20 +103,20 @@ impl Table {
 }
 
 /// What one part holds in each of the two tables.
-struct Part {
+struct TablePart {
     functions: &'static [&'static str],
     plain: [usize; LONGEST_PART],
     layered: [usize; LONGEST_PART],
 }
 
 /// The loader and its layer, as sources of parts.
-struct Source {
+struct TableSource {
     loader: &'static Loader,
     layer: *mut c_void,
     version: ze_api_version_t,
 }
 
-impl Source {
+impl TableSource {
     fn of(loader: &'static Loader) -> Option<Self> {
         // SAFETY: this is the export's type, and each output has room for its count.
         let (layer, components) = unsafe {
@@ -125,8 +132,9 @@ impl Source {
         (!layer.is_null()).then_some(Self { loader, layer, version })
     }
 
-    /// Repeats what the loader did as it started. That writes the same values into the layer again.
-    fn part(&self, (getter, functions): (&str, &'static [&'static str])) -> Option<Part> {
+    /// Fills one part as the loader did when it started. That writes the same values into the layer
+    /// again.
+    fn part(&self, (getter, functions): (&str, &'static [&'static str])) -> Option<TablePart> {
         let (name, mut plain) = (CString::new(getter).ok()?, [0; LONGEST_PART]);
         // SAFETY: both exports have this type, and the arrays have room for any part.
         unsafe {
@@ -141,7 +149,7 @@ impl Source {
             let mut layered = plain;
             (library(plain[0]) == library(of_layer as usize)
                 || of_layer(self.version, layered.as_mut_ptr()) == ZE_RESULT_SUCCESS)
-                .then_some(Part { functions, plain, layered })
+                .then_some(TablePart { functions, plain, layered })
         }
     }
 
@@ -154,9 +162,9 @@ impl Source {
         optional(|table| get(table, &mut 0, &mut 0))
     }
 
-    /// No call gives the plain table. It lies in a structure to which one of the loader's variables
-    /// points, shortly after the address of the layer's table.
-    fn plain_table(&self, memory: &MemoryReader, first: &Part) -> Option<usize> {
+    /// The address of the plain table, which no call gives. It lies in a structure to which one of
+    /// the loader's variables points, shortly after the address of the layer's table.
+    fn plain_table(&self, memory: &MemoryReader, first: &TablePart) -> Option<usize> {
         let layers = self.layers_table().map(|address| Table::read(memory, address));
         let variables = os::variables_of_library(self.loader.zeDriverGetApiVersion? as usize)?;
         let values = memory.words(variables.start.next_multiple_of(WORD), variables.len() / WORD);
@@ -174,9 +182,9 @@ impl Source {
 }
 
 impl Driver {
-    /// `None` if the loader has no layer, or is not built as we expect.
-    pub fn find_slots(&self) -> Option<Slots> {
-        let (source, memory) = (Source::of(self.loader)?, MemoryReader::new()?);
+    /// Finds the slots. `None` if the loader has no layer, or is not built as we expect.
+    pub fn find_slots(&self) -> Option<DispatchSlots> {
+        let (source, memory) = (TableSource::of(self.loader)?, MemoryReader::new()?);
         // The first part also shows that asking again gives what the loader holds.
         let first = source.part(*PARTS.iter().find(|(getter, _)| *getter == FIRST_GETTER)?)?;
         let plain = source.plain_table(&memory, &first)?;
@@ -185,15 +193,15 @@ impl Driver {
         let plain = Table::read(&memory, plain);
         let layers = source.layers_table().map(|address| Table::read(&memory, address));
 
-        let slots = |table: &Table, values: fn(&Part) -> &[usize]| {
-            let of_part = |part: &Part| {
+        let slots = |table: &Table, values: fn(&TablePart) -> &[usize]| {
+            let of_part = |part: &TablePart| {
                 let offset = layers.as_ref().unwrap_or(&plain).position(part.layered[0])?;
                 table.slots(offset, part.functions, values(part))
             };
             let all: Option<Vec<_>> = parts.iter().map(of_part).collect();
             all.into_iter().flatten().flatten()
         };
-        let mut found = Slots::default();
+        let mut found = DispatchSlots::default();
         let leads_into_layer = first.plain[0] == first.layered[0];
         let of_plain = if leads_into_layer { &mut found.layered } else { &mut found.direct };
         of_plain.extend(slots(&plain, |part| &part.plain));

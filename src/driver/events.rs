@@ -27,14 +27,14 @@ impl Driver {
         // SAFETY: the description, the device list and the output outlive the call.
         unsafe {
             created(|out| {
-                call!(self, zeEventPoolCreate(context.raw(), &description, devices, list, out))
+                call!(self.zeEventPoolCreate(context.raw(), &description, devices, list, out))
             })
         }
     }
 
     pub fn destroy_pool(&self, pool: PoolHandle) {
         // SAFETY: see the module.
-        let _ = unsafe { call!(self, zeEventPoolDestroy(pool.raw())) };
+        let _ = unsafe { call!(self.zeEventPoolDestroy(pool.raw())) };
     }
 
     pub fn create_event(
@@ -50,7 +50,7 @@ impl Driver {
             ..Default::default()
         };
         // SAFETY: the description and the output outlive the call.
-        unsafe { created(|out| call!(self, zeEventCreate(pool.raw(), &description, out))) }
+        unsafe { created(|out| call!(self.zeEventCreate(pool.raw(), &description, out))) }
     }
 
     /// A counter-based event that only orders commands.
@@ -65,37 +65,36 @@ impl Driver {
         let (context, device) = (list.context.raw(), list.device.raw());
         // SAFETY: the description and the output outlive the call.
         unsafe {
-            created(|out| {
-                call!(self, zeEventCounterBasedCreate(context, device, &description, out))
-            })
+            created(|out| call!(self.zeEventCounterBasedCreate(context, device, &description, out)))
         }
     }
 
     pub fn destroy_event(&self, event: EventHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeEventDestroy(event.raw())) }
+        unsafe { call!(self.zeEventDestroy(event.raw())) }
     }
 
     #[inline]
     pub fn reset_event(&self, event: EventHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self, zeEventHostReset(event.raw())) }
+        unsafe { call!(self.zeEventHostReset(event.raw())) }
     }
 
-    /// Not for a counter-based event: on a device that flushes, the driver then waits for the engine.
+    /// Whether the event is signalled within the limit. Not for a counter-based event: on a device
+    /// that flushes, the driver then waits for the engine.
     pub fn wait_for_event(&self, event: EventHandle, limit: Duration) -> bool {
         // SAFETY: see the module.
         unsafe {
-            attempt!(self, zeEventHostSynchronize(event.raw(), limit.as_nanos() as u64)).is_ok()
+            attempt!(self.zeEventHostSynchronize(event.raw(), limit.as_nanos() as u64)).is_ok()
         }
     }
 
-    /// `None` until the event is signalled. An event that may be counter-based must be known to
+    /// The event's ticks, once it is signalled. An event that may be counter-based must be known to
     /// be complete, or the driver spins for seconds.
     #[inline]
     pub fn ticks(&self, event: EventHandle) -> Result<Option<Ticks>> {
         // SAFETY: the output outlives the call.
-        match output(|out| unsafe { attempt!(self, zeEventQueryKernelTimestamp(event.raw(), out)) })
+        match output(|out| unsafe { attempt!(self.zeEventQueryKernelTimestamp(event.raw(), out)) })
         {
             Ok(ticks) => Ok(Some(ticks)),
             Err(error) if error.code == ZE_RESULT_NOT_READY => Ok(None),
@@ -103,34 +102,34 @@ impl Driver {
         }
     }
 
-    /// For an event of ours that much depends on: one failure is not believed.
+    /// Whether an event of ours is signalled. Much depends on it, so a failed query is tried again.
     pub fn is_signalled(&self, event: EventHandle) -> Result<bool> {
         self.ticks(event).or_else(|_| self.ticks(event)).map(|ticks| ticks.is_some())
     }
 
-    /// `None` if the driver cannot say, and `Some(None)` for an event that has no pool.
+    /// The event's pool: `Some(None)` if it has none, and `None` if the driver cannot say.
     pub fn pool_of(&self, event: EventHandle) -> Option<Option<PoolHandle>> {
         // SAFETY: the output outlives the call.
         unsafe {
-            let pool = output(|out| attempt!(self, zeEventGetEventPool(event.raw(), out)));
+            let pool = output(|out| attempt!(self.zeEventGetEventPool(event.raw(), out)));
             Some(pool.ok()?.handle())
         }
     }
 
-    /// Unknown counts as yes.
+    /// Whether the event has a signal scope. Unknown counts as yes.
     pub fn has_signal_scope(&self, event: EventHandle) -> bool {
         // SAFETY: the output outlives the call.
-        output(|out| unsafe { attempt!(self, zeEventGetSignalScope(event.raw(), out)) }).ok()
+        output(|out| unsafe { attempt!(self.zeEventGetSignalScope(event.raw(), out)) }).ok()
             != Some(0)
     }
 
     pub fn pool_flags(&self, pool: PoolHandle) -> Option<ze_event_pool_flags_t> {
         // SAFETY: the output outlives the call.
-        output(|out| unsafe { attempt!(self, zeEventPoolGetFlags(pool.raw(), out)) }).ok()
+        output(|out| unsafe { attempt!(self.zeEventPoolGetFlags(pool.raw(), out)) }).ok()
     }
 
     pub fn pool_context(&self, pool: PoolHandle) -> Option<ContextHandle> {
         // SAFETY: the output outlives the call.
-        unsafe { created(|out| attempt!(self, zeEventPoolGetContextHandle(pool.raw(), out))) }.ok()
+        unsafe { created(|out| attempt!(self.zeEventPoolGetContextHandle(pool.raw(), out))) }.ok()
     }
 }

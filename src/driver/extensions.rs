@@ -14,6 +14,7 @@ const EARLY_QUERY_TRUE: ze_result_t = 0x7fff_0000;
 /// The value and the address that a counter-based event waits for. Each signal changes them.
 pub type CounterValue = (u64, u64);
 
+/// The recent functions of one device's driver, each `None` where it lacks them.
 pub struct Extensions {
     driver: &'static Driver,
     list_flags: Option<Query<ze_command_list_flags_t>>,
@@ -72,8 +73,8 @@ impl Extensions {
             .is_some_and(|is| is != 0)
     }
 
-    /// Takes the list as [`Driver::unwrapped`] gives it. The driver only reads a field, which takes
-    /// less time than an overhead record would, so there is none.
+    /// Whether a list, as [`Driver::unwrapped`] gives it, is capturing a graph. The driver only
+    /// reads a field, which takes less time than an overhead record would, so there is none.
     #[inline]
     pub fn is_capturing(&self, list: ListHandle) -> bool {
         // SAFETY: see the module.
@@ -86,7 +87,7 @@ impl Extensions {
         unsafe { self.driver.translate(ZEL_HANDLE_EVENT, event.raw()) }
     }
 
-    /// Zero for an ordinary event.
+    /// The flags of a counter-based event; zero for an ordinary one.
     pub fn counter_flags(&self, event: EventHandle) -> Option<ze_event_counter_based_flags_t> {
         let (query, event) = (self.counter_flags?, self.unwrapped_event(event));
         let api = level_zero_id::zeEventGetCounterBasedFlags;
@@ -109,7 +110,8 @@ impl Extensions {
         self.visit_graph.is_some()
     }
 
-    /// `None` if the list cannot be visited: only those made with a flag, or under a debug setting, can.
+    /// Whether anything was appended to the list. `None` if it cannot be visited: only lists made
+    /// with a flag, or under a debug setting, can.
     pub fn has_commands(&self, list: ListHandle) -> Option<bool> {
         unsafe extern "C" fn found(
             _: *const c_char,
@@ -131,7 +133,7 @@ impl Extensions {
         unsafe { self.visit_list(list, &description) }.then_some(any)
     }
 
-    /// Whether every command was visited. Most lists cannot be, so a refusal is not logged.
+    /// Visits a list's commands, and says whether all were. Most lists refuse, so that is not logged.
     ///
     /// # Safety
     /// The description's callbacks and user data must fit together.
@@ -142,6 +144,8 @@ impl Extensions {
             .is_some_and(|visit| unsafe { visit(list, description) } == ZE_RESULT_SUCCESS)
     }
 
+    /// Visits a graph's commands, and says whether all were.
+    ///
     /// # Safety
     /// As for [`Self::visit_list`].
     pub unsafe fn visit_graph(
@@ -158,16 +162,15 @@ impl Extensions {
 }
 
 impl Driver {
+    /// A function that the driver hands out by name.
+    ///
     /// # Safety
     /// `F` must be the function's pointer type.
     pub(super) unsafe fn by_name<F: Copy>(&self, driver: DriverHandle, name: &CStr) -> Option<F> {
         // SAFETY: the name and the output outlive the call; the type is the caller's duty.
         unsafe {
             let address: *mut c_void = output(|out| {
-                attempt!(
-                    self,
-                    zeDriverGetExtensionFunctionAddress(driver.raw(), name.as_ptr(), out)
-                )
+                attempt!(self.zeDriverGetExtensionFunctionAddress(driver.raw(), name.as_ptr(), out))
             })
             .ok()?;
             (!address.is_null()).then(|| std::mem::transmute_copy(&address))

@@ -6,7 +6,8 @@ use once_cell::sync::OnceCell;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-/// In the order of `pti_view_memory_type`. It fills a word, since padding is slow to copy.
+/// A kind of allocation, in the order of `pti_view_memory_type`. It fills a word, since padding is
+/// slow to copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u64)]
 pub enum MemoryKind {
@@ -16,6 +17,7 @@ pub enum MemoryKind {
     Shared,
 }
 
+/// Host memory to which a device writes the ticks of events.
 pub struct TickBuffer {
     context: ContextHandle,
     start: NonNull<Ticks>,
@@ -56,10 +58,12 @@ impl Driver {
         let mut device: ze_device_handle_t = std::ptr::null_mut();
         // SAFETY: the address is only looked up, and the outputs outlive the call.
         let device = unsafe {
-            let _ = attempt!(
-                self,
-                zeMemGetAllocProperties(context.raw(), address as _, &mut properties, &mut device)
-            );
+            let _ = attempt!(self.zeMemGetAllocProperties(
+                context.raw(),
+                address as _,
+                &mut properties,
+                &mut device
+            ));
             device.handle()
         };
         match properties.type_ {
@@ -79,7 +83,7 @@ impl Driver {
         // SAFETY: the description and the output outlive the call, which gives `count` entries.
         unsafe {
             let start = output(|out| {
-                call!(self, zeMemAllocHost(context.raw(), &description, bytes, 64, out))
+                call!(self.zeMemAllocHost(context.raw(), &description, bytes, 64, out))
             })?;
             let start = NonNull::new(start).ok_or(DriverError::NO_OBJECT)?.cast::<Ticks>();
             start.write_bytes(0, count);
@@ -89,6 +93,6 @@ impl Driver {
 
     pub fn free_ticks(&self, buffer: TickBuffer) {
         // SAFETY: the buffer is consumed here.
-        let _ = unsafe { call!(self, zeMemFree(buffer.context.raw(), buffer.address(0..0))) };
+        let _ = unsafe { call!(self.zeMemFree(buffer.context.raw(), buffer.address(0..0))) };
     }
 }

@@ -20,13 +20,13 @@ mod tracer;
 
 pub use calls::{DriverError, Result, api_of};
 pub use devices::DeviceFacts;
-pub use dispatch::{Slot, Slots};
+pub use dispatch::{DispatchSlot, DispatchSlots};
 pub use events::Ticks;
 pub use extensions::{CounterValue, Extensions};
 pub use handles::*;
 pub use memory::{MemoryKind, TickBuffer};
 pub use queries::ListFacts;
-pub use tracer::{Callback, Tracer};
+pub use tracer::{Tracer, TracerCallback};
 
 use crate::filter::Views;
 use crate::os;
@@ -35,13 +35,14 @@ use level_zero_sys::{Loader, ze_result_t};
 use metrics::activation;
 use std::cell::Cell;
 
-/// Told the API id, start and end of each of our calls while the overhead view is on.
-pub type Observer = fn(u32, u64, u64);
+/// Takes the API id, start and end of each of our calls while the overhead view is on.
+pub type OverheadSink = fn(u32, u64, u64);
 
+/// The open loader and its GPU drivers.
 pub struct Driver {
     loader: &'static Loader,
     drivers: Vec<DriverHandle>,
-    observer: Observer,
+    report_overhead: OverheadSink,
 }
 
 impl Driver {
@@ -49,8 +50,9 @@ impl Driver {
         self.loader
     }
 
-    /// Call outside the hooks before a lock is held across driver calls. A thread's first call through
-    /// the tracing layer takes the dynamic linker's lock, whose holder may be a constructor that wants ours.
+    /// Makes this thread's first call through the tracing layer, which takes the dynamic linker's
+    /// lock. Call it outside the hooks before holding a lock across driver calls: the linker's
+    /// holder may be a constructor that wants ours.
     pub fn introduce_thread(&self) {
         thread_local!(static IS_KNOWN: Cell<bool> = const { Cell::new(false) });
         if is_muted()
@@ -60,7 +62,7 @@ impl Driver {
         {
             IS_KNOWN.set(true);
             // SAFETY: the output outlives the call.
-            let _ = unsafe { attempt!(self, zeDriverGetApiVersion(driver.raw(), &mut 0)) };
+            let _ = unsafe { attempt!(self.zeDriverGetApiVersion(driver.raw(), &mut 0)) };
         }
     }
 
@@ -71,7 +73,7 @@ impl Driver {
         let start = Views::OVERHEAD.is_on().then(os::now);
         let result = if activation::submits(api) { activation::submitting(call) } else { call() };
         if let Some(start) = start {
-            (self.observer)(api, start, os::now());
+            (self.report_overhead)(api, start, os::now());
         }
         result
     }

@@ -25,19 +25,20 @@ impl Driver {
         MET_UNKNOWN_LIST.swap(false, Relaxed)
     }
 
-    /// Leaves the order unknown, since only [`Extensions`] can ask for it safely.
+    /// Asks a list how it was created. `in_order` stays unknown, since only [`Extensions`] can ask
+    /// for it safely.
     pub fn list_facts(&self, list: ListHandle) -> Result<ListFacts> {
         let list = list.raw();
         // SAFETY: the outputs outlive the calls.
         unsafe {
-            let immediate = output(|out| call!(self, zeCommandListIsImmediate(list, out)));
+            let immediate = output(|out| call!(self.zeCommandListIsImmediate(list, out)));
             let immediate = immediate.inspect_err(|_| MET_UNKNOWN_LIST.store(true, Relaxed))? != 0;
             Ok(ListFacts {
-                context: created(|out| call!(self, zeCommandListGetContextHandle(list, out)))?,
-                device: created(|out| call!(self, zeCommandListGetDeviceHandle(list, out)))?,
-                ordinal: output(|out| call!(self, zeCommandListGetOrdinal(list, out)))?,
+                context: created(|out| call!(self.zeCommandListGetContextHandle(list, out)))?,
+                device: created(|out| call!(self.zeCommandListGetDeviceHandle(list, out)))?,
+                ordinal: output(|out| call!(self.zeCommandListGetOrdinal(list, out)))?,
                 index: immediate
-                    .then(|| output(|out| call!(self, zeCommandListImmediateGetIndex(list, out))))
+                    .then(|| output(|out| call!(self.zeCommandListImmediateGetIndex(list, out))))
                     .transpose()?,
                 in_order: None,
             })
@@ -46,13 +47,13 @@ impl Driver {
 
     pub fn queue_index(&self, queue: QueueHandle) -> Option<u32> {
         // SAFETY: the output outlives the call.
-        output(|out| unsafe { attempt!(self, zeCommandQueueGetIndex(queue.raw(), out)) }).ok()
+        output(|out| unsafe { attempt!(self.zeCommandQueueGetIndex(queue.raw(), out)) }).ok()
     }
 
     pub fn kernel_name(&self, kernel: KernelHandle) -> Result<CString> {
         // SAFETY: `enumerate` passes a size and that much room.
         let mut bytes = enumerate(0u8, |size, name| unsafe {
-            call!(self, zeKernelGetName(kernel.raw(), size, name.cast()))
+            call!(self.zeKernelGetName(kernel.raw(), size, name.cast()))
         })?;
         bytes.push(0);
         Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().into())
@@ -64,7 +65,7 @@ impl Driver {
             ..Default::default()
         };
         // SAFETY: the output outlives the call.
-        unsafe { call!(self, zeKernelGetProperties(kernel.raw(), &mut properties)) }?;
+        unsafe { call!(self.zeKernelGetProperties(kernel.raw(), &mut properties)) }?;
         Ok(properties.localMemSize)
     }
 }

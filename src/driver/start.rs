@@ -6,9 +6,9 @@ use level_zero_sys::*;
 use once_cell::sync::OnceCell;
 
 impl Driver {
-    /// Makes the first call of both initialisers. If the program made one of them later, the loader
-    /// would rebuild its tables and silently stop calling our hooks.
-    pub fn start(observer: Observer) -> std::result::Result<Self, Error> {
+    /// Opens the loader and calls `zeInit` and `zeInitDrivers`. If the program were first to call
+    /// one of them, the loader would rebuild its tables and silently stop calling our hooks.
+    pub fn start(report_overhead: OverheadSink) -> std::result::Result<Self, Error> {
         static LOADER: OnceCell<Loader> = OnceCell::new();
         // SAFETY: this is the loader's well-known name.
         let loader = LOADER
@@ -37,10 +37,10 @@ impl Driver {
         if layer_was_on {
             restart_layer(loader);
         }
-        Ok(Self { loader, drivers, observer })
+        Ok(Self { loader, drivers, report_overhead })
     }
 
-    /// The same for the third initialiser.
+    /// Calls `zesInit`, for the same reason.
     pub fn start_sysman(&self) {
         let layer_was_on = is_layer_on(self.loader);
         // SAFETY: takes no pointers. A refusal serves as well as success.
@@ -66,15 +66,15 @@ impl Driver {
         let description =
             ze_context_desc_t { stype: ZE_STRUCTURE_TYPE_CONTEXT_DESC, ..Default::default() };
         // SAFETY: the description and the output outlive the call.
-        unsafe { created(|out| call!(self, zeContextCreate(driver.raw(), &description, out))) }
+        unsafe { created(|out| call!(self.zeContextCreate(driver.raw(), &description, out))) }
     }
 
     pub(super) fn destroy_context(&self, context: ContextHandle) {
         // SAFETY: see the module.
-        let _ = unsafe { call!(self, zeContextDestroy(context.raw())) };
+        let _ = unsafe { call!(self.zeContextDestroy(context.raw())) };
     }
 
-    /// Once true, no Level Zero call may be made.
+    /// Whether the loader has shut down. From then on no Level Zero call may be made.
     pub fn is_torn_down(&self) -> bool {
         // SAFETY: takes no arguments.
         unsafe { self.loader.zelCheckIsLoaderInTearDown() }
@@ -86,8 +86,8 @@ fn is_layer_on(loader: &Loader) -> bool {
     optional(|out| unsafe { loader.zelGetTracingLayerState(out) }).unwrap_or(false)
 }
 
-/// Another tool had switched the tracing layer on, and our initialisers may have cut it off.
-/// Only an enable that takes the loader's count up from zero connects it again.
+/// Reconnects the tracing layer, which another tool had switched on and our initialisers may have
+/// cut off. Only an enable that takes the loader's count up from zero does that.
 fn restart_layer(loader: &Loader) {
     const MOST_USERS: usize = 64;
     // With this variable the layer is part of the tables, and reads as on whatever the count.

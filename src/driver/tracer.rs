@@ -6,8 +6,9 @@ use std::ffi::c_void;
 
 /// A prologue or epilogue, whose parameter types depend on the call that it is registered for.
 #[derive(Clone, Copy)]
-pub struct Callback(pub *const ());
+pub struct TracerCallback(pub *const ());
 
+/// A `zelTracer`: a set of callbacks in the loader's tracing layer.
 pub struct Tracer {
     loader: &'static Loader,
     handle: zel_tracer_handle_t,
@@ -21,13 +22,14 @@ impl Driver {
         self.loader.zelEnableTracingLayer.is_some() && self.loader.zelDisableTracingLayer.is_some()
     }
 
-    /// True also where the loader is too old to say.
+    /// Whether the tracing layer is on, or the loader too old to say.
     pub(super) fn layer_may_be_on(&self) -> bool {
         // SAFETY: the output outlives the call.
         optional(|out| unsafe { self.loader.zelGetTracingLayerState(out) }).unwrap_or(true)
     }
 
-    /// The loader counts these calls without a guard, so they must come in exact pairs.
+    /// Switches the tracing layer on or off. The loader counts these calls without a guard, so they
+    /// must come in exact pairs.
     pub fn switch_layer(&self, on: bool) -> ze_result_t {
         // SAFETY: they take no arguments.
         unsafe {
@@ -47,17 +49,22 @@ impl Driver {
             pUserData: std::ptr::dangling_mut::<c_void>(),
         };
         // SAFETY: the description and the output outlive the call.
-        let handle = output(|out| unsafe { attempt!(self, zelTracerCreate(&description, out)) });
+        let handle = output(|out| unsafe { attempt!(self.zelTracerCreate(&description, out)) });
         Ok(Tracer { loader: self.loader, handle: handle.map_err(|error| error.code)? })
     }
 }
 
 impl Tracer {
-    /// Does nothing on a loader too old to have that export.
+    /// Sets the callbacks of one call, unless the loader is too old to have that export.
     ///
     /// # Safety
     /// `export` must name a `zelTracer*RegisterCallback`, and both callbacks must have its type.
-    pub unsafe fn register(&self, export: &str, prologue: Callback, epilogue: Callback) {
+    pub unsafe fn register(
+        &self,
+        export: &str,
+        prologue: TracerCallback,
+        epilogue: TracerCallback,
+    ) {
         type Register =
             unsafe extern "C" fn(zel_tracer_handle_t, zel_tracer_reg_t, *const ()) -> ze_result_t;
         // SAFETY: the caller's duty.
@@ -69,13 +76,14 @@ impl Tracer {
         }
     }
 
-    /// A tracer that was disabled while any thread was inside a traced call refuses from then on.
+    /// Switches the tracer. One that was disabled while any thread was inside a traced call refuses
+    /// from then on.
     pub fn set_enabled(&self, on: bool) -> ze_result_t {
         // SAFETY: the tracer is alive.
         unsafe { self.loader.zelTracerSetEnabled(self.handle, on.into()) }
     }
 
-    /// Waits for every thread that was inside a traced call when the tracer was disabled.
+    /// Destroys the tracer, after the threads that were inside a traced call when it was disabled.
     pub fn destroy(self) {
         // SAFETY: the tracer is alive, and is consumed here.
         unsafe { self.loader.zelTracerDestroy(self.handle) };

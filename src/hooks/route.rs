@@ -5,7 +5,7 @@ use super::arguments::{Returned, Traced};
 use super::entry::Entry;
 use super::{by_name, thread_end};
 use crate::abi::api_tables::LEVEL_ZERO_APIS;
-use crate::driver::Callback;
+use crate::driver::TracerCallback;
 use crate::driver::metrics::activation;
 use level_zero_sys::{ZE_RESULT_ERROR_UNKNOWN, ze_result_t};
 use std::ffi::c_void;
@@ -113,7 +113,7 @@ pub fn wrap<A: Traced, const ROUTE: Route>(
 }
 
 /// A tracer's prologue and epilogue for a call. `taken` is the layer's word for this call and tracer.
-pub fn callbacks<A: Traced>() -> (Callback, Callback) {
+pub fn callbacks<A: Traced>() -> (TracerCallback, TracerCallback) {
     extern "C" fn prologue<A: Traced>(
         arguments: &A,
         _: A::Result,
@@ -135,5 +135,5 @@ pub fn callbacks<A: Traced>() -> (Callback, Callback) {
         }
         by_name::after(arguments, result);
     }
-    (Callback(prologue::<A> as *const ()), Callback(epilogue::<A> as *const ()))
+    (TracerCallback(prologue::<A> as *const ()), TracerCallback(epilogue::<A> as *const ()))
 }

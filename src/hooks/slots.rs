@@ -6,7 +6,7 @@
 use super::arguments::{self, Traced};
 use super::route::{self, CALLS, DIRECT, LAYERED, Route};
 use crate::abi::api_tables::level_zero_id;
-use crate::driver::{Driver, Slot, Slots};
+use crate::driver::{DispatchSlot, DispatchSlots, Driver};
 use level_zero_sys::*;
 use once_cell::sync::OnceCell;
 use std::sync::atomic::Ordering::Release;
@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Release;
 /// Wrapped with or without a hook, since what it hands out is kept for later.
 const ALWAYS_WRAPPED: u32 = level_zero_id::zeDriverGetExtensionFunctionAddress;
 
-static SLOTS: OnceCell<Slots> = OnceCell::new();
+static SLOTS: OnceCell<DispatchSlots> = OnceCell::new();
 
 /// The wrapper of each call on one route, by API id.
 pub fn wrappers<const ROUTE: Route>() -> [usize; CALLS] {
@@ -44,11 +44,11 @@ pub fn find(driver: &Driver) {
     follow_hooks();
 }
 
-fn direct() -> &'static [Slot] {
+fn direct() -> &'static [DispatchSlot] {
     SLOTS.get().map_or(&[], |slots| &slots.direct)
 }
 
-fn needs_wrapper(slot: &Slot) -> bool {
+fn needs_wrapper(slot: &DispatchSlot) -> bool {
     slot.api == ALWAYS_WRAPPED || route::hook(slot.api).is_some()
 }
 
@@ -73,9 +73,10 @@ pub fn follow_hooks() -> bool {
 /// Whether every call can have a wrapper: the table was found, and no other tool stands in it.
 pub fn are_free() -> bool {
     let wrappers = wrappers::<DIRECT>();
-    // SAFETY: the switch is not used once the loader is torn down.
-    let is_free =
-        |slot: &Slot| [slot.original, wrappers[slot.api as usize]].contains(&unsafe { slot.get() });
+    let is_free = |slot: &DispatchSlot| {
+        // SAFETY: the switch is not used once the loader is torn down.
+        [slot.original, wrappers[slot.api as usize]].contains(&unsafe { slot.get() })
+    };
     !direct().is_empty() && direct().iter().all(is_free)
 }
 

@@ -22,9 +22,9 @@ const FOLLOWED: c_int = 0x707469;
 /// `__itt_metadata_u64`.
 const UNSIGNED_64: c_int = 1;
 
-/// The start of `__itt_global`.
+/// The start of `__itt_global`, the state of one ITT client.
 #[repr(C)]
-pub struct Client {
+pub struct IttGlobal {
     _magic_and_versions: [c_long; 4],
     pub(super) is_initialised: c_long,
     _mutex_state: [c_long; 2],
@@ -32,16 +32,16 @@ pub struct Client {
     /// The library that the client has opened as its collector.
     pub(super) collector: *const c_void,
     _error_handler_and_path: [*const c_void; 2],
-    functions: *const Function,
+    functions: *const IttApiInfo,
     _next_and_threads: [*const c_void; 2],
-    pub(super) domains: *mut Domain,
+    pub(super) domains: *mut IttDomain,
     _strings: *const c_void,
     pub(super) state: c_int,
 }
 
 /// `__itt_api_info`. One with no name ends the list.
 #[repr(C)]
-struct Function {
+struct IttApiInfo {
     name: *const c_char,
     pointer: *mut *const c_void,
     _before_init: *const c_void,
@@ -51,57 +51,57 @@ struct Function {
 
 /// `__itt_domain`.
 #[repr(C)]
-pub(super) struct Domain {
+pub(super) struct IttDomain {
     /// While this is 0, the client's macros skip their calls.
     flags: AtomicI32,
     pub(super) name: *const c_char,
     _wide_name: *const c_void,
     mark: c_int,
     _reserved: *const c_void,
-    pub(super) next: *mut Domain,
+    pub(super) next: *mut IttDomain,
 }
 
 /// `__itt_string_handle`.
 #[repr(C)]
-struct Handle {
+struct IttStringHandle {
     text: *const c_char,
     _unused: [usize; 4],
 }
 
 /// `__itt_id`, which is passed by value.
 #[repr(C)]
-struct Id([u64; 3]);
+struct IttId([u64; 3]);
 
 /// A handle of our own making.
-struct Text {
-    handle: Handle,
+struct InternedString {
+    handle: IttStringHandle,
     name: Name,
 }
 
 // SAFETY: the handle points to `name`, and neither ever changes.
-unsafe impl Sync for Text {}
+unsafe impl Sync for InternedString {}
 // SAFETY: as above.
-unsafe impl Send for Text {}
+unsafe impl Send for InternedString {}
 
-fn intern(text: &CStr) -> &'static Text {
-    static TEXTS: Interner<Text> = Interner::new();
+fn intern(text: &CStr) -> &'static InternedString {
+    static TEXTS: Interner<InternedString> = Interner::new();
     let copy = || {
         let name: Name = Box::leak(text.into());
-        Text { handle: Handle { text: name.as_ptr(), _unused: [0; 4] }, name }
+        InternedString { handle: IttStringHandle { text: name.as_ptr(), _unused: [0; 4] }, name }
     };
     TEXTS.get(text, |known| known.name == text, copy)
 }
 
 /// One copy of oneCCL, by the addresses of its client and its domain.
-struct Followed {
+struct OneCclCopy {
     client: usize,
     domain: usize,
-    next: OnceBox<Followed>,
+    next: OnceBox<OneCclCopy>,
 }
 
-static FOLLOWED_COPIES: OnceBox<Followed> = OnceBox::new();
+static FOLLOWED_COPIES: OnceBox<OneCclCopy> = OnceBox::new();
 
-impl Followed {
+impl OneCclCopy {
     fn add(client: usize, domain: usize) {
         let mut place = &FOLLOWED_COPIES;
         loop {
@@ -114,19 +114,19 @@ impl Followed {
         }
     }
 
-    /// False once the client is unloaded or has freed its domains, which it does without notice.
+    /// Whether the client still holds the domain. It may be unloaded, or free it, without notice.
     fn is_there(&self, memory: &MemoryReader) -> bool {
         const MOST_DOMAINS: usize = 1000;
         let read = |address: usize, offset| memory.words(address.checked_add(offset)?, 1).pop();
-        let first = read(self.client, offset_of!(Client, domains));
-        let domains = iter::successors(first, |at| read(*at, offset_of!(Domain, next)));
+        let first = read(self.client, offset_of!(IttGlobal, domains));
+        let domains = iter::successors(first, |at| read(*at, offset_of!(IttDomain, next)));
         domains.take(MOST_DOMAINS).any(|domain| domain == self.domain)
-            && read(self.domain, offset_of!(Domain, mark)).map(|word| word as c_int)
+            && read(self.domain, offset_of!(IttDomain, mark)).map(|word| word as c_int)
                 == Some(FOLLOWED)
     }
 }
 
-fn followed_copies() -> impl Iterator<Item = &'static Followed> {
+fn followed_copies() -> impl Iterator<Item = &'static OneCclCopy> {
     iter::successors(FOLLOWED_COPIES.get(), |copy| copy.next.get())
 }
 
@@ -146,11 +146,12 @@ pub(super) fn switch_domains() {
     };
     for copy in followed_copies().filter(|copy| copy.is_there(&memory)) {
         // SAFETY: its client has just been seen to hold it.
-        follow_view_in(unsafe { &(*ptr::with_exposed_provenance::<Domain>(copy.domain)).flags });
+        follow_view_in(unsafe { &(*ptr::with_exposed_provenance::<IttDomain>(copy.domain)).flags });
     }
 }
 
-/// A client may come on one thread as the view changes on another: the last to write is right.
+/// Sets a domain's flags as the view is. A client may come on one thread as the view changes on
+/// another, so it checks again.
 fn follow_view_in(flags: &AtomicI32) {
     loop {
         let on = Views::COMMUNICATION.is_on();
@@ -166,8 +167,8 @@ fn follow_view_in(flags: &AtomicI32) {
 ///
 /// # Safety
 /// As for [`adopt`].
-pub(super) unsafe fn oneccl_domain(client: *const Client) -> Option<*mut Domain> {
-    let present = |domain: *mut Domain| (!domain.is_null()).then_some(domain);
+pub(super) unsafe fn oneccl_domain(client: *const IttGlobal) -> Option<*mut IttDomain> {
+    let present = |domain: *mut IttDomain| (!domain.is_null()).then_some(domain);
     // SAFETY: the list is the client's own, and it changes it only under its lock.
     unsafe {
         let mut domains = iter::successors(present((*client).domains), |at| present((**at).next));
@@ -180,13 +181,13 @@ pub(super) unsafe fn oneccl_domain(client: *const Client) -> Option<*mut Domain>
 ///
 /// # Safety
 /// `client` must be an `__itt_global` whose lock the caller holds.
-pub unsafe fn adopt(client: *const Client) {
+pub unsafe fn adopt(client: *const IttGlobal) {
     // SAFETY: the lists are the client's own, and it changes them only under its lock.
     unsafe {
         let oneccl = oneccl_domain(client);
         if let Some(domain) = oneccl {
             (*domain).mark = FOLLOWED;
-            Followed::add(client.addr(), domain.expose_provenance());
+            OneCclCopy::add(client.addr(), domain.expose_provenance());
             follow_view_in(&(*domain).flags);
         }
         let mut function = (*client).functions;
@@ -208,6 +209,8 @@ fn our_function(name: &CStr) -> Option<*const c_void> {
     })
 }
 
+/// A C string, or `None` for null.
+///
 /// # Safety
 /// `pointer` must be null, or a C string that outlives the result.
 unsafe fn text<'a>(pointer: *const c_char) -> Option<&'a CStr> {
@@ -215,21 +218,23 @@ unsafe fn text<'a>(pointer: *const c_char) -> Option<&'a CStr> {
     (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) })
 }
 
+/// The text of a string handle.
+///
 /// # Safety
 /// As for [`text`].
-unsafe fn text_of<'a>(handle: *const Handle) -> Option<&'a CStr> {
+unsafe fn text_of<'a>(handle: *const IttStringHandle) -> Option<&'a CStr> {
     // SAFETY: the caller's duty.
     unsafe { text(handle.as_ref()?.text) }
 }
 
 #[inline(always)]
-fn if_followed(domain: Option<&Domain>, work: impl FnOnce()) {
+fn if_followed(domain: Option<&IttDomain>, work: impl FnOnce()) {
     if Views::COMMUNICATION.is_on() && domain.is_some_and(|domain| domain.mark == FOLLOWED) {
         loss::guarded(work);
     }
 }
 
-unsafe extern "C" fn string_handle_create(name: *const c_char) -> *const Handle {
+unsafe extern "C" fn string_handle_create(name: *const c_char) -> *const IttStringHandle {
     let mut handle = ptr::null();
     // SAFETY: the client passes null or a C string.
     if let Some(name) = unsafe { text(name) } {
@@ -238,7 +243,12 @@ unsafe extern "C" fn string_handle_create(name: *const c_char) -> *const Handle 
     handle
 }
 
-unsafe extern "C" fn task_begin(domain: Option<&Domain>, _: Id, _: Id, name: *const Handle) {
+unsafe extern "C" fn task_begin(
+    domain: Option<&IttDomain>,
+    _: IttId,
+    _: IttId,
+    name: *const IttStringHandle,
+) {
     if_followed(domain, || {
         // SAFETY: a handle lives as long as its client. The record gets a copy, which lives longer.
         let name = unsafe { text_of(name) };
@@ -246,14 +256,14 @@ unsafe extern "C" fn task_begin(domain: Option<&Domain>, _: Id, _: Id, name: *co
     });
 }
 
-extern "C" fn task_end(domain: Option<&Domain>) {
+extern "C" fn task_end(domain: Option<&IttDomain>) {
     if_followed(domain, super::end_task);
 }
 
 unsafe extern "C" fn metadata_add(
-    domain: Option<&Domain>,
-    _: Id,
-    key: *const Handle,
+    domain: Option<&IttDomain>,
+    _: IttId,
+    key: *const IttStringHandle,
     kind: c_int,
     count: usize,
     values: *const u64,

@@ -6,7 +6,7 @@
 
 #![allow(unsafe_code)]
 
-use super::collector::{self, Client, Domain, ONECCL};
+use super::collector::{self, IttDomain, IttGlobal, ONECCL};
 use crate::os::{self, MappedLibrary, MemoryReader};
 use crate::{environment, loss};
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -60,7 +60,7 @@ fn for_each_copy(mut visit: impl FnMut(&MappedLibrary, usize, Connection)) {
                 let words = memory.words(page, (variables.end - page).min(4096) / WORD);
                 Some(page + WORD * words.iter().position(|word| *word == MAGIC)?)
             });
-            if let Some(client) = found.filter(|at| at + size_of::<Client>() <= variables.end) {
+            if let Some(client) = found.filter(|at| at + size_of::<IttGlobal>() <= variables.end) {
                 visit(library, client, connection(client, &memory));
             }
         });
@@ -69,11 +69,11 @@ fn for_each_copy(mut visit: impl FnMut(&MappedLibrary, usize, Connection)) {
 
 fn connection(client: usize, memory: &MemoryReader) -> Connection {
     let field = |offset| memory.words(client + offset, 1).pop().unwrap_or(0);
-    let has_looked = field(offset_of!(Client, is_initialised)) != 0
-        || field(offset_of!(Client, state)) as c_int == COLLECTOR_ABSENT;
+    let has_looked = field(offset_of!(IttGlobal, is_initialised)) != 0
+        || field(offset_of!(IttGlobal, state)) as c_int == COLLECTOR_ABSENT;
     if collector::is_followed(client, memory) {
         Connection::Ours
-    } else if field(offset_of!(Client, collector)) != 0 {
+    } else if field(offset_of!(IttGlobal, collector)) != 0 {
         Connection::OtherTool
     } else if has_looked {
         Connection::GaveUp
@@ -90,7 +90,7 @@ fn connection(client: usize, memory: &MemoryReader) -> Connection {
 /// `client` must be the address of the library's `__itt_global`, which has looked for a collector.
 unsafe fn connect_copy(library: &MappedLibrary, client: usize) -> Option<()> {
     let variable = library.variable(DOMAIN_VARIABLE, WORD)?;
-    let client = ptr::with_exposed_provenance_mut::<Client>(client);
+    let client = ptr::with_exposed_provenance_mut::<IttGlobal>(client);
     // SAFETY: the client made its mutex when it looked, and changes itself only under it. oneCCL
     // writes its variable once, and that was before the client gave up or directly after.
     unsafe {
@@ -111,14 +111,15 @@ unsafe fn connect_copy(library: &MappedLibrary, client: usize) -> Option<()> {
 ///
 /// # Safety
 /// `client` must be an `__itt_global` whose lock the caller holds.
-unsafe fn add_domain(client: *mut Client) -> Option<*mut Domain> {
+unsafe fn add_domain(client: *mut IttGlobal) -> Option<*mut IttDomain> {
     unsafe extern "C" {
         fn calloc(count: usize, size: usize) -> *mut c_void;
         fn strdup(text: *const c_char) -> *mut c_char;
     }
     // SAFETY: zeros are a valid domain, and the list is the caller's to change.
     unsafe {
-        let domain = ptr::NonNull::new(calloc(1, size_of::<Domain>()))?.cast::<Domain>().as_ptr();
+        let domain =
+            ptr::NonNull::new(calloc(1, size_of::<IttDomain>()))?.cast::<IttDomain>().as_ptr();
         (*domain).name = ptr::NonNull::new(strdup(ONECCL.as_ptr()))?.as_ptr();
         (*domain).next = (*client).domains;
         (*client).domains = domain;

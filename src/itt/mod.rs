@@ -31,7 +31,7 @@ fn with_open_tasks<R>(use_tasks: impl FnOnce(&mut Vec<Communication>) -> R) -> R
     })
 }
 
-/// The communication view has been switched on or off.
+/// Follows a switch of the communication view.
 pub fn follow_view() {
     PERIOD.fetch_add(1, Relaxed);
     collector::switch_domains();

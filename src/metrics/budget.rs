@@ -15,10 +15,10 @@ pub fn used() -> usize {
 
 /// Bytes that count against the limit until this is dropped.
 #[derive(Default)]
-pub struct Charge(usize);
+pub struct Reservation(usize);
 
-impl Charge {
-    /// False, with nothing changed, if that would pass the limit.
+impl Reservation {
+    /// Reserves more bytes, unless that would pass the limit, and says whether it did.
     pub fn grow(&mut self, bytes: usize) -> bool {
         let within = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= limit());
         USED.fetch_update(Relaxed, Relaxed, within).inspect(|_| self.0 += bytes).is_ok()
@@ -30,7 +30,7 @@ impl Charge {
     }
 }
 
-impl Drop for Charge {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.shrink(self.0);
     }

@@ -1,7 +1,7 @@
 //! The root devices, and whether metrics are on for them.
 
-use super::Refusal;
-use super::device::Device;
+use super::MetricsError;
+use super::device::MetricDevice;
 use crate::driver::metrics::Group;
 use crate::driver::{DeviceHandle, Driver, GroupHandle, Unchecked};
 use crate::error::Error::BadArgument;
@@ -10,35 +10,35 @@ use parking_lot::Mutex;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub struct Devices {
-    pub(super) list: Vec<Device>,
+pub struct MetricDevices {
+    pub(super) list: Vec<MetricDevice>,
     /// Each device's enables, which the driver does not count. `None` if all are on for good.
     users: Option<Mutex<Vec<u32>>>,
 }
 
 /// Keeps metrics on for all devices.
-pub struct Enabled(&'static Devices);
+pub struct EnableGuard(&'static MetricDevices);
 
-impl Drop for Enabled {
+impl Drop for EnableGuard {
     fn drop(&mut self) {
         if let Some(users) = &self.0.users {
-            self.0.give_back(&mut users.lock(), 0..self.0.list.len());
+            self.0.release(&mut users.lock(), 0..self.0.list.len());
         }
     }
 }
 
-impl Devices {
+impl MetricDevices {
     pub(super) fn new(driver: &'static Driver) -> Result<Self> {
-        let list: Vec<_> = driver.root_devices()?.into_iter().map(Device::new).collect();
+        let list: Vec<_> = driver.root_devices()?.into_iter().map(MetricDevice::new).collect();
         if list.is_empty() {
-            return Err(Refusal::NoDevice.into());
+            return Err(MetricsError::NoDevice.into());
         }
         let on_for_good = std::env::var_os("ZET_ENABLE_METRICS").is_some_and(|value| value == "1");
         Ok(Self { users: (!on_for_good).then(|| Mutex::new(vec![0; list.len()])), list })
     }
 
     pub(super) fn index(&self, handle: Unchecked<DeviceHandle>) -> Result<usize> {
-        let index = self.list.iter().position(|device| device.facts.handle == handle);
+        let index = self.list.iter().position(|device| device.root.handle == handle);
         index.ok_or(BadArgument("that is no root device"))
     }
 
@@ -53,11 +53,11 @@ impl Devices {
         let chosen = self.one_or_all(handle)?;
         for index in chosen.clone() {
             if users[index] == 0
-                && let Err(error) = self.list[index].facts.switch_metrics(true)
+                && let Err(error) = self.list[index].root.switch_metrics(true)
             {
-                self.give_back(&mut users, chosen.start..index);
+                self.release(&mut users, chosen.start..index);
                 return Err(if error.is_unsupported() {
-                    Refusal::NoRuntimeEnable.into()
+                    MetricsError::NoRuntimeEnable.into()
                 } else {
                     error.into()
                 });
@@ -67,13 +67,13 @@ impl Devices {
         Ok(())
     }
 
-    /// A device that the driver will not switch off keeps its count.
+    /// Undoes one enable. A device that the driver will not switch off keeps its count.
     pub fn disable(&self, handle: Option<Unchecked<DeviceHandle>>) -> Result<()> {
         let Some(mut users) = self.users.as_ref().map(Mutex::lock) else { return Ok(()) };
         let mut result = Ok(());
         for index in self.one_or_all(handle).unwrap_or_default() {
-            match (users[index] == 1).then(|| self.list[index].facts.switch_metrics(false)) {
-                Some(Err(error)) if error.is_busy() => result = Err(Refusal::Busy.into()),
+            match (users[index] == 1).then(|| self.list[index].root.switch_metrics(false)) {
+                Some(Err(error)) if error.is_busy() => result = Err(MetricsError::Busy.into()),
                 Some(Err(error)) => result = Err(error.into()),
                 _ => users[index] = users[index].saturating_sub(1),
             }
@@ -81,36 +81,39 @@ impl Devices {
         result
     }
 
-    /// Nobody could try again, so these counts go even if the driver stays on.
-    fn give_back(&self, users: &mut [u32], devices: Range<usize>) {
+    /// Like [`Self::disable`], but the counts go even if the driver stays on: nobody could try again.
+    fn release(&self, users: &mut [u32], devices: Range<usize>) {
         for index in devices {
             if users[index] == 1 {
-                let _ = self.list[index].facts.switch_metrics(false);
+                let _ = self.list[index].root.switch_metrics(false);
             }
             users[index] = users[index].saturating_sub(1);
         }
     }
 
-    pub(super) fn keep_enabled(&'static self) -> Result<Enabled> {
-        self.enable(None).map(|()| Enabled(self))
+    pub(super) fn keep_enabled(&'static self) -> Result<EnableGuard> {
+        self.enable(None).map(|()| EnableGuard(self))
     }
 
-    /// Fails unless metrics are on for all.
-    pub fn all(&self) -> Result<&[Device]> {
+    /// The devices, if metrics are on for all.
+    pub fn all(&self) -> Result<&[MetricDevice]> {
         let off = self.users.as_ref().is_some_and(|users| users.lock().contains(&0));
-        if off { Err(Refusal::Off.into()) } else { Ok(&self.list) }
+        if off { Err(MetricsError::Off.into()) } else { Ok(&self.list) }
     }
 
-    pub fn get(&self, handle: Unchecked<DeviceHandle>) -> Result<&Device> {
+    pub fn get(&self, handle: Unchecked<DeviceHandle>) -> Result<&MetricDevice> {
         self.all()?;
-        self.get_ungated(handle)
+        self.get_even_if_off(handle)
     }
 
-    pub fn get_ungated(&self, handle: Unchecked<DeviceHandle>) -> Result<&Device> {
+    pub fn get_even_if_off(&self, handle: Unchecked<DeviceHandle>) -> Result<&MetricDevice> {
         Ok(&self.list[self.index(handle)?])
     }
 
-    pub fn find_group(&self, handle: Unchecked<GroupHandle>) -> Result<(&Device, Arc<Group>)> {
+    pub fn find_group(
+        &self,
+        handle: Unchecked<GroupHandle>,
+    ) -> Result<(&MetricDevice, Arc<Group>)> {
         let found =
             self.all()?.iter().find_map(|device| Some((device, device.group(handle).ok()?)));
         found.ok_or(BadArgument("that is no metric group"))

@@ -1,11 +1,11 @@
 //! The utilisation of a device's engines.
 
-use super::Refusal;
-use super::device::Device;
-use super::devices::Devices;
+use super::MetricsError;
+use super::device::MetricDevice;
+use super::devices::MetricDevices;
 use crate::abi::{ptix_engine_activity, ptix_engine_properties};
 use crate::driver::DriverError;
-use crate::driver::metrics::Engine;
+use crate::driver::metrics::EngineGroup;
 use crate::error::Error::{self, BadArgument};
 use crate::error::Result;
 use crate::settings::SETTINGS;
@@ -14,9 +14,9 @@ use std::ffi::CStr;
 
 fn explain(error: DriverError) -> Error {
     if error.is_unsupported() {
-        Refusal::of_feature("engine activity", error)
+        MetricsError::of_feature("engine activity", error)
     } else {
-        Refusal::NoEngineAccess(error).into()
+        MetricsError::NoEngineAccess(error).into()
     }
 }
 
@@ -39,18 +39,18 @@ fn name(kind: zes_engine_group_t) -> &'static CStr {
     }
 }
 
-impl Device {
-    fn find_engines(&self) -> Result<Vec<Engine>> {
+impl MetricDevice {
+    fn find_engines(&self) -> Result<Vec<EngineGroup>> {
         // Starting it now would make the loader stop calling the hooks.
         if !SETTINGS.start_sysman {
-            return Err(Refusal::lacking("engine activity, while PTI_SYSMAN_ZESINIT is off"));
+            return Err(MetricsError::lacking("engine activity, while PTI_SYSMAN_ZESINIT is off"));
         }
-        let found = self.facts.engines().map_err(explain)?;
-        found.ok_or_else(|| Refusal::lacking("system management of this device"))
+        let found = self.root.engines().map_err(explain)?;
+        found.ok_or_else(|| MetricsError::lacking("system management of this device"))
     }
 
     pub fn engine_list(&self) -> Result<Vec<ptix_engine_properties>> {
-        let describe = |engine: &Engine| ptix_engine_properties {
+        let describe = |engine: &EngineGroup| ptix_engine_properties {
             _handle: engine.handle.raw().cast(),
             _name: name(engine.kind).as_ptr(),
             _type: engine.kind,
@@ -65,7 +65,7 @@ impl Device {
     }
 }
 
-impl Devices {
+impl MetricDevices {
     pub fn engine_activity(&self, raw: usize) -> Result<Vec<ptix_engine_activity>> {
         let mut listed = self.list.iter().filter_map(|device| device.engines.get()).flatten();
         let engine = listed.find(|engine| usize::from(engine.handle) == raw);

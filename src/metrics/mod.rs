@@ -1,6 +1,6 @@
 //! Hardware counters: of a whole device over time (`timed`), of each kernel (`scope`), and of each
-//! instruction (`stalls`). All three take a device's counters through a `claim`, and hold their
-//! results within one `budget`.
+//! instruction (`stalls`). All three take a device's counters through an `activation`, and hold
+//! their results within one `budget`.
 
 mod scope;
 mod stalls;
@@ -9,33 +9,33 @@ mod timed;
 mod sampler;
 mod stream;
 
-mod claim;
+mod activation;
 mod custom;
 mod device;
 mod devices;
 mod engines;
 
 mod budget;
-mod refusal;
+mod error;
 
-pub use custom::Request;
-pub use refusal::Refusal;
+pub use custom::MetricRequest;
+pub use error::MetricsError;
 pub use sampler::stop_sampling;
-pub use scope::{Scope, ScopeRecords};
+pub use scope::{ScopeCollection, ScopeRecords};
 pub use stalls::{Profile, StallSession};
-pub use timed::{Order, Rows, Wanted};
+pub use timed::{GroupConfig, Rows, Transition};
 
-use crate::driver::{ContextHandle, DeviceHandle, Driver, ListHandle, QueueHandle, Unchecked};
+use crate::driver::{DeviceHandle, Driver, Unchecked};
 use crate::error::Result;
 use crate::filter::Views;
-use crate::subscribers::{KernelObserver, Launch};
-use devices::Devices;
+use crate::subscribers::KernelObserver;
+use devices::MetricDevices;
 use parking_lot::Mutex;
-use scope::Scopes;
+use scope::ScopeCollector;
 use stalls::Stalls;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
-use timed::Collection;
+use timed::TimedCollection;
 
 /// Starts or stops the calls to an observer, with the hooks that they need.
 pub type Observe = fn(&'static dyn KernelObserver, bool) -> Result<()>;
@@ -43,33 +43,34 @@ pub type Observe = fn(&'static dyn KernelObserver, bool) -> Result<()>;
 /// Time for a submission that began just before the hooks came on to get past the active groups.
 const UNSEEN_SUBMISSION: Duration = Duration::from_millis(2);
 
+/// The state of all three counter APIs.
 pub struct Metrics {
     driver: &'static Driver,
-    pub devices: &'static Devices,
-    collections: Vec<Collection>,
-    pub scopes: Scopes,
+    pub devices: &'static MetricDevices,
+    collections: Vec<TimedCollection>,
+    pub scopes: ScopeCollector,
     pub stalls: Stalls,
-    /// Its lock orders the changes. No hook takes it.
+    /// The runtime's switch for our hooks. Its lock orders the changes, and no hook takes it.
     observe: Mutex<Observe>,
     /// The calls that are inside [`Self::with_hooks`].
-    activations: AtomicUsize,
+    activating: AtomicUsize,
 }
 
 impl Metrics {
     pub fn new(driver: &'static Driver, observe: Observe) -> Result<Self> {
-        let devices = &*Box::leak(Box::new(Devices::new(driver)?));
+        let devices = &*Box::leak(Box::new(MetricDevices::new(driver)?));
         Ok(Self {
             driver,
             devices,
-            collections: devices.list.iter().map(Collection::new).collect(),
-            scopes: Scopes::new(devices),
+            collections: devices.list.iter().map(TimedCollection::new).collect(),
+            scopes: ScopeCollector::new(devices),
             stalls: Stalls::new(devices),
             observe: Mutex::new(observe),
-            activations: AtomicUsize::new(0),
+            activating: AtomicUsize::new(0),
         })
     }
 
-    pub fn collection(&self, device: Unchecked<DeviceHandle>) -> Result<&Collection> {
+    pub fn collection(&self, device: Unchecked<DeviceHandle>) -> Result<&TimedCollection> {
         self.devices.all()?;
         Ok(&self.collections[self.devices.index(device)?])
     }
@@ -77,16 +78,20 @@ impl Metrics {
     pub fn configure(
         &'static self,
         device: Unchecked<DeviceHandle>,
-        wanted: &[Wanted],
+        wanted: &[GroupConfig],
     ) -> Result<()> {
         let collection = self.collection(device)?;
         self.with_hooks(collection.is_active(), || collection.configure(wanted))
     }
 
-    pub fn obey(&'static self, device: Unchecked<DeviceHandle>, order: Order) -> Result<()> {
+    pub fn apply(
+        &'static self,
+        device: Unchecked<DeviceHandle>,
+        transition: Transition,
+    ) -> Result<()> {
         let collection = self.collection(device)?;
-        let activates = !matches!(order, Order::Pause | Order::Resume);
-        self.with_hooks(activates, || collection.obey(order))
+        let activates = !matches!(transition, Transition::Pause | Transition::Resume);
+        self.with_hooks(activates, || collection.apply(transition))
     }
 
     /// Runs work that may change the active groups. Only the hooks can hold back the program's
@@ -95,12 +100,12 @@ impl Metrics {
         if !activates {
             return work();
         }
-        self.activations.fetch_add(1, Relaxed);
+        self.activating.fetch_add(1, Relaxed);
         if self.follow_needs().is_ok() {
             std::thread::sleep(UNSEEN_SUBMISSION);
         }
         let result = work();
-        self.activations.fetch_sub(1, Relaxed);
+        self.activating.fetch_sub(1, Relaxed);
         let _ = self.follow_needs();
         result
     }
@@ -110,7 +115,7 @@ impl Metrics {
     }
 
     pub fn start_scope(&'static self, handle: usize) -> Result<()> {
-        self.scopes.with(handle, Scope::start)?;
+        self.scopes.with(handle, ScopeCollection::start)?;
         self.follow_needs().inspect_err(|_| drop(self.scopes.stop(handle)))
     }
 
@@ -141,50 +146,21 @@ impl Metrics {
 
     fn follow_needs(&'static self) -> Result<()> {
         let observe = self.observe.lock();
-        let activating = self.activations.load(Relaxed) > 0;
-        observe(self, activating || self.scopes.need_hooks() || self.stalls.need_hooks())
+        let activating = self.activating.load(Relaxed) > 0;
+        // An activation needs the hooks but no notice, so either observer serves for it.
+        observe(&self.scopes, activating || self.scopes.need_hooks())
+            .and(observe(&self.stalls, self.stalls.need_hooks()))
     }
 }
 
-impl KernelObserver for Metrics {
-    fn before_launch(&self, launch: &Launch) -> usize {
-        self.stalls.note_kernel(launch);
-        self.scopes.before_launch(launch)
-    }
-
-    fn after_launch(&self, launch: &Launch, token: usize, accepted: bool) {
-        self.scopes.after_launch(launch, token, accepted);
-    }
-
-    fn before_execute(&self, list: ListHandle, queue: Option<QueueHandle>) {
-        self.scopes.before_execute(list, queue);
-    }
-
-    fn execution_refused(&self, list: ListHandle) {
-        self.scopes.execution_refused(list);
-    }
-
-    fn before_replay(&self) {
-        self.scopes.before_replay();
-    }
-
-    fn list_ending(&self, list: ListHandle) {
-        self.scopes.list_ending(list);
-    }
-
-    fn context_ending(&self, context: ContextHandle) {
-        self.scopes.context_ending(context);
-    }
-}
-
-/// Never given twice, so that a stale handle is recognised. It is far from any small integer.
+/// A handle for a client: unique, so that a stale one is recognised, and far from any small integer.
 fn new_handle() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(0x6d65_7400_0000);
     NEXT.fetch_add(16, Relaxed)
 }
 
-/// Clients count on this check of Intel's, although the hooks here would work without a view.
+/// Fails unless a device view is on. Clients count on this check of Intel's; the hooks need none.
 fn require_gpu_view() -> Result<()> {
     let operations = Views::KERNEL.union(Views::ANY_COPY).union(Views::FILL);
-    if operations.is_on() { Ok(()) } else { Err(Refusal::NoGpuView.into()) }
+    if operations.is_on() { Ok(()) } else { Err(MetricsError::NoGpuView.into()) }
 }

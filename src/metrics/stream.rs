@@ -1,8 +1,8 @@
 //! Reading an open streamer in good time, and keeping count of what goes wrong.
 
-use super::claim::Claim;
+use super::activation::Activation;
 use crate::driver::DriverError;
-use crate::driver::metrics::{Group, Sets, Streamer};
+use crate::driver::metrics::{Group, Streamer, TileValues};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,15 +10,16 @@ use std::time::Duration;
 /// size, so expecting more would only make the reads late.
 pub const STALL_REPORTS: u32 = 32_768;
 
+/// What went wrong in reading one source.
 #[derive(Default)]
-pub struct Faults {
+pub struct ReadErrors {
     pub overflows: u64,
     pub driver_errors: u64,
-    /// The first refusal that the client has not been told of.
-    pub untold: Option<DriverError>,
+    /// The first error that the client has not been told of.
+    pub unreported: Option<DriverError>,
 }
 
-impl Faults {
+impl ReadErrors {
     pub fn count(&self) -> u64 {
         self.overflows + self.driver_errors
     }
@@ -27,7 +28,7 @@ impl Faults {
         let note = |error: &DriverError| {
             log::warn!("samples were lost: {error}");
             self.driver_errors += 1;
-            self.untold.get_or_insert(*error);
+            self.unreported.get_or_insert(*error);
         };
         answer.inspect_err(note).ok()
     }
@@ -41,12 +42,12 @@ impl Faults {
 }
 
 /// The pause between reads: short after a well-filled one, then longer with each.
-pub struct Pace {
+pub struct PollInterval {
     pub pause: Duration,
     longest: Duration,
 }
 
-impl Pace {
+impl PollInterval {
     const SHORTEST: Duration = Duration::from_millis(1);
     pub const LONGEST: Duration = Duration::from_millis(50);
 
@@ -59,19 +60,19 @@ impl Pace {
     }
 }
 
-/// How far to read.
+/// How often to read a source.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
+pub enum Reads {
     /// As much as keeps the buffer from overflowing.
-    Routine,
+    One,
     /// Until nothing is left.
-    Thorough,
+    UntilEmpty,
 }
 
-impl Depth {
-    /// A fast source is never empty, so even a thorough drain has its end.
-    pub fn most_reads(self) -> usize {
-        if self == Self::Routine { 1 } else { 64 }
+impl Reads {
+    /// The limit on reads. A fast source is never empty, so `UntilEmpty` has one too.
+    pub fn most(self) -> usize {
+        if self == Self::One { 1 } else { 64 }
     }
 }
 
@@ -80,13 +81,13 @@ pub struct Stream {
     group: Arc<Group>,
     has_tiles: bool,
     raw: Vec<u8>,
-    pub pace: Pace,
+    pub poll_interval: PollInterval,
 }
 
 impl Stream {
-    /// Reads are paced for a buffer with room for twice `reports`.
+    /// Opens a streamer with room for twice `reports`, and paces the reads for that.
     pub fn open(
-        claim: &Claim,
+        activation: &Activation,
         group: &Arc<Group>,
         period: u32,
         reports: u32,
@@ -94,15 +95,15 @@ impl Stream {
         // Stall samples come from every core at once, so their number per period is an estimate.
         let (reports, reports_per_period) =
             if group.samples_stalls() { (reports.min(STALL_REPORTS), 64) } else { (reports, 1) };
-        let streamer = Streamer::open(&claim.context, group, period, reports)?;
+        let streamer = Streamer::open(&activation.context, group, period, reports)?;
         let quarter_full =
             Duration::from_nanos(streamer.period.into()) * (reports / 2) / reports_per_period;
         Ok(Self {
             streamer,
             group: group.clone(),
-            has_tiles: claim.device.tile_count() > 1,
+            has_tiles: activation.device.tile_count() > 1,
             raw: Vec::new(),
-            pace: Pace::new(quarter_full),
+            poll_interval: PollInterval::new(quarter_full),
         })
     }
 
@@ -110,26 +111,26 @@ impl Stream {
         self.streamer.period
     }
 
-    /// Gives `take` each read's bytes and each tile's cells. Reads from a device with tiles cannot
-    /// be joined, so each is calculated alone.
+    /// Reads, and gives `take` each read's bytes and each tile's cells. Reads from a device with
+    /// tiles cannot be joined, so each is calculated alone.
     pub fn drain(
         &mut self,
-        depth: Depth,
-        faults: &mut Faults,
-        mut take: impl FnMut(&[u8], Vec<Vec<u64>>, &Faults),
+        reads: Reads,
+        errors: &mut ReadErrors,
+        mut take: impl FnMut(&[u8], Vec<Vec<u64>>, &ReadErrors),
     ) {
-        for _ in 0..depth.most_reads() {
+        for _ in 0..reads.most() {
             let mut dropped = false;
             self.raw.clear();
             let well_filled =
-                faults.note(self.streamer.read(&mut self.raw, &mut dropped)) == Some(true);
-            let sets = faults.note(self.calculate(dropped)).flatten();
-            faults.note_overflow(dropped || sets.as_ref().is_some_and(|sets| sets.dropped));
-            self.pace.adapt(well_filled || dropped);
+                errors.note(self.streamer.read(&mut self.raw, &mut dropped)) == Some(true);
+            let sets = errors.note(self.calculate(dropped)).flatten();
+            errors.note_overflow(dropped || sets.as_ref().is_some_and(|sets| sets.dropped));
+            self.poll_interval.adapt(well_filled || dropped);
             let has_rows =
                 sets.as_ref().is_some_and(|sets| sets.tiles.iter().any(|cells| !cells.is_empty()));
             if let Some(sets) = sets {
-                take(&self.raw, sets.tiles, faults);
+                take(&self.raw, sets.tiles, errors);
             }
             if !has_rows && !dropped {
                 break;
@@ -138,7 +139,7 @@ impl Stream {
     }
 
     /// The values of the last read, unless it has nothing that can be used.
-    fn calculate(&self, dropped: bool) -> Result<Option<Sets>, DriverError> {
+    fn calculate(&self, dropped: bool) -> Result<Option<TileValues>, DriverError> {
         // Intel's driver returns at the first tile that warns, before it has written the header's
         // sizes and offsets. Its calculation would follow whatever bytes are there.
         if self.raw.is_empty() || (dropped && self.has_tiles) {

@@ -5,8 +5,9 @@ use std::ptr::null_mut;
 
 const VALUES: zet_metric_group_calculation_type_t = ZET_METRIC_GROUP_CALCULATION_TYPE_METRIC_VALUES;
 
+/// The values that were calculated from raw reports.
 #[derive(Default)]
-pub struct Sets {
+pub struct TileValues {
     /// For each tile, its rows' cells.
     pub tiles: Vec<Vec<u64>>,
     /// The reports tell of a loss.
@@ -17,8 +18,9 @@ fn cells(values: impl Iterator<Item = zet_typed_value_t>) -> Vec<u64> {
     values.map(|typed| cell(typed.value, typed.type_)).collect()
 }
 
-impl Sets {
-    /// `call` takes the counts of sets and of values, and the arrays for each.
+impl TileValues {
+    /// Makes a calculation twice, for the sizes and for the values. `call` takes the counts of
+    /// tiles and of values, and the arrays for each.
     fn from_calls(
         mut call: impl FnMut(&mut u32, &mut u32, *mut u32, *mut zet_typed_value_t) -> Result<()>,
     ) -> Result<Self> {
@@ -42,96 +44,85 @@ impl Sets {
 }
 
 impl Group {
-    /// The driver may remember the last report, so each is to be passed once, and in order.
-    pub fn calculate(&self, raw: &[u8]) -> Result<Sets> {
+    /// Turns raw reports into values. The driver may remember the last report, so pass each once,
+    /// and in order.
+    pub fn calculate(&self, raw: &[u8]) -> Result<TileValues> {
         match self.calculate_by_tile(raw) {
             Err(error) if error.is_unsupported() => self.calculate_whole(raw),
             answer => answer,
         }
     }
 
-    pub fn calculate_by_tile(&self, raw: &[u8]) -> Result<Sets> {
+    pub fn calculate_by_tile(&self, raw: &[u8]) -> Result<TileValues> {
         // SAFETY: `from_calls` passes arrays as long as its counts.
-        Sets::from_calls(|sets, total, counts, values| unsafe {
-            attempt!(
-                self.driver,
-                zetMetricGroupCalculateMultipleMetricValuesExp(
-                    self.handle.raw(),
-                    VALUES,
-                    raw.len(),
-                    raw.as_ptr(),
-                    sets,
-                    total,
-                    counts,
-                    values
-                )
-            )
+        TileValues::from_calls(|sets, total, counts, values| unsafe {
+            attempt!(self.driver.zetMetricGroupCalculateMultipleMetricValuesExp(
+                self.handle.raw(),
+                VALUES,
+                raw.len(),
+                raw.as_ptr(),
+                sets,
+                total,
+                counts,
+                values
+            ))
         })
     }
 
-    fn calculate_whole(&self, raw: &[u8]) -> Result<Sets> {
+    fn calculate_whole(&self, raw: &[u8]) -> Result<TileValues> {
         let mut dropped = false;
         // SAFETY: `enumerate` passes a count and room for that many.
         let values = enumerate(zet_typed_value_t::default(), |count, values| unsafe {
             let group = self.handle.raw();
             noting_loss(
                 &mut dropped,
-                attempt!(
-                    self.driver,
-                    zetMetricGroupCalculateMetricValues(
-                        group,
-                        VALUES,
-                        raw.len(),
-                        raw.as_ptr(),
-                        count,
-                        values
-                    )
-                ),
+                attempt!(self.driver.zetMetricGroupCalculateMetricValues(
+                    group,
+                    VALUES,
+                    raw.len(),
+                    raw.as_ptr(),
+                    count,
+                    values
+                )),
             )
         })?;
-        Ok(Sets { tiles: vec![cells(values.into_iter())], dropped })
+        Ok(TileValues { tiles: vec![cells(values.into_iter())], dropped })
     }
 
     /// The reports together with the formulas that they need.
     pub fn export(&self, raw: &[u8]) -> Result<Vec<u8>> {
         // SAFETY: `enumerate` passes a size and that much room.
         enumerate(0, |size, data| unsafe {
-            attempt!(
-                self.driver,
-                zetMetricGroupGetExportDataExp(
-                    self.handle.raw(),
-                    raw.as_ptr(),
-                    raw.len(),
-                    size,
-                    data
-                )
-            )
+            attempt!(self.driver.zetMetricGroupGetExportDataExp(
+                self.handle.raw(),
+                raw.as_ptr(),
+                raw.len(),
+                size,
+                data
+            ))
         })
     }
 }
 
 impl Driver {
-    pub fn calculate_exported(&self, data: &[u8]) -> Result<Sets> {
+    pub fn calculate_exported(&self, data: &[u8]) -> Result<TileValues> {
         let mut description = zet_metric_calculate_exp_desc_t {
             stype: ZET_STRUCTURE_TYPE_METRIC_CALCULATE_EXP_DESC,
             ..Default::default()
         };
         // SAFETY: `from_calls` passes arrays as long as its counts.
-        Sets::from_calls(|sets, total, counts, values| unsafe {
-            attempt!(
-                self,
-                zetMetricGroupCalculateMetricExportDataExp(
-                    self.drivers[0].raw(),
-                    VALUES,
-                    data.len(),
-                    data.as_ptr(),
-                    &mut description,
-                    sets,
-                    total,
-                    counts,
-                    values
-                )
-            )
+        TileValues::from_calls(|sets, total, counts, values| unsafe {
+            attempt!(self.zetMetricGroupCalculateMetricExportDataExp(
+                self.drivers[0].raw(),
+                VALUES,
+                data.len(),
+                data.as_ptr(),
+                &mut description,
+                sets,
+                total,
+                counts,
+                values
+            ))
         })
     }
 }

@@ -38,24 +38,13 @@ impl Driver {
     }
 
     fn root_device(&'static self, owner: DriverHandle, handle: DeviceHandle) -> Result<RootDevice> {
-        let mut properties = ze_device_properties_t {
-            stype: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
-            ..Default::default()
-        };
-        let mut pci = ze_pci_ext_properties_t {
-            stype: ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES,
-            ..Default::default()
-        };
-        // SAFETY: the outputs outlive the calls, and the function by name has that type.
-        let base_address = unsafe {
-            attempt!(self, zeDeviceGetProperties(handle.raw(), &mut properties))?;
-            let _ = attempt!(self, zeDevicePciGetPropertiesExt(handle.raw(), &mut pci));
-            self.by_name(owner, c"zexKernelGetBaseAddress")
-        };
+        let (properties, _, pci) = self.query_device(handle)?;
+        // SAFETY: the function has that type.
+        let base_address = unsafe { self.by_name(owner, c"zexKernelGetBaseAddress") };
         // On these products the reports' clock runs at twice the device's rate.
         let wraps_early = matches!(properties.deviceId >> 8, 0x0b | 0x4f | 0x56);
         let bits = properties.kernelTimestampValidBits.saturating_sub(wraps_early.into());
-        let ze_pci_address_ext_t { domain, bus, device, function } = pci.address;
+        let ze_pci_address_ext_t { domain, bus, device, function } = pci;
         Ok(RootDevice {
             driver: self,
             handle,
@@ -94,9 +83,9 @@ impl RootDevice {
         // SAFETY: root devices last as long as the driver.
         unsafe {
             if on {
-                attempt!(self.driver, zetDeviceEnableMetricsExp(self.handle.raw()))
+                attempt!(self.driver.zetDeviceEnableMetricsExp(self.handle.raw()))
             } else {
-                attempt!(self.driver, zetDeviceDisableMetricsExp(self.handle.raw()))
+                attempt!(self.driver.zetDeviceDisableMetricsExp(self.handle.raw()))
             }
         }
     }
@@ -108,8 +97,8 @@ impl RootDevice {
         // SAFETY: the driver only reorders `groups`, and `enumerate` passes room for the sizes.
         let sizes = enumerate(0u32, |sets, sizes| unsafe {
             attempt!(
-                self.driver,
-                zetDeviceGetConcurrentMetricGroupsExp(device, count, array, sizes, sets)
+                self.driver
+                    .zetDeviceGetConcurrentMetricGroupsExp(device, count, array, sizes, sets)
             )
         })?;
         let mut rest = groups.into_iter();
@@ -128,7 +117,7 @@ impl RootDevice {
         const MOST_CODE: usize = 64 << 20;
         // SAFETY: the size outlives the call, and the code is null or has that much room.
         let get = |size: &mut usize, code| unsafe {
-            attempt!(self.driver, zeKernelGetBinaryExp(kernel.raw(), size, code))
+            attempt!(self.driver.zeKernelGetBinaryExp(kernel.raw(), size, code))
         };
         output(|size| match get(size, std::ptr::null_mut()) {
             // The validation layer wants a buffer. The size is then the number of bytes copied.
@@ -162,10 +151,12 @@ impl PrivateContext {
         let array = if count == 0 { std::ptr::null_mut() } else { groups.as_mut_ptr().cast() };
         // SAFETY: the array outlives the call.
         activation::activating(|| unsafe {
-            attempt!(
-                self.driver,
-                zetContextActivateMetricGroups(self.handle.raw(), self.device.raw(), count, array)
-            )
+            attempt!(self.driver.zetContextActivateMetricGroups(
+                self.handle.raw(),
+                self.device.raw(),
+                count,
+                array
+            ))
         })
     }
 }

@@ -3,7 +3,8 @@
 use super::*;
 use crate::abi::ptix_engine_activity;
 
-pub struct Engine {
+/// One engine, or a sum over several, as system management lists it.
+pub struct EngineGroup {
     driver: &'static Driver,
     device: DeviceHandle,
     pub handle: EngineHandle,
@@ -16,43 +17,33 @@ pub struct Engine {
 }
 
 impl RootDevice {
-    /// System management has handles of its own. It also gives the tile, if a tile is what the
-    /// core API shows as this device.
+    /// This device's handle in system management, and the tile, if a tile is what the core API
+    /// shows as this device.
     fn in_sysman(&self) -> Result<Option<(DeviceHandle, Option<u32>)>> {
         let (driver, uuid) = (self.driver, zes_uuid_t { id: self.uuid });
         // SAFETY: the outputs outlive the calls, and each array is as long as its count.
         unsafe {
-            for owner in enumerate_handles(|n, out| attempt!(driver, zesDriverGet(n, out)))? {
-                let (mut on_tile, mut tile) = (0, 0);
-                if let Ok(device) = created(|out| {
-                    attempt!(
-                        driver,
-                        zesDriverGetDeviceByUuidExp(
-                            owner.raw(),
-                            uuid,
-                            out,
-                            &mut on_tile,
-                            &mut tile
-                        )
-                    )
-                }) {
+            for owner in enumerate_handles(|n, out| attempt!(driver.zesDriverGet(n, out)))? {
+                let (owner, mut on_tile, mut tile) = (owner.raw(), 0, 0);
+                let by_uuid = created(|out| {
+                    attempt!(driver.zesDriverGetDeviceByUuidExp(
+                        owner,
+                        uuid,
+                        out,
+                        &mut on_tile,
+                        &mut tile
+                    ))
+                });
+                if let Ok(device) = by_uuid {
                     return Ok(Some((device, (on_tile != 0).then_some(tile))));
                 }
-                for device in
-                    enumerate_handles(|n, out| attempt!(driver, zesDeviceGet(owner.raw(), n, out)))?
+                for it in enumerate_handles(|n, out| attempt!(driver.zesDeviceGet(owner, n, out)))?
                 {
-                    let blank = zes_device_properties_t {
-                        stype: ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES,
-                        ..Default::default()
-                    };
-                    if output_into(blank, |out| {
-                        attempt!(driver, zesDeviceGetProperties(device.raw(), out))
-                    })?
-                    .core
-                    .uuid
-                    .id == self.uuid
-                    {
-                        return Ok(Some((device, None)));
+                    let stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES;
+                    let mut found = zes_device_properties_t { stype, ..Default::default() };
+                    attempt!(driver.zesDeviceGetProperties(it.raw(), &mut found))?;
+                    if found.core.uuid.id == self.uuid {
+                        return Ok(Some((it, None)));
                     }
                 }
             }
@@ -60,16 +51,16 @@ impl RootDevice {
         Ok(None)
     }
 
-    /// `None` if system management does not know the device.
-    pub fn engines(&self) -> Result<Option<Vec<Engine>>> {
+    /// The device's engine groups. `None` if system management does not know the device.
+    pub fn engines(&self) -> Result<Option<Vec<EngineGroup>>> {
         let Some((device, only_tile)) = self.in_sysman()? else { return Ok(None) };
-        let (driver, mut engines) = (self.driver, Vec::<Engine>::new());
+        let (driver, mut engines) = (self.driver, Vec::<EngineGroup>::new());
         // SAFETY: `enumerate_handles` passes a count and room for that many.
-        for handle in unsafe {
-            enumerate_handles(|n, out| {
-                attempt!(driver, zesDeviceEnumEngineGroups(device.raw(), n, out))
-            })
-        }? {
+        let list = |n: &mut u32, out| unsafe {
+            attempt!(driver.zesDeviceEnumEngineGroups(device.raw(), n, out))
+        };
+        // SAFETY: the driver has listed them.
+        for handle in unsafe { enumerate_handles(list) }? {
             let mut more = zes_engine_ext_properties_t {
                 stype: ZES_STRUCTURE_TYPE_ENGINE_EXT_PROPERTIES,
                 ..Default::default()
@@ -81,9 +72,9 @@ impl RootDevice {
             };
             // SAFETY: both outputs outlive the call.
             let found = output_into(blank, |out| unsafe {
-                attempt!(driver, zesEngineGetProperties(handle.raw(), out))
+                attempt!(driver.zesEngineGetProperties(handle.raw(), out))
             })?;
-            engines.push(Engine {
+            engines.push(EngineGroup {
                 driver,
                 device,
                 handle,
@@ -98,7 +89,7 @@ impl RootDevice {
     }
 }
 
-impl Engine {
+impl EngineGroup {
     /// The physical function's counters, then those of each virtual one.
     pub fn activity(&self) -> Result<Vec<ptix_engine_activity>> {
         let (driver, engine) = (self.driver, self.handle.raw());
@@ -107,24 +98,19 @@ impl Engine {
             _total_time: stats.timestamp,
         };
         // SAFETY: `enumerate` passes a count and room for that many.
-        match enumerate(Default::default(), |n, out| unsafe {
-            attempt!(driver, zesEngineGetActivityExt(engine, n, out))
-        }) {
-            Ok(all) if !all.is_empty() => Ok(all.into_iter().map(convert).collect()),
-            // Intel's driver advertises that call, yet on most systems refuses it.
-            _ => {
-                // SAFETY: the output outlives the call.
-                let own =
-                    output(|out| unsafe { attempt!(driver, zesEngineGetActivity(engine, out)) })?;
-                Ok([convert(own)]
-                    .into_iter()
-                    .chain(self.ask_virtual_functions().unwrap_or_default())
-                    .collect())
-            }
+        let all = enumerate(Default::default(), |n, out| unsafe {
+            attempt!(driver.zesEngineGetActivityExt(engine, n, out))
+        });
+        // Intel's driver advertises that call, yet on most systems refuses it.
+        if let Some(all) = all.ok().filter(|all| !all.is_empty()) {
+            return Ok(all.into_iter().map(convert).collect());
         }
+        // SAFETY: the output outlives the call.
+        let own = output(|out| unsafe { attempt!(driver.zesEngineGetActivity(engine, out)) })?;
+        Ok([vec![convert(own)], self.ask_virtual_functions().unwrap_or_default()].concat())
     }
 
-    /// `None` unless all know this engine, since their order is all that tells them apart.
+    /// The virtual functions' counters, if all know this engine: only their order tells them apart.
     fn ask_virtual_functions(&self) -> Option<Vec<ptix_engine_activity>> {
         let blank = zes_vf_util_engine_exp2_t {
             stype: ZES_STRUCTURE_TYPE_VF_UTIL_ENGINE_EXP2,
@@ -133,7 +119,7 @@ impl Engine {
         let share = |function| {
             // SAFETY: `enumerate` passes a count and room for that many.
             let all = enumerate(blank, |n, out| unsafe {
-                attempt!(self.driver, zesVFManagementGetVFEngineUtilizationExp2(function, n, out))
+                attempt!(self.driver.zesVFManagementGetVFEngineUtilizationExp2(function, n, out))
             });
             let found =
                 all.ok()?.into_iter().filter(|one| one.vfEngineType == self.kind).nth(self.rank)?;
@@ -144,7 +130,7 @@ impl Engine {
         };
         // SAFETY: as above.
         let functions = enumerate(std::ptr::null_mut(), |n, out| unsafe {
-            attempt!(self.driver, zesDeviceEnumEnabledVFExp(self.device.raw(), n, out))
+            attempt!(self.driver.zesDeviceEnumEnabledVFExp(self.device.raw(), n, out))
         });
         functions.ok()?.into_iter().map(share).collect()
     }

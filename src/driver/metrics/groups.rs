@@ -25,7 +25,7 @@ impl Metric {
         };
         // SAFETY: the output outlives the call.
         let found = output_into(blank, |out| unsafe {
-            attempt!(driver, zetMetricGetProperties(handle.raw(), out))
+            attempt!(driver.zetMetricGetProperties(handle.raw(), out))
         })?;
         Ok(Self {
             handle,
@@ -67,6 +67,7 @@ impl Metric {
     }
 }
 
+/// A metric group: the metrics that the hardware measures together.
 pub struct Group {
     pub(super) driver: &'static Driver,
     pub handle: GroupHandle,
@@ -84,7 +85,7 @@ impl RootDevice {
         // SAFETY: `enumerate_handles` passes a count and room for that many.
         let handles = unsafe {
             enumerate_handles(|n, out| {
-                attempt!(self.driver, zetMetricGroupGet(self.handle.raw(), n, out))
+                attempt!(self.driver.zetMetricGroupGet(self.handle.raw(), n, out))
             })
         }?;
         handles.into_iter().map(|handle| Group::read(self.driver, handle, None)).collect()
@@ -111,7 +112,7 @@ impl Group {
         let (found, metrics) = unsafe {
             (
                 group.query(null_mut())?,
-                enumerate_handles(|n, out| attempt!(driver, zetMetricGet(handle.raw(), n, out)))?,
+                enumerate_handles(|n, out| attempt!(driver.zetMetricGet(handle.raw(), n, out)))?,
             )
         };
         (group.name, group.description) = (text(&found.name), text(&found.description));
@@ -123,6 +124,8 @@ impl Group {
         Ok(group)
     }
 
+    /// The group's properties.
+    ///
     /// # Safety
     /// `chained` must be null or an extension structure.
     unsafe fn query(&self, chained: *mut c_void) -> Result<zet_metric_group_properties_t> {
@@ -133,11 +136,11 @@ impl Group {
         };
         // SAFETY: the caller's duty.
         output_into(blank, |out| unsafe {
-            attempt!(self.driver, zetMetricGroupGetProperties(self.handle.raw(), out))
+            attempt!(self.driver.zetMetricGroupGetProperties(self.handle.raw(), out))
         })
     }
 
-    /// Asks for one extension at a time, since a driver may refuse a chain for one that it lacks.
+    /// One extension of the group's properties. A driver may refuse a chain for one that it lacks.
     ///
     /// # Safety
     /// `blank` must be an extension structure with its type set.
@@ -240,17 +243,18 @@ impl Group {
         let group = self.handle.raw();
         // SAFETY: the outputs outlive the call.
         clock_pair(|host, ticks| unsafe {
-            attempt!(self.driver, zetMetricGroupGetGlobalTimestampsExp(group, 1, host, ticks))
+            attempt!(self.driver.zetMetricGroupGetGlobalTimestampsExp(group, 1, host, ticks))
         })
     }
 
     pub fn append_marker(&self, list: ListHandle, value: u32) -> Result<()> {
         // SAFETY: the client vouches for its list.
         unsafe {
-            attempt!(
-                self.driver,
-                zetCommandListAppendMarkerExp(list.raw(), self.handle.raw(), value)
-            )
+            attempt!(self.driver.zetCommandListAppendMarkerExp(
+                list.raw(),
+                self.handle.raw(),
+                value
+            ))
         }
     }
 }
@@ -259,7 +263,7 @@ impl Drop for Group {
     fn drop(&mut self) {
         if self.is_own() {
             // SAFETY: we created it, and nothing holds it any more.
-            unsafe { self.driver.loader.zetMetricGroupDestroyExp(self.handle.raw()) };
+            let _ = unsafe { call!(self.driver.zetMetricGroupDestroyExp(self.handle.raw())) };
         }
     }
 }

@@ -9,11 +9,11 @@ mod programmable;
 mod queries;
 mod streams;
 
-pub use calculate::Sets;
+pub use calculate::TileValues;
 pub use device::{PrivateContext, RootDevice};
-pub use engines::Engine;
+pub use engines::EngineGroup;
 pub use groups::{Group, Metric};
-pub use programmable::Request;
+pub use programmable::MetricDefinition;
 pub use queries::{QueryPool, QuerySlot};
 pub use streams::{Decoded, MetricTracer, Streamer};
 

@@ -7,14 +7,14 @@ use crate::abi::{
 use std::ffi::CStr;
 use std::sync::Arc;
 
-/// A metric to make.
-pub struct Request<'a> {
+/// A metric to make, with its name and all its parameters.
+pub struct MetricDefinition<'a> {
     pub programmable: ProgrammableHandle,
     pub name: &'a CStr,
     pub values: Vec<pti_value_t>,
 }
 
-/// Destroyed after the last group that was made of them.
+/// Metrics that we made. They are destroyed after the last group that has them.
 pub(super) struct OwnMetrics {
     driver: &'static Driver,
     handles: Vec<MetricHandle>,
@@ -24,7 +24,7 @@ impl Drop for OwnMetrics {
     fn drop(&mut self) {
         for metric in &self.handles {
             // SAFETY: we created it, and its groups are gone.
-            unsafe { self.driver.loader.zetMetricDestroyExp(metric.raw()) };
+            let _ = unsafe { call!(self.driver.zetMetricDestroyExp(metric.raw())) };
         }
     }
 }
@@ -40,7 +40,7 @@ fn typed(bits: u64, info_type: zet_value_info_type_exp_t) -> pti_value_t {
     pti_value_t { ui64: cell(zet_value_t { ui64: bits }, value_type) }
 }
 
-/// The driver takes names in arrays of a fixed size.
+/// A name in the array of a fixed size that the driver takes.
 fn padded(name: &CStr) -> [c_char; 256] {
     let mut field = [0; 256];
     field[..127].iter_mut().zip(name.to_bytes()).for_each(|(place, &byte)| *place = byte as c_char);
@@ -52,12 +52,12 @@ impl RootDevice {
         // SAFETY: `enumerate_handles` passes a count and room for that many.
         unsafe {
             enumerate_handles(|n, out| {
-                attempt!(self.driver, zetMetricProgrammableGetExp(self.handle.raw(), n, out))
+                attempt!(self.driver.zetMetricProgrammableGetExp(self.handle.raw(), n, out))
             })
         }
     }
 
-    /// Its name, and all that a client is told.
+    /// A programmable counter's name, and all that a client is told of it.
     pub fn describe(
         &self,
         handle: ProgrammableHandle,
@@ -66,7 +66,7 @@ impl RootDevice {
         let blank = zet_metric_programmable_exp_properties_t { stype, ..Default::default() };
         // SAFETY: the output outlives the call.
         let found = output_into(blank, |out| unsafe {
-            attempt!(self.driver, zetMetricProgrammableGetPropertiesExp(handle.raw(), out))
+            attempt!(self.driver.zetMetricProgrammableGetPropertiesExp(handle.raw(), out))
         })?;
         let name = text(&found.name);
         let described = ptix_metrics_programmable {
@@ -87,7 +87,7 @@ impl RootDevice {
         let blank = zet_metric_programmable_param_info_exp_t { stype, ..Default::default() };
         // SAFETY: `fill_array` passes a count and room for that many.
         let found = fill_array(blank, count, |n, out| unsafe {
-            attempt!(self.driver, zetMetricProgrammableGetParamInfoExp(handle.raw(), n, out))
+            attempt!(self.driver.zetMetricProgrammableGetParamInfoExp(handle.raw(), n, out))
         })?;
         let convert = |info: &zet_metric_programmable_param_info_exp_t| ptix_metrics_parameter {
             _name: text(&info.name).as_ptr(),
@@ -111,7 +111,7 @@ impl RootDevice {
         let (driver, handle) = (self.driver, handle.raw());
         // SAFETY: `fill_array` passes a count and room for that many.
         let found = fill_array(blank, count, |n, out| unsafe {
-            attempt!(driver, zetMetricProgrammableGetParamValueInfoExp(handle, index, n, out))
+            attempt!(driver.zetMetricProgrammableGetParamValueInfoExp(handle, index, n, out))
         })?;
         let is_range = matches!(
             info_type,
@@ -130,28 +130,29 @@ impl RootDevice {
         Ok(found.iter().map(convert).collect())
     }
 
-    pub fn create_groups(&self, prefix: &CStr, requests: &[Request]) -> Result<Vec<Group>> {
+    pub fn create_groups(
+        &self,
+        prefix: &CStr,
+        definitions: &[MetricDefinition],
+    ) -> Result<Vec<Group>> {
         let (driver, description) = (self.driver, padded(c"Made from programmable counters"));
         let mut own = OwnMetrics { driver, handles: Vec::new() };
-        for request in requests {
-            let (name, mut values) = (padded(request.name), request.values.clone());
+        for definition in definitions {
+            let (name, mut values) = (padded(definition.name), definition.values.clone());
             let (count, values) = (values.len() as u32, values.as_mut_ptr().cast());
             // SAFETY: a `pti_value_t` is laid out as a parameter's value is, and `enumerate_handles`
             // passes a count and room for that many.
             own.handles.extend(unsafe {
                 enumerate_handles(|n, out| {
-                    attempt!(
-                        driver,
-                        zetMetricCreateFromProgrammableExp2(
-                            request.programmable.raw(),
-                            count,
-                            values,
-                            name.as_ptr(),
-                            description.as_ptr(),
-                            n,
-                            out
-                        )
-                    )
+                    attempt!(driver.zetMetricCreateFromProgrammableExp2(
+                        definition.programmable.raw(),
+                        count,
+                        values,
+                        name.as_ptr(),
+                        description.as_ptr(),
+                        n,
+                        out
+                    ))
                 })
             }?);
         }
@@ -160,18 +161,15 @@ impl RootDevice {
         // SAFETY: each array is as long as its count.
         let groups = unsafe {
             enumerate_handles(|n, out| {
-                attempt!(
-                    driver,
-                    zetDeviceCreateMetricGroupsFromMetricsExp(
-                        self.handle.raw(),
-                        count,
-                        metrics,
-                        prefix.as_ptr(),
-                        description.as_ptr(),
-                        n,
-                        out
-                    )
-                )
+                attempt!(driver.zetDeviceCreateMetricGroupsFromMetricsExp(
+                    self.handle.raw(),
+                    count,
+                    metrics,
+                    prefix.as_ptr(),
+                    description.as_ptr(),
+                    n,
+                    out
+                ))
             })
         }?;
         // Each is read even after a failure, so that each is destroyed.

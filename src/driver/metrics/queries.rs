@@ -1,6 +1,7 @@
 //! Queries, which read the counters before and after a command.
 
 use super::*;
+use std::ptr::null_mut;
 use std::time::Duration;
 
 /// A query, and the event that tells of its end. It is valid while its pool lasts.
@@ -35,26 +36,15 @@ impl QueryPool {
             count: Self::SLOTS,
             ..Default::default()
         };
+        let (context, mut device, group) = (context.raw(), device.raw(), group.handle.raw());
         // SAFETY: the arguments outlive the calls.
         unsafe {
             let queries = created(|out| {
-                attempt!(
-                    driver,
-                    zetMetricQueryPoolCreate(
-                        context.raw(),
-                        device.raw(),
-                        group.handle.raw(),
-                        &of_queries,
-                        out
-                    )
-                )
+                attempt!(driver.zetMetricQueryPoolCreate(context, device, group, &of_queries, out))
             })?;
             let mut pool = Self { driver, queries, events: None, slots: Vec::new() };
             pool.events = Some(created(|out| {
-                attempt!(
-                    driver,
-                    zeEventPoolCreate(context.raw(), &of_events, 1, &mut device.raw(), out)
-                )
+                attempt!(driver.zeEventPoolCreate(context, &of_events, 1, &mut device, out))
             })?);
             Ok(pool)
         }
@@ -70,7 +60,7 @@ impl QueryPool {
         let event = driver.create_event(events, index, ZE_EVENT_SCOPE_FLAG_HOST)?;
         // SAFETY: the output outlives the call.
         let query = unsafe {
-            created(|out| attempt!(driver, zetMetricQueryCreate(self.queries.raw(), index, out)))
+            created(|out| attempt!(driver.zetMetricQueryCreate(self.queries.raw(), index, out)))
         }
         .inspect_err(|_| _ = driver.destroy_event(event))?;
         self.slots.push(QuerySlot { driver, query, event });
@@ -83,10 +73,10 @@ impl Drop for QueryPool {
         // SAFETY: the owner keeps the pool until no list refers to a slot and the device is done.
         unsafe {
             for slot in &self.slots {
-                self.driver.loader.zetMetricQueryDestroy(slot.query.raw());
+                let _ = call!(self.driver.zetMetricQueryDestroy(slot.query.raw()));
                 let _ = self.driver.destroy_event(slot.event);
             }
-            self.driver.loader.zetMetricQueryPoolDestroy(self.queries.raw());
+            let _ = call!(self.driver.zetMetricQueryPoolDestroy(self.queries.raw()));
         }
         self.events.into_iter().for_each(|pool| self.driver.destroy_pool(pool));
     }
@@ -96,28 +86,15 @@ impl QuerySlot {
     pub fn append_begin(self, list: ListHandle) -> Result<()> {
         // SAFETY: see the `driver` module.
         activation::submitting(|| unsafe {
-            attempt!(
-                self.driver,
-                zetCommandListAppendMetricQueryBegin(list.raw(), self.query.raw())
-            )
+            attempt!(self.driver.zetCommandListAppendMetricQueryBegin(list.raw(), self.query.raw()))
         })
     }
 
     pub fn append_end(self, list: ListHandle) -> Result<()> {
-        let (query, event) = (self.query.raw(), self.event.raw());
+        let Self { driver, query, event } = self;
+        let (list, query, event, none) = (list.raw(), query.raw(), event.raw(), null_mut());
         // SAFETY: see the `driver` module.
-        unsafe {
-            attempt!(
-                self.driver,
-                zetCommandListAppendMetricQueryEnd(
-                    list.raw(),
-                    query,
-                    event,
-                    0,
-                    std::ptr::null_mut()
-                )
-            )
-        }
+        unsafe { attempt!(driver.zetCommandListAppendMetricQueryEnd(list, query, event, 0, none)) }
     }
 
     pub fn has_ended_within(self, limit: Duration) -> bool {
@@ -127,14 +104,14 @@ impl QuerySlot {
     pub fn data(self) -> Result<Vec<u8>> {
         // SAFETY: `enumerate` passes a size and that much room.
         enumerate(0, |size, data| unsafe {
-            attempt!(self.driver, zetMetricQueryGetData(self.query.raw(), size, data))
+            attempt!(self.driver.zetMetricQueryGetData(self.query.raw(), size, data))
         })
     }
 
     /// Readies it for another run.
     pub fn reset(self) -> Result<()> {
         // SAFETY: it lasts as long as the pool.
-        unsafe { attempt!(self.driver, zetMetricQueryReset(self.query.raw())) }?;
+        unsafe { attempt!(self.driver.zetMetricQueryReset(self.query.raw())) }?;
         self.driver.reset_event(self.event)
     }
 }

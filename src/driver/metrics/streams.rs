@@ -31,8 +31,8 @@ pub struct Streamer {
 }
 
 impl Streamer {
-    /// A buffer of counters gets room for twice `reports`; one of stall samples has a fixed size.
-    /// The group must be active.
+    /// Starts sampling an active group. A buffer of counters gets room for twice `reports`; one of
+    /// stall samples has a fixed size.
     pub fn open(
         context: &PrivateContext,
         group: &Group,
@@ -49,17 +49,14 @@ impl Streamer {
         // SAFETY: the description and the output outlive the call.
         let open = || unsafe {
             created(|out| {
-                attempt!(
-                    driver,
-                    zetMetricStreamerOpen(
-                        context.raw(),
-                        device.raw(),
-                        group.handle.raw(),
-                        &mut description,
-                        null_mut(),
-                        out
-                    )
-                )
+                attempt!(driver.zetMetricStreamerOpen(
+                    context.raw(),
+                    device.raw(),
+                    group.handle.raw(),
+                    &mut description,
+                    null_mut(),
+                    out
+                ))
             })
         };
         let handle = activation::submitting(open)?;
@@ -70,18 +67,15 @@ impl Streamer {
     pub fn size_of_one_report(&self) -> Result<usize> {
         // SAFETY: with a size of 0 only the size is written.
         output(|size| unsafe {
-            attempt!(self.driver, zetMetricStreamerReadData(self.handle.raw(), 1, size, null_mut()))
+            attempt!(self.driver.zetMetricStreamerReadData(self.handle.raw(), 1, size, null_mut()))
         })
     }
 
-    /// See [`read_into`].
+    /// Appends the waiting data to `raw`, as [`read_into`] does.
     pub fn read(&self, raw: &mut Vec<u8>, dropped: &mut bool) -> Result<bool> {
         // SAFETY: `read_into` passes a size and that much room.
         read_into(raw, dropped, |size, data| unsafe {
-            attempt!(
-                self.driver,
-                zetMetricStreamerReadData(self.handle.raw(), u32::MAX, size, data)
-            )
+            attempt!(self.driver.zetMetricStreamerReadData(self.handle.raw(), u32::MAX, size, data))
         })
     }
 }
@@ -89,7 +83,7 @@ impl Streamer {
 impl Drop for Streamer {
     fn drop(&mut self) {
         // SAFETY: it is open.
-        unsafe { self.driver.loader.zetMetricStreamerClose(self.handle.raw()) };
+        let _ = unsafe { call!(self.driver.zetMetricStreamerClose(self.handle.raw())) };
     }
 }
 
@@ -112,7 +106,7 @@ pub struct MetricTracer {
 }
 
 impl MetricTracer {
-    /// The groups must be active.
+    /// Starts tracing active groups.
     pub fn start(context: &PrivateContext, groups: &[GroupHandle]) -> Result<Self> {
         let PrivateContext { driver, handle: context, device } = *context;
         let mut description = zet_metric_tracer_exp_desc_t {
@@ -124,48 +118,45 @@ impl MetricTracer {
         // SAFETY: the arguments outlive the calls, and `enumerate_handles` passes room for its count.
         unsafe {
             let handle = created(|out| {
-                attempt!(
-                    driver,
-                    zetMetricTracerCreateExp(
-                        context.raw(),
-                        device.raw(),
-                        count,
-                        groups.as_mut_ptr().cast(),
-                        &mut description,
-                        null_mut(),
-                        out
-                    )
-                )
+                attempt!(driver.zetMetricTracerCreateExp(
+                    context.raw(),
+                    device.raw(),
+                    count,
+                    groups.as_mut_ptr().cast(),
+                    &mut description,
+                    null_mut(),
+                    out
+                ))
             })?;
             let mut tracer =
                 Self { driver, handle, decoder: None, enabled: false, metrics: Vec::new() };
             let decoder =
-                created(|out| attempt!(driver, zetMetricDecoderCreateExp(handle.raw(), out)))?;
+                created(|out| attempt!(driver.zetMetricDecoderCreateExp(handle.raw(), out)))?;
             tracer.decoder = Some(decoder);
             for metric in enumerate_handles(|n, out| {
-                attempt!(driver, zetMetricDecoderGetDecodableMetricsExp(decoder.raw(), n, out))
+                attempt!(driver.zetMetricDecoderGetDecodableMetricsExp(decoder.raw(), n, out))
             })? {
                 tracer.metrics.push(Metric::read(driver, metric)?);
             }
-            attempt!(driver, zetMetricTracerEnableExp(handle.raw(), 1))?;
+            attempt!(driver.zetMetricTracerEnableExp(handle.raw(), 1))?;
             tracer.enabled = true;
             Ok(tracer)
         }
     }
 
-    /// What was traced until now can still be read.
+    /// Stops tracing. What was traced until now can still be read.
     pub fn disable(&mut self) {
         if std::mem::take(&mut self.enabled) {
             // SAFETY: it is alive.
-            unsafe { self.driver.loader.zetMetricTracerDisableExp(self.handle.raw(), 1) };
+            let _ = unsafe { call!(self.driver.zetMetricTracerDisableExp(self.handle.raw(), 1)) };
         }
     }
 
-    /// See [`read_into`].
+    /// Appends the waiting data to `raw`, as [`read_into`] does.
     pub fn read(&self, raw: &mut Vec<u8>, dropped: &mut bool) -> Result<bool> {
         // SAFETY: `read_into` passes a size and that much room.
         let answer = read_into(raw, dropped, |size, data| unsafe {
-            attempt!(self.driver, zetMetricTracerReadDataExp(self.handle.raw(), size, data))
+            attempt!(self.driver.zetMetricTracerReadDataExp(self.handle.raw(), size, data))
         });
         answer
             .or_else(|error| if error.code == ZE_RESULT_NOT_READY { Ok(false) } else { Err(error) })
@@ -182,20 +173,17 @@ impl MetricTracer {
             counts.resize(sets as usize, 0);
             let counts = if entries.is_null() { null_mut() } else { counts.as_mut_ptr() };
             let (wanted, wanted_count) = (metrics.as_mut_ptr(), metrics.len() as u32);
-            attempt!(
-                self.driver,
-                zetMetricTracerDecodeExp(
-                    decoder,
-                    &mut used,
-                    raw.as_mut_ptr(),
-                    wanted_count,
-                    wanted,
-                    &mut sets,
-                    counts,
-                    count,
-                    entries
-                )
-            )
+            attempt!(self.driver.zetMetricTracerDecodeExp(
+                decoder,
+                &mut used,
+                raw.as_mut_ptr(),
+                wanted_count,
+                wanted,
+                &mut sets,
+                counts,
+                count,
+                entries
+            ))
         })?;
         if !entries.is_empty() {
             raw.drain(..used.min(raw.len()));
@@ -218,9 +206,9 @@ impl Drop for MetricTracer {
         // SAFETY: both are ours.
         unsafe {
             if let Some(decoder) = self.decoder {
-                self.driver.loader.zetMetricDecoderDestroyExp(decoder.raw());
+                let _ = call!(self.driver.zetMetricDecoderDestroyExp(decoder.raw()));
             }
-            self.driver.loader.zetMetricTracerDestroyExp(self.handle.raw());
+            let _ = call!(self.driver.zetMetricTracerDestroyExp(self.handle.raw()));
         }
     }
 }

@@ -1,16 +1,16 @@
 //! One per-kernel collection of the client's: what it asked for, and what it has got.
 
-use super::meter::Meter;
-use super::records::{Buffer, Buffers, KernelRun, ScopeRecords};
+use super::records::{CollectionBuffer, CollectionBuffers, KernelRun, ScopeRecords};
+use super::tracker::QueryTracker;
 use crate::abi::pti_metrics_scope_mode_t::{self, PTI_METRICS_SCOPE_AUTO_KERNEL};
 use crate::abi::{pti_metrics_scope_record_metadata_t, ptix_metrics_scope_status};
 use crate::driver::metrics::{Group, Metric};
 use crate::driver::{DeviceHandle, Unchecked};
 use crate::error::Error::{BadArgument, NotImplemented};
 use crate::error::Result;
-use crate::metrics::device::Device;
-use crate::metrics::devices::{Devices, Enabled};
-use crate::metrics::{Refusal, require_gpu_view};
+use crate::metrics::device::MetricDevice;
+use crate::metrics::devices::{EnableGuard, MetricDevices};
+use crate::metrics::{MetricsError, require_gpu_view};
 use level_zero_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -34,17 +34,17 @@ pub enum Loss {
     DriverError,
 }
 
-/// A chosen device.
-pub struct Target {
-    pub device: &'static Device,
+/// A device that a collection measures, with its records.
+pub struct ScopeDevice {
+    pub device: &'static MetricDevice,
     pub group: Arc<Group>,
     /// Where the requested metrics are in the group's rows.
     columns: Vec<usize>,
-    buffers: Buffers,
+    buffers: CollectionBuffers,
 }
 
-impl Target {
-    fn new(device: &'static Device, names: &[&CStr], first_token: usize) -> Result<Self> {
+impl ScopeDevice {
+    fn new(device: &'static MetricDevice, names: &[&CStr], first_token: usize) -> Result<Self> {
         let mut groups = device.groups()?;
         groups.retain(|group| group.is_event_based());
         let column = |group: &Group, name: &CStr| {
@@ -53,16 +53,16 @@ impl Target {
         if let Some(name) =
             names.iter().find(|name| groups.iter().all(|group| column(group, name).is_none()))
         {
-            return Err(Refusal::UnknownMetric(name.to_string_lossy().into()).into());
+            return Err(MetricsError::UnknownMetric(name.to_string_lossy().into()).into());
         }
         let with_all = |group: Arc<Group>| {
             let columns = names.iter().map(|name| column(&group, name)).collect::<Option<_>>()?;
-            Some(Self { device, group, columns, buffers: Buffers::new(first_token) })
+            Some(Self { device, group, columns, buffers: CollectionBuffers::new(first_token) })
         };
-        Ok(groups.into_iter().find_map(with_all).ok_or(Refusal::NoSingleGroup)?)
+        Ok(groups.into_iter().find_map(with_all).ok_or(MetricsError::NoSingleGroup)?)
     }
 
-    /// `None` if no tile has a row.
+    /// The requested metrics of one kernel. `None` if no tile has a row.
     fn values(&self, tiles: &[Vec<u64>]) -> Option<Vec<u64>> {
         let rows: Vec<_> =
             tiles.iter().filter(|row| row.len() >= self.group.metrics.len()).collect();
@@ -73,8 +73,8 @@ impl Target {
     }
 }
 
-/// A kernel on a device with tiles has a row from each. Amounts add up, shares are averaged, and
-/// for times, clocks and flags the largest stands.
+/// One value from those of the tiles. Amounts add up, shares are averaged, and for times, clocks
+/// and flags the largest stands.
 fn join_tiles(metric: &Metric, cells: impl ExactSizeIterator<Item = u64>) -> u64 {
     let count = cells.len() as f64;
     let number = |cell| metric.number(cell);
@@ -99,11 +99,11 @@ enum State {
     Stopping,
 }
 
-pub struct Scope {
-    devices: &'static Devices,
+pub struct ScopeCollection {
+    devices: &'static MetricDevices,
     state: State,
-    /// By rising handle. Empty until configured.
-    targets: Vec<Target>,
+    /// The chosen devices, by rising handle. Empty until configured.
+    targets: Vec<ScopeDevice>,
     /// The arrays of the metadata, with the strings' addresses as numbers.
     value_types: Vec<u32>,
     names: Vec<usize>,
@@ -111,11 +111,11 @@ pub struct Scope {
     buffer_size: usize,
     pub status: ptix_metrics_scope_status,
     lost_to_limit_at_start: u64,
-    _enabled: Enabled,
+    _enabled: EnableGuard,
 }
 
-impl Scope {
-    pub(super) fn new(devices: &'static Devices) -> Result<Self> {
+impl ScopeCollection {
+    pub(super) fn new(devices: &'static MetricDevices) -> Result<Self> {
         Ok(Self {
             devices,
             state: State::Stopped,
@@ -135,21 +135,21 @@ impl Scope {
     }
 
     fn require_configured(&self) -> Result<()> {
-        if self.targets.is_empty() { Err(Refusal::Unconfigured.into()) } else { Ok(()) }
+        if self.targets.is_empty() { Err(MetricsError::Unconfigured.into()) } else { Ok(()) }
     }
 
-    fn require_stopped(&self, otherwise: Refusal) -> Result<()> {
+    fn require_stopped(&self, otherwise: MetricsError) -> Result<()> {
         if self.state == State::Stopped { Ok(()) } else { Err(otherwise.into()) }
     }
 
-    /// No devices means all.
+    /// Chooses the metrics and the devices; no devices means all.
     pub fn configure(
         &mut self,
         mode: Option<pti_metrics_scope_mode_t>,
         devices: &[Unchecked<DeviceHandle>],
         names: &[&CStr],
     ) -> Result<()> {
-        self.require_stopped(Refusal::Running)?;
+        self.require_stopped(MetricsError::Running)?;
         let all = self.devices.all()?;
         (self.targets, self.status) = Default::default();
         let mut chosen =
@@ -157,12 +157,12 @@ impl Scope {
         if chosen.is_empty() {
             chosen.extend(all);
         }
-        chosen.sort_by_key(|device| device.facts.handle);
-        chosen.dedup_by_key(|device| device.facts.handle);
+        chosen.sort_by_key(|device| device.root.handle);
+        chosen.dedup_by_key(|device| device.root.handle);
         if chosen.iter().any(|device| !device.groups().is_ok_and(|groups| !groups.is_empty())) {
-            return Err(Refusal::BadConfiguration("a device has no metric groups").into());
-        } else if chosen.iter().any(|device| device.facts.name != chosen[0].facts.name) {
-            return Err(Refusal::MixedDevices.into());
+            return Err(MetricsError::BadConfiguration("a device has no metric groups").into());
+        } else if chosen.iter().any(|device| device.root.name != chosen[0].root.name) {
+            return Err(MetricsError::MixedDevices.into());
         } else if names.iter().any(|name| name.is_empty()) {
             return Err(BadArgument("a metric's name is null or empty"));
         } else if mode != Some(PTI_METRICS_SCOPE_AUTO_KERNEL) {
@@ -171,7 +171,7 @@ impl Scope {
         let targets = chosen
             .into_iter()
             .zip(1..)
-            .map(|(device, place)| Target::new(device, names, place * TOKENS_PER_DEVICE));
+            .map(|(device, place)| ScopeDevice::new(device, names, place * TOKENS_PER_DEVICE));
         self.targets = targets.collect::<Result<_>>()?;
         let metrics =
             || self.targets[0].columns.iter().map(|&column| self.targets[0].group.metrics[column]);
@@ -195,21 +195,21 @@ impl Scope {
     pub fn buffer_size_for(&self, records: usize) -> Result<usize> {
         self.require_configured()?;
         if records > MOST_RECORDS_ESTIMATED {
-            return Err(Refusal::TooManyScopes.into());
+            return Err(MetricsError::TooManyScopes.into());
         }
         Ok(SMALLEST_BUFFER.max(records * RECORD_ESTIMATE))
     }
 
     pub fn set_buffer_size(&mut self, size: usize) -> Result<()> {
         self.require_configured()?;
-        self.require_stopped(Refusal::Running)?;
+        self.require_stopped(MetricsError::Running)?;
         self.buffer_size = size.clamp(SMALLEST_BUFFER, LARGEST_BUFFER);
         Ok(())
     }
 
     pub(in crate::metrics) fn start(&mut self) -> Result<()> {
         self.require_configured()?;
-        self.require_stopped(Refusal::Running)?;
+        self.require_stopped(MetricsError::Running)?;
         require_gpu_view()?;
         (self.state, self.lost_to_limit_at_start) =
             (State::Collecting, self.status._lost_to_memory_limit);
@@ -218,7 +218,7 @@ impl Scope {
 
     pub(super) fn begin_stop(&mut self) -> Result<()> {
         if !self.is_collecting() {
-            return Err(Refusal::NotRunning.into());
+            return Err(MetricsError::NotRunning.into());
         }
         self.state = State::Stopping;
         Ok(())
@@ -228,27 +228,21 @@ impl Scope {
         self.state = State::Stopped;
         match self.status._lost_to_memory_limit - self.lost_to_limit_at_start {
             0 => Ok(()),
-            lost => Err(Refusal::MemoryLimit(lost).into()),
+            lost => Err(MetricsError::MemoryLimit(lost).into()),
         }
     }
 
     pub fn buffer_count(&self) -> Result<usize> {
-        self.require_stopped(Refusal::NotStopped)?;
+        self.require_stopped(MetricsError::NotStopped)?;
         Ok(self.targets.iter().map(|target| target.buffers.all.len()).sum())
     }
 
-    pub fn buffer_at(&self, index: usize) -> Result<&Buffer> {
-        let mut index = index;
-        for Target { buffers, .. } in &self.targets {
-            match buffers.all.get(index) {
-                Some(buffer) => return Ok(buffer),
-                None => index -= buffers.all.len(),
-            }
-        }
-        Err(BadArgument("there is no collection buffer with that index"))
+    pub fn buffer_at(&self, index: usize) -> Result<&CollectionBuffer> {
+        let mut all = self.targets.iter().flat_map(|target| &target.buffers.all);
+        all.nth(index).ok_or(BadArgument("there is no collection buffer with that index"))
     }
 
-    pub fn buffer(&self, token: usize) -> Result<(&Target, &Buffer)> {
+    pub fn buffer(&self, token: usize) -> Result<(&ScopeDevice, &CollectionBuffer)> {
         let found =
             self.targets.iter().find_map(|target| Some((target, target.buffers.find(token)?)));
         found.ok_or(BadArgument("that is no buffer of this collection"))
@@ -263,39 +257,33 @@ impl Scope {
     }
 }
 
-/// By handle, which is also by age.
+/// All collections by handle, which is also by age.
 #[derive(Default)]
-pub struct Collections(pub BTreeMap<usize, Scope>);
+pub struct ScopeCollections(pub BTreeMap<usize, ScopeCollection>);
 
-impl Collections {
-    pub fn get(&mut self, handle: usize) -> Result<&mut Scope> {
+impl ScopeCollections {
+    pub fn get(&mut self, handle: usize) -> Result<&mut ScopeCollection> {
         self.0.get_mut(&handle).ok_or(BadArgument("that is no enabled collection"))
     }
 
-    fn running_on(&self, device: DeviceHandle) -> impl Iterator<Item = (usize, &Target)> {
-        self.0.iter().filter(|(_, scope)| scope.is_collecting()).filter_map(
-            move |(&handle, scope)| {
-                Some((
-                    handle,
-                    scope.targets.iter().find(|target| target.device.facts.includes(device))?,
-                ))
-            },
-        )
+    fn running_on(&self, device: DeviceHandle) -> impl Iterator<Item = (usize, &ScopeDevice)> {
+        let running = self.0.iter().filter(|(_, scope)| scope.is_collecting());
+        running.filter_map(move |(&handle, scope)| {
+            Some((handle, scope.targets.iter().find(|it| it.device.root.includes(device))?))
+        })
     }
 
-    /// Those that measure the kernels of a device or tile.
-    pub fn wanting(&self, device: DeviceHandle) -> Vec<(usize, &'static Device, Arc<Group>)> {
+    /// The collections that measure the kernels of a device or tile.
+    pub fn wanting(&self, device: DeviceHandle) -> Vec<(usize, &'static MetricDevice, Arc<Group>)> {
         self.running_on(device)
             .map(|(handle, target)| (handle, target.device, target.group.clone()))
             .collect()
     }
 
-    /// The one that gets what a meter measures now.
-    pub fn owner(&self, meter: &Meter) -> Option<usize> {
-        let mut running = self.running_on(meter.device);
-        running
-            .find(|(_, target)| target.group.handle == meter.group.handle)
-            .map(|(handle, _)| handle)
+    /// The collection that gets what a tracker measures now.
+    pub fn owner(&self, tracker: &QueryTracker) -> Option<usize> {
+        let mut running = self.running_on(tracker.device);
+        Some(running.find(|(_, target)| target.group.handle == tracker.group.handle)?.0)
     }
 
     pub fn record(
@@ -307,22 +295,17 @@ impl Collections {
         raw_size: usize,
     ) {
         let Some(scope) = self.0.get_mut(&owner) else { return };
-        let Some(target) =
-            scope.targets.iter_mut().find(|target| target.device.facts.handle == device)
-        else {
-            return;
-        };
-        match target
-            .values(tiles)
-            .map(|values| target.buffers.add(kernel, &values, raw_size, scope.buffer_size))
-        {
+        let target = scope.targets.iter_mut().find(|target| target.device.root.handle == device);
+        let Some(target) = target else { return };
+        let values = target.values(tiles);
+        match values.map(|it| target.buffers.add(kernel, &it, raw_size, scope.buffer_size)) {
             Some(true) => scope.status._measured += 1,
             Some(false) => self.lose(Some(owner), Loss::MemoryLimit),
             None => self.lose(Some(owner), Loss::DriverError),
         }
     }
 
-    /// A regular list or a graph runs, and is measured for `owner` alone.
+    /// Counts a run of a regular list or graph as unmeasured, in all collections but `owner`.
     pub fn note_execution(&mut self, owner: Option<usize>) {
         for (_, scope) in self.0.iter_mut().filter(|(handle, _)| Some(**handle) != owner) {
             scope.status._unmeasured_lists += u64::from(scope.is_collecting());
@@ -330,9 +313,8 @@ impl Collections {
     }
 
     pub fn lose(&mut self, owner: Option<usize>, loss: Loss) {
-        let Some(Scope { status, .. }) = owner.and_then(|owner| self.0.get_mut(&owner)) else {
-            return;
-        };
+        let Some(scope) = owner.and_then(|owner| self.0.get_mut(&owner)) else { return };
+        let status = &mut scope.status;
         let (count, reason) = match loss {
             Loss::Busy => (&mut status._lost_device_busy, "another collection has the counters"),
             Loss::Unfinished => (&mut status._lost_unfinished, "it did not finish in time"),

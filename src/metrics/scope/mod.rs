@@ -1,76 +1,78 @@
 //! Counters of each kernel: the client's collections, fed from the launches of all threads.
 
 mod collection;
-mod meter;
 mod records;
+mod tracker;
 
-pub use collection::Scope;
+pub use collection::ScopeCollection;
 pub use records::ScopeRecords;
 
-use super::devices::Devices;
-use super::{Refusal, new_handle};
+use super::devices::MetricDevices;
+use super::{MetricsError, new_handle};
 use crate::driver::metrics::QuerySlot;
 use crate::driver::{ContextHandle, DeviceHandle, ListHandle, QueueHandle};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
 use crate::pipeline::worker;
-use crate::subscribers::Launch;
-use collection::{Collections, Loss};
-use meter::Meter;
+use crate::subscribers::{KernelObserver, Launch};
+use collection::{Loss, ScopeCollections};
 use parking_lot::{Mutex, MutexGuard};
 use records::KernelRun;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
+use tracker::QueryTracker;
 
 /// How long a stop waits for the next kernel to finish.
-const STOP_PATIENCE: Duration = Duration::from_secs(5);
-/// The same for a call of the program's that would overwrite or destroy a measurement.
-const CALL_PATIENCE: Duration = Duration::from_secs(1);
+const STOP_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a call of the program's waits that would overwrite or destroy a measurement.
+const CALL_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub struct Scopes {
-    devices: &'static Devices,
-    state: Mutex<State>,
-    /// A meter has gone, and the hooks may be needed no more.
+/// The observer that measures kernels for all per-kernel collections.
+pub struct ScopeCollector {
+    devices: &'static MetricDevices,
+    state: Mutex<Measurements>,
+    /// A tracker has gone, and the hooks may be needed no more.
     freed: AtomicBool,
 }
 
 #[derive(Default)]
-struct State {
-    collections: Collections,
-    meters: FxHashMap<DeviceHandle, Meter>,
+struct Measurements {
+    collections: ScopeCollections,
+    trackers: FxHashMap<DeviceHandle, QueryTracker>,
     /// By token: the queries of launches that are between their two hooks.
     begun: FxHashMap<usize, QuerySlot>,
     last_token: usize,
 }
 
-impl State {
+impl Measurements {
     fn collect(&mut self, list: Option<ListHandle>) {
-        self.meters.values_mut().for_each(|meter| meter.collect(list, &mut self.collections));
+        self.trackers.values_mut().for_each(|tracker| tracker.collect(list, &mut self.collections));
     }
 
-    /// Collects until `awaited` finds nothing more, or nothing has finished for `patience`.
-    fn settle(
+    /// Collects until `awaited` finds nothing more, or nothing has finished for `timeout`.
+    fn wait_for_queries(
         state: &mut MutexGuard<Self>,
         list: Option<ListHandle>,
-        patience: Duration,
+        timeout: Duration,
         awaited: impl Fn(Option<usize>) -> bool,
     ) {
         const SLICE: Duration = Duration::from_micros(500);
         let mut progress = Instant::now();
         loop {
             state.collect(list);
-            let Some(slot) = state.meters.values().find_map(|meter| meter.next_for(list, &awaited))
+            let Some(slot) =
+                state.trackers.values().find_map(|tracker| tracker.next_for(list, &awaited))
             else {
                 return;
             };
             if slot.has_ended_within(SLICE) {
                 progress = Instant::now();
-            } else if progress.elapsed() > patience {
-                let Self { meters, collections, .. } = &mut **state;
-                return meters
+            } else if progress.elapsed() > timeout {
+                let Self { trackers, collections, .. } = &mut **state;
+                return trackers
                     .values_mut()
-                    .for_each(|meter| meter.write_off(list, &awaited, collections));
+                    .for_each(|tracker| tracker.abandon(list, &awaited, collections));
             } else {
                 // The kernel may wait for one that another thread has yet to launch.
                 MutexGuard::unlocked(state, || std::thread::sleep(SLICE));
@@ -83,16 +85,18 @@ impl State {
         let handle = launch.facts.device;
         let mut slot = None;
         for (scope, device, group) in self.collections.wanting(handle) {
-            let taken = if launch.capturing || device.facts.handle != handle {
+            let taken = if launch.capturing || device.root.handle != handle {
                 Err(Loss::Unsupported)
             } else if slot.is_some() {
                 Err(Loss::Busy)
             } else {
-                let meter =
-                    self.meters.remove(&handle).map_or_else(|| Meter::open(device, &group), Ok);
-                meter.and_then(|meter| {
-                    let meter = self.meters.entry(handle).or_insert(meter);
-                    meter.take_slot(&group, launch.list, &mut self.collections)
+                let tracker = self
+                    .trackers
+                    .remove(&handle)
+                    .map_or_else(|| QueryTracker::open(device, &group), Ok);
+                tracker.and_then(|tracker| {
+                    let tracker = self.trackers.entry(handle).or_insert(tracker);
+                    tracker.take_slot(&group, launch.list, &mut self.collections)
                 })
             };
             match taken {
@@ -104,26 +108,32 @@ impl State {
     }
 }
 
-impl Scopes {
-    pub(super) fn new(devices: &'static Devices) -> Self {
+impl ScopeCollector {
+    pub(super) fn new(devices: &'static MetricDevices) -> Self {
         Self { devices, state: Mutex::default(), freed: AtomicBool::new(false) }
     }
 
     pub fn enable(&self) -> Result<usize> {
-        let (handle, scope) = (new_handle(), Scope::new(self.devices)?);
+        let (handle, scope) = (new_handle(), ScopeCollection::new(self.devices)?);
         self.state.lock().collections.0.insert(handle, scope);
         Ok(handle)
     }
 
-    pub fn with<R>(&self, handle: usize, work: impl FnOnce(&mut Scope) -> Result<R>) -> Result<R> {
+    pub fn with<R>(
+        &self,
+        handle: usize,
+        work: impl FnOnce(&mut ScopeCollection) -> Result<R>,
+    ) -> Result<R> {
         work(self.state.lock().collections.get(handle)?)
     }
 
     pub(super) fn stop(&self, handle: usize) -> Result<()> {
         let mut state = self.state.lock();
         state.collections.get(handle)?.begin_stop()?;
-        State::settle(&mut state, None, STOP_PATIENCE, |owner| owner == Some(handle));
-        self.tidy(&mut state);
+        Measurements::wait_for_queries(&mut state, None, STOP_TIMEOUT, |owner| {
+            owner == Some(handle)
+        });
+        self.free_unused(&mut state);
         state.collections.get(handle)?.finish_stop()
     }
 
@@ -140,7 +150,7 @@ impl Scopes {
         state.collect(None);
         let records = state.collections.get(handle)?.take_records(size)?;
         if size < records.record_size() {
-            Err(Refusal::NoRoomForARecord.into())
+            Err(MetricsError::NoRoomForARecord.into())
         } else {
             Ok(records)
         }
@@ -148,48 +158,53 @@ impl Scopes {
 
     pub(super) fn need_hooks(&self) -> bool {
         let state = self.state.lock();
-        !state.meters.is_empty() || state.collections.0.values().any(Scope::is_collecting)
+        !state.trackers.is_empty()
+            || state.collections.0.values().any(ScopeCollection::is_collecting)
     }
 
     /// Frees the counters that no collection wants and the device cannot write any more. Says
     /// whether others that no collection wants are still to end.
-    fn tidy(&self, State { collections, meters, .. }: &mut State) -> bool {
-        let (before, mut unfinished) = (meters.len(), false);
-        meters.retain(|_, meter| {
-            let is_wanted = collections.owner(meter).is_some();
-            unfinished |= !is_wanted && meter.is_running();
-            is_wanted || meter.is_in_use()
+    fn free_unused(&self, Measurements { collections, trackers, .. }: &mut Measurements) -> bool {
+        let (before, mut unfinished) = (trackers.len(), false);
+        trackers.retain(|_, tracker| {
+            let is_wanted = collections.owner(tracker).is_some();
+            unfinished |= !is_wanted && tracker.is_running();
+            is_wanted || tracker.is_in_use()
         });
-        self.freed.fetch_or(meters.len() < before, SeqCst);
+        self.freed.fetch_or(trackers.len() < before, SeqCst);
         unfinished
     }
 
-    /// See [`Self::tidy`]. It never waits for the lock, since the caller holds the runtime's.
+    /// Collects for stopped collections, then does [`Self::free_unused`]. It never waits for the
+    /// lock, since the caller holds the runtime's.
     pub fn free_leftovers(&self) -> bool {
         let Some(mut state) = self.state.try_lock() else { return true };
-        let State { collections, meters, .. } = &mut *state;
-        for meter in meters.values_mut() {
-            if collections.owner(meter).is_none() {
-                meter.collect(None, collections);
+        let Measurements { collections, trackers, .. } = &mut *state;
+        for tracker in trackers.values_mut() {
+            if collections.owner(tracker).is_none() {
+                tracker.collect(None, collections);
             }
         }
-        self.tidy(&mut state)
+        self.free_unused(&mut state)
     }
 
     /// Whether counters have been freed since this was last asked.
     pub(super) fn take_freed(&self) -> bool {
         self.freed.swap(false, SeqCst)
     }
+}
 
-    /// Appends with no lock held, since an append to a synchronous list waits for the device.
-    pub(super) fn before_launch(&self, launch: &Launch) -> usize {
+impl KernelObserver for ScopeCollector {
+    /// Begins a query. It appends with no lock held, since a synchronous list waits for the device.
+    fn before_launch(&self, launch: &Launch) -> usize {
         let Some(slot) = self.state.lock().take_slot(launch) else { return 0 };
         let begun = slot.append_begin(launch.list);
-        let State { collections, meters, begun: slots, last_token } = &mut *self.state.lock();
+        let Measurements { collections, trackers, begun: slots, last_token } =
+            &mut *self.state.lock();
         if let Err(error) = begun {
-            if let Some(meter) = meters.get_mut(&launch.facts.device) {
-                meter.give_back(slot);
-                collections.lose(collections.owner(meter), error.into());
+            if let Some(tracker) = trackers.get_mut(&launch.facts.device) {
+                tracker.give_back(slot);
+                collections.lose(collections.owner(tracker), error.into());
             }
             return 0;
         }
@@ -198,7 +213,7 @@ impl Scopes {
         *last_token
     }
 
-    pub(super) fn after_launch(&self, launch: &Launch, token: usize, accepted: bool) {
+    fn after_launch(&self, launch: &Launch, token: usize, accepted: bool) {
         let Some(slot) = (token != 0).then(|| self.state.lock().begun.remove(&token)).flatten()
         else {
             return;
@@ -206,52 +221,60 @@ impl Scopes {
         let ended = slot.append_end(launch.list);
         let kernel =
             accepted.then_some(KernelRun { id: launch.kernel_id, queue: None, name: launch.name });
-        let State { collections, meters, .. } = &mut *self.state.lock();
-        if let Some(meter) = meters.get_mut(&launch.facts.device) {
+        let Measurements { collections, trackers, .. } = &mut *self.state.lock();
+        if let Some(tracker) = trackers.get_mut(&launch.facts.device) {
             match ended {
-                Ok(()) => meter.add(launch, slot, kernel, collections),
+                Ok(()) => tracker.add(launch, slot, kernel, collections),
                 Err(error) => {
-                    meter.leave_open(launch);
-                    collections.lose(collections.owner(meter), error.into());
+                    tracker.leave_open(launch);
+                    collections.lose(collections.owner(tracker), error.into());
                 }
             }
-            if collections.owner(meter).is_none() {
+            if collections.owner(tracker).is_none() {
                 worker::wake();
             }
         }
     }
 
-    /// A list's queries hold one result each, so those of its last run are read first.
-    pub(super) fn before_execute(&self, list: ListHandle, queue: Option<QueueHandle>) {
+    /// Readies the list's queries. Each holds one result, so those of its last run are read first.
+    fn before_execute(&self, list: ListHandle, queue: Option<QueueHandle>) {
         let mut state = self.state.lock();
-        State::settle(&mut state, Some(list), CALL_PATIENCE, |owner| owner.is_some());
-        let State { collections, meters, .. } = &mut *state;
-        let owner = meters.values_mut().find_map(|meter| meter.execute(list, queue, collections));
+        Measurements::wait_for_queries(&mut state, Some(list), CALL_TIMEOUT, |owner| {
+            owner.is_some()
+        });
+        let Measurements { collections, trackers, .. } = &mut *state;
+        let owner =
+            trackers.values_mut().find_map(|tracker| tracker.execute(list, queue, collections));
         collections.note_execution(owner);
     }
 
-    pub(super) fn execution_refused(&self, list: ListHandle) {
-        self.state.lock().meters.values_mut().for_each(|meter| meter.cancel_execution(list));
+    fn execution_refused(&self, list: ListHandle) {
+        self.state.lock().trackers.values_mut().for_each(|tracker| tracker.cancel_execution(list));
     }
 
-    pub(super) fn before_replay(&self) {
+    fn before_replay(&self) {
         self.state.lock().collections.note_execution(None);
     }
 
-    /// Also waits for the queries that nobody wants, since their commands are in the list. One can
-    /// end after the last event that the program sees.
-    pub(super) fn list_ending(&self, list: ListHandle) {
+    /// Waits for the list's queries, also for those that nobody wants: one can end after the last
+    /// event that the program sees.
+    fn list_ending(&self, list: ListHandle) {
         let mut state = self.state.lock();
-        State::settle(&mut state, Some(list), CALL_PATIENCE, |_| true);
-        state.meters.values_mut().for_each(|meter| meter.forget(list));
-        if self.tidy(&mut state) || self.freed.load(SeqCst) {
+        Measurements::wait_for_queries(&mut state, Some(list), CALL_TIMEOUT, |_| true);
+        state.trackers.values_mut().for_each(|tracker| tracker.forget(list));
+        if self.free_unused(&mut state) || self.freed.load(SeqCst) {
             worker::wake();
         }
     }
 
-    pub(super) fn context_ending(&self, context: ContextHandle) {
-        let lists: Vec<_> =
-            self.state.lock().meters.values().flat_map(|meter| meter.lists_in(context)).collect();
+    fn context_ending(&self, context: ContextHandle) {
+        let lists: Vec<_> = self
+            .state
+            .lock()
+            .trackers
+            .values()
+            .flat_map(|tracker| tracker.lists_in(context))
+            .collect();
         lists.into_iter().for_each(|list| self.list_ending(list));
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::abi::pti_metrics_scope_record_t;
 use crate::driver::QueueHandle;
-use crate::metrics::budget::Charge;
+use crate::metrics::budget::Reservation;
 use crate::names::Name;
 use std::collections::VecDeque;
 
@@ -29,7 +29,7 @@ impl ScopeRecords {
         Self { width, kernels: VecDeque::new(), values: VecDeque::new() }
     }
 
-    /// In the client's buffer.
+    /// The bytes of a record in the client's buffer.
     pub(super) fn record_size(&self) -> usize {
         size_of::<pti_metrics_scope_record_t>() + self.width * size_of::<u64>()
     }
@@ -48,35 +48,35 @@ impl ScopeRecords {
         }
     }
 
-    /// In ours, where a queue can have twice the room that it uses.
+    /// The bytes of a record in our memory, where a queue can have twice the room that it uses.
     fn record_cost(&self) -> usize {
         2 * (size_of::<KernelRun>() + self.width * size_of::<u64>())
     }
 }
 
-pub struct Buffer {
+pub struct CollectionBuffer {
     pub token: usize,
     pub accounted: usize,
     pub records: ScopeRecords,
-    charge: Charge,
+    reservation: Reservation,
 }
 
-/// None is empty, and their tokens are consecutive.
-pub struct Buffers {
-    pub all: VecDeque<Buffer>,
+/// The buffers of one device. None is empty, and their tokens are consecutive.
+pub struct CollectionBuffers {
+    pub all: VecDeque<CollectionBuffer>,
     next_token: usize,
 }
 
-impl Buffers {
+impl CollectionBuffers {
     pub fn new(first_token: usize) -> Self {
         Self { all: VecDeque::new(), next_token: first_token }
     }
 
-    pub fn find(&self, token: usize) -> Option<&Buffer> {
+    pub fn find(&self, token: usize) -> Option<&CollectionBuffer> {
         self.all.get(token.checked_sub(self.all.front()?.token)?)
     }
 
-    /// False at the memory limit.
+    /// Adds a record, unless the memory limit is reached, and says whether it did.
     pub fn add(
         &mut self,
         kernel: KernelRun,
@@ -86,13 +86,17 @@ impl Buffers {
     ) -> bool {
         let accounted = raw_size + RECORD_OVERHEAD;
         let open = self.all.pop_back_if(|last| last.accounted + accounted <= capacity);
-        let (records, charge) = (ScopeRecords::new(values.len()), Charge::default());
-        let mut buffer =
-            open.unwrap_or(Buffer { token: self.next_token, accounted: 0, records, charge });
+        let (records, reservation) = (ScopeRecords::new(values.len()), Reservation::default());
+        let mut buffer = open.unwrap_or(CollectionBuffer {
+            token: self.next_token,
+            accounted: 0,
+            records,
+            reservation,
+        });
         // A new buffer's queues start with room for four records.
         let cost = buffer.records.record_cost();
-        let added = buffer.charge.grow(if buffer.accounted == 0 {
-            2 * (cost + size_of::<Buffer>())
+        let added = buffer.reservation.grow(if buffer.accounted == 0 {
+            2 * (cost + size_of::<CollectionBuffer>())
         } else {
             cost
         });
@@ -111,11 +115,12 @@ impl Buffers {
     /// Moves the oldest records to `taken`, until that has `most`.
     pub fn take_into(&mut self, taken: &mut ScopeRecords, most: usize) {
         while taken.kernels.len() < most
-            && let Some(Buffer { accounted, records, charge, .. }) = self.all.front_mut()
+            && let Some(CollectionBuffer { accounted, records, reservation, .. }) =
+                self.all.front_mut()
         {
             let count = records.kernels.len().min(most - taken.kernels.len());
             *accounted -= *accounted / records.kernels.len() * count;
-            charge.shrink(count * records.record_cost());
+            reservation.shrink(count * records.record_cost());
             taken.kernels.extend(records.kernels.drain(..count));
             taken.values.extend(records.values.drain(..count * records.width));
             self.all.pop_front_if(|first| first.records.kernels.is_empty());

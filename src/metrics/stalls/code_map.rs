@@ -4,7 +4,7 @@ use crate::names::Name;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-/// Most devices report only these bits of an address.
+/// The bits of an address that most devices report.
 const LOW: u64 = 0xffff_ffff;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,10 +18,10 @@ pub struct Code {
 
 #[derive(Default)]
 pub struct CodeMap {
-    /// Each kernel is here under its whole address and under its low one. Ranges do not overlap.
+    /// Each kernel under its whole address and under its low one. Ranges do not overlap.
     ranges: BTreeMap<u64, Code>,
     /// The kernels that have been at a low address, in order.
-    tenants: FxHashMap<u64, Vec<Name>>,
+    past_kernels: FxHashMap<u64, Vec<Name>>,
 }
 
 impl CodeMap {
@@ -42,10 +42,10 @@ impl CodeMap {
     }
 
     pub fn add(&mut self, base: u64, size: u64, name: Name) {
-        let tenants = self.tenants.entry(base & LOW).or_default();
-        let serial = tenants.iter().position(|&tenant| tenant == name).unwrap_or_else(|| {
-            tenants.push(name);
-            tenants.len() - 1
+        let past_kernels = self.past_kernels.entry(base & LOW).or_default();
+        let serial = past_kernels.iter().position(|&kernel| kernel == name).unwrap_or_else(|| {
+            past_kernels.push(name);
+            past_kernels.len() - 1
         });
         let code = Code { handle: (serial as u64) << 32 | base & LOW, name, size };
         for base in [base, base & LOW] {
@@ -56,7 +56,7 @@ impl CodeMap {
         }
     }
 
-    /// The kernel, and the offset into it.
+    /// The kernel at an address, and the offset into it.
     pub fn find(&self, address: u64) -> Option<(Code, u64)> {
         let at = |address| self.overlap(address, 1).map(|(start, code)| (code, address - start));
         (address != 0).then(|| at(address).or_else(|| at(address & LOW)))?

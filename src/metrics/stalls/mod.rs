@@ -1,22 +1,22 @@
 //! PC sampling: the states of the process's one session.
 
+mod aggregator;
 mod code_map;
 mod profile;
-mod tally;
 
 pub use profile::Profile;
 
-use super::devices::{Devices, Enabled};
+use super::devices::{EnableGuard, MetricDevices};
 use super::stream::STALL_REPORTS;
-use super::{Refusal, new_handle, require_gpu_view, sampler};
+use super::{MetricsError, new_handle, require_gpu_view, sampler};
 use crate::driver::metrics::Metric;
 use crate::driver::{DeviceHandle, Unchecked};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
-use crate::subscribers::Launch;
+use crate::subscribers::{KernelObserver, Launch};
+use aggregator::StallAggregator;
 use parking_lot::Mutex;
 use std::sync::Arc;
-use tally::Tally;
 
 const DEFAULT_PERIOD: u32 = 100_000;
 /// A sample has 64 bytes, and a buffer is to be at most half full.
@@ -30,52 +30,47 @@ enum State {
     Stopped,
 }
 
-type Shared = Arc<Mutex<Tally>>;
+type Shared = Arc<Mutex<StallAggregator>>;
 
 pub struct StallSession {
     handle: usize,
     state: State,
     /// One for each capable device from the outset, so that it learns the kernels early.
-    tallies: Vec<Shared>,
+    aggregators: Vec<Shared>,
     chosen: Vec<Shared>,
     period: u32,
     reports: u32,
     results: Option<Vec<Profile>>,
-    _enabled: Enabled,
+    _enabled: EnableGuard,
 }
 
 pub struct Stalls {
-    devices: &'static Devices,
+    devices: &'static MetricDevices,
     session: Mutex<Option<StallSession>>,
 }
 
 impl Stalls {
-    pub(super) fn new(devices: &'static Devices) -> Self {
+    pub(super) fn new(devices: &'static MetricDevices) -> Self {
         Self { devices, session: Mutex::new(None) }
     }
 
     pub(super) fn enable(&self) -> Result<usize> {
         let mut session = self.session.lock();
         if session.is_some() {
-            return Err(Refusal::StallsEnabled.into());
+            return Err(MetricsError::StallsEnabled.into());
         }
         let enabled = self.devices.keep_enabled()?;
-        let tallies: Vec<_> = self
-            .devices
-            .list
-            .iter()
-            .filter_map(Tally::new)
-            .map(|tally| Arc::new(Mutex::new(tally)))
-            .collect();
-        if tallies.is_empty() {
-            return Err(Refusal::StallsUnsupported.into());
+        let capable = self.devices.list.iter().filter_map(StallAggregator::new);
+        let aggregators: Vec<_> = capable.map(|it| Arc::new(Mutex::new(it))).collect();
+        if aggregators.is_empty() {
+            return Err(MetricsError::StallsUnsupported.into());
         }
         require_gpu_view()?;
         let new = StallSession {
             handle: new_handle(),
             state: State::Enabled,
-            chosen: tallies[..1].to_vec(),
-            tallies,
+            chosen: aggregators[..1].to_vec(),
+            aggregators,
             period: DEFAULT_PERIOD,
             reports: STALL_REPORTS,
             results: None,
@@ -90,12 +85,8 @@ impl Stalls {
         work: impl FnOnce(&mut StallSession) -> Result<()>,
     ) -> Result<()> {
         let mut session = self.session.lock();
-        work(
-            session
-                .as_mut()
-                .filter(|session| session.handle == handle)
-                .ok_or(BadArgument("that is no enabled session"))?,
-        )
+        let session = session.as_mut().filter(|session| session.handle == handle);
+        work(session.ok_or(BadArgument("that is no enabled session"))?)
     }
 
     pub(super) fn disable(&self, handle: usize) -> Result<()> {
@@ -106,14 +97,17 @@ impl Stalls {
     pub(super) fn need_hooks(&self) -> bool {
         self.session.lock().is_some()
     }
+}
 
-    pub(super) fn note_kernel(&self, launch: &Launch) {
-        self.session
-            .lock()
-            .iter()
-            .flat_map(|session| &session.tallies)
-            .for_each(|tally| tally.lock().note_kernel(launch));
+impl KernelObserver for Stalls {
+    fn before_launch(&self, launch: &Launch) -> usize {
+        if let Some(session) = &*self.session.lock() {
+            session.aggregators.iter().for_each(|it| it.lock().note_kernel(launch));
+        }
+        0
     }
+
+    fn after_launch(&self, _: &Launch, _: usize, _: bool) {}
 }
 
 impl StallSession {
@@ -123,16 +117,20 @@ impl StallSession {
         period: u32,
     ) -> Result<()> {
         if self.state != State::Enabled {
-            return Err(Refusal::StallsConfigured.into());
+            return Err(MetricsError::StallsConfigured.into());
         }
         if let Some(devices) = devices {
-            let place = |tally: &Shared| {
-                devices.iter().position(|&device| tally.lock().profile.device == device)
+            let place = |aggregator: &Shared| {
+                devices.iter().position(|&device| aggregator.lock().profile.device == device)
             };
-            let mut listed: Vec<_> =
-                self.tallies.iter().filter(|tally| place(tally).is_some()).cloned().collect();
+            let mut listed: Vec<_> = self
+                .aggregators
+                .iter()
+                .filter(|aggregator| place(aggregator).is_some())
+                .cloned()
+                .collect();
             if listed.is_empty() {
-                return Err(Refusal::StallsNotOnThose.into());
+                return Err(MetricsError::StallsNotOnThose.into());
             }
             listed.sort_by_key(place);
             self.chosen = listed;
@@ -148,7 +146,7 @@ impl StallSession {
 
     pub fn set_buffer_size(&mut self, size: usize) -> Result<()> {
         if self.state == State::Started {
-            return Err(Refusal::StallsStarted.into());
+            return Err(MetricsError::StallsStarted.into());
         }
         self.reports = (size.clamp(4 << 10, 64 << 20) / BYTES_PER_REPORT) as u32;
         Ok(())
@@ -157,41 +155,41 @@ impl StallSession {
     pub fn start(&mut self) -> Result<()> {
         match self.state {
             State::Enabled | State::Configured => self.open(),
-            State::Started => Err(Refusal::StallsStarted.into()),
-            State::Stopped => Err(Refusal::StallsStopped.into()),
+            State::Started => Err(MetricsError::StallsStarted.into()),
+            State::Stopped => Err(MetricsError::StallsStopped.into()),
         }
     }
 
     pub fn resume(&mut self) -> Result<()> {
         match self.state {
-            State::Enabled | State::Configured => Err(Refusal::StallsNotStarted.into()),
-            State::Started => Err(Refusal::StallsStarted.into()),
+            State::Enabled | State::Configured => Err(MetricsError::StallsNotStarted.into()),
+            State::Started => Err(MetricsError::StallsStarted.into()),
             State::Stopped => self.open(),
         }
     }
 
     /// Samples all chosen devices or none.
     fn open(&mut self) -> Result<()> {
-        let open = |tally: &Shared| {
-            tally.lock().open(self.period, self.reports)?;
-            sampler::watch(tally)
+        let open = |aggregator: &Shared| {
+            aggregator.lock().open(self.period, self.reports)?;
+            sampler::watch(aggregator)
         };
         if let Err(error) = self.chosen.iter().try_for_each(open) {
             self.close();
-            return Err(Refusal::StallsFailed(error.to_string()).into());
+            return Err(MetricsError::StallsFailed(error.to_string()).into());
         }
         (self.state, self.results) = (State::Started, None);
         Ok(())
     }
 
     fn close(&self) {
-        self.chosen.iter().for_each(|tally| tally.lock().close());
+        self.chosen.iter().for_each(|aggregator| aggregator.lock().close());
     }
 
     pub fn stop(&mut self) -> Result<()> {
         match self.state {
-            State::Enabled | State::Configured => Err(Refusal::StallsNotStarted.into()),
-            State::Stopped => Err(Refusal::StallsStopped.into()),
+            State::Enabled | State::Configured => Err(MetricsError::StallsNotStarted.into()),
+            State::Stopped => Err(MetricsError::StallsStopped.into()),
             State::Started => {
                 self.close();
                 self.state = State::Stopped;
@@ -202,19 +200,20 @@ impl StallSession {
 
     pub fn snapshot(&mut self) -> Result<()> {
         if matches!(self.state, State::Enabled | State::Configured) {
-            return Err(Refusal::StallsNotStarted.into());
+            return Err(MetricsError::StallsNotStarted.into());
         }
         self.results = None;
-        self.results = Some(self.chosen.iter().map(|tally| tally.lock().snapshot()).collect());
+        self.results =
+            Some(self.chosen.iter().map(|aggregator| aggregator.lock().snapshot()).collect());
         Ok(())
     }
 
     pub fn reset(&mut self) -> Result<()> {
         if self.state == State::Started {
-            return Err(Refusal::StallsNotStopped.into());
+            return Err(MetricsError::StallsNotStopped.into());
         }
-        self.chosen.iter().for_each(|tally| tally.lock().clear());
-        self.chosen = self.tallies[..1].to_vec();
+        self.chosen.iter().for_each(|aggregator| aggregator.lock().clear());
+        self.chosen = self.aggregators[..1].to_vec();
         (self.state, self.period, self.results) = (State::Enabled, DEFAULT_PERIOD, None);
         Ok(())
     }
@@ -224,7 +223,7 @@ impl StallSession {
     }
 
     pub fn results(&self) -> Result<&[Profile]> {
-        let results = self.results.as_deref().ok_or(Refusal::StallsNotStopped)?;
+        let results = self.results.as_deref().ok_or(MetricsError::StallsNotStopped)?;
         self.reasons().map(|_| results)
     }
 }

@@ -18,7 +18,7 @@ pub fn add_counts(sums: &mut Counts, counts: &[u64]) {
 #[derive(Clone)]
 pub struct KernelProfile {
     pub name: Name,
-    /// By offset.
+    /// The counts of each instruction, by offset.
     pub instructions: BTreeMap<u64, Counts>,
     pub tiles: Vec<Counts>,
 }
@@ -51,11 +51,7 @@ impl Profile {
             _device: self.device.raw().cast(),
             _samples_dropped: (losses > 0).into(),
             _total_sample_count: self.kernels.values().flat_map(KernelProfile::sums).sum(),
-            _total_pc_count: self
-                .kernels
-                .values()
-                .map(|kernel| kernel.instructions.len() as u64)
-                .sum(),
+            _total_pc_count: self.kernels.values().map(|it| it.instructions.len() as u64).sum(),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::driver::metrics::Group;
 use crate::error::Result;
-use crate::metrics::Refusal;
-use crate::metrics::device::Device;
+use crate::metrics::MetricsError;
+use crate::metrics::device::MetricDevice;
 use crate::pipeline::client_time::ClientTime;
 use crate::timeline::Timeline;
 use std::sync::Arc;
@@ -29,8 +29,8 @@ impl Unwrapper {
         self.first_from(time, to.saturating_sub(self.period / 2))
     }
 
-    /// Takes it that `time` is within half a period of `near`, or of the tile's time before.
-    /// Also says whether it repeats that one.
+    /// Unwraps a time that is within half a period of `near`, or of the tile's time before. Also
+    /// says whether it repeats that one.
     pub fn unwrap(&mut self, tile: usize, time: u64, near: Option<u64>) -> (u64, bool) {
         if self.latest.len() <= tile {
             self.latest.resize(tile + 1, 0);
@@ -53,11 +53,11 @@ pub struct MetricClock {
 }
 
 impl MetricClock {
-    pub fn new(device: &Device, group: &Arc<Group>) -> Self {
+    pub fn new(device: &MetricDevice, group: &Arc<Group>) -> Self {
         // So that the first samples lie between two readings of the client's clock.
         ClientTime::up_to_date();
         let rate = group.clock_rate();
-        let period = rate.map_or(u64::MAX, |(_, period)| period).min(device.facts.wrap_period);
+        let period = rate.map_or(u64::MAX, |(_, period)| period).min(device.root.wrap_period);
         Self {
             group: group.clone(),
             ticks_per_second: rate.map(|(ticks, _)| ticks),
@@ -67,7 +67,7 @@ impl MetricClock {
         }
     }
 
-    /// Our own clock tells how many wraps a long pause has hidden.
+    /// Reads both clocks. Ours tells how many wraps a long pause has hidden.
     pub fn compare(&mut self) {
         let Some(rate) = self.ticks_per_second else { return };
         let Ok((host, ticks)) = self.group.read_clocks() else { return };
@@ -80,7 +80,7 @@ impl MetricClock {
         self.to_host.add(time as i64, host as i64);
     }
 
-    /// For a time that was read since the comparison before the last. See [`Unwrapper::unwrap`].
+    /// Like [`Unwrapper::unwrap`], for a time that was read since the comparison before the last.
     pub fn unwrap(&mut self, tile: usize, time: u64) -> (u64, bool) {
         self.unwrapper.unwrap(tile, time, self.reading.map(|(now, _)| now))
     }
@@ -94,7 +94,7 @@ impl MetricClock {
             self.compare();
         }
         self.host_time(time)
-            .ok_or_else(|| Refusal::lacking("global timestamps of that metric group"))
+            .ok_or_else(|| MetricsError::lacking("global timestamps of that metric group"))
     }
 }
 

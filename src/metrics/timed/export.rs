@@ -2,11 +2,11 @@
 //! exports, each behind its length. Numbers have 64 bits, least byte first.
 
 use super::clock::Unwrapper;
-use super::series::{Layout, Rows, Series};
+use super::series::{RowLayout, Rows, Series};
 use crate::driver::Driver;
 use crate::error::Error::{self, BadArgument};
 use crate::error::Result;
-use crate::metrics::Refusal;
+use crate::metrics::MetricsError;
 
 const MARK: &[u8] = b"ptixraw1";
 const NO_COLUMN: u64 = u64::MAX;
@@ -14,29 +14,26 @@ const DAMAGED: Error = BadArgument("that is not the whole of what ptixMetricsExp
 
 pub fn pack(series: &Series) -> Result<Vec<u8>> {
     let mut pieces = Vec::<Vec<u8>>::new();
-    for chunk in &series.chunks {
+    for batch in &series.batches {
         match pieces.last_mut() {
-            Some(piece) if chunk.continues => piece.extend_from_slice(&chunk.raw),
-            _ => pieces.push(chunk.raw.clone()),
+            Some(piece) if batch.continues => piece.extend_from_slice(&batch.raw),
+            _ => pieces.push(batch.raw.clone()),
         }
     }
     if pieces.is_empty() {
-        return Err(Refusal::NoData.into());
+        return Err(MetricsError::NoData.into());
     }
-    let Layout { width, time, reason } = series.layout;
+    let RowLayout { width, time, reason } = series.layout;
     let [time, reason] =
         [time, reason].map(|column| column.map_or(NO_COLUMN, |column| column as u64));
     let mut data = MARK.to_vec();
-    data.extend(
-        [width as u64, time, reason, series.clock.unwrapper.period]
-            .into_iter()
-            .flat_map(u64::to_le_bytes),
-    );
+    let numbers = [width as u64, time, reason, series.clock.unwrapper.period];
+    data.extend(numbers.into_iter().flat_map(u64::to_le_bytes));
     for piece in pieces {
         let exported = series
             .group
             .export(&piece)
-            .map_err(|error| Refusal::of_feature("export of raw data", error))?;
+            .map_err(|error| MetricsError::of_feature("export of raw data", error))?;
         data.extend((exported.len() as u64).to_le_bytes());
         data.extend(exported);
     }
@@ -56,20 +53,17 @@ pub fn calculate_exported(driver: &Driver, data: &[u8]) -> Result<Rows> {
         return Err(DAMAGED);
     }
     let mut column = || take_number(data).map(|column| (column < width).then_some(column as usize));
-    let layout = Layout { width: width as usize, time: column()?, reason: column()? };
+    let layout = RowLayout { width: width as usize, time: column()?, reason: column()? };
     let mut times = Unwrapper::new(take_number(data)?);
     let mut rows = Rows { width: layout.width, ..Rows::default() };
     while !data.is_empty() {
         let length = take_number(data)? as usize;
-        let sets = driver.calculate_exported(data.split_off(..length).ok_or(DAMAGED)?).map_err(
-            |error| {
-                if error.is_bad_argument() {
-                    DAMAGED
-                } else {
-                    Refusal::of_feature("calculation of exported data", error)
-                }
-            },
-        )?;
+        let piece = data.split_off(..length).ok_or(DAMAGED)?;
+        let sets =
+            driver.calculate_exported(piece).map_err(|error| match error.is_bad_argument() {
+                true => DAMAGED,
+                false => MetricsError::of_feature("calculation of exported data", error),
+            })?;
         layout.add_rows(&mut rows, sets.tiles, sets.dropped, |tile, time| {
             times.unwrap(tile, time, None)
         });

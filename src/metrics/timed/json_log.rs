@@ -67,18 +67,11 @@ pub fn write<'a>(group: &Group, rows: impl Iterator<Item = &'a [u64]>) {
             write!(out, "{HEAD}")?;
         }
         for (index, row) in rows.enumerate() {
-            let values = group
-                .metrics
-                .iter()
-                .zip(row)
-                .enumerate()
-                .filter(|(column, _)| Some(*column) != time);
+            let cells = group.metrics.iter().zip(row).enumerate();
+            let values = cells.filter(|(column, _)| Some(*column) != time);
             let arguments = values.map(|(column, (metric, &cell))| {
-                format!(
-                    "{}: {}",
-                    keys[column],
-                    Some(metric.number(cell)).filter(|number| number.is_finite()).unwrap_or(0.0)
-                )
+                let number = Some(metric.number(cell)).filter(|number| number.is_finite());
+                format!("{}: {}", keys[column], number.unwrap_or(0.0))
             });
             write!(
                 out,

@@ -2,24 +2,24 @@
 
 use crate::abi::ptix_metrics_status;
 use crate::error::Result;
-use crate::metrics::stream::Faults;
-use crate::metrics::{Refusal, budget};
+use crate::metrics::stream::ReadErrors;
+use crate::metrics::{MetricsError, budget};
 
 #[derive(Default)]
 pub struct Losses {
-    pub faults: Faults,
+    pub errors: ReadErrors,
     pub to_memory_limit: u64,
-    told_of_limit: u64,
+    reported_to_limit: u64,
 }
 
 impl Losses {
     /// Tells of each loss once. An overflow is no error: the rows behind it are marked.
     pub fn report(&mut self) -> Result<()> {
-        let untold =
-            self.to_memory_limit - std::mem::replace(&mut self.told_of_limit, self.to_memory_limit);
-        match self.faults.untold.take() {
-            _ if untold > 0 => Err(Refusal::MemoryLimit(untold).into()),
-            Some(error) => Err(Refusal::ReadsFailed(error).into()),
+        let unreported = self.to_memory_limit
+            - std::mem::replace(&mut self.reported_to_limit, self.to_memory_limit);
+        match self.errors.unreported.take() {
+            _ if unreported > 0 => Err(MetricsError::MemoryLimit(unreported).into()),
+            Some(error) => Err(MetricsError::ReadsFailed(error).into()),
             None => Ok(()),
         }
     }
@@ -28,8 +28,8 @@ impl Losses {
         ptix_metrics_status {
             _held: held as u64,
             _lost_to_memory_limit: self.to_memory_limit,
-            _overflows: self.faults.overflows,
-            _driver_errors: self.faults.driver_errors,
+            _overflows: self.errors.overflows,
+            _driver_errors: self.errors.driver_errors,
             _memory_used: budget::used() as u64,
             _memory_limit: budget::limit() as u64,
             ..Default::default()

@@ -10,13 +10,15 @@ mod trace;
 pub use export::calculate_exported;
 pub use series::Rows;
 
-use super::claim::Claim;
-use super::device::Device;
-use super::stream::Depth;
-use super::{Refusal, sampler};
+use super::MetricsError::{self, BadConfiguration};
+use super::activation::Activation;
+use super::device::MetricDevice;
+use super::sampler;
+use super::stream::Reads;
 use crate::abi::{ptix_metrics_status, ptix_metrics_trace_entry};
 use crate::driver::metrics::Group;
 use crate::driver::{GroupHandle, Unchecked};
+use crate::error::Error::{BadArgument, NotImplemented};
 use crate::error::Result;
 use clock::to_client_time;
 use parking_lot::Mutex;
@@ -25,14 +27,14 @@ use std::sync::Arc;
 use trace::Trace;
 
 /// A group to collect. Zero stands for a default.
-pub struct Wanted {
+pub struct GroupConfig {
     pub group: Unchecked<GroupHandle>,
     pub interval: u32,
     pub window: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Order {
+pub enum Transition {
     Start,
     StartPaused,
     Pause,
@@ -49,33 +51,34 @@ enum State {
     Paused,
 }
 
-pub struct Collection {
-    device: &'static Device,
+pub struct TimedCollection {
+    device: &'static MetricDevice,
     setup: Mutex<Setup>,
 }
 
 #[derive(Default)]
 struct Setup {
     state: State,
-    /// Also those that are only activated: event-based ones, and those that export their memory.
+    /// All its groups, also those that are only activated: event-based ones, and those that export
+    /// memory.
     groups: Vec<Arc<Group>>,
     series: Vec<Arc<Mutex<Series>>>,
     /// One tracer serves all trace-based groups.
     trace: Option<Arc<Mutex<Trace>>>,
-    claim: Option<Claim>,
+    activation: Option<Activation>,
 }
 
 impl Setup {
     /// Opens all sources or none.
     fn open(&self) -> Result<()> {
-        let Some(claim) = &self.claim else { return Err(Refusal::NotRunning.into()) };
+        let activation = self.activation.as_ref().ok_or(MetricsError::NotRunning)?;
         let open_all = || {
             for series in &self.series {
-                series.lock().open(claim)?;
+                series.lock().open(activation)?;
                 sampler::watch(series)?;
             }
             if let Some(trace) = &self.trace {
-                trace.lock().open(claim)?;
+                trace.lock().open(activation)?;
                 sampler::watch(trace)?;
             }
             Ok(())
@@ -88,22 +91,22 @@ impl Setup {
         self.trace.iter().for_each(|trace| trace.lock().close());
     }
 
-    fn start(&mut self, device: &'static Device, paused: bool) -> Result<()> {
+    fn start(&mut self, device: &'static MetricDevice, paused: bool) -> Result<()> {
         let event_based = self.groups.iter().any(|group| group.is_event_based());
         if paused && event_based {
-            return Err(Refusal::EventBased.into());
+            return Err(MetricsError::EventBased.into());
         }
-        let inactive = Refusal::BadConfiguration("the group could not be activated");
-        let claim = Claim::new(device, self.groups.clone());
-        self.claim =
-            Some(claim.map_err(|error| if event_based { inactive.into() } else { error })?);
-        if paused { Ok(()) } else { self.open().inspect_err(|_| self.claim = None) }
+        let inactive = BadConfiguration("the group could not be activated");
+        let activation = Activation::new(device, self.groups.clone());
+        self.activation =
+            Some(activation.map_err(|error| if event_based { inactive.into() } else { error })?);
+        if paused { Ok(()) } else { self.open().inspect_err(|_| self.activation = None) }
     }
 
-    /// It stops whatever the result, which tells of the losses since the last stop.
+    /// Stops, even if it then fails to tell of the losses since the last stop.
     fn stop(&mut self) -> Result<()> {
         self.close();
-        (self.claim, self.state) = (None, State::Stopped);
+        (self.activation, self.state) = (None, State::Stopped);
         let of_series = self.series.iter().map(|series| series.lock().losses.report());
         let of_trace = self.trace.iter().map(|trace| trace.lock().losses.report());
         of_series.chain(of_trace).collect::<Vec<_>>().into_iter().collect()
@@ -111,16 +114,15 @@ impl Setup {
 
     fn require_stopped(&self) -> Result<()> {
         match self.state {
-            State::Unconfigured => Err(Refusal::Unconfigured.into()),
+            State::Unconfigured => Err(MetricsError::Unconfigured.into()),
             State::Stopped => Ok(()),
-            State::Running | State::Paused => Err(Refusal::NotStopped.into()),
+            State::Running | State::Paused => Err(MetricsError::NotStopped.into()),
         }
     }
 
     fn series(&self, group: Unchecked<GroupHandle>) -> Result<&Mutex<Series>> {
         let found = self.series.iter().find(|series| series.lock().group.handle == group);
-        let refusal = Refusal::BadConfiguration("that is no time-based group of this collection");
-        Ok(found.ok_or(refusal)?)
+        Ok(found.ok_or(BadConfiguration("that is no time-based group of this collection"))?)
     }
 
     fn trace_of(&self, group: Unchecked<GroupHandle>) -> Option<&Mutex<Trace>> {
@@ -128,59 +130,52 @@ impl Setup {
     }
 }
 
-impl Collection {
-    pub(super) fn new(device: &'static Device) -> Self {
+impl TimedCollection {
+    pub(super) fn new(device: &'static MetricDevice) -> Self {
         Self { device, setup: Mutex::default() }
     }
 
     /// Whether its groups are active on the device.
     pub(super) fn is_active(&self) -> bool {
-        self.setup.lock().claim.is_some()
+        self.setup.lock().activation.is_some()
     }
 
-    pub(super) fn configure(&self, wanted: &[Wanted]) -> Result<()> {
+    pub(super) fn configure(&self, wanted: &[GroupConfig]) -> Result<()> {
         let mut setup = self.setup.lock();
         if setup.state == State::Running {
-            return Err(Refusal::Running.into());
+            return Err(MetricsError::Running.into());
         }
         let handles: Vec<_> = wanted.iter().map(|one| one.group).collect();
         let groups =
             handles.iter().map(|&handle| self.device.group(handle)).collect::<Result<Vec<_>>>()?;
         if groups.len() > 1 && self.device.plan_passes(&handles)?.iter().any(|&pass| pass > 0) {
-            return Err(Refusal::BadConfiguration(
-                "these groups need several runs: see ptixMetricsPlanPasses",
-            )
-            .into());
+            let remedy = "these groups need several runs: see ptixMetricsPlanPasses";
+            return Err(BadConfiguration(remedy).into());
         }
         *setup = Setup::default();
         let (mut series, mut traced) = (Vec::new(), Vec::new());
         for (group, wanted) in groups.iter().zip(wanted) {
             if group.is_time_based() {
-                series.push(Arc::new(Mutex::new(Series::new(
-                    self.device,
-                    group.clone(),
-                    wanted.interval,
-                ))));
+                let new = Series::new(self.device, group.clone(), wanted.interval);
+                series.push(Arc::new(Mutex::new(new)));
             } else if group.is_trace_based() {
                 traced.push((group.clone(), wanted.window));
             } else if !group.is_event_based() && !group.exports_memory() {
-                return Err(crate::error::Error::NotImplemented(
-                    "Collecting a group of several sampling types",
-                ));
+                return Err(NotImplemented("Collecting a group of several sampling types"));
             }
         }
         let trace =
             (!traced.is_empty()).then(|| Arc::new(Mutex::new(Trace::new(self.device, traced))));
-        *setup = Setup { state: State::Stopped, groups, series, trace, claim: None };
+        *setup = Setup { state: State::Stopped, groups, series, trace, activation: None };
         json_log::begin();
         Ok(())
     }
 
-    /// A refused order changes nothing.
-    pub(super) fn obey(&self, order: Order) -> Result<()> {
-        use {Order::*, State::*};
+    /// Changes the state. A refused transition changes nothing.
+    pub(super) fn apply(&self, transition: Transition) -> Result<()> {
+        use {State::*, Transition::*};
         let mut setup = self.setup.lock();
-        setup.state = match (setup.state, order) {
+        setup.state = match (setup.state, transition) {
             (Stopped, Start) => setup.start(self.device, false).map(|()| Running)?,
             (Stopped, StartPaused) => setup.start(self.device, true).map(|()| Paused)?,
             (Paused, Resume) => setup.open().map(|()| Running)?,
@@ -189,11 +184,11 @@ impl Collection {
                 Paused
             }
             (Running | Paused, Stop) => return setup.stop(),
-            (Unconfigured | Stopped, Stop) | (Stopped, Pause) => Err(Refusal::NotRunning)?,
-            (Unconfigured, _) => Err(Refusal::Unconfigured)?,
-            (Stopped, Resume) => Err(Refusal::NotPaused)?,
-            (Running, _) => Err(Refusal::Running)?,
-            (Paused, _) => Err(Refusal::Paused)?,
+            (Unconfigured | Stopped, Stop) | (Stopped, Pause) => Err(MetricsError::NotRunning)?,
+            (Unconfigured, _) => Err(MetricsError::Unconfigured)?,
+            (Stopped, Resume) => Err(MetricsError::NotPaused)?,
+            (Running, _) => Err(MetricsError::Running)?,
+            (Paused, _) => Err(MetricsError::Paused)?,
         };
         Ok(())
     }
@@ -211,10 +206,8 @@ impl Collection {
         let windows =
             setup.trace_of(handle).map(|trace| trace.lock().windows(handle)).unwrap_or_default();
         let rows = || {
-            series
-                .iter()
-                .flat_map(|series| series.rows_by_tile())
-                .chain(windows.iter().map(Vec::as_slice))
+            let of_series = series.iter().flat_map(|series| series.rows_by_tile());
+            of_series.chain(windows.iter().map(Vec::as_slice))
         };
         let width = rows().next().map(<[u64]>::len);
         let fitting = room.unwrap_or(u32::MAX as usize) / width.unwrap_or(1);
@@ -223,8 +216,8 @@ impl Collection {
             json_log::write(&group, rows().take(fitting));
         }
         match (width, fitting) {
-            (None, _) => Err(Refusal::NoData.into()),
-            (_, 0) => Err(crate::error::Error::BadArgument("the buffer has no room for one row")),
+            (None, _) => Err(MetricsError::NoData.into()),
+            (_, 0) => Err(BadArgument("the buffer has no room for one row")),
             _ => Ok(()),
         }
     }
@@ -235,12 +228,12 @@ impl Collection {
         Ok(rows)
     }
 
-    /// First reads what the driver has.
+    /// A group's counts of rows and losses, after reading what the driver has.
     pub fn status(&self, group: Unchecked<GroupHandle>) -> Result<ptix_metrics_status> {
         let setup = self.setup.lock();
         let status = match setup.trace_of(group) {
-            Some(trace) => trace.lock().drain(Depth::Thorough).status(),
-            None => setup.series(group)?.lock().drain(Depth::Thorough).status(),
+            Some(trace) => trace.lock().drain(Reads::UntilEmpty).status(),
+            None => setup.series(group)?.lock().drain(Reads::UntilEmpty).status(),
         };
         Ok(ptix_metrics_status { _tile_count: self.device.tile_count(), ..status })
     }
@@ -264,20 +257,15 @@ impl Collection {
 
     fn trace(&self) -> Result<Arc<Mutex<Trace>>> {
         if !self.device.groups()?.iter().any(|group| group.is_trace_based()) {
-            return Err(Refusal::lacking(
-                "the metric tracer (the device has no trace-based group)",
-            ));
+            let feature = "the metric tracer (the device has no trace-based group)";
+            return Err(MetricsError::lacking(feature));
         }
-        Ok(self
-            .setup
-            .lock()
-            .trace
-            .clone()
-            .ok_or(Refusal::BadConfiguration("no trace-based group is configured"))?)
+        let trace = self.setup.lock().trace.clone();
+        Ok(trace.ok_or(BadConfiguration("no trace-based group is configured"))?)
     }
 
     pub fn waiting_entries(&self) -> Result<usize> {
-        Ok(self.trace()?.lock().drain(Depth::Thorough).status()._held as usize)
+        Ok(self.trace()?.lock().drain(Reads::UntilEmpty).status()._held as usize)
     }
 
     pub fn take_entries(&self, most: usize) -> Result<Vec<ptix_metrics_trace_entry>> {

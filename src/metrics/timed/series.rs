@@ -5,11 +5,11 @@ use super::losses::Losses;
 use crate::abi::{ptix_metrics_row, ptix_metrics_status};
 use crate::driver::metrics::Group;
 use crate::error::Result;
-use crate::metrics::budget::Charge;
-use crate::metrics::claim::Claim;
-use crate::metrics::device::Device;
-use crate::metrics::sampler::Source;
-use crate::metrics::stream::{Depth, STALL_REPORTS, Stream};
+use crate::metrics::activation::Activation;
+use crate::metrics::budget::Reservation;
+use crate::metrics::device::MetricDevice;
+use crate::metrics::sampler::SampleSource;
+use crate::metrics::stream::{Reads, STALL_REPORTS, Stream};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,20 +21,20 @@ const CONTEXT_SWITCH: u64 = 8;
 #[derive(Default)]
 pub struct Rows {
     pub width: usize,
-    /// Until they are given out, their times are on our clock.
+    /// The time and tile of each row. Until they are given out, the times are on our clock.
     pub places: Vec<ptix_metrics_row>,
     pub values: Vec<u64>,
 }
 
 /// Where a group's rows have the metrics that we look at.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct RowLayout {
     pub width: usize,
     pub time: Option<usize>,
     pub reason: Option<usize>,
 }
 
-impl Layout {
+impl RowLayout {
     pub fn of(group: &Group) -> Self {
         Self {
             width: group.metrics.len().max(1),
@@ -76,21 +76,21 @@ impl Layout {
 }
 
 /// What one read gave.
-pub struct Chunk {
-    /// Kept for an export.
+pub struct RowBatch {
+    /// The reports, kept for an export.
     pub raw: Vec<u8>,
     /// Its reports directly follow those of the chunk before, and may be joined to them.
     pub continues: bool,
     rows: Rows,
     taken: usize,
-    _charge: Charge,
+    _reservation: Reservation,
 }
 
 pub struct Series {
     pub group: Arc<Group>,
-    pub layout: Layout,
+    pub layout: RowLayout,
     pub clock: MetricClock,
-    pub chunks: VecDeque<Chunk>,
+    pub batches: VecDeque<RowBatch>,
     pub losses: Losses,
     tile_count: u32,
     wanted_interval: u32,
@@ -103,13 +103,13 @@ pub struct Series {
 }
 
 impl Series {
-    pub fn new(device: &Device, group: Arc<Group>, interval: u32) -> Self {
+    pub fn new(device: &MetricDevice, group: Arc<Group>, interval: u32) -> Self {
         let interval = if interval == 0 { DEFAULT_INTERVAL } else { interval };
         Self {
-            layout: Layout::of(&group),
+            layout: RowLayout::of(&group),
             clock: MetricClock::new(device, &group),
             group,
-            chunks: VecDeque::new(),
+            batches: VecDeque::new(),
             losses: Losses::default(),
             tile_count: device.tile_count(),
             wanted_interval: interval,
@@ -121,34 +121,34 @@ impl Series {
         }
     }
 
-    pub fn open(&mut self, claim: &Claim) -> Result<()> {
+    pub fn open(&mut self, activation: &Activation) -> Result<()> {
         // Room for about half a second lets the thread be late.
         let reports = (250_000_000 / self.wanted_interval).clamp(2048, 16_384);
         let reports = if self.group.samples_stalls() { STALL_REPORTS } else { reports };
         self.clock.compare();
-        let stream = Stream::open(claim, &self.group, self.wanted_interval, reports)?;
+        let stream = Stream::open(activation, &self.group, self.wanted_interval, reports)?;
         (self.interval, self.just_opened, self.stream) = (stream.period(), true, Some(stream));
         Ok(())
     }
 
     pub fn close(&mut self) {
-        self.drain(Depth::Thorough);
+        self.drain(Reads::UntilEmpty);
         self.stream = None;
     }
 
-    pub fn drain(&mut self, depth: Depth) -> &Self {
+    pub fn drain(&mut self, reads: Reads) -> &Self {
         if let Some(mut stream) = self.stream.take() {
-            let mut faults = std::mem::take(&mut self.losses.faults);
-            stream.drain(depth, &mut faults, |raw, tiles, faults| {
-                self.store(raw, tiles, faults.count())
+            let mut errors = std::mem::take(&mut self.losses.errors);
+            stream.drain(reads, &mut errors, |raw, tiles, errors| {
+                self.store(raw, tiles, errors.count())
             });
-            (self.stream, self.losses.faults) = (Some(stream), faults);
+            (self.stream, self.losses.errors) = (Some(stream), errors);
         }
         self
     }
 
-    fn store(&mut self, raw: &[u8], tiles: Vec<Vec<u64>>, faults: u64) {
-        let losses = faults + self.losses.to_memory_limit;
+    fn store(&mut self, raw: &[u8], tiles: Vec<Vec<u64>>, errors: u64) {
+        let losses = errors + self.losses.to_memory_limit;
         let (layout, follows_loss) = (self.layout, losses != self.marked_losses);
         let cells = tiles.iter().map(Vec::len).sum();
         let mut rows = Rows {
@@ -158,13 +158,9 @@ impl Series {
         };
         self.clock.compare();
         layout.add_rows(&mut rows, tiles, follows_loss, |tile, time| self.clock.unwrap(tile, time));
-        let mut charge = Charge::default();
-        if !charge.grow(
-            2 * size_of::<Chunk>()
-                + raw.len()
-                + size_of_val(&*rows.places)
-                + size_of_val(&*rows.values),
-        ) {
+        let mut reservation = Reservation::default();
+        let bytes = raw.len() + size_of_val(&*rows.places) + size_of_val(&*rows.values);
+        if !reservation.grow(2 * size_of::<RowBatch>() + bytes) {
             self.losses.to_memory_limit += rows.places.len() as u64;
             return;
         }
@@ -178,12 +174,12 @@ impl Series {
         self.held += rows.places.len();
         let continues =
             !std::mem::take(&mut self.just_opened) && !follows_loss && self.tile_count == 1;
-        self.chunks.push_back(Chunk {
+        self.batches.push_back(RowBatch {
             raw: raw.to_vec(),
             continues,
             rows,
             taken: 0,
-            _charge: charge,
+            _reservation: reservation,
         });
     }
 
@@ -193,13 +189,8 @@ impl Series {
 
     pub fn rows_by_tile(&self) -> impl Iterator<Item = &[u64]> {
         (0..self.tile_count).flat_map(|tile| {
-            let rows = self.chunks.iter().flat_map(|chunk| {
-                chunk
-                    .rows
-                    .places
-                    .iter()
-                    .zip(chunk.rows.values.chunks(self.layout.width))
-                    .skip(chunk.taken)
+            let rows = self.batches.iter().flat_map(|RowBatch { rows, taken, .. }| {
+                rows.places.iter().zip(rows.values.chunks(rows.width)).skip(*taken)
             });
             let last = self.tile_count - 1;
             rows.filter(move |(place, _)| place._tile.min(last) == tile).map(|(_, row)| row)
@@ -208,19 +199,19 @@ impl Series {
 
     pub fn take(&mut self, most: usize) -> Rows {
         if self.held < most {
-            self.drain(Depth::Thorough);
+            self.drain(Reads::UntilEmpty);
         }
         let width = self.layout.width;
         let mut rows = Rows { width, ..Rows::default() };
         while rows.places.len() < most
-            && let Some(chunk) = self.chunks.front_mut()
+            && let Some(batch) = self.batches.front_mut()
         {
-            let end = chunk.rows.places.len().min(chunk.taken + most - rows.places.len());
-            rows.places.extend_from_slice(&chunk.rows.places[chunk.taken..end]);
-            rows.values.extend_from_slice(&chunk.rows.values[chunk.taken * width..end * width]);
-            chunk.taken = end;
-            if end == chunk.rows.places.len() {
-                self.chunks.pop_front();
+            let end = batch.rows.places.len().min(batch.taken + most - rows.places.len());
+            rows.places.extend_from_slice(&batch.rows.places[batch.taken..end]);
+            rows.values.extend_from_slice(&batch.rows.values[batch.taken * width..end * width]);
+            batch.taken = end;
+            if end == batch.rows.places.len() {
+                self.batches.pop_front();
             }
         }
         self.held -= rows.places.len();
@@ -228,9 +219,9 @@ impl Series {
     }
 }
 
-impl Source for Series {
+impl SampleSource for Series {
     fn poll(&mut self) -> Option<Duration> {
-        self.drain(Depth::Routine).stream.as_ref().map(|stream| stream.pace.pause)
+        self.drain(Reads::One).stream.as_ref().map(|stream| stream.poll_interval.pause)
     }
 }
 
@@ -241,7 +232,7 @@ mod tests {
 
     #[test]
     fn only_a_context_switch_at_the_time_of_the_row_before_is_left_out() {
-        let layout = Layout { width: 2, time: Some(0), reason: Some(1) };
+        let layout = RowLayout { width: 2, time: Some(0), reason: Some(1) };
         let (mut rows, mut times) = (Rows::default(), Unwrapper::new(100));
         let cells = vec![10, 1, 10, 9, 20, 8, 20, 1];
         layout.add_rows(&mut rows, vec![cells], false, |tile, time| times.unwrap(tile, time, None));

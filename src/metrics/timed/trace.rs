@@ -6,24 +6,24 @@ use crate::abi::{pti_value_t, ptix_metrics_status, ptix_metrics_trace_entry};
 use crate::driver::metrics::{Decoded, Group, Metric, MetricTracer};
 use crate::driver::{GroupHandle, Unchecked};
 use crate::error::Result;
-use crate::metrics::Refusal;
-use crate::metrics::budget::Charge;
-use crate::metrics::claim::Claim;
-use crate::metrics::device::Device;
-use crate::metrics::sampler::Source;
-use crate::metrics::stream::{Depth, Pace};
+use crate::metrics::MetricsError;
+use crate::metrics::activation::Activation;
+use crate::metrics::budget::Reservation;
+use crate::metrics::device::MetricDevice;
+use crate::metrics::sampler::SampleSource;
+use crate::metrics::stream::{PollInterval, Reads};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 const DEFAULT_WINDOW: u64 = 10_000_000;
-/// A queue can have twice the room that it uses.
+/// The bytes of an entry in a queue, which can have twice the room that it uses.
 const ENTRY_COST: usize = 2 * size_of::<Decoded>();
-/// More bytes than this that decode to nothing are not the start of an event.
+/// The most bytes that may decode to nothing and still be the start of an event.
 const LONGEST_EVENT: usize = 1 << 20;
 
 pub struct Trace {
-    /// Each with the nanoseconds of its windows.
+    /// The groups, each with the nanoseconds of its windows.
     groups: Vec<(Arc<Group>, u64)>,
     pub clock: MetricClock,
     pub losses: Losses,
@@ -31,13 +31,13 @@ pub struct Trace {
     metrics: Vec<Metric>,
     undecoded: Vec<u8>,
     entries: VecDeque<Decoded>,
-    charge: Charge,
-    pace: Pace,
+    reservation: Reservation,
+    poll_interval: PollInterval,
 }
 
 impl Trace {
-    /// There must be a group.
-    pub fn new(device: &Device, groups: Vec<(Arc<Group>, u64)>) -> Self {
+    /// A trace of at least one group, not yet open.
+    pub fn new(device: &MetricDevice, groups: Vec<(Arc<Group>, u64)>) -> Self {
         Self {
             clock: MetricClock::new(device, &groups[0].0),
             groups,
@@ -46,8 +46,8 @@ impl Trace {
             metrics: Vec::new(),
             undecoded: Vec::new(),
             entries: VecDeque::new(),
-            charge: Charge::default(),
-            pace: Pace::new(Pace::LONGEST),
+            reservation: Reservation::default(),
+            poll_interval: PollInterval::new(PollInterval::LONGEST),
         }
     }
 
@@ -55,11 +55,12 @@ impl Trace {
         self.groups.iter().any(|(group, _)| group.handle == handle)
     }
 
-    pub fn open(&mut self, claim: &Claim) -> Result<()> {
+    pub fn open(&mut self, activation: &Activation) -> Result<()> {
         let groups: Vec<_> = self.groups.iter().map(|(group, _)| group.handle).collect();
         self.clock.compare();
-        let tracer = MetricTracer::start(&claim.context, &groups);
-        let tracer = tracer.map_err(|error| Refusal::of_feature("the metric tracer", error))?;
+        let tracer = MetricTracer::start(&activation.context, &groups);
+        let tracer =
+            tracer.map_err(|error| MetricsError::of_feature("the metric tracer", error))?;
         self.metrics = tracer.metrics.clone();
         self.tracer = Some(tracer);
         Ok(())
@@ -67,38 +68,38 @@ impl Trace {
 
     pub fn close(&mut self) {
         self.tracer.iter_mut().for_each(MetricTracer::disable);
-        self.drain(Depth::Thorough);
+        self.drain(Reads::UntilEmpty);
         (self.tracer, self.undecoded) = (None, Vec::new());
     }
 
-    pub fn drain(&mut self, depth: Depth) -> &Self {
+    pub fn drain(&mut self, reads: Reads) -> &Self {
         let Some(tracer) = &self.tracer else { return self };
-        let faults = &mut self.losses.faults;
-        for _ in 0..depth.most_reads() {
+        let errors = &mut self.losses.errors;
+        for _ in 0..reads.most() {
             let (before, mut dropped) = (self.undecoded.len(), false);
-            self.pace
-                .adapt(faults.note(tracer.read(&mut self.undecoded, &mut dropped)) == Some(true));
-            faults.note_overflow(dropped);
+            self.poll_interval
+                .adapt(errors.note(tracer.read(&mut self.undecoded, &mut dropped)) == Some(true));
+            errors.note_overflow(dropped);
             if self.undecoded.len() == before && !dropped {
                 break;
             }
             self.clock.compare();
             while !self.undecoded.is_empty() {
                 let before = self.undecoded.len();
-                let Some(entries) = faults.note(tracer.decode(&mut self.undecoded)) else {
+                let Some(entries) = errors.note(tracer.decode(&mut self.undecoded)) else {
                     self.undecoded.clear();
                     break;
                 };
                 if self.undecoded.len() == before {
                     if before > LONGEST_EVENT {
-                        faults.note_overflow(true);
+                        errors.note_overflow(true);
                         self.undecoded.clear();
                     }
                     break;
                 }
                 for mut entry in entries {
                     entry.time = self.clock.unwrap(entry.tile.unwrap_or(0) as usize, entry.time).0;
-                    if self.charge.grow(ENTRY_COST) {
+                    if self.reservation.grow(ENTRY_COST) {
                         self.entries.push_back(entry);
                     } else {
                         self.losses.to_memory_limit += 1;
@@ -113,10 +114,10 @@ impl Trace {
         self.losses.status(self.entries.len())
     }
 
-    /// Their view times are still on our clock.
+    /// Takes the oldest entries. Their view times are still on our clock.
     pub fn take(&mut self, most: usize) -> Vec<ptix_metrics_trace_entry> {
-        let count = self.drain(Depth::Thorough).entries.len().min(most);
-        self.charge.shrink(count * ENTRY_COST);
+        let count = self.drain(Reads::UntilEmpty).entries.len().min(most);
+        self.reservation.shrink(count * ENTRY_COST);
         let convert = |entry: Decoded| {
             let metric = self.metrics.get(entry.metric as usize)?;
             Some(ptix_metrics_trace_entry {
@@ -155,20 +156,17 @@ impl Trace {
             }
         }
         let row = |(start, sums): (u64, Vec<(f64, f64)>)| {
-            let means = group
-                .metrics
-                .iter()
-                .zip(sums)
-                .map(|(metric, (sum, count))| metric.cell(sum / count.max(1.0)));
+            let sums = group.metrics.iter().zip(sums);
+            let means = sums.map(|(metric, (sum, count))| metric.cell(sum / count.max(1.0)));
             means.chain([start, start.saturating_add(window)]).collect()
         };
         sums.into_iter().map(row).collect()
     }
 }
 
-impl Source for Trace {
+impl SampleSource for Trace {
     fn poll(&mut self) -> Option<Duration> {
-        self.drain(Depth::Routine);
-        self.tracer.as_ref().map(|_| self.pace.pause)
+        self.drain(Reads::One);
+        self.tracer.as_ref().map(|_| self.poll_interval.pause)
     }
 }

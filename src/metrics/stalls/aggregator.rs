@@ -5,12 +5,12 @@ use super::profile::{KernelProfile, Profile, add_counts};
 use crate::abi::ptix_pc_sampling_status;
 use crate::driver::metrics::{Group, Metric};
 use crate::error::Result;
-use crate::metrics::Refusal;
-use crate::metrics::budget::Charge;
-use crate::metrics::claim::Claim;
-use crate::metrics::device::Device;
-use crate::metrics::sampler::Source;
-use crate::metrics::stream::{Depth, Faults, Stream};
+use crate::metrics::MetricsError;
+use crate::metrics::activation::Activation;
+use crate::metrics::budget::Reservation;
+use crate::metrics::device::MetricDevice;
+use crate::metrics::sampler::SampleSource;
+use crate::metrics::stream::{ReadErrors, Reads, Stream};
 use crate::subscribers::Launch;
 use level_zero_sys::{ZET_METRIC_TYPE_EVENT, ZET_METRIC_TYPE_IP};
 use std::collections::BTreeMap;
@@ -22,112 +22,94 @@ const ADDRESS_UNIT: u64 = 8;
 /// What an instruction costs beyond its counts: its place in a map, and a share of its kernel's.
 const INSTRUCTION_OVERHEAD: usize = 96;
 
-pub struct Tally {
-    device: &'static Device,
+pub struct StallAggregator {
+    device: &'static MetricDevice,
     group: Arc<Group>,
     code: CodeMap,
     pub profile: Profile,
-    faults: Faults,
-    charge: Charge,
-    open: Option<(Stream, Claim)>,
+    errors: ReadErrors,
+    reservation: Reservation,
+    open: Option<(Stream, Activation)>,
 }
 
-fn empty_profile(device: &Device) -> Profile {
+fn empty_profile(device: &MetricDevice) -> Profile {
     let status = ptix_pc_sampling_status { _tile_count: device.tile_count(), ..Default::default() };
-    Profile { device: device.facts.handle, kernels: BTreeMap::new(), status }
+    Profile { device: device.root.handle, kernels: BTreeMap::new(), status }
 }
 
-impl Tally {
-    /// `None` if the device cannot be sampled.
-    pub fn new(device: &'static Device) -> Option<Self> {
+impl StallAggregator {
+    /// An aggregator with no samples. `None` if the device cannot be sampled.
+    pub fn new(device: &'static MetricDevice) -> Option<Self> {
         Some(Self {
             device,
             group: device.groups().ok()?.into_iter().find(|group| group.samples_stalls())?,
             code: CodeMap::default(),
             profile: empty_profile(device),
-            faults: Faults::default(),
-            charge: Charge::default(),
+            errors: ReadErrors::default(),
+            reservation: Reservation::default(),
             open: None,
         })
     }
 
     pub fn reasons(&self) -> Result<Vec<Metric>> {
-        let (reasons, others): (Vec<Metric>, Vec<_>) = self
-            .group
-            .metrics
-            .iter()
-            .partition(|metric| metric.metric_type == ZET_METRIC_TYPE_EVENT);
+        let is_count = |metric: &&Metric| metric.metric_type == ZET_METRIC_TYPE_EVENT;
+        let (reasons, others): (Vec<Metric>, Vec<_>) =
+            self.group.metrics.iter().partition(is_count);
+        let unexpected = "EuStallSampling is not one address and its counts.";
         match others[..] {
             [address] if address.metric_type == ZET_METRIC_TYPE_IP => Ok(reasons),
-            _ => Err(Refusal::StallsFailed(
-                "EuStallSampling is not one address and its counts.".into(),
-            )
-            .into()),
+            _ => Err(MetricsError::StallsFailed(unexpected.into()).into()),
         }
     }
 
     pub fn open(&mut self, period: u32, reports: u32) -> Result<()> {
-        let claim = Claim::new(self.device, vec![self.group.clone()])?;
-        let stream = Stream::open(&claim, &self.group, period, reports)?;
+        let activation = Activation::new(self.device, vec![self.group.clone()])?;
+        let stream = Stream::open(&activation, &self.group, period, reports)?;
         self.profile.status._sampling_period = stream.period();
-        self.open = Some((stream, claim));
+        self.open = Some((stream, activation));
         Ok(())
     }
 
     pub fn close(&mut self) {
-        self.drain(Depth::Thorough);
+        self.drain(Reads::UntilEmpty);
         self.open = None;
     }
 
     pub fn clear(&mut self) {
-        (self.profile, self.faults, self.charge) =
-            (empty_profile(self.device), Faults::default(), Charge::default());
+        (self.profile, self.errors, self.reservation) =
+            (empty_profile(self.device), ReadErrors::default(), Reservation::default());
     }
 
     pub fn snapshot(&mut self) -> Profile {
-        self.drain(Depth::Thorough);
-        self.profile.status._overflows = self.faults.overflows;
-        self.profile.status._driver_errors = self.faults.driver_errors;
+        self.drain(Reads::UntilEmpty);
+        self.profile.status._overflows = self.errors.overflows;
+        self.profile.status._driver_errors = self.errors.driver_errors;
         self.profile.clone()
     }
 
     pub fn note_kernel(&mut self, launch: &Launch) {
-        let facts = &self.device.facts;
-        let base = facts
-            .includes(launch.facts.device)
-            .then(|| facts.kernel_address(launch.kernel))
-            .flatten();
+        let root = &self.device.root;
+        let is_ours = root.includes(launch.facts.device);
+        let base = is_ours.then(|| root.kernel_address(launch.kernel)).flatten();
         let Some(base) = base.filter(|&base| !self.code.has(base, launch.name)) else { return };
-        let Some(size) = facts.kernel_size(launch.kernel).filter(|&size| size > 0) else { return };
+        let Some(size) = root.kernel_size(launch.kernel).filter(|&size| size > 0) else { return };
         // The samples that are waiting belong to the code that was there.
         if self.code.is_taken(base, size as u64) {
-            self.drain(Depth::Thorough);
+            self.drain(Reads::UntilEmpty);
         }
         self.code.add(base, size as u64, launch.name);
     }
 
-    fn drain(&mut self, depth: Depth) {
-        let Self { group, code, profile, faults, charge, open: Some((stream, _)), .. } = self
-        else {
-            return;
-        };
-        let Some(column) =
-            group.metrics.iter().position(|metric| metric.metric_type == ZET_METRIC_TYPE_IP)
-        else {
-            return;
-        };
-        stream.drain(depth, faults, |_, tiles, _| {
+    fn drain(&mut self, reads: Reads) {
+        let Self { group, code, profile, errors, reservation, open, .. } = self;
+        let column = group.metrics.iter().position(|it| it.metric_type == ZET_METRIC_TYPE_IP);
+        let (Some((stream, _)), Some(column)) = (open, column) else { return };
+        stream.drain(reads, errors, |_, tiles, _| {
             for (tile, cells) in tiles.iter().enumerate() {
                 for row in cells.chunks_exact(group.metrics.len()) {
                     let counts = [&row[..column], &row[column + 1..]].concat();
-                    add_row(
-                        profile,
-                        code,
-                        charge,
-                        tile,
-                        row[column].wrapping_mul(ADDRESS_UNIT),
-                        &counts,
-                    );
+                    let address = row[column].wrapping_mul(ADDRESS_UNIT);
+                    add_row(profile, code, reservation, tile, address, &counts);
                 }
             }
         });
@@ -137,7 +119,7 @@ impl Tally {
 fn add_row(
     profile: &mut Profile,
     code: &CodeMap,
-    charge: &mut Charge,
+    reservation: &mut Reservation,
     tile: usize,
     address: u64,
     counts: &[u64],
@@ -149,7 +131,7 @@ fn add_row(
     let is_known =
         kernels.get(&code.handle).is_some_and(|kernel| kernel.instructions.contains_key(&offset));
     // A snapshot holds each instruction a second time.
-    if !is_known && !charge.grow(2 * (INSTRUCTION_OVERHEAD + size_of_val(counts))) {
+    if !is_known && !reservation.grow(2 * (INSTRUCTION_OVERHEAD + size_of_val(counts))) {
         return status._lost_to_memory_limit += counts.iter().sum::<u64>();
     }
     let kernel = kernels.entry(code.handle).or_insert_with(|| KernelProfile {
@@ -161,9 +143,9 @@ fn add_row(
     add_counts(&mut kernel.tiles[tile.min(status._tile_count as usize - 1)], counts);
 }
 
-impl Source for Tally {
+impl SampleSource for StallAggregator {
     fn poll(&mut self) -> Option<Duration> {
-        self.drain(Depth::Routine);
-        self.open.as_ref().map(|(stream, _)| stream.pace.pause)
+        self.drain(Reads::One);
+        self.open.as_ref().map(|(stream, _)| stream.poll_interval.pause)
     }
 }

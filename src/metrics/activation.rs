@@ -1,16 +1,17 @@
 //! Sharing a device's counters. The driver has one set of active groups for each device, and each
 //! activation replaces it, so all collections go through here.
 
-use super::Refusal;
-use super::device::Device;
+use super::MetricsError;
+use super::device::MetricDevice;
 use crate::driver::DriverError;
 use crate::driver::metrics::{Group, PrivateContext};
 use crate::error::Result;
 use parking_lot::Mutex;
 use std::sync::{Arc, Weak};
 
+/// The active groups of one device.
 #[derive(Default)]
-pub struct Claims(Mutex<Active>);
+pub struct Activations(Mutex<Active>);
 
 #[derive(Default)]
 struct Active {
@@ -19,8 +20,8 @@ struct Active {
 }
 
 /// Keeps groups active. Whatever is made in its context must be dropped before it.
-pub struct Claim {
-    pub device: &'static Device,
+pub struct Activation {
+    pub device: &'static MetricDevice,
     groups: Vec<Arc<Group>>,
     pub context: Arc<PrivateContext>,
 }
@@ -32,32 +33,32 @@ fn activate<'a>(
     context.activate(&groups.map(|group| group.handle).collect::<Vec<_>>())
 }
 
-impl Claims {
+impl Activations {
     pub fn has(&self, group: &Group) -> bool {
         self.0.lock().groups.iter().any(|active| active.handle == group.handle)
     }
 
     /// Whether a group of the same domain is active.
-    pub fn block(&self, group: &Group) -> bool {
-        self.0.lock().blocks(group)
+    pub fn has_domain_of(&self, group: &Group) -> bool {
+        self.0.lock().has_domain_of(group)
     }
 }
 
 impl Active {
-    fn blocks(&self, group: &Group) -> bool {
+    fn has_domain_of(&self, group: &Group) -> bool {
         self.groups.iter().any(|active| active.domain == group.domain)
     }
 }
 
-impl Claim {
-    pub fn new(device: &'static Device, groups: Vec<Arc<Group>>) -> Result<Self> {
-        let mut active = device.claims.0.lock();
-        if groups.iter().any(|group| active.blocks(group)) {
-            return Err(Refusal::Busy.into());
+impl Activation {
+    pub fn new(device: &'static MetricDevice, groups: Vec<Arc<Group>>) -> Result<Self> {
+        let mut active = device.activations.0.lock();
+        if groups.iter().any(|group| active.has_domain_of(group)) {
+            return Err(MetricsError::Busy.into());
         }
         let context = match active.context.upgrade() {
             Some(context) => context,
-            None => Arc::new(device.facts.create_context()?),
+            None => Arc::new(device.root.create_context()?),
         };
         activate(&context, active.groups.iter().chain(&groups))?;
         active.groups.extend_from_slice(&groups);
@@ -66,9 +67,9 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for Activation {
     fn drop(&mut self) {
-        let mut active = self.device.claims.0.lock();
+        let mut active = self.device.activations.0.lock();
         active.groups.retain(|group| !self.groups.iter().any(|own| Arc::ptr_eq(own, group)));
         if let Err(error) = activate(&self.context, active.groups.iter()) {
             log::warn!("metric groups stay active: {error}");

@@ -6,7 +6,7 @@ use crate::driver::DriverError;
 use crate::error::Error;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum MetricsError {
     #[error(
         "Metrics are off for some device: call ptiMetricsEnable(NULL), or start the program with ZET_ENABLE_METRICS=1."
     )]
@@ -111,7 +111,7 @@ pub enum Refusal {
     StallsFailed(String),
 }
 
-impl Refusal {
+impl MetricsError {
     /// For the call that a feature rests on.
     pub(super) fn of_feature(feature: &str, error: DriverError) -> Error {
         if error.is_unsupported() {
@@ -166,14 +166,14 @@ impl Refusal {
     }
 }
 
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        Self::Counters(refusal.code(), refusal.to_string())
+impl From<MetricsError> for Error {
+    fn from(error: MetricsError) -> Self {
+        Self::Counters(error.code(), error.to_string())
     }
 }
 
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
-        Refusal::Driver(error).into()
+        MetricsError::Driver(error).into()
     }
 }

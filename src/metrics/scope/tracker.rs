@@ -1,12 +1,12 @@
-//! The queries of one device, and the lists that they are on. A meter outlives its collection
+//! The queries of one device, and the lists that they are on. A tracker outlives its collection
 //! while a list of the program's can still run one of them, or the device still write one.
 
-use super::collection::{Collections, Loss};
+use super::collection::{Loss, ScopeCollections};
 use super::records::KernelRun;
 use crate::driver::metrics::{Group, QueryPool, QuerySlot};
 use crate::driver::{ContextHandle, DeviceHandle, DriverError, ListHandle, QueueHandle};
-use crate::metrics::claim::Claim;
-use crate::metrics::device::Device;
+use crate::metrics::activation::Activation;
+use crate::metrics::device::MetricDevice;
 use crate::subscribers::Launch;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -14,40 +14,40 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const MOST_POOLS: usize = 100;
-/// A list ends after its kernels, and a query ends with the next command. Where no event tells of
-/// that, its memory is kept for this long.
+/// How long a query's memory is kept where no event tells of its end. A list ends after its
+/// kernels, and a query with the next command.
 const UNFOLLOWED_END: Duration = Duration::from_secs(1);
 
 /// A query that the device has been given to run.
-struct Run {
+struct PendingQuery {
     slot: QuerySlot,
     /// The collection that gets the record, if any still does.
     wanted: Option<(usize, KernelRun)>,
 }
 
-struct List {
+struct MeasuredList {
     context: ContextHandle,
     /// What each execution of a regular list runs. A refused launch has a query but no kernel.
     built: Vec<(QuerySlot, Option<KernelRun>)>,
-    /// Queries end in the order of the list.
-    running: VecDeque<Run>,
+    /// The queries that the device has been given, in the order in which they end.
+    running: VecDeque<PendingQuery>,
     /// An execution went unfollowed, so no later one can be told from it.
     overlapped: bool,
     /// It has a query whose end was refused, so no event tells when the begin has run.
     has_open_query: bool,
 }
 
-pub struct Meter {
+pub struct QueryTracker {
     pub device: DeviceHandle,
     pub group: Arc<Group>,
-    lists: FxHashMap<ListHandle, List>,
+    lists: FxHashMap<ListHandle, MeasuredList>,
     /// Lists that were reset or destroyed before their queries were seen to end, and when.
-    ended: Vec<(List, Instant)>,
+    ended: Vec<(MeasuredList, Instant)>,
     free: Vec<QuerySlot>,
     /// Slots that are taken, but on no list yet.
     lent: usize,
     pools: Vec<QueryPool>,
-    claim: Claim,
+    activation: Activation,
 }
 
 impl From<DriverError> for Loss {
@@ -57,24 +57,24 @@ impl From<DriverError> for Loss {
     }
 }
 
-impl Meter {
-    pub fn open(device: &'static Device, group: &Arc<Group>) -> Result<Self, Loss> {
-        if device.claims.block(group) {
+impl QueryTracker {
+    pub fn open(device: &'static MetricDevice, group: &Arc<Group>) -> Result<Self, Loss> {
+        if device.activations.has_domain_of(group) {
             return Err(Loss::Busy);
         }
-        let claim = Claim::new(device, vec![group.clone()]).map_err(|error| {
+        let activation = Activation::new(device, vec![group.clone()]).map_err(|error| {
             log::warn!("a kernel's metrics were lost. {error}");
             Loss::DriverError
         })?;
         Ok(Self {
-            device: device.facts.handle,
+            device: device.root.handle,
             group: group.clone(),
             lists: FxHashMap::default(),
             ended: Vec::new(),
             free: Vec::new(),
             lent: 0,
-            pools: vec![QueryPool::new(&claim.context, group)?],
-            claim,
+            pools: vec![QueryPool::new(&activation.context, group)?],
+            activation,
         })
     }
 
@@ -83,9 +83,9 @@ impl Meter {
         !self.ended.is_empty() || self.lists.values().any(|list| !list.running.is_empty())
     }
 
-    /// Whether it may be doing so now or later.
+    /// Whether the device may write a query now or later.
     pub fn is_in_use(&self) -> bool {
-        let has_queries = |list: &List| !list.built.is_empty() || list.has_open_query;
+        let has_queries = |list: &MeasuredList| !list.built.is_empty() || list.has_open_query;
         self.lent > 0 || self.is_running() || self.lists.values().any(has_queries)
     }
 
@@ -93,7 +93,7 @@ impl Meter {
         &mut self,
         group: &Group,
         list: ListHandle,
-        collections: &mut Collections,
+        collections: &mut ScopeCollections,
     ) -> Result<QuerySlot, Loss> {
         if group.handle != self.group.handle {
             return Err(Loss::Busy);
@@ -114,7 +114,7 @@ impl Meter {
         if self.pools.len() == MOST_POOLS {
             return Err(Loss::MemoryLimit);
         }
-        self.pools.push(QueryPool::new(&self.claim.context, &self.group)?);
+        self.pools.push(QueryPool::new(&self.activation.context, &self.group)?);
         self.new_slot()
     }
 
@@ -124,14 +124,15 @@ impl Meter {
         self.free.push(slot);
     }
 
-    /// The launch's slot is not used again, and its pool stays for as long as the list.
+    /// Notes a query whose end was refused. It is not used again, and its pool lasts as long as the
+    /// list.
     pub fn leave_open(&mut self, launch: &Launch) {
         self.list_of(launch).has_open_query = true;
         self.lent -= 1;
     }
 
-    fn list_of(&mut self, launch: &Launch) -> &mut List {
-        self.lists.entry(launch.list).or_insert_with(|| List {
+    fn list_of(&mut self, launch: &Launch) -> &mut MeasuredList {
+        self.lists.entry(launch.list).or_insert_with(|| MeasuredList {
             context: launch.facts.context,
             built: Vec::new(),
             running: VecDeque::new(),
@@ -145,33 +146,33 @@ impl Meter {
         launch: &Launch,
         slot: QuerySlot,
         kernel: Option<KernelRun>,
-        collections: &Collections,
+        collections: &ScopeCollections,
     ) {
         let wanted = collections.owner(self).zip(kernel);
         let list = self.list_of(launch);
         match launch.facts.index {
-            Some(_) => list.running.push_back(Run { slot, wanted }),
+            Some(_) => list.running.push_back(PendingQuery { slot, wanted }),
             None => list.built.push((slot, kernel)),
         }
         self.lent -= 1;
     }
 
-    /// Gives the collection for which the list is measured.
+    /// Readies a regular list's queries for a run, and gives the collection that gets their records.
     pub fn execute(
         &mut self,
         list: ListHandle,
         queue: Option<QueueHandle>,
-        collections: &mut Collections,
+        collections: &mut ScopeCollections,
     ) -> Option<usize> {
         let owner = collections.owner(self);
-        let List { built, running, overlapped, .. } = self.lists.get_mut(&list)?;
+        let MeasuredList { built, running, overlapped, .. } = self.lists.get_mut(&list)?;
         // While an earlier run is under way, its ends cannot be told from this one's.
         *overlapped |= !running.is_empty();
         for &(slot, kernel) in built.iter() {
             let wanted = owner.zip(kernel.map(|kernel| KernelRun { queue, ..kernel }));
             match if *overlapped { Err(Loss::Unfinished) } else { slot.reset().map_err(Loss::from) }
             {
-                Ok(()) => running.push_back(Run { slot, wanted }),
+                Ok(()) => running.push_back(PendingQuery { slot, wanted }),
                 Err(loss) => collections.lose(wanted.map(|(owner, _)| owner), loss),
             }
         }
@@ -186,7 +187,7 @@ impl Meter {
     }
 
     /// Turns the finished queries of one list, or of all, into records.
-    pub fn collect(&mut self, only: Option<ListHandle>, collections: &mut Collections) {
+    pub fn collect(&mut self, only: Option<ListHandle>, collections: &mut ScopeCollections) {
         let ended = self.ended.iter_mut().map(|(list, _)| list);
         for list in chosen(&mut self.lists, only).chain(ended) {
             while let Some(run) =
@@ -214,7 +215,7 @@ impl Meter {
 
     /// Takes back the slots of the ended lists that the device is done with.
     fn free_ended(&mut self) {
-        let is_done = |(list, since): &mut (List, Instant)| {
+        let is_done = |(list, since): &mut (MeasuredList, Instant)| {
             let is_followed = !list.overlapped && !list.has_open_query;
             list.running.is_empty() && (is_followed || since.elapsed() > UNFOLLOWED_END)
         };
@@ -228,7 +229,7 @@ impl Meter {
         only: Option<ListHandle>,
         awaited: impl Fn(Option<usize>) -> bool,
     ) -> Option<QuerySlot> {
-        let has_one = |list: &&List| {
+        let has_one = |list: &&MeasuredList| {
             list.running.iter().any(|run| awaited(run.wanted.map(|(owner, _)| owner)))
         };
         let list = match only {
@@ -239,11 +240,11 @@ impl Meter {
     }
 
     /// Counts the awaited records as lost. The queries stay, since the device may yet run them.
-    pub fn write_off(
+    pub fn abandon(
         &mut self,
         only: Option<ListHandle>,
         awaited: impl Fn(Option<usize>) -> bool,
-        collections: &mut Collections,
+        collections: &mut ScopeCollections,
     ) {
         for run in chosen(&mut self.lists, only).flat_map(|list| &mut list.running) {
             let wanted = run.wanted.take_if(|(owner, _)| awaited(Some(*owner)));
@@ -251,7 +252,7 @@ impl Meter {
         }
     }
 
-    /// The list is reset or destroyed. Its queries stay until the device is done with them.
+    /// Forgets a list that is reset or destroyed. Its queries stay until the device is done with them.
     pub fn forget(&mut self, list: ListHandle) {
         self.ended.extend(self.lists.remove(&list).map(|list| (list, Instant::now())));
         self.free_ended();
@@ -266,9 +267,9 @@ impl Meter {
 }
 
 fn chosen(
-    lists: &mut FxHashMap<ListHandle, List>,
+    lists: &mut FxHashMap<ListHandle, MeasuredList>,
     only: Option<ListHandle>,
-) -> impl Iterator<Item = &mut List> {
+) -> impl Iterator<Item = &mut MeasuredList> {
     let (one, all) = match only {
         Some(only) => (lists.get_mut(&only), None),
         None => (None, Some(lists.values_mut())),
