@@ -1,12 +1,20 @@
 //! `pti-trace`: profiles any program with one command. Each subcommand is a module.
+//!
+//! A module uses only those in the groups below it.
+
+mod in_child;
+mod metrics;
+mod run;
+
+mod doctor;
+mod report;
+
+mod counters;
+
+mod child_check;
 
 mod devices;
-mod doctor;
 mod installation;
-mod metrics;
-mod probe;
-mod report;
-mod run;
 mod terminal;
 mod time;
 
@@ -25,7 +33,7 @@ enum Command {
     Doctor(doctor::Options),
     Metrics(metrics::Options),
     #[command(hide = true)]
-    Probe(probe::Options),
+    ChildCheck(in_child::Options),
 }
 
 fn main() -> ExitCode {
@@ -34,7 +42,7 @@ fn main() -> ExitCode {
         Command::Report(options) => report::main(options),
         Command::Doctor(options) => doctor::main(options),
         Command::Metrics(options) => metrics::main(options),
-        Command::Probe(options) => probe::main(options),
+        Command::ChildCheck(options) => in_child::main(options),
     };
     outcome.unwrap_or_else(|error| {
         terminal::say(format_args!("error: {error:#}"));

@@ -1,6 +1,6 @@
 //! A client of the View API that keeps every record in memory.
 
-use crate::probe;
+use crate::child_check;
 use anyhow::{Context, Result};
 use pti_abi::{pti_result::PTI_SUCCESS, pti_view_kind::*, *};
 use std::sync::{Mutex, OnceLock};
@@ -108,9 +108,9 @@ impl Client {
         if let Some(pti) = PTI.get() {
             return Ok(Self(pti));
         }
-        let opened = probe::open_library()?;
+        let opened = child_check::open_library()?;
         let pti = PTI.get_or_init(|| opened);
-        probe::doing("starting the library");
+        child_check::doing("starting the library");
         // SAFETY: the callbacks agree on how a buffer is allocated.
         pti.check(unsafe { pti.ptiViewSetCallbacks(Some(provide), Some(consume)) })?;
         Ok(Self(pti))
@@ -123,7 +123,7 @@ impl Client {
     }
 
     pub fn switch(self, views: &[pti_view_kind], on: bool) -> Result<()> {
-        probe::doing(if on { "enabling the views" } else { "disabling the views" });
+        child_check::doing(if on { "enabling the views" } else { "disabling the views" });
         for &view in views {
             let view = view as u32;
             // SAFETY: they take no pointers.
@@ -152,7 +152,7 @@ impl Client {
 
     /// Flushes, and tells how many operations there are to take.
     pub fn flush(self) -> Result<usize> {
-        probe::doing("flushing");
+        child_check::doing("flushing");
         // SAFETY: takes no arguments.
         self.0.check(unsafe { self.0.ptiFlushAllViews() }).context("the flush failed")?;
         Ok(with_records(|records| records.operations.len()))

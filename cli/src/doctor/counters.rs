@@ -1,9 +1,9 @@
 //! Whether hardware counters and engines can be read. Tracing needs neither, so nothing here fails.
 
-use super::Machine;
+use super::access::Machine;
 use super::finding::{Finding, Report};
-use crate::metrics::{engines, groups};
-use crate::probe::Limit;
+use crate::child_check::Limit;
+use crate::counters::{engines, groups};
 use std::time::Duration;
 
 /// Tells whether the driver gives counters only with `ZET_ENABLE_METRICS=1`.

@@ -13,7 +13,7 @@ pub mod xpti;
 
 pub use access::Machine;
 
-use crate::probe::Limit;
+use crate::child_check::Limit;
 use anyhow::{Result, ensure};
 use finding::{Finding, Report};
 use std::{path::PathBuf, process::ExitCode};

@@ -1,8 +1,8 @@
 //! The loader, the drivers and their devices, without any PTI library.
 
 use super::finding::Finding;
+use crate::child_check::{self, ChildCheck, Limit, doing};
 use crate::devices;
-use crate::probe::{self, Limit, Probe, doing};
 use anyhow::Result;
 use level_zero::{Device, Refusal, loader_version, try_loader};
 use level_zero_sys::{LOADER_NAME, ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE};
@@ -33,7 +33,7 @@ pub struct Stack {
 }
 
 pub fn check(limit: Limit) -> Stack {
-    let (outcome, mut stack) = (Probe::Stack.run(limit), Stack::default());
+    let (outcome, mut stack) = (ChildCheck::Stack.run(limit), Stack::default());
     let trouble = outcome.explanation();
     for answer in outcome.answers {
         match answer {
@@ -51,10 +51,10 @@ pub fn check(limit: Limit) -> Stack {
 }
 
 fn tell(finding: Finding) {
-    probe::answer(Answer::Finding(finding));
+    child_check::answer(Answer::Finding(finding));
 }
 
-pub fn probe() -> Result<()> {
+pub fn in_child() -> Result<()> {
     doing("opening the loader");
     let loader = match try_loader() {
         Ok(loader) => loader,
@@ -95,7 +95,7 @@ pub fn probe() -> Result<()> {
     }
     for (number, device) in devices.into_iter().enumerate() {
         tell(Finding::pass(&format!("device {number}"), describe(device)));
-        probe::answer(Answer::Device(device.name()));
+        child_check::answer(Answer::Device(device.name()));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::client::Client;
 use super::finding::{Finding, Report, Verdict};
 use super::stack::INSTALL_LOADER;
-use crate::probe::{self, Limit, Probe};
+use crate::child_check::{self, ChildCheck, Limit};
 use crate::{devices, installation};
 use anyhow::{Result, ensure};
 use pti_abi::{Failure, pti_view_kind::PTI_VIEW_DRIVER_API};
@@ -22,7 +22,7 @@ pub fn check(report: &mut Report, has_devices: bool, limit: Limit) -> bool {
         report.add(Finding::skip("tracing", format!("there is no {missing}")));
         return false;
     }
-    let mut outcome = Probe::Tracing.run::<Finding>(limit);
+    let mut outcome = ChildCheck::Tracing.run::<Finding>(limit);
     if let Some(trouble) = outcome.explanation() {
         let remedy = "Please report this, with what PTILOG_LEVEL=debug adds here.";
         outcome.answers.push(Finding::fail("tracing", trouble, remedy));
@@ -32,11 +32,11 @@ pub fn check(report: &mut Report, has_devices: bool, limit: Limit) -> bool {
     works
 }
 
-pub fn probe() -> Result<()> {
+pub fn in_child() -> Result<()> {
     let client = Client::start()?;
     let update = format!("update the loader ({INSTALL_LOADER})");
     if let Err(error) = client.switch(&[PTI_VIEW_DRIVER_API], true) {
-        probe::answer(match level_zero::loader().zelEnableTracingLayer {
+        child_check::answer(match level_zero::loader().zelEnableTracingLayer {
             None => Finding::fail(
                 "tracing",
                 "this loader is too old to switch its tracing layer on in a running program",
@@ -50,18 +50,18 @@ pub fn probe() -> Result<()> {
         });
         return Ok(());
     }
-    probe::doing("making a traced call");
+    child_check::doing("making a traced call");
     devices::all()?;
     client.switch(&[PTI_VIEW_DRIVER_API], false)?;
     let is_seen = client.take()?.calls.iter().any(|call| call.name == "zeDeviceGet");
-    probe::answer(match std::env::var_os("PTI_VIEW_DRIVER_API") {
+    child_check::answer(match std::env::var_os("PTI_VIEW_DRIVER_API") {
         Some(_) if !is_seen => Finding::skip("tracing", "PTI_VIEW_DRIVER_API stops the records"),
         _ => {
             ensure!(is_seen, "the library started, but a Level Zero call gave no record");
             Finding::pass("tracing", "a Level Zero call gave its record")
         }
     });
-    probe::answer(match client.can_start_late() {
+    child_check::answer(match client.can_start_late() {
         true => Finding::pass("late start", "tracing can begin in a running program"),
         false => Finding::warn(
             "late start",

@@ -2,14 +2,14 @@
 
 use super::finding::Finding;
 use super::stack::file_of;
-use crate::probe::{self, Limit, Probe};
+use crate::child_check::{self, ChildCheck, Limit};
 use anyhow::Result;
 use std::{env, ffi::c_void, mem::ManuallyDrop};
 
 const VARIABLE: &str = "XPTI_FRAMEWORK_DISPATCHER";
 
 pub fn check(limit: Limit) -> Finding {
-    let mut outcome = Probe::Xpti.run::<String>(limit);
+    let mut outcome = ChildCheck::Xpti.run::<String>(limit);
     let Some(trouble) = outcome.explanation() else {
         return Finding::pass("XPTI", outcome.answers.pop().unwrap_or_default());
     };
@@ -22,14 +22,14 @@ pub fn check(limit: Limit) -> Finding {
     Finding::warn("XPTI", format!("only the records of SYCL calls need it: {trouble}"), remedy)
 }
 
-pub fn probe() -> Result<()> {
+pub fn in_child() -> Result<()> {
     let name = env::var_os(VARIABLE).filter(|name| !name.is_empty());
-    probe::doing("loading the dispatcher");
+    child_check::doing("loading the dispatcher");
     // SAFETY: SYCL would open the same file, and the function is not called.
     let function = unsafe {
         let library = libloading::Library::new(name.unwrap_or("libxptifw.so".into()))?;
         *ManuallyDrop::new(library).get::<*const c_void>(b"xptiRegisterCallback")?
     };
-    probe::answer(file_of(function).unwrap_or_default().to_string_lossy());
+    child_check::answer(file_of(function).unwrap_or_default().to_string_lossy());
     Ok(())
 }

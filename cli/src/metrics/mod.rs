@@ -1,13 +1,12 @@
 //! `pti-trace metrics`: the counters that the devices offer, and how busy their engines are.
 
-pub mod engines;
-pub mod groups;
 mod tables;
 
+use crate::child_check::{self, Limit};
+use crate::counters::engines;
+use crate::counters::groups::{self, Group};
 use crate::doctor::Machine;
-use crate::probe::{self, Limit};
 use anyhow::{Context, Result, anyhow, bail};
-use groups::Group;
 use std::io::{self, ErrorKind, Write};
 use std::{process::ExitCode, time::Duration};
 
@@ -30,7 +29,7 @@ pub struct Options {
     device: Option<usize>,
 
     /// How long to watch the engines
-    #[arg(long, value_name = "TIME", default_value = "0.5", value_parser = probe::seconds)]
+    #[arg(long, value_name = "TIME", default_value = "0.5", value_parser = child_check::seconds)]
     #[arg(conflicts_with_all = ["group", "all"])]
     interval: Duration,
 

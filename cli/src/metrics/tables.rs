@@ -1,7 +1,7 @@
 //! The tables, each as wide as the terminal at most.
 
-use super::engines::Engine;
-use super::groups::{Counter, Group};
+use crate::counters::engines::Engine;
+use crate::counters::groups::{Counter, Group};
 use crate::terminal;
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use console::Term;

@@ -1,6 +1,6 @@
 //! Finds the captures that the user means, and reads their records.
 
-use super::text::of_path;
+use super::text::{self, of_path};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressBarIter, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use pti_capture::{EXTENSION, Error, Process, Reader, Record};
@@ -106,7 +106,7 @@ impl Found {
     /// Tells the user what was left out, and gives the rest.
     pub fn warn(self) -> Vec<Input> {
         if !self.inputs.is_empty() {
-            super::warn(self.barren.into_iter().chain(self.copies));
+            text::warn(self.barren.into_iter().chain(self.copies));
         }
         self.inputs
     }

@@ -18,6 +18,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use summary::{Layout, Summary};
+use text::warn;
 use trace::Trace;
 
 /// Summarise captures, and convert them to a timeline
@@ -58,7 +59,12 @@ fn report(
     let mut summary = Summary::default();
     let trace = Trace::read(inputs, |process, record| summary.add(process, record))?;
     warn(trace.processes.iter().flat_map(|process| process.defects()));
-    let text = if inputs.is_empty() { String::new() } else { summary.render(&trace, layout)? };
+    let busy = summary.take_busy()?;
+    let text = if inputs.is_empty() {
+        String::new()
+    } else {
+        summary::render(&summary, &busy, &trace, layout)
+    };
     let printed = to.write_all(text.as_bytes()).and_then(|()| to.flush());
     if let Some(output) = output {
         output.write(&trace)?;
@@ -67,19 +73,4 @@ fn report(
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         printed => printed.context("cannot print the summary"),
     }
-}
-
-/// A job of a thousand ranks that was killed would otherwise fill the terminal.
-fn warn(mut warnings: impl Iterator<Item = String>) {
-    for warning in warnings.by_ref().take(10) {
-        tell(&format!("warning: {warning}"));
-    }
-    match warnings.count() {
-        0 => {}
-        more => tell(&format!("warning: and {more} more")),
-    }
-}
-
-fn tell(message: &str) {
-    crate::terminal::say(text::printable(message));
 }

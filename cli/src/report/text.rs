@@ -1,4 +1,4 @@
-//! Turns the bytes that a program chose into text.
+//! Turns the bytes that a program chose into text, and prints messages that hold such text.
 
 use std::borrow::Cow;
 use std::os::unix::ffi::OsStrExt;
@@ -26,4 +26,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 pub fn of_path(path: &Path) -> String {
     printable(&decode(path.as_os_str().as_bytes())).into_owned()
+}
+
+/// Prints the first ten warnings. A killed job of a thousand ranks would fill the terminal.
+pub fn warn(mut warnings: impl Iterator<Item = String>) {
+    for warning in warnings.by_ref().take(10) {
+        tell(&format!("warning: {warning}"));
+    }
+    match warnings.count() {
+        0 => {}
+        more => tell(&format!("warning: and {more} more")),
+    }
+}
+
+pub fn tell(message: &str) {
+    crate::terminal::say(printable(message));
 }

@@ -1,7 +1,7 @@
 //! The folder that the agents write to.
 
 use super::outputs::Pattern;
-use super::say;
+use crate::terminal::say;
 use anyhow::{Context, Result, bail, ensure};
 use pti_trace_request::{Identity, earlier_capture, is_of_run};
 use std::hash::{BuildHasher, RandomState};
@@ -41,8 +41,8 @@ impl Captures {
             None => _ = captures.temporary()?,
         }
         let folder = captures.folder();
-        let probe = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(b"probe"));
-        probe.with_context(|| format!("cannot write captures to {}", folder.display()))?;
+        let trial = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(b"trial"));
+        trial.with_context(|| format!("cannot write captures to {}", folder.display()))?;
         Ok(captures)
     }
 

@@ -3,7 +3,7 @@
 //! The command stays in our process group, so a terminal's signals and any others to the group reach
 //! it directly. Signals that are sent to us alone are passed on.
 
-use super::witness::Witness;
+use super::group_signals::GroupSignalDetector;
 use libc::*;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
@@ -68,10 +68,10 @@ pub fn run(mut command: Command) -> io::Result<Ending> {
 
 fn attend(child: pid_t) -> ExitStatus {
     // Younger than the command, so that it sees no signal which the command missed.
-    let mut witness = Witness::start();
+    let mut detector = GroupSignalDetector::start();
     loop {
         let info = next_signal();
-        let went_to_group = witness.saw(info.map(|info| info.si_signo));
+        let went_to_group = detector.saw(info.map(|info| info.si_signo));
         if let Some(info) = info
             && let Some(recipient) = recipient(&info, went_to_group, child)
         {
@@ -85,7 +85,7 @@ fn attend(child: pid_t) -> ExitStatus {
                 Some(stop) if stop != SIGSTOP => take(stop),
                 Some(_) => {}
                 None => {
-                    witness.end();
+                    detector.end();
                     return status;
                 }
             }
@@ -93,7 +93,7 @@ fn attend(child: pid_t) -> ExitStatus {
     }
 }
 
-/// Gives up after a second, so that the witness forgets a signal that we never got.
+/// Gives up after a second, so that the detector forgets a signal that we never got.
 fn next_signal() -> Option<siginfo_t> {
     // SAFETY: `info` is plain data, and the set and the timeout are valid.
     unsafe {

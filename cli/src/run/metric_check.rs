@@ -1,8 +1,8 @@
 //! Refuses wrong metric groups before the program runs. That takes the library and the driver, so
 //! a process of its own does it.
 
-use super::{OWN_FAILURE, Options, say};
-use crate::installation;
+use super::{options::Options, status::OWN_FAILURE};
+use crate::{installation, terminal::say};
 use anyhow::{Context, Result, bail};
 use pti_abi::Pti;
 use pti_trace_request::groups::{self, Error};

@@ -5,12 +5,13 @@
 mod captures;
 mod child;
 mod environment;
+mod group_signals;
 mod metric_check;
 mod no_capture;
 mod no_start;
 mod options;
 mod outputs;
-mod witness;
+mod status;
 
 pub use options::Options;
 
@@ -21,13 +22,9 @@ use captures::Captures;
 use child::Ending;
 use outputs::Outputs;
 use pti_trace_request::Identity;
+use status::{CANNOT_EXECUTE, NOT_FOUND, OWN_FAILURE};
 use std::io::ErrorKind;
 use std::process::{Command, ExitCode};
-
-// As `env` and `timeout` have them.
-const OWN_FAILURE: u8 = 125;
-const CANNOT_EXECUTE: u8 = 126;
-const NOT_FOUND: u8 = 127;
 
 pub fn main(options: Options) -> Result<ExitCode> {
     let outcome = if options.check_metrics { metric_check::main(&options) } else { run(&options) };

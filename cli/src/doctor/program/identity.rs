@@ -1,6 +1,6 @@
 //! Whose a PTI library is, and whether a foreign one starts.
 
-use crate::probe::{self, Limit, Probe};
+use crate::child_check::{self, ChildCheck, Limit};
 use anyhow::{Result, bail, ensure};
 use pti_abi::{Pti, pti_result::*, text};
 use std::{ffi::OsStr, path::Path};
@@ -12,7 +12,7 @@ pub enum Identity {
 }
 
 pub fn of(file: &Path, limit: Limit) -> Identity {
-    let mut outcome = Probe::Identify(file.into()).run::<(bool, String)>(limit);
+    let mut outcome = ChildCheck::Identify(file.into()).run::<(bool, String)>(limit);
     match (outcome.answers.pop(), outcome.explanation()) {
         (Some((true, version)), None) => Identity::Ours(version),
         (Some((false, version)), trouble) => Identity::Intel { version, trouble },
@@ -20,19 +20,19 @@ pub fn of(file: &Path, limit: Limit) -> Identity {
     }
 }
 
-pub fn probe(file: &OsStr) -> Result<()> {
-    probe::doing("being loaded");
+pub fn in_child(file: &OsStr) -> Result<()> {
+    child_check::doing("being loaded");
     // SAFETY: it has a PTI library's name, this process has one thread and may crash, and the
     // strings are static.
     unsafe {
         let pti = Pti::open(file)?;
         ensure!(pti.ptiViewEnable.is_some(), "it is no PTI library");
         if pti.ptixVersionString.is_some() {
-            probe::answer((true, text(pti.ptixVersionString())));
+            child_check::answer((true, text(pti.ptixVersionString())));
             return Ok(());
         }
-        probe::answer((false, text(pti.ptiVersionString())));
-        probe::doing("starting, as it would in the program");
+        child_check::answer((false, text(pti.ptiVersionString())));
+        child_check::doing("starting, as it would in the program");
         if pti.ptiViewGPULocalAvailable() == PTI_ERROR_NOT_IMPLEMENTED {
             bail!("it traces nothing here, since it misses the loader or libxptifw.so");
         }

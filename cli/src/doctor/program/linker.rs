@@ -1,6 +1,6 @@
 //! Asks the dynamic linker what it would load, as `ldd` does. No code of the program runs.
 
-use crate::probe::{Ending, Limit, watch};
+use crate::child_check::{Ending, Limit, watch};
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 use std::{collections::HashMap, env, fmt, process::Command};

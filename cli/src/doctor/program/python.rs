@@ -2,8 +2,8 @@
 
 use super::super::access::entries;
 use super::super::finding::{Finding, Verdict};
-use super::{by_name, linked};
-use crate::probe::{Ending, Limit, watch};
+use super::libraries::{by_name, linked};
+use crate::child_check::{Ending, Limit, watch};
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 use std::{fs, process::Command};

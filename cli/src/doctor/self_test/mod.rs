@@ -1,18 +1,18 @@
 //! `doctor --self-test`: holds the library to its promises on the devices that are there.
 
 mod checks;
+mod expected;
 mod features;
+mod fixture;
 mod kernel;
-mod lab;
-mod ledger;
 mod work;
 
 use super::finding::{Finding, Report, Verdict};
-use crate::probe::{self, Limit, Outcome, Probe};
+use crate::child_check::{self, ChildCheck, Limit, Outcome};
 use anyhow::{Context, Result, bail};
 use checks::{BASELINE, CHECKS};
 use features::Lacks;
-use lab::{Lab, Untraced};
+use fixture::{Fixture, Untraced};
 
 /// After this many hangs in a row, the device is left alone.
 const MOST_HANGS: usize = 3;
@@ -94,20 +94,21 @@ impl Plan {
         if self.counters_need_variable && name.starts_with("counters-") {
             variables.push(("ZET_ENABLE_METRICS", "1"));
         }
-        Probe::SelfTest { check: name.into(), device, traced }.run_with(self.limit, &variables)
+        ChildCheck::SelfTest { check: name.into(), device, traced }.run_with(self.limit, &variables)
     }
 }
 
-pub fn probe(name: &str, device: usize, traced: bool) -> Result<()> {
+pub fn in_child(name: &str, device: usize, traced: bool) -> Result<()> {
     let check = CHECKS.iter().find(|check| check.name == name).context("there is no such check")?;
-    probe::doing("starting Level Zero");
+    child_check::doing("starting Level Zero");
     let found = crate::devices::all()?.get(device).copied();
-    let lab = Lab::new(found.with_context(|| format!("there is no device {device}"))?, traced)?;
-    probe::doing("submitting work");
-    let outcome = level_zero::catch(|| (check.run)(&lab));
+    let fixture =
+        Fixture::new(found.with_context(|| format!("there is no device {device}"))?, traced)?;
+    child_check::doing("submitting work");
+    let outcome = level_zero::catch(|| (check.run)(&fixture));
     match outcome.unwrap_or_else(|refusal| Err(features::judge(refusal))) {
-        Ok(seen) => probe::answer(Finding::pass(name, seen)),
-        Err(error) if error.is::<Lacks>() => probe::answer(Finding::skip(name, error)),
+        Ok(seen) => child_check::answer(Finding::pass(name, seen)),
+        Err(error) if error.is::<Lacks>() => child_check::answer(Finding::skip(name, error)),
         Err(error) if error.is::<Untraced>() => {}
         Err(error) => return Err(error),
     }

@@ -1,9 +1,9 @@
 //! A command list that remembers what was put on it, and checks the results after each wait.
 
-use super::ledger::{Entry, Span, now};
-use super::{features, kernel, lab::Lab};
+use super::expected::{Expected, Span, now};
+use super::{features, fixture::Fixture, kernel};
+use crate::child_check::doing;
 use crate::doctor::client::{Site, What};
-use crate::probe::doing;
 use anyhow::{Result, ensure};
 use level_zero::{Event, EventKind, Fence, Gpu, Kernel, Launch, List, Memory, Queue};
 use std::mem;
@@ -28,7 +28,7 @@ struct Command {
 }
 
 pub struct Work<'a> {
-    lab: &'a Lab,
+    fixture: &'a Fixture,
     pub gpu: Gpu,
     /// The device's, read once so that it costs a launch nothing.
     uuid: [u8; 16],
@@ -51,18 +51,36 @@ pub struct Work<'a> {
     /// When the last wait returned.
     pub finished: u64,
     recorded: Vec<Command>,
-    in_flight: Vec<Entry>,
+    in_flight: Vec<Expected>,
 }
 
 impl<'a> Work<'a> {
+    /// Takes over a list of the fixture's own engine.
+    pub fn new(fixture: &'a Fixture, list: List) -> Self {
+        Self::on(fixture, fixture.gpu, list)
+    }
+
+    /// Makes an in-order immediate list, the kind that SYCL and PyTorch use. On a driver without
+    /// those, barriers keep the order.
+    pub fn in_order(fixture: &'a Fixture) -> Self {
+        Self::in_order_on(fixture, fixture.gpu)
+    }
+
+    pub fn in_order_on(fixture: &'a Fixture, gpu: Gpu) -> Self {
+        if features::has_in_order_lists(gpu) {
+            return Self::on(fixture, gpu, gpu.immediate_list());
+        }
+        Self { needs_barriers: true, ..Self::on(fixture, gpu, gpu.unordered_immediate_list()) }
+    }
+
     /// Takes over a list that `gpu` has made.
-    pub fn new(lab: &'a Lab, gpu: Gpu, list: List) -> Self {
-        let kernels = kernel::NAMES.map(|name| lab.module.kernel(name.0));
+    pub fn on(fixture: &'a Fixture, gpu: Gpu, list: List) -> Self {
+        let kernels = kernel::NAMES.map(|name| fixture.module.kernel(name.0));
         kernels.iter().for_each(|kernel| kernel.set_group_size([GROUP_SIZE, 1, 1]));
         let slots = gpu.host_memory(SLOTS * SLOT_BYTES);
         slots.write_words(0..);
         Self {
-            lab,
+            fixture,
             gpu,
             uuid: gpu.device.uuid(),
             is_recording: !list.is_immediate,
@@ -139,7 +157,7 @@ impl<'a> Work<'a> {
     }
 
     fn note(&mut self, what: What, span: Span, effect: Option<(usize, u32)>) {
-        let is_seen = self.lab.is_tracing() && self.is_recording != self.list.is_immediate;
+        let is_seen = self.fixture.is_tracing() && self.is_recording != self.list.is_immediate;
         let appended = (is_seen || !self.is_recording).then_some(span);
         let command = Command { what, appended, effect };
         if self.is_recording {
@@ -159,12 +177,12 @@ impl<'a> Work<'a> {
     }
 
     fn expect_record(&mut self, what: What, appended: Option<Span>, queue: usize, submitted: Span) {
-        if self.lab.is_tracing() {
+        if self.fixture.is_tracing() {
             let Gpu { context, engine, .. } = self.gpu;
             let engine = (engine.ordinal, engine.index);
             let site = Site { context: context.handle(), queue, uuid: self.uuid, engine };
             let (thread, is_in_order, finished) = (this_thread(), self.list.is_in_order, 0);
-            let entry = Entry { what, site, thread, appended, submitted, finished, is_in_order };
+            let entry = Expected { what, site, thread, appended, submitted, finished, is_in_order };
             self.in_flight.push(entry);
         }
     }
@@ -175,7 +193,7 @@ impl<'a> Work<'a> {
         self.recorded.clone().into_iter().for_each(|command| self.note_run(command, queue, span));
         if let Some(name) = self.whole_run {
             self.expect_record(What::Kernel(name.into()), Some(span), queue, span);
-            self.lab.expect_whole_run();
+            self.fixture.expect_whole_run();
         }
     }
 
@@ -210,7 +228,7 @@ impl<'a> Work<'a> {
             ensure!(word == right, "after the wait, a result is {word:#x}, not {right:#x}{remark}");
         }
         let entries = mem::take(&mut self.in_flight).into_iter();
-        self.lab.expect(entries.map(|entry| Entry { finished, ..entry }));
+        self.fixture.expect(entries.map(|entry| Expected { finished, ..entry }));
         doing("submitting work");
         Ok(())
     }

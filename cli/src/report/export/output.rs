@@ -3,8 +3,8 @@
 use super::draft::Draft;
 use super::{chrome::Chrome, csv::Csv, perfetto::Perfetto, timeline};
 use crate::report::summary::units;
-use crate::report::text::of_path;
-use crate::report::{tell, trace::Trace};
+use crate::report::text::{of_path, tell};
+use crate::report::trace::Trace;
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::{self, File};
 use std::io::BufWriter;

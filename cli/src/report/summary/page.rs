@@ -1,8 +1,9 @@
 //! The summary's text.
 
 use super::busy::Busy;
+use super::table::Layout;
+use super::totals::{Summary, Tally, Transfer};
 use super::units::{bandwidth, bytes, count, counted, share, time};
-use super::{Layout, Summary, Tally, Transfer};
 use crate::report::trace::{DeviceId, Trace, memory_label};
 use indexmap::IndexMap;
 use itertools::Itertools;

@@ -1,6 +1,7 @@
 //! The Callback API.
 
-use super::super::lab::Lab;
+use super::super::fixture::Fixture;
+use super::super::work::Work;
 use super::lists::mixture;
 use anyhow::{Result, ensure};
 use pti_abi::{pti_callback_domain::*, *};
@@ -35,10 +36,10 @@ unsafe extern "C" fn listen(
 }
 
 /// A subscriber hears once of each step of each operation.
-pub fn operations(lab: &Lab) -> Result<String> {
-    lab.start()?;
+pub fn operations(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
     // SAFETY: the function has the type that is asked for, and needs no data.
-    lab.with_client(|client| unsafe {
+    fixture.with_client(|client| unsafe {
         let (pti, mut subscriber) = (client.0, null_mut());
         pti.check(pti.ptiCallbackSubscribe(&mut subscriber, Some(listen), null_mut()))?;
         for (domain, _) in STEPS {
@@ -46,11 +47,11 @@ pub fn operations(lab: &Lab) -> Result<String> {
         }
         Ok(())
     })?;
-    let mut work = lab.in_order();
+    let mut work = Work::in_order(fixture);
     let transfer = mixture(&mut work);
     work.finish()?;
     transfer.check()?;
-    let operations = lab.records()?.operations;
+    let operations = fixture.records()?.operations;
     let heard = HEARD.lock().expect("no holder panics").clone();
     for operation in &operations {
         for (domain, step) in STEPS {

@@ -1,8 +1,9 @@
 //! The truth of times. The library keeps a record between its submission and the wait for it
 //! whatever the device's clock says, so order alone proves little: these checks measure.
 
-use super::super::lab::Lab;
-use super::super::ledger::{SLACK, Span, now, show};
+use super::super::expected::{SLACK, Span, now, show};
+use super::super::fixture::Fixture;
+use super::super::work::Work;
 use anyhow::{Result, bail, ensure};
 use level_zero::{Device, EventKind, check};
 use level_zero_sys::ZE_RESULT_NOT_READY;
@@ -40,14 +41,14 @@ fn read_clock(device: Device, now: fn() -> u64) -> Reading {
 }
 
 /// The device's clock runs at the frequency that it states.
-pub fn rate(lab: &Lab) -> Result<String> {
+pub fn rate(fixture: &Fixture) -> Result<String> {
     const MOST_PPM: f64 = 2000.0;
-    let first = read_clock(lab.gpu.device, unsteered_now);
+    let first = read_clock(fixture.gpu.device, unsteered_now);
     sleep(Duration::from_millis(200));
-    let second = read_clock(lab.gpu.device, unsteered_now);
+    let second = read_clock(fixture.gpu.device, unsteered_now);
     ensure!(first.ticks != second.ticks, "the device's clock stands still");
     let on_host = second.time.saturating_sub(first.time) as f64;
-    let on_device = lab.gpu.device.between(first.ticks, second.ticks) as f64;
+    let on_device = fixture.gpu.device.between(first.ticks, second.ticks) as f64;
     let drift = (on_device / on_host - 1.0) * 1e6;
     let error = (first.error + second.error) as f64 / 2.0 / on_host * 1e6;
     let seen = format!("the device's clock drifts by {drift:+.0} ± {error:.0} ppm");
@@ -56,17 +57,17 @@ pub fn rate(lab: &Lab) -> Result<String> {
         drift.abs() <= MOST_PPM + error,
         "the device's clock runs at {ratio:.3} times its stated frequency"
     );
-    let client = lab.client()?;
+    let client = fixture.client()?;
     let (before, theirs, after) = (now(), client.now(), now());
     Span(before, after).must_hold(theirs, "ptiViewGetTimestamp", "the real time")?;
     Ok(seen)
 }
 
 /// The rounds for a kernel that dwarfs its launch, and the least time that it takes untraced.
-pub fn long_kernel(lab: &Lab) -> Result<(u32, u64)> {
+pub fn long_kernel(fixture: &Fixture) -> Result<(u32, u64)> {
     const LONG: u64 = 5_000_000;
     const MOST_ROUNDS: u32 = 1 << 28;
-    let mut work = lab.work(lab.gpu.unordered_immediate_list());
+    let mut work = Work::new(fixture, fixture.gpu.unordered_immediate_list());
     loop {
         let mut least = u64::MAX;
         for _ in 0..3 {
@@ -84,16 +85,16 @@ pub fn long_kernel(lab: &Lab) -> Result<(u32, u64)> {
 }
 
 /// A long kernel's record fills most of the time that the host waited for it.
-pub fn duration(lab: &Lab) -> Result<String> {
-    let (rounds, _) = long_kernel(lab)?;
-    lab.start()?;
-    let mut work = lab.in_order();
+pub fn duration(fixture: &Fixture) -> Result<String> {
+    let (rounds, _) = long_kernel(fixture)?;
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     work.rounds = rounds;
     let mut best = (0, 0);
     for _ in 0..TRIES {
         work.launch();
         work.finish()?;
-        let record = &lab.records()?.operations[0];
+        let record = &fixture.records()?.operations[0];
         let waited = work.finished.saturating_sub(record.submit).max(1);
         best = best.max((100 * (record.end - record.start) / waited, waited));
         if best.0 >= 90 {
@@ -106,14 +107,14 @@ pub fn duration(lab: &Lab) -> Result<String> {
 }
 
 /// A kernel that waits for the host has no record until then, and starts afterwards.
-pub fn held_back(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let mut work = lab.in_order();
+pub fn held_back(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     for kind in [EventKind::Plain, EventKind::Timestamp] {
-        let (gate, done) = (lab.event(EventKind::Plain)?, lab.event(kind)?);
+        let (gate, done) = (fixture.event(EventKind::Plain)?, fixture.event(kind)?);
         work.launch_signalling(done, Some(gate));
         sleep(Duration::from_millis(20));
-        let (status, recorded) = (done.wait_for(0), lab.compare());
+        let (status, recorded) = (done.wait_for(0), fixture.compare());
         let opened = now();
         // Before any failure, which would leave the device waiting.
         gate.signal();
@@ -123,22 +124,22 @@ pub fn held_back(lab: &Lab) -> Result<String> {
         }
         recorded?;
         work.wait(|| done.wait())?;
-        lab.with_client(|_| {
-            let start = lab.records()?.operations[0].start;
+        fixture.with_client(|_| {
+            let start = fixture.records()?.operations[0].start;
             Span(opened, now()).must_hold(start, "a kernel's start", "the signal that it awaited")
         })?;
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
 /// The program reads the kernel's own times from its event, and the record has the same ones.
-pub fn own_timestamps(lab: &Lab, kind: EventKind, before_tracing: bool) -> Result<String> {
-    let device = lab.gpu.device;
-    let early = before_tracing.then(|| lab.event(kind)).transpose()?;
-    let (rounds, untraced) = long_kernel(lab)?;
-    if before_tracing { lab.start_late() } else { lab.start() }?;
-    let event = early.map_or_else(|| lab.event(kind), Ok)?;
-    let mut work = lab.in_order();
+pub fn own_timestamps(fixture: &Fixture, kind: EventKind, before_tracing: bool) -> Result<String> {
+    let device = fixture.gpu.device;
+    let early = before_tracing.then(|| fixture.event(kind)).transpose()?;
+    let (rounds, untraced) = long_kernel(fixture)?;
+    if before_tracing { fixture.start_late() } else { fixture.start() }?;
+    let event = early.map_or_else(|| fixture.event(kind), Ok)?;
+    let mut work = Work::in_order(fixture);
     work.rounds = rounds;
     work.launch_signalling(event, None);
     work.wait(|| event.wait())?;
@@ -152,7 +153,7 @@ pub fn own_timestamps(lab: &Lab, kind: EventKind, before_tracing: bool) -> Resul
     let (seen, usual) = (show(own), show(untraced));
     ensure!(own > untraced / 50, "the program's event times {seen} of a kernel of {usual}");
 
-    let record = &lab.records()?.operations[0];
+    let record = &fixture.records()?.operations[0];
     let recorded = record.end - record.start;
     let length_error = recorded.abs_diff(own);
     ensure!(

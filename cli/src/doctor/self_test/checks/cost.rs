@@ -1,6 +1,6 @@
 //! What tracing adds to a launch. It is reported and never judged, since it depends on the machine.
 
-use super::super::{lab::Lab, ledger::now, work::Work};
+use super::super::{expected::now, fixture::Fixture, work::Work};
 use anyhow::Result;
 
 const BATCHES: usize = 9;
@@ -30,16 +30,16 @@ fn measure(work: &mut Work) -> Result<Cost> {
     Ok(Cost { in_call: median(in_calls), until_done: median(until_done) })
 }
 
-pub fn per_launch(lab: &Lab) -> Result<String> {
+pub fn per_launch(fixture: &Fixture) -> Result<String> {
     let on_new_list = || {
-        let mut work = lab.in_order();
+        let mut work = Work::in_order(fixture);
         work.rounds = 1;
         measure(&mut work)
     };
     let untraced = on_new_list()?;
-    lab.start()?;
+    fixture.start()?;
     let traced = on_new_list()?;
-    lab.conclude()?;
+    fixture.conclude()?;
     let line = |what, untraced: f64, traced: f64| {
         let added = traced - untraced;
         format!("{what}: {untraced:.2} µs untraced, {traced:.2} traced ({added:+.2})")

@@ -1,12 +1,12 @@
 //! Hardware counters: over time, for each kernel, and for each instruction.
 
 use super::super::features::{self, Lacks, require};
-use super::super::{lab::Lab, work::Work};
+use super::super::{fixture::Fixture, work::Work};
 use super::clocks::long_kernel;
+use crate::child_check::doing;
+use crate::counters::engines;
+use crate::counters::groups::{self, text_of};
 use crate::doctor::Machine;
-use crate::metrics::engines;
-use crate::metrics::groups::{self, text_of};
-use crate::probe::doing;
 use anyhow::{Result, ensure};
 use pti_abi::pti_metrics_scope_mode_t::PTI_METRICS_SCOPE_AUTO_KERNEL;
 use pti_abi::{pti_metrics_group_type::*, *};
@@ -27,18 +27,21 @@ pub fn if_permitted(outcome: Result<String>) -> Result<String> {
 
 /// Switches the counters on, and lists the groups of that type.
 fn groups_of(
-    lab: &Lab,
+    fixture: &Fixture,
     kind: pti_metrics_group_type,
 ) -> Result<Vec<pti_metrics_group_properties_t>> {
-    let pti = lab.client()?.0;
+    let pti = fixture.client()?.0;
     groups::enable(pti).map_err(|failure| Lacks(failure.to_string()))?;
-    let mut all = groups::list(pti, lab.gpu.device.raw().cast())?;
+    let mut all = groups::list(pti, fixture.gpu.device.raw().cast())?;
     all.retain(|group| group._type & kind as u32 != 0);
     Ok(all)
 }
 
-fn usual_group(lab: &Lab, kind: pti_metrics_group_type) -> Result<pti_metrics_group_properties_t> {
-    let all = groups_of(lab, kind)?;
+fn usual_group(
+    fixture: &Fixture,
+    kind: pti_metrics_group_type,
+) -> Result<pti_metrics_group_properties_t> {
+    let all = groups_of(fixture, kind)?;
     let basic = all.iter().find(|group| text_of(group._name) == "ComputeBasic");
     Ok(*basic.or(all.first()).ok_or(Lacks("the device has no such group of counters".into()))?)
 }
@@ -53,17 +56,17 @@ fn keep_busy(work: &mut Work) -> Result<()> {
     Ok(())
 }
 
-pub fn over_time(lab: &Lab) -> Result<String> {
-    let (pti, device) = (lab.client()?.0, lab.gpu.device.raw().cast());
-    let group = usual_group(lab, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
+pub fn over_time(fixture: &Fixture) -> Result<String> {
+    let (pti, device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
+    let group = usual_group(fixture, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
     let mut wanted = pti_metrics_group_collection_params_t {
         _struct_size: size_of::<pti_metrics_group_collection_params_t>(),
         _group_handle: group._handle,
         _sampling_interval: 1_000_000,
         _time_aggr_window: 0,
     };
-    lab.start()?;
-    let (mut work, mut rows) = (lab.in_order(), 0);
+    fixture.start()?;
+    let (mut work, mut rows) = (Work::in_order(fixture), 0);
     doing("starting the counters");
     // SAFETY: the handles are the library's, the array has the one entry that is stated, and
     // without arrays the read writes only the count.
@@ -76,17 +79,18 @@ pub fn over_time(lab: &Lab) -> Result<String> {
     }
     let name = text_of(group._name);
     ensure!(rows > 0, "{SAMPLING_TIME:?} of sampling {name} each millisecond gave no row");
-    Ok(format!("{rows} rows of {name}, beside {}", lab.conclude()?))
+    Ok(format!("{rows} rows of {name}, beside {}", fixture.conclude()?))
 }
 
 /// Each kernel has values, under the id of its record.
-pub fn per_kernel(lab: &Lab) -> Result<String> {
+pub fn per_kernel(fixture: &Fixture) -> Result<String> {
     const LAUNCHES: usize = 8;
-    let (pti, mut device) = (lab.client()?.0, lab.gpu.device.raw().cast());
-    let counters = groups::counters_of(pti, &usual_group(lab, PTI_METRIC_GROUP_TYPE_EVENT_BASED)?)?;
+    let (pti, mut device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
+    let counters =
+        groups::counters_of(pti, &usual_group(fixture, PTI_METRIC_GROUP_TYPE_EVENT_BASED)?)?;
     let mut name = counters.first().ok_or(Lacks("the group has no counters".into()))?._name;
-    lab.start()?;
-    let mut work = lab.in_order();
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     doing("starting the counters");
     let (mut scope, mode) = (null_mut(), PTI_METRICS_SCOPE_AUTO_KERNEL as u32);
     // SAFETY: the handles and the name are the library's, each array has the size that is stated,
@@ -111,7 +115,7 @@ pub fn per_kernel(lab: &Lab) -> Result<String> {
     };
     let (name, count) = (text_of(name), measured.len());
     ensure!(count == LAUNCHES, "{LAUNCHES} kernels ran, but {count} were measured");
-    for kernel in lab.records()?.operations {
+    for kernel in fixture.records()?.operations {
         let own = measured.iter().find(|record| record._kernel_id == kernel.id);
         let has_value = own.is_some_and(|record| !record._metrics_values.is_null());
         ensure!(has_value, "{} has no value of {name} under its id", kernel.what);
@@ -120,16 +124,16 @@ pub fn per_kernel(lab: &Lab) -> Result<String> {
 }
 
 /// Samples of the instruction pointer fall into the kernel that was running.
-pub fn stalls(lab: &Lab) -> Result<String> {
-    let (pti, device) = (lab.client()?.0, lab.gpu.device.raw().cast());
-    let all = groups_of(lab, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
+pub fn stalls(fixture: &Fixture) -> Result<String> {
+    let (pti, device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
+    let all = groups_of(fixture, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
     let has_group = all.iter().any(|group| text_of(group._name) == "EuStallSampling");
     require(has_group, "the device has no PC sampling")?;
     let lack = "this loader or driver cannot tell where a kernel's code lies";
-    require(features::locates_code(lab.gpu), lack)?;
-    let (rounds, _) = long_kernel(lab)?;
-    lab.start()?;
-    let mut work = lab.in_order();
+    require(features::locates_code(fixture.gpu), lack)?;
+    let (rounds, _) = long_kernel(fixture)?;
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     work.rounds = rounds;
     doing("starting the counters");
     let _struct_size = size_of::<ptix_pc_sampling_status>();
@@ -150,15 +154,15 @@ pub fn stalls(lab: &Lab) -> Result<String> {
     };
     let seen = format!("{known} samples in the kernels, {} elsewhere", rest._unattributed_samples);
     ensure!(known > 0, "{SAMPLING_TIME:?} of sampling gave {seen}");
-    lab.conclude()?;
+    fixture.conclude()?;
     Ok(seen)
 }
 
 /// What `pti-trace metrics` shows of the engines follows the work.
-pub fn engines(lab: &Lab) -> Result<String> {
-    let (pti, device) = (lab.client()?.0, lab.gpu.device.raw().cast());
-    let mut work = lab.in_order();
-    work.rounds = long_kernel(lab)?.0;
+pub fn engines(fixture: &Fixture) -> Result<String> {
+    let (pti, device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
+    let mut work = Work::in_order(fixture);
+    work.rounds = long_kernel(fixture)?.0;
     let before = engines::reading(pti, device).map_err(|failure| Lacks(failure.to_string()))?;
     keep_busy(&mut work)?;
     let all = engines::compare(before, engines::reading(pti, device)?);

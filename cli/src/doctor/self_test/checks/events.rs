@@ -1,38 +1,39 @@
 //! Each kind of signal event, on each kind of list that takes it.
 
 use super::super::features::{self, require};
-use super::super::{lab::Lab, ledger::Span};
+use super::super::work::Work;
+use super::super::{expected::Span, fixture::Fixture};
 use anyhow::Result;
 use level_zero::{EventKind, Queue};
 
 const TURNS: usize = 3;
 
-pub fn none(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    for list in features::immediate_lists(lab.gpu) {
-        let mut work = lab.work(list);
+pub fn none(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    for list in features::immediate_lists(fixture.gpu) {
+        let mut work = Work::new(fixture, list);
         work.launches(TURNS);
         work.finish()?;
     }
-    for list in features::regular_lists(lab.gpu) {
-        let mut work = lab.work(list);
+    for list in features::regular_lists(fixture.gpu) {
+        let mut work = Work::new(fixture, list);
         work.launches(TURNS);
         work.list.close();
-        work.run(lab.gpu.queue())?;
+        work.run(fixture.gpu.queue())?;
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
 /// The program waits on the event alone, and then uses it again.
-pub fn of_kind(lab: &Lab, kind: EventKind) -> Result<String> {
-    lab.start()?;
-    let gpu = lab.gpu;
+pub fn of_kind(fixture: &Fixture, kind: EventKind) -> Result<String> {
+    fixture.start()?;
+    let gpu = fixture.gpu;
     let mut lists = features::immediate_lists(gpu);
     lists.extend(features::regular_lists(gpu));
     lists.retain(|list| list.is_in_order || !kind.is_counter_based());
     require(!lists.is_empty(), "the driver has no in-order lists")?;
     for list in lists {
-        let (mut work, event) = (lab.work(list), lab.event(kind)?);
+        let (mut work, event) = (Work::new(fixture, list), fixture.event(kind)?);
         let queue = work.is_recording.then(|| gpu.queue());
         if queue.is_some() {
             work.launch_signalling(event, None);
@@ -55,24 +56,24 @@ pub fn of_kind(lab: &Lab, kind: EventKind) -> Result<String> {
             }
         }
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
 /// A kernel on one list waits for the event of a kernel on another.
-pub fn dependency(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let mut first = lab.work(lab.gpu.unordered_immediate_list());
-    let mut second = lab.work(lab.gpu.unordered_immediate_list());
+pub fn dependency(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let mut first = Work::new(fixture, fixture.gpu.unordered_immediate_list());
+    let mut second = Work::new(fixture, fixture.gpu.unordered_immediate_list());
     first.rounds *= 20;
     for kind in [EventKind::Plain, EventKind::Timestamp] {
-        let (link, done) = (lab.event(kind)?, lab.event(kind)?);
+        let (link, done) = (fixture.event(kind)?, fixture.event(kind)?);
         first.launch_signalling(link, None);
         second.launch_signalling(done, Some(link));
         // That the second has finished must be enough for the results of the first.
         second.wait(|| done.wait())?;
         first.wait(|| ())?;
-        lab.with_client(|_| {
-            let mut records = lab.records()?.operations;
+        fixture.with_client(|_| {
+            let mut records = fixture.records()?.operations;
             records.sort_by_key(|record| record.append);
             let after_first = Span(records[0].end, records[1].end);
             after_first.must_hold(
@@ -82,5 +83,5 @@ pub fn dependency(lab: &Lab) -> Result<String> {
             )
         })?;
     }
-    lab.conclude()
+    fixture.conclude()
 }

@@ -1,7 +1,8 @@
 //! Tracing through a program's life: a late start, threads, load, and the end.
 
 use super::super::features;
-use super::super::lab::Lab;
+use super::super::fixture::Fixture;
+use super::super::work::Work;
 use super::lists::{mixture, rerun};
 use anyhow::Result;
 use level_zero::{EventKind, List, catch};
@@ -9,44 +10,44 @@ use level_zero_sys::ZE_EVENT_SCOPE_FLAG_HOST;
 use std::thread;
 
 /// The list, the kernels and the event have been in use before the library is loaded.
-pub fn late_objects(lab: &Lab) -> Result<String> {
+pub fn late_objects(fixture: &Fixture) -> Result<String> {
     let mut all = Vec::new();
     for kind in [EventKind::Plain, EventKind::Timestamp] {
-        for list in features::immediate_lists(lab.gpu) {
-            let (mut work, event) = (lab.work(list), lab.event(kind)?);
+        for list in features::immediate_lists(fixture.gpu) {
+            let (mut work, event) = (Work::new(fixture, list), fixture.event(kind)?);
             work.launch_signalling(event, None);
             work.finish()?;
             event.reset();
             all.push((work, event));
         }
     }
-    lab.start_late()?;
+    fixture.start_late()?;
     for (mut work, event) in all {
         work.launch_signalling(event, None);
         work.wait(|| event.wait())?;
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
 /// The operations of such a list cannot be timed. Each execution gets one record, and is counted.
-pub fn late_list(lab: &Lab, list: List) -> Result<String> {
-    let (mut work, queue) = (lab.work(list), lab.gpu.queue());
+pub fn late_list(fixture: &Fixture, list: List) -> Result<String> {
+    let (mut work, queue) = (Work::new(fixture, list), fixture.gpu.queue());
     let transfer = mixture(&mut work);
     work.list.close();
     work.whole_run = Some("[command list]");
-    lab.start_late()?;
+    fixture.start_late()?;
     for _ in 0..2 {
         work.run(queue)?;
         transfer.check()?;
     }
-    Ok(format!("{} of whole executions", lab.conclude()?))
+    Ok(format!("{} of whole executions", fixture.conclude()?))
 }
 
-pub fn threads(lab: &Lab) -> Result<String> {
+pub fn threads(fixture: &Fixture) -> Result<String> {
     const THREADS: usize = 4;
-    lab.start()?;
+    fixture.start()?;
     let launch = || {
-        let mut work = lab.in_order();
+        let mut work = Work::in_order(fixture);
         work.rounds = 1;
         (0..10).try_for_each(|_| {
             work.launches(25);
@@ -57,47 +58,48 @@ pub fn threads(lab: &Lab) -> Result<String> {
         let threads = [(); THREADS].map(|()| scope.spawn(|| catch(launch)?));
         threads.into_iter().try_for_each(|thread| thread.join().expect("a check does not panic"))
     })?;
-    Ok(format!("{} from {THREADS} threads", lab.conclude()?))
+    Ok(format!("{} from {THREADS} threads", fixture.conclude()?))
 }
 
 /// Work between two profiles has no records, and work in flight at a disable has.
-pub fn cycles(lab: &Lab) -> Result<String> {
+pub fn cycles(fixture: &Fixture) -> Result<String> {
     const CYCLES: usize = 50;
-    lab.start()?;
-    let mut work = lab.in_order();
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     for cycle in 0..CYCLES {
         work.launches(2);
         if cycle % 2 == 0 {
             work.finish()?;
         }
-        lab.stop()?;
+        fixture.stop()?;
         work.launches(1);
         work.finish()?;
-        lab.compare()?;
-        lab.start()?;
+        fixture.compare()?;
+        fixture.start()?;
     }
-    Ok(format!("{} in {CYCLES} profiles", lab.conclude()?))
+    Ok(format!("{} in {CYCLES} profiles", fixture.conclude()?))
 }
 
 /// Many pools' worth of events are in flight, and then used again.
-pub fn backlog(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let mut work = lab.in_order();
+pub fn backlog(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     work.rounds = 1;
     for _ in 0..2 {
         work.launches(2500);
         work.finish()?;
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
 /// The records outlive all that they are about.
-pub fn destroy(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let pool = lab.gpu.event_pool(EventKind::Timestamp, 1);
+pub fn destroy(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let pool = fixture.gpu.event_pool(EventKind::Timestamp, 1);
     let (mut immediate, event) =
-        (lab.in_order(), pool.event_with_scope(0, ZE_EVENT_SCOPE_FLAG_HOST));
-    let (mut regular, queue) = (lab.work(lab.gpu.regular_list(0)), lab.gpu.queue());
+        (Work::in_order(fixture), pool.event_with_scope(0, ZE_EVENT_SCOPE_FLAG_HOST));
+    let (mut regular, queue) =
+        (Work::new(fixture, fixture.gpu.regular_list(0)), fixture.gpu.queue());
     immediate.launch_signalling(event, None);
     immediate.finish()?;
     regular.launches(2);
@@ -108,13 +110,13 @@ pub fn destroy(lab: &Lab) -> Result<String> {
     immediate.destroy();
     regular.destroy();
     queue.destroy();
-    lab.conclude()
+    fixture.conclude()
 }
 
 /// The process ends with the views on, records unflushed and a timed list alive.
-pub fn exit(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let mut work = lab.work(lab.gpu.regular_list(0));
+pub fn exit(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let mut work = Work::new(fixture, fixture.gpu.regular_list(0));
     let transfer = mixture(&mut work);
     rerun(&mut work, &transfer)?;
     Ok("the program exits cleanly while it is traced".into())

@@ -1,7 +1,7 @@
 //! Each kind of list, on each engine and tile.
 
 use super::super::features::{self, require};
-use super::super::{lab::Lab, work::Work};
+use super::super::{fixture::Fixture, work::Work};
 use anyhow::{Result, ensure};
 use level_zero::{Gpu, Memory};
 use level_zero_sys::*;
@@ -54,26 +54,27 @@ fn run_mixture(mut work: Work) -> Result<()> {
     Ok(())
 }
 
-pub fn in_order(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    features::require_in_order_lists(lab.gpu)?;
-    run_mixture(lab.work(lab.gpu.immediate_list()))?;
-    lab.conclude()
+pub fn in_order(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    features::require_in_order_lists(fixture.gpu)?;
+    run_mixture(Work::new(fixture, fixture.gpu.immediate_list()))?;
+    fixture.conclude()
 }
 
-pub fn out_of_order(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    run_mixture(lab.work(lab.gpu.unordered_immediate_list()))?;
-    lab.conclude()
+pub fn out_of_order(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    run_mixture(Work::new(fixture, fixture.gpu.unordered_immediate_list()))?;
+    fixture.conclude()
 }
 
-pub fn synchronous(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let mut work = lab.work(lab.gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS));
+pub fn synchronous(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let mut work =
+        Work::new(fixture, fixture.gpu.immediate_list_with(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS));
     let transfer = mixture(&mut work);
     transfer.check()?;
     work.wait(|| ())?;
-    lab.conclude()
+    fixture.conclude()
 }
 
 /// Closes a regular list and runs it again and again.
@@ -84,101 +85,101 @@ pub fn rerun(work: &mut Work, transfer: &Transfer) -> Result<()> {
 }
 
 /// Each list is also reset and built anew.
-pub fn regular(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    for list in features::regular_lists(lab.gpu) {
-        let mut work = lab.work(list);
+pub fn regular(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    for list in features::regular_lists(fixture.gpu) {
+        let mut work = Work::new(fixture, list);
         for _ in 0..2 {
             let transfer = mixture(&mut work);
             rerun(&mut work, &transfer)?;
             work.reset();
         }
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
-pub fn on_immediate(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    features::require_in_order_lists(lab.gpu)?;
-    features::require_extension(lab.gpu, ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME)?;
-    let mut work = lab.work(lab.gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER));
-    let (immediate, transfer) = (lab.gpu.immediate_list(), mixture(&mut work));
+pub fn on_immediate(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    features::require_in_order_lists(fixture.gpu)?;
+    features::require_extension(fixture.gpu, ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME)?;
+    let mut work = Work::new(fixture, fixture.gpu.regular_list(ZE_COMMAND_LIST_FLAG_IN_ORDER));
+    let (immediate, transfer) = (fixture.gpu.immediate_list(), mixture(&mut work));
     work.list.close();
     for _ in 0..RUNS {
         work.submit(immediate.handle(), |regular| immediate.execute(regular));
         work.finish_on(immediate)?;
         transfer.check()?;
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
-pub fn graph(lab: &Lab, before_tracing: bool) -> Result<String> {
+pub fn graph(fixture: &Fixture, before_tracing: bool) -> Result<String> {
     if !before_tracing {
-        lab.start()?;
+        fixture.start()?;
     }
-    let mut work = lab.in_order();
-    features::require_extension(lab.gpu, ZE_RECORD_REPLAY_GRAPH_EXT_NAME)?;
+    let mut work = Work::in_order(fixture);
+    features::require_extension(fixture.gpu, ZE_RECORD_REPLAY_GRAPH_EXT_NAME)?;
     work.is_recording = true;
     let mut transfer = None;
     let graph = work.list.capture(|| transfer = Some(mixture(&mut work))).instantiate();
     let transfer = transfer.expect("a capture calls its closure");
     if before_tracing {
         work.whole_run = Some("[graph replay]");
-        lab.start_late()?;
+        fixture.start_late()?;
     } else {
         // Without this the library cannot see into a graph, and counts its runs as lost.
-        features::require_extension(lab.gpu, ZE_COMMAND_VISIT_EXT_NAME.to_bytes())?;
+        features::require_extension(fixture.gpu, ZE_COMMAND_VISIT_EXT_NAME.to_bytes())?;
     }
     for _ in 0..RUNS {
         work.submit(work.list.handle(), |list| list.replay(graph));
         work.finish()?;
         transfer.check()?;
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
-pub fn compute_engines(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let engines = lab.gpu.device.compute_engines();
+pub fn compute_engines(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let engines = fixture.gpu.device.compute_engines();
     let mut all = Vec::new();
     for &engine in &engines {
-        let mut work = lab.in_order_on(lab.gpu.on_engine(engine));
+        let mut work = Work::in_order_on(fixture, fixture.gpu.on_engine(engine));
         work.launches(RUNS);
         all.push(work);
     }
     all.iter_mut().try_for_each(Work::finish)?;
-    Ok(format!("{} from {} engines", lab.conclude()?, engines.len()))
+    Ok(format!("{} from {} engines", fixture.conclude()?, engines.len()))
 }
 
-pub fn copy_engines(lab: &Lab) -> Result<String> {
-    let engines = lab.gpu.device.copy_engines();
+pub fn copy_engines(fixture: &Fixture) -> Result<String> {
+    let engines = fixture.gpu.device.copy_engines();
     require(!engines.is_empty(), "the device has no engine that only copies")?;
-    lab.start()?;
-    engines.iter().try_for_each(|&engine| transfer_on(lab, lab.gpu.on_engine(engine)))?;
-    Ok(format!("{} from {} engines", lab.conclude()?, engines.len()))
+    fixture.start()?;
+    engines.iter().try_for_each(|&engine| transfer_on(fixture, fixture.gpu.on_engine(engine)))?;
+    Ok(format!("{} from {} engines", fixture.conclude()?, engines.len()))
 }
 
-fn transfer_on(lab: &Lab, gpu: Gpu) -> Result<()> {
+fn transfer_on(fixture: &Fixture, gpu: Gpu) -> Result<()> {
     for list in features::immediate_lists(gpu) {
-        let mut work = Work::new(lab, gpu, list);
+        let mut work = Work::on(fixture, gpu, list);
         let transfer = Transfer::append(&mut work);
         work.finish()?;
         transfer.check()?;
     }
-    let mut work = Work::new(lab, gpu, gpu.regular_list(0));
+    let mut work = Work::on(fixture, gpu, gpu.regular_list(0));
     let transfer = Transfer::append(&mut work);
     rerun(&mut work, &transfer)
 }
 
-pub fn tiles(lab: &Lab) -> Result<String> {
-    let tiles = lab.gpu.device.tiles();
+pub fn tiles(fixture: &Fixture) -> Result<String> {
+    let tiles = fixture.gpu.device.tiles();
     require(!tiles.is_empty(), "the device has no tiles")?;
     for &tile in &tiles {
-        let lab = lab.beside(tile)?;
-        lab.start()?;
-        run_mixture(lab.in_order())?;
-        lab.stop()?;
-        lab.compare()?;
+        let fixture = &fixture.beside(tile)?;
+        fixture.start()?;
+        run_mixture(Work::in_order(fixture))?;
+        fixture.stop()?;
+        fixture.compare()?;
     }
     Ok(format!("{} tiles", tiles.len()))
 }

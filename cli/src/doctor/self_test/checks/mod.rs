@@ -12,19 +12,19 @@ mod views;
 mod waits;
 
 use super::features;
-use super::lab::Lab;
+use super::fixture::Fixture;
 use anyhow::Result;
 use level_zero::EventKind::*;
 
 pub struct Check {
     pub name: &'static str,
-    pub run: fn(&Lab) -> Result<String>,
+    pub run: fn(&Fixture) -> Result<String>,
 }
 
 /// If this one fails, the others would fail for the same reason.
 pub const BASELINE: &str = "untraced";
 
-const fn check(name: &'static str, run: fn(&Lab) -> Result<String>) -> Check {
+const fn check(name: &'static str, run: fn(&Fixture) -> Result<String>) -> Check {
     Check { name, run }
 }
 
@@ -42,20 +42,20 @@ pub const CHECKS: &[Check] = &[
     check("wait-other-thread", waits::other_thread),
     check("wait-none", waits::none),
     check("event-none", events::none),
-    check("event-pool", |lab| events::of_kind(lab, Plain)),
-    check("event-timestamp", |lab| events::of_kind(lab, Timestamp)),
-    check("event-mapped", |lab| events::of_kind(lab, MappedTimestamp)),
-    check("event-counter-pool", |lab| events::of_kind(lab, CounterFromPool)),
-    check("event-counter-pool-ts", |lab| events::of_kind(lab, CounterTimestampFromPool)),
-    check("event-counter", |lab| events::of_kind(lab, Counter)),
-    check("event-counter-ts", |lab| events::of_kind(lab, CounterTimestamp)),
+    check("event-pool", |fixture| events::of_kind(fixture, Plain)),
+    check("event-timestamp", |fixture| events::of_kind(fixture, Timestamp)),
+    check("event-mapped", |fixture| events::of_kind(fixture, MappedTimestamp)),
+    check("event-counter-pool", |fixture| events::of_kind(fixture, CounterFromPool)),
+    check("event-counter-pool-ts", |fixture| events::of_kind(fixture, CounterTimestampFromPool)),
+    check("event-counter", |fixture| events::of_kind(fixture, Counter)),
+    check("event-counter-ts", |fixture| events::of_kind(fixture, CounterTimestamp)),
     check("event-dependency", events::dependency),
     check("list-in-order", lists::in_order),
     check("list-out-of-order", lists::out_of_order),
     check("list-synchronous", lists::synchronous),
     check("list-regular", lists::regular),
     check("list-on-immediate", lists::on_immediate),
-    check("list-graph", |lab| lists::graph(lab, false)),
+    check("list-graph", |fixture| lists::graph(fixture, false)),
     check("engine-compute", lists::compute_engines),
     check("engine-copy", lists::copy_engines),
     check("engine-tiles", lists::tiles),
@@ -68,25 +68,27 @@ pub const CHECKS: &[Check] = &[
     check("time-clock", clocks::rate),
     check("time-duration", clocks::duration),
     check("time-held-back", clocks::held_back),
-    check("time-own-pool", |lab| clocks::own_timestamps(lab, Timestamp, false)),
-    check("time-own-counter", |lab| clocks::own_timestamps(lab, CounterTimestamp, false)),
+    check("time-own-pool", |fixture| clocks::own_timestamps(fixture, Timestamp, false)),
+    check("time-own-counter", |fixture| clocks::own_timestamps(fixture, CounterTimestamp, false)),
     check("view-correlation", views::correlation),
     check("view-synchronization", views::synchronization),
     check("view-geometry", views::geometry),
     check("view-callbacks", callbacks::operations),
     check("late-objects", life::late_objects),
-    check("late-timestamps", |lab| clocks::own_timestamps(lab, CounterTimestamp, true)),
-    check("late-regular", |lab| life::late_list(lab, lab.gpu.regular_list(0))),
-    check("late-visitable", |lab| life::late_list(lab, features::visitable_list(lab.gpu)?)),
-    check("late-graph", |lab| lists::graph(lab, true)),
+    check("late-timestamps", |fixture| clocks::own_timestamps(fixture, CounterTimestamp, true)),
+    check("late-regular", |fixture| life::late_list(fixture, fixture.gpu.regular_list(0))),
+    check("late-visitable", |fixture| {
+        life::late_list(fixture, features::visitable_list(fixture.gpu)?)
+    }),
+    check("late-graph", |fixture| lists::graph(fixture, true)),
     check("life-threads", life::threads),
     check("life-cycles", life::cycles),
     check("life-backlog", life::backlog),
     check("life-destroy", life::destroy),
     check("life-exit", life::exit),
-    check("counters-time", |lab| counters::if_permitted(counters::over_time(lab))),
-    check("counters-kernel", |lab| counters::if_permitted(counters::per_kernel(lab))),
-    check("counters-stalls", |lab| counters::if_permitted(counters::stalls(lab))),
+    check("counters-time", |fixture| counters::if_permitted(counters::over_time(fixture))),
+    check("counters-kernel", |fixture| counters::if_permitted(counters::per_kernel(fixture))),
+    check("counters-stalls", |fixture| counters::if_permitted(counters::stalls(fixture))),
     check("counters-engines", counters::engines),
     check("cost", cost::per_launch),
 ];

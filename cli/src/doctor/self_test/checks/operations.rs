@@ -1,7 +1,8 @@
 //! Each kind of launch, copy and fill, with its results.
 
 use super::super::features::{self, Lacks};
-use super::super::lab::Lab;
+use super::super::fixture::Fixture;
+use super::super::work::Work;
 use super::super::work::{GROUP_SIZE, copy_of};
 use super::lists::mixture;
 use crate::doctor::client::What;
@@ -12,58 +13,58 @@ const WORDS: usize = 16 * 1024;
 const BYTES: usize = WORDS * size_of::<u32>();
 
 /// The library is never loaded.
-pub fn untraced(lab: &Lab) -> Result<String> {
-    let mut work = lab.work(lab.gpu.unordered_immediate_list());
+pub fn untraced(fixture: &Fixture) -> Result<String> {
+    let mut work = Work::new(fixture, fixture.gpu.unordered_immediate_list());
     let transfer = mixture(&mut work);
     work.finish()?;
     transfer.check()?;
     Ok("kernels, a fill and a copy give the right results".into())
 }
 
-fn launch_by(lab: &Lab, how: Launch) -> Result<String> {
-    lab.start()?;
-    let mut work = lab.in_order();
+fn launch_by(fixture: &Fixture, how: Launch) -> Result<String> {
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     (0..4).for_each(|_| _ = work.launch_by(how, work.list));
     work.finish()?;
-    lab.conclude()
+    fixture.conclude()
 }
 
-pub fn indirect(lab: &Lab) -> Result<String> {
-    launch_by(lab, Launch::Indirect(lab.gpu.host_memory(size_of::<[u32; 3]>())))
+pub fn indirect(fixture: &Fixture) -> Result<String> {
+    launch_by(fixture, Launch::Indirect(fixture.gpu.host_memory(size_of::<[u32; 3]>())))
 }
 
-pub fn with_arguments(lab: &Lab) -> Result<String> {
-    features::require_api(lab.gpu, 14)?;
-    launch_by(lab, Launch::WithArguments([GROUP_SIZE, 1, 1]))
+pub fn with_arguments(fixture: &Fixture) -> Result<String> {
+    features::require_api(fixture.gpu, 14)?;
+    launch_by(fixture, Launch::WithArguments([GROUP_SIZE, 1, 1]))
 }
 
 /// Words make a round trip through each kind of memory.
-pub fn copies(lab: &Lab) -> Result<String> {
-    lab.start()?;
-    let mut work = lab.in_order();
+pub fn copies(fixture: &Fixture) -> Result<String> {
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     for route in [
         &[Host, Device, Device, Host][..],
         &[Unregistered, Device, Unregistered],
         &[Shared, Device, Shared],
         &[Host, Host, Shared, Host],
     ] {
-        let stops: Vec<_> = route.iter().map(|&at| lab.gpu.memory(at, BYTES)).collect();
+        let stops: Vec<_> = route.iter().map(|&at| fixture.gpu.memory(at, BYTES)).collect();
         stops[0].write_words(1..);
         stops.windows(2).for_each(|pair| work.copy(pair[1], pair[0]));
         work.finish()?;
         let arrived = stops[stops.len() - 1].read_words() == stops[0].read_words();
         ensure!(arrived, "copies along {route:?} gave the wrong bytes");
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
-pub fn region(lab: &Lab) -> Result<String> {
+pub fn region(fixture: &Fixture) -> Result<String> {
     const PITCH: u32 = 1024;
     const ROWS: u32 = BYTES as u32 / PITCH;
-    lab.start()?;
-    let mut work = lab.in_order();
-    let (from, to) = (lab.gpu.memory(Host, BYTES), lab.gpu.memory(Host, BYTES));
-    let between = lab.gpu.memory(Device, BYTES);
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
+    let (from, to) = (fixture.gpu.memory(Host, BYTES), fixture.gpu.memory(Host, BYTES));
+    let between = fixture.gpu.memory(Device, BYTES);
     from.write_words(0..);
     to.write_words([0; WORDS]);
     for (to, from) in [(between, from), (to, between)] {
@@ -74,16 +75,16 @@ pub fn region(lab: &Lab) -> Result<String> {
     let right =
         (0..WORDS as u32).map(|index| if 4 * index % PITCH < PITCH / 2 { index } else { 0 });
     ensure!(to.read_words().into_iter().eq(right), "copies of a region gave the wrong bytes");
-    lab.conclude()
+    fixture.conclude()
 }
 
-pub fn fills(lab: &Lab) -> Result<String> {
+pub fn fills(fixture: &Fixture) -> Result<String> {
     const PATTERNS: [(&[u8], u32); 3] =
         [(&[7], 0x0707_0707), (&[1, 2], 0x0201_0201), (&[1, 2, 3, 4], 0x0403_0201)];
-    lab.start()?;
-    let (mut work, seen) = (lab.in_order(), lab.gpu.memory(Host, BYTES));
+    fixture.start()?;
+    let (mut work, seen) = (Work::in_order(fixture), fixture.gpu.memory(Host, BYTES));
     for kind in [Device, Host, Shared] {
-        let memory = lab.gpu.memory(kind, BYTES);
+        let memory = fixture.gpu.memory(kind, BYTES);
         for (pattern, word) in PATTERNS {
             work.fill(memory, pattern);
             work.copy(seen, memory);
@@ -94,25 +95,25 @@ pub fn fills(lab: &Lab) -> Result<String> {
             );
         }
     }
-    lab.conclude()
+    fixture.conclude()
 }
 
-pub fn peer_copy(lab: &Lab) -> Result<String> {
-    let own = lab.gpu.device;
+pub fn peer_copy(fixture: &Fixture) -> Result<String> {
+    let own = fixture.gpu.device;
     let peer = crate::devices::all()?
         .into_iter()
         .find(|&other| catch(|| own.can_reach(other)).unwrap_or(false));
     let device = peer.ok_or(Lacks("the device can reach no other".into()))?;
-    let beside = Gpu { device, ..lab.gpu };
-    lab.start()?;
-    let mut work = lab.in_order();
-    let (near, far) = (lab.gpu.memory(Device, BYTES), beside.memory(Device, BYTES));
+    let beside = Gpu { device, ..fixture.gpu };
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
+    let (near, far) = (fixture.gpu.memory(Device, BYTES), beside.memory(Device, BYTES));
     work.fill(near, &[1]);
     let what = What::PeerCopy { bytes: near.size() as u64 };
     work.append(what, |list| list.copy(far, near));
     work.finish()?;
-    let summary = lab.conclude()?;
-    let seen = lab.gpu.memory(Host, BYTES);
+    let summary = fixture.conclude()?;
+    let seen = fixture.gpu.memory(Host, BYTES);
     work.copy(seen, far);
     work.finish()?;
     ensure!(seen.read_words() == [0x0101_0101; WORDS], "a copy to a peer gave the wrong bytes");

@@ -1,7 +1,8 @@
 //! The records that go with those of operations.
 
-use super::super::lab::Lab;
-use super::super::ledger::{Span, now};
+use super::super::expected::{Span, now};
+use super::super::fixture::Fixture;
+use super::super::work::Work;
 use super::super::work::{GROUP_SIZE, GROUPS, this_thread};
 use anyhow::{Context, Result, ensure};
 use level_zero::EventKind;
@@ -10,17 +11,17 @@ use pti_abi::{pti_view_kind::*, pti_view_synchronization_type::*};
 const LAUNCHES: usize = 8;
 
 /// An external id leads to a launch's call, and that to its kernel, in the order of delivery.
-pub fn correlation(lab: &Lab) -> Result<String> {
+pub fn correlation(fixture: &Fixture) -> Result<String> {
     let views = [PTI_VIEW_DRIVER_API, PTI_VIEW_EXTERNAL_CORRELATION];
-    lab.with_client(|client| client.switch(&views, true))?;
-    lab.start()?;
-    let (mut work, mut spans) = (lab.in_order(), Vec::new());
+    fixture.with_client(|client| client.switch(&views, true))?;
+    fixture.start()?;
+    let (mut work, mut spans) = (Work::in_order(fixture), Vec::new());
     for id in 1..=LAUNCHES as u64 {
-        lab.with_client(|client| client.push_external_id(id))?;
+        fixture.with_client(|client| client.push_external_id(id))?;
         spans.push(work.launch());
     }
     work.finish()?;
-    let mut records = lab.records()?;
+    let mut records = fixture.records()?;
     records.operations.sort_by_key(|kernel| kernel.append);
     for ((id, span), kernel) in (1..).zip(spans).zip(&records.operations) {
         let earlier = &records.calls[..kernel.calls_before];
@@ -39,11 +40,11 @@ pub fn correlation(lab: &Lab) -> Result<String> {
     Ok(format!("{LAUNCHES} kernels among {} calls", records.calls.len()))
 }
 
-pub fn synchronization(lab: &Lab) -> Result<String> {
-    lab.with_client(|client| client.switch(&[PTI_VIEW_DEVICE_SYNCHRONIZATION], true))?;
-    lab.start()?;
-    let (began, event, queue) = (now(), lab.event(EventKind::Plain)?, lab.gpu.queue());
-    let (mut work, fence) = (lab.work(lab.gpu.regular_list(0)), queue.fence());
+pub fn synchronization(fixture: &Fixture) -> Result<String> {
+    fixture.with_client(|client| client.switch(&[PTI_VIEW_DEVICE_SYNCHRONIZATION], true))?;
+    fixture.start()?;
+    let (began, event, queue) = (now(), fixture.event(EventKind::Plain)?, fixture.gpu.queue());
+    let (mut work, fence) = (Work::new(fixture, fixture.gpu.regular_list(0)), queue.fence());
     work.launches(1);
     work.list.signalling(event).barrier();
     work.list.close();
@@ -55,7 +56,7 @@ pub fn synchronization(lab: &Lab) -> Result<String> {
     ];
     work.wait(|| ())?;
     expected.push((PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_EXECUTION, Span(began, now())));
-    let records = lab.records()?.synchronizations;
+    let records = fixture.records()?.synchronizations;
     let (made, recorded) = (expected.len(), records.len());
     ensure!(made == recorded, "{made} waits and barriers gave {recorded} records");
     for (kind, span) in expected {
@@ -68,18 +69,18 @@ pub fn synchronization(lab: &Lab) -> Result<String> {
     Ok("three waits and a barrier".into())
 }
 
-pub fn geometry(lab: &Lab) -> Result<String> {
-    lab.with_client(|client| client.enable_geometry())?;
-    lab.start()?;
-    let mut work = lab.in_order();
+pub fn geometry(fixture: &Fixture) -> Result<String> {
+    fixture.with_client(|client| client.enable_geometry())?;
+    fixture.start()?;
+    let mut work = Work::in_order(fixture);
     work.launches(LAUNCHES);
     work.finish()?;
-    let records = lab.records()?;
+    let records = fixture.records()?;
     for kernel in &records.operations {
         let own = records.geometry.iter().find(|geometry| geometry._kernel_id == kernel.id);
         let seen = own.map(|geometry| (geometry._group_count, geometry._group_size));
         let right = ([GROUPS, 1, 1], [GROUP_SIZE, 1, 1]);
         ensure!(seen == Some(right), "a kernel's groups are {seen:?}, not {right:?}");
     }
-    lab.conclude()
+    fixture.conclude()
 }

@@ -1,12 +1,12 @@
 //! What a check works with: a device with the kernel built for it, and the library.
 
+use super::expected::{self, Expected};
 use super::features::{self, require};
-use super::ledger::{self, Entry};
-use super::{kernel, work::Work};
+use super::kernel;
+use crate::child_check::doing;
 use crate::doctor::client::{Client, Records};
-use crate::probe::doing;
 use anyhow::{Context, Result, bail, ensure};
-use level_zero::{Device, Event, EventKind, Gpu, List, Module, catch};
+use level_zero::{Device, Event, EventKind, Gpu, Module, catch};
 use pti_abi::pti_view_kind::{self, *};
 use pti_abi::ptix_loss_reason::PTIX_LOSS_BUILT_BEFORE_TRACING;
 use std::mem;
@@ -25,14 +25,14 @@ const OPERATIONS: &[pti_view_kind] = &[
 #[error("the library is not loaded")]
 pub struct Untraced;
 
-pub struct Lab {
+pub struct Fixture {
     pub gpu: Gpu,
     pub module: Module,
     /// False in the run that tells whether a failure needs the library.
     is_traced: bool,
     is_tracing: AtomicBool,
     /// The traced operations that have finished since the last comparison.
-    entries: Mutex<Vec<Entry>>,
+    entries: Mutex<Vec<Expected>>,
     compared: AtomicUsize,
     /// The runs of work from before tracing. Each must be counted as a loss.
     whole_runs: AtomicUsize,
@@ -50,7 +50,7 @@ fn build_module(gpu: Gpu) -> Result<Module> {
     })
 }
 
-impl Lab {
+impl Fixture {
     /// Does not load the library yet, so a check can make objects that it has never seen.
     pub fn new(device: Device, is_traced: bool) -> Result<Self> {
         doing("building the kernel");
@@ -101,30 +101,11 @@ impl Lab {
         self.is_tracing.load(Relaxed)
     }
 
-    pub fn work(&self, list: List) -> Work<'_> {
-        Work::new(self, self.gpu, list)
-    }
-
     pub fn event(&self, kind: EventKind) -> Result<Event> {
         features::event(self.gpu, kind)
     }
 
-    /// Work on a new in-order immediate list, the kind that SYCL and PyTorch use. On a driver
-    /// without those, barriers keep the order.
-    pub fn in_order(&self) -> Work<'_> {
-        self.in_order_on(self.gpu)
-    }
-
-    pub fn in_order_on(&self, gpu: Gpu) -> Work<'_> {
-        if features::has_in_order_lists(gpu) {
-            return Work::new(self, gpu, gpu.immediate_list());
-        }
-        let mut work = Work::new(self, gpu, gpu.unordered_immediate_list());
-        work.needs_barriers = true;
-        work
-    }
-
-    pub fn expect(&self, entries: impl Iterator<Item = Entry>) {
+    pub fn expect(&self, entries: impl Iterator<Item = Expected>) {
         self.entries.lock().expect("no holder panics").extend(entries);
     }
 
@@ -150,7 +131,7 @@ impl Lab {
             bail!("the library lost {count} records: {why}");
         }
         let entries = mem::take(&mut *self.entries.lock().expect("no holder panics"));
-        ledger::compare(&entries, &records.operations)?;
+        expected::compare(&entries, &records.operations)?;
         self.compared.fetch_add(entries.len(), Relaxed);
         doing("submitting work");
         Ok(records)

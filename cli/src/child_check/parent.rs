@@ -1,20 +1,13 @@
-//! Work that touches a driver or a PTI library runs in a child process with a time limit, so that
-//! a crash or a hang is something to report and not the end of the report.
+//! The parent's side: it starts a child, and collects what the child says.
 
-mod child;
-mod watch;
-
-pub use child::{Options, answer, doing, main, open_library};
-pub use watch::{Ending, watch};
-
+use super::message::{LAST_STAGE, MARK, Message};
+use super::watch::{Ending, watch};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{env, ffi::OsString, process::Command, time::Duration};
 
-/// Begins a message among whatever else the child and its libraries print.
-const MARK: &str = "@pti-trace-probe ";
-
+/// The work that a child is to do.
 #[derive(Serialize, Deserialize)]
-pub enum Probe {
+pub enum ChildCheck {
     Stack,
     Tracing,
     Xpti,
@@ -24,14 +17,7 @@ pub enum Probe {
     SelfTest { check: String, device: usize, traced: bool },
 }
 
-#[derive(Serialize, Deserialize)]
-enum Message<T> {
-    Doing(String),
-    Answer(T),
-    Error(String),
-}
-
-/// The option of the commands that use probes.
+/// The option of the commands that run checks in a child.
 #[derive(clap::Args, Clone, Copy)]
 pub struct Limit {
     /// How long each step that uses the driver may take
@@ -55,7 +41,7 @@ pub struct Outcome<T> {
     pub printed: Vec<String>,
 }
 
-impl Probe {
+impl ChildCheck {
     pub fn run<T: DeserializeOwned>(&self, limit: Limit) -> Outcome<T> {
         self.run_with(limit, &[])
     }
@@ -64,8 +50,8 @@ impl Probe {
     pub fn run_with<T: DeserializeOwned>(&self, limit: Limit, set: &[(&str, &str)]) -> Outcome<T> {
         const LINES_KEPT: usize = 8;
         let mut command = Command::new(env::current_exe().unwrap_or_default());
-        let request = serde_json::to_string(self).expect("a probe is plain data");
-        command.args(["probe", &request]).envs(set.iter().copied());
+        let request = serde_json::to_string(self).expect("a check is plain data");
+        command.args(["child-check", &request]).envs(set.iter().copied());
         let (mut answers, mut printed) = (Vec::new(), Vec::new());
         let (mut stage, mut error) = ("starting".to_owned(), None);
         let ending = watch(command, limit.time_limit, |line| {
@@ -83,7 +69,7 @@ impl Probe {
             }
         });
         let trouble = match (&ending, error) {
-            (Ending::Success, None) if stage == child::LAST_STAGE => None,
+            (Ending::Success, None) if stage == LAST_STAGE => None,
             (Ending::Success, None) => Some(format!("it exited while {stage}")),
             (_, Some(error)) => Some(error),
             (ending, None) => Some(format!("it {ending} while {stage}")),

@@ -40,7 +40,7 @@ impl Span {
 
 /// One run of a kernel, a copy or a fill.
 #[derive(Clone)]
-pub struct Entry {
+pub struct Expected {
     pub what: What,
     pub site: Site,
     pub thread: u32,
@@ -54,7 +54,7 @@ pub struct Entry {
 
 /// Each entry must have one record, which must agree with it. Entries of one queue are in the order
 /// of their submission.
-pub fn compare(entries: &[Entry], records: &[Operation]) -> Result<()> {
+pub fn compare(entries: &[Expected], records: &[Operation]) -> Result<()> {
     let (submitted, recorded) = (entries.len(), records.len());
     ensure!(submitted == recorded, "{submitted} operations ran, but {recorded} have a record");
     let mut entries: Vec<_> = entries.iter().collect();
@@ -72,7 +72,7 @@ pub fn compare(entries: &[Entry], records: &[Operation]) -> Result<()> {
     Ok(())
 }
 
-fn agree(entry: &Entry, record: &Operation, last_end: u64, has_new_id: bool) -> Result<()> {
+fn agree(entry: &Expected, record: &Operation, last_end: u64, has_new_id: bool) -> Result<()> {
     let Operation { append, submit, start, end, .. } = *record;
     let (site, true_site) = (record.site, entry.site);
     ensure!(site.queue == true_site.queue, "its record names another queue");
@@ -103,7 +103,7 @@ mod tests {
     const MS: u64 = 1_000_000;
 
     /// Two kernels of an in-order list, with faultless records.
-    fn truth() -> (Vec<Entry>, Vec<Operation>) {
+    fn truth() -> (Vec<Expected>, Vec<Operation>) {
         let site = Site { context: 1, queue: 2, uuid: [3; 16], engine: (0, 0) };
         let pair = |id: u64| {
             let (what, time) = (What::Kernel(format!("k{id}")), id * 10 * MS);
@@ -113,7 +113,7 @@ mod tests {
             let (correlation, calls_before) = (id as u32, 0);
             #[rustfmt::skip]
             let pair = (
-                Entry { what: what.clone(), site, thread, appended, submitted, finished, is_in_order },
+                Expected { what: what.clone(), site, thread, appended, submitted, finished, is_in_order },
                 Operation { what, site, id, correlation, thread, append, submit, start, end, calls_before },
             );
             pair

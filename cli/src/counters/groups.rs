@@ -1,6 +1,6 @@
 //! The groups and counters of each device, read in a child process.
 
-use crate::probe::{self, Limit, Probe};
+use crate::child_check::{self, ChildCheck, Limit};
 use anyhow::Result;
 use pti_abi::{pti_result::*, *};
 use serde::{Deserialize, Serialize};
@@ -38,10 +38,10 @@ pub struct Counter {
 /// Else what went wrong.
 pub fn read(limit: Limit) -> Result<Listing, String> {
     // `None` is the answer of a driver that cannot switch its counters on.
-    let mut outcome = Probe::Groups.run::<Option<Device>>(limit);
+    let mut outcome = ChildCheck::Groups.run::<Option<Device>>(limit);
     let needs_variable = matches!(outcome.answers[..], [None]);
     if needs_variable {
-        outcome = Probe::Groups.run_with(limit, &[("ZET_ENABLE_METRICS", "1")]);
+        outcome = ChildCheck::Groups.run_with(limit, &[("ZET_ENABLE_METRICS", "1")]);
     }
     match outcome.explanation() {
         Some(trouble) if needs_variable => Err(format!("with ZET_ENABLE_METRICS=1: {trouble}")),
@@ -52,11 +52,11 @@ pub fn read(limit: Limit) -> Result<Listing, String> {
     }
 }
 
-pub fn probe() -> Result<()> {
-    let pti = &probe::open_library()?;
+pub fn in_child() -> Result<()> {
+    let pti = &child_check::open_library()?;
     match enable(pti) {
         Err(failure) if failure.code == PTI_ERROR_METRICS_RUNTIME_ENABLE_UNSUPPORTED => {
-            probe::answer(None::<Device>);
+            child_check::answer(None::<Device>);
             return Ok(());
         }
         other => other?,
@@ -75,19 +75,19 @@ pub fn probe() -> Result<()> {
                 None => groups.push(group),
             }
         }
-        probe::answer(Device { name: text_of(device._model_name), groups });
+        child_check::answer(Device { name: text_of(device._model_name), groups });
     }
     Ok(())
 }
 
 pub fn enable(pti: &Pti) -> Result<(), Failure> {
-    probe::doing("switching the counters on");
+    child_check::doing("switching the counters on");
     // SAFETY: null stands for all devices.
     pti.check(unsafe { pti.ptiMetricsEnable(null_mut()) })
 }
 
 pub fn list(pti: &Pti, device: pti_device_handle_t) -> Result<Vec<pti_metrics_group_properties_t>> {
-    probe::doing("listing the counters");
+    child_check::doing("listing the counters");
     // SAFETY: zero is a valid description of a group, and the library checks the handle.
     Ok(unsafe { listed(pti, |all, count| pti.ptiMetricsGetMetricGroups(device, all, count)) }?)
 }

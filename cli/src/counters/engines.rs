@@ -1,7 +1,7 @@
 //! The utilisation of each device's engines, read in a child process.
 
 use super::groups::{listed, text_of};
-use crate::probe::{self, Limit, Probe};
+use crate::child_check::{self, ChildCheck, Limit};
 use anyhow::{Result, ensure};
 use pti_abi::*;
 use serde::{Deserialize, Serialize};
@@ -26,26 +26,26 @@ pub struct Engine {
 /// Else what went wrong.
 pub fn read(interval: Duration, limit: Limit) -> Result<Vec<Device>, String> {
     let outcome =
-        Probe::Engines { interval }.run(Limit { time_limit: limit.time_limit + interval });
+        ChildCheck::Engines { interval }.run(Limit { time_limit: limit.time_limit + interval });
     outcome.explanation().map_or(Ok(outcome.answers), Err)
 }
 
 type Reading = Vec<(ptix_engine_properties, Vec<ptix_engine_activity>)>;
 
-pub fn probe(interval: Duration) -> Result<()> {
-    let pti = &probe::open_library()?;
-    probe::doing("starting Level Zero");
+pub fn in_child(interval: Duration) -> Result<()> {
+    let pti = &child_check::open_library()?;
+    child_check::doing("starting Level Zero");
     // The library lists devices only while their counters are on, which engines do not need.
     let devices = crate::devices::all()?;
     ensure!(!devices.is_empty(), "the driver lists no device");
-    probe::doing("reading the engines");
+    child_check::doing("reading the engines");
     let read_all = || devices.iter().map(|it| reading(pti, it.raw().cast())).collect::<Vec<_>>();
     let before = read_all();
     thread::sleep(interval);
     for ((device, before), after) in devices.iter().zip(before).zip(read_all()) {
         let engines = before.and_then(|before| Ok(compare(before, after?)));
         let engines = engines.map_err(|failure| failure.explanation);
-        probe::answer(Device { name: device.name(), engines });
+        child_check::answer(Device { name: device.name(), engines });
     }
     Ok(())
 }

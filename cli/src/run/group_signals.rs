@@ -7,13 +7,13 @@ use std::fs;
 use std::process::{self, Child, Command, Stdio};
 
 /// Without its process it sees nothing, and so a signal comes twice rather than never.
-pub struct Witness {
+pub struct GroupSignalDetector {
     process: Option<Child>,
     /// A bit for each signal that went to the group, and that we have yet to take.
     seen: u64,
 }
 
-impl Witness {
+impl GroupSignalDetector {
     /// The caller must have blocked all signals.
     pub fn start() -> Self {
         Self { process: idle_process(), seen: 0 }
