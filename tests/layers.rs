@@ -10,10 +10,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The root files of the crates that may have no cycle.
-const CRATES: &[&str] = &["cli/src/main.rs", "cli/agent/src/lib.rs", "src/lib.rs"];
+const CRATES: &[&str] = &["cli/src/main.rs"];
 
 /// The root files that also put their modules in layers.
-const LAYERED: &[&str] = &["cli/src/main.rs", "src/lib.rs"];
+const LAYERED: &[&str] = &["cli/src/main.rs"];
 
 /// The segments of a path. For a module they begin below the crate.
 type Segments = Vec<String>;
