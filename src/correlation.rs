@@ -1,5 +1,6 @@
 //! The ids that tie records together: ours for calls and operations, the client's for its own work.
 
+use crate::demand::ClientSet;
 use crate::os::{self, per_thread};
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -56,7 +57,9 @@ struct Stack {
     kind: u32,
     ids: Vec<u64>,
     /// Popped by a subscriber, which pushes and pops within a call and means that call's record.
-    owed: Option<u64>,
+    owed: u64,
+    /// The clients that have not had a record since.
+    owed_to: ClientSet,
 }
 
 per_thread!(static EXTERNAL: RefCell<ExternalIds>);
@@ -69,29 +72,35 @@ pub fn with_external_ids<R>(use_ids: impl FnOnce(&mut ExternalIds) -> R) -> R {
 impl ExternalIds {
     pub fn push(&mut self, kind: u32, id: u64) {
         let index = self.find(kind).unwrap_or_else(|index| {
-            self.0.insert(index, Stack { kind, ids: Vec::new(), owed: None });
+            self.0
+                .insert(index, Stack { kind, ids: Vec::new(), owed: 0, owed_to: ClientSet::NONE });
             index
         });
         self.0[index].ids.push(id);
-        self.0[index].owed = None;
+        self.0[index].owed_to = ClientSet::NONE;
     }
 
     pub fn pop(&mut self, kind: u32, by_subscriber: bool) -> Option<u64> {
         let index = self.find(kind).ok()?;
         let id = self.0[index].ids.pop()?;
-        self.0[index].owed = by_subscriber.then_some(id);
+        self.0[index].owed = id;
+        self.0[index].owed_to = if by_subscriber { ClientSet::ALL } else { ClientSet::NONE };
         Some(id)
     }
 
     /// How many ids `take_current` will give.
-    pub fn count(&self) -> usize {
-        self.0.iter().filter(|stack| stack.owed.is_some() || !stack.ids.is_empty()).count()
+    pub fn count(&self, client: ClientSet) -> usize {
+        self.0.iter().filter(|stack| stack.owed_to.meets(client) || !stack.ids.is_empty()).count()
     }
 
-    /// The kind and id of each stack that has one for the next API record.
-    pub fn take_current(&mut self) -> impl Iterator<Item = (u32, u64)> {
-        self.0.iter_mut().filter_map(|stack| {
-            Some((stack.kind, stack.owed.take().or(stack.ids.last().copied())?))
+    /// The kind and id of each stack that has one for the client's next API record.
+    pub fn take_current(&mut self, client: ClientSet) -> impl Iterator<Item = (u32, u64)> {
+        self.0.iter_mut().filter_map(move |stack| {
+            if stack.owed_to.meets(client) {
+                stack.owed_to = stack.owed_to - client;
+                return Some((stack.kind, stack.owed));
+            }
+            Some((stack.kind, *stack.ids.last()?))
         })
     }
 

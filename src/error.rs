@@ -12,6 +12,12 @@ pub enum Error {
     NotImplemented(&'static str),
     #[error("No buffer callbacks are set: call ptiViewSetCallbacks first.")]
     NoCallbacks,
+    #[error(
+        "That is not the handle of an open client: use one from ptixClientOpen, until its close."
+    )]
+    NoSuchClient,
+    #[error("7 clients are open beside the default one, which is the limit: close one first.")]
+    TooManyClients,
     #[error("This thread has pushed no external correlation id of that kind.")]
     NoExternalId,
     #[error("{0} is no API id of that group: use one from the API id headers.")]
@@ -68,7 +74,7 @@ pub enum Error {
 impl Error {
     pub fn code(&self) -> pti_result {
         match self {
-            Self::BadArgument(_) => PTI_ERROR_BAD_ARGUMENT,
+            Self::BadArgument(_) | Self::NoSuchClient => PTI_ERROR_BAD_ARGUMENT,
             Self::NotImplemented(_) => PTI_ERROR_NOT_IMPLEMENTED,
             Self::NoCallbacks => PTI_ERROR_NO_CALLBACKS_SET,
             Self::NoExternalId => PTI_ERROR_EXTERNAL_ID_QUEUE_EMPTY,
@@ -79,9 +85,11 @@ impl Error {
             Self::NoLocalTracing | Self::ListOlderThanTracing => {
                 PTI_ERROR_L0_LOCAL_PROFILING_NOT_SUPPORTED
             }
-            Self::NoThread(_) | Self::Forked | Self::InsideCallback | Self::Panicked => {
-                PTI_ERROR_INTERNAL
-            }
+            Self::NoThread(_)
+            | Self::TooManyClients
+            | Self::Forked
+            | Self::InsideCallback
+            | Self::Panicked => PTI_ERROR_INTERNAL,
         }
     }
 }

@@ -17,19 +17,22 @@ mod sycl;
 
 mod subscribers;
 
+mod clients;
+
 mod pipeline;
 
-mod client;
+mod callbacks;
 mod driver;
 
 mod correlation;
+mod names;
+
+mod demand;
 mod environment;
 mod error;
-mod filter;
 mod interner;
 mod logging;
 mod loss;
-mod names;
 mod settings;
 mod timeline;
 

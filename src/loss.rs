@@ -17,41 +17,61 @@ pub use crate::abi::ptix_loss_reason::{
 pub type Reason = ptix_loss_reason;
 
 const REASONS: usize = ONECCL_NOT_CONNECTED as usize + 1;
-static COUNTS: [AtomicU64; REASONS] = [const { AtomicU64::new(0) }; REASONS];
 
-#[cold]
-pub fn count(reason: Reason, records: usize) {
-    if records > 0 && COUNTS[reason as usize].fetch_add(records as u64, Relaxed) == 0 {
-        log::warn!("records may be missing. {}", explain(reason).to_string_lossy());
-    }
+/// One client's counts.
+pub struct Losses {
+    counts: [AtomicU64; REASONS],
+    /// What [`Self::take_unreported`] has given of each.
+    reported: [AtomicU64; REASONS],
+    /// The sum at the last [`Self::have_grown`].
+    last_sum: AtomicU64,
 }
 
 fn reasons() -> impl Iterator<Item = Reason> {
     (1..REASONS as u32).filter_map(|reason| reason.try_into().ok())
 }
 
-/// How far each count has grown since this was last asked.
-pub fn take_unreported() -> impl Iterator<Item = (Reason, u64)> {
-    static REPORTED: [AtomicU64; REASONS] = [const { AtomicU64::new(0) }; REASONS];
-    let growth = |reason| {
-        let now = total(reason);
-        (reason, now.saturating_sub(REPORTED[reason as usize].fetch_max(now, Relaxed)))
-    };
-    reasons().map(growth).filter(|(_, count)| *count > 0)
-}
-
-/// Keeps a panic from reaching the C code that called us.
-#[inline(always)]
-pub fn guarded(work: impl FnOnce()) {
-    if std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err() {
-        count(INTERNAL_ERROR, 1);
+impl Losses {
+    pub const fn new() -> Self {
+        let (counts, reported) =
+            ([const { AtomicU64::new(0) }; _], [const { AtomicU64::new(0) }; _]);
+        Self { counts, reported, last_sum: AtomicU64::new(0) }
     }
-}
 
-pub fn total(reason: Reason) -> u64 {
-    match reason {
-        Reason::PTIX_LOSS_ALL => reasons().filter(|reason| reason.is_certain()).map(total).sum(),
-        one => COUNTS[one as usize].load(Relaxed),
+    #[cold]
+    pub fn count(&self, reason: Reason, records: usize) {
+        if records > 0 && self.counts[reason as usize].fetch_add(records as u64, Relaxed) == 0 {
+            log::warn!("records may be missing. {}", explain(reason).to_string_lossy());
+        }
+    }
+
+    pub fn total(&self, reason: Reason) -> u64 {
+        match reason {
+            Reason::PTIX_LOSS_ALL => {
+                reasons().filter(|it| it.is_certain()).map(|it| self.total(it)).sum()
+            }
+            one => self.counts[one as usize].load(Relaxed),
+        }
+    }
+
+    /// Whether records were lost since this was last asked.
+    pub fn have_grown(&self) -> bool {
+        let sum = self.total(Reason::PTIX_LOSS_ALL);
+        self.last_sum.swap(sum, Relaxed) != sum
+    }
+
+    /// How far each count has grown since this was last asked.
+    pub fn take_unreported(&self) -> impl Iterator<Item = (Reason, u64)> {
+        let growth = |reason| {
+            let now = self.total(reason);
+            (reason, now.saturating_sub(self.reported[reason as usize].fetch_max(now, Relaxed)))
+        };
+        reasons().map(growth).filter(|(_, count)| *count > 0)
+    }
+
+    pub fn clear(&self) {
+        let all = self.counts.iter().chain(&self.reported).chain([&self.last_sum]);
+        all.for_each(|count| count.store(0, Relaxed));
     }
 }
 

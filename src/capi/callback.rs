@@ -1,6 +1,6 @@
-use super::guard;
+use super::guard::guard;
 use crate::abi::*;
-use crate::client::Listener;
+use crate::callbacks::Listener;
 use crate::error::Error::{self, BadArgument};
 use crate::runtime;
 use crate::subscribers::{Domain, Phases};

@@ -1,8 +1,8 @@
-//! The exports that `libpti_view.so.0` looks up. They are its alone, so no header declares them.
+//! The export that `libpti_view.so.0` looks up. It is that library's alone, so no header declares it.
 
 use super::view;
 use crate::abi::*;
-use crate::client::Layout;
+use crate::callbacks::Layout;
 
 /// # Safety
 /// As for `ptiViewSetCallbacks`.
@@ -12,17 +12,5 @@ unsafe extern "C" fn ptixCompatSetCallbacks(
     complete: pti_fptr_buffer_completed,
 ) -> pti_result {
     // SAFETY: the caller's duty.
-    unsafe { view::set_callbacks(request, complete, Layout::Old) }
-}
-
-/// # Safety
-/// As for `ptiViewGetNextRecord`.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ptixCompatGetNextRecord(
-    buffer: *mut u8,
-    valid_bytes: usize,
-    record: *mut *mut pti_view_record_base,
-) -> pti_result {
-    // SAFETY: the caller's duty.
-    unsafe { view::next_record(buffer, valid_bytes, record, Layout::Old) }
+    unsafe { view::set_callbacks(request, complete, |_| Layout::Old) }
 }

@@ -1,5 +1,5 @@
 use super::arrays::{self, device, output, sized_output};
-use super::guard;
+use super::guard::guard;
 use crate::abi::*;
 use crate::error::Error::BadArgument;
 use crate::error::Result;

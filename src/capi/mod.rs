@@ -5,11 +5,13 @@
 mod arrays;
 mod callback;
 mod compat;
+mod guard;
 mod metrics;
 mod metrics_scope;
 mod pc_sampling;
 mod pti;
 mod ptix;
+mod ptix_client;
 mod ptix_engines;
 mod ptix_kernels;
 mod ptix_metrics;
@@ -17,22 +19,12 @@ mod runtimes;
 mod version;
 mod view;
 
-use crate::abi::pti_result;
-use crate::error::{Error, Result};
-use crate::logging;
-use crate::os::per_thread;
-use std::cell::RefCell;
-use std::ffi::CString;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-per_thread!(static LAST_ERROR: RefCell<CString>);
-
 /// Fails to compile unless each function in `pti_abi`'s list is defined, with that signature.
 const _: () = {
     use crate::abi::*;
     use std::ffi::{c_char, c_void};
     use {callback::*, metrics::*, metrics_scope::*, pc_sampling::*, pti::*, version::*, view::*};
-    use {ptix::*, ptix_engines::*, ptix_kernels::*, ptix_metrics::*};
+    use {ptix::*, ptix_client::*, ptix_engines::*, ptix_kernels::*, ptix_metrics::*};
 
     macro_rules! check {
         ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {
@@ -41,20 +33,3 @@ const _: () = {
     }
     for_each_pti_function!(check);
 };
-
-/// Keeps a panic from reaching C, and a failure's explanation for `ptixGetLastError`.
-#[inline]
-fn guard(body: impl FnOnce() -> Result<()>) -> pti_result {
-    logging::start();
-    match catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Error::Panicked)) {
-        Ok(()) => pti_result::PTI_SUCCESS,
-        Err(error) => fail(&error),
-    }
-}
-
-#[cold]
-fn fail(error: &Error) -> pti_result {
-    log::error!("{error}");
-    LAST_ERROR.with(|last| last.replace(CString::new(error.to_string()).unwrap_or_default()));
-    error.code()
-}

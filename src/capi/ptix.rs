@@ -1,6 +1,8 @@
-use super::{LAST_ERROR, guard};
+use super::guard::{guard, last_error};
 use crate::abi::*;
+use crate::clients::Client;
 use crate::error::Error::BadArgument;
+use crate::error::Result;
 use crate::{loss, runtime, subscribers};
 use std::ffi::{c_char, c_void};
 
@@ -14,10 +16,11 @@ pub extern "C" fn ptixVersionString() -> *const c_char {
 /// The string lasts until this thread's next failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptixGetLastError() -> *const c_char {
-    LAST_ERROR.with(|last| last.borrow().as_ptr())
+    last_error()
 }
 
-/// How many records were lost for that reason since the process began. Flush first for a final count.
+/// How many records the default client has lost for that reason since the process began. Flush first
+/// for a final count.
 ///
 /// # Safety
 /// `count` must be null or writable.
@@ -26,27 +29,20 @@ pub unsafe extern "C" fn ptixViewGetLostRecords(
     reason: raw_ptix_loss_reason,
     count: *mut u64,
 ) -> pti_result {
-    guard(|| {
-        let reason =
-            ptix_loss_reason::try_from(reason).map_err(|()| BadArgument("unknown loss reason"))?;
-        // SAFETY: the caller's duty.
-        *unsafe { count.as_mut() }.ok_or(BadArgument("count is null"))? = loss::total(reason);
-        Ok(())
-    })
+    // SAFETY: the caller's duty.
+    guard(|| unsafe { write_count(count, lost(Client::default(), reason)?) })
 }
 
-/// How many operations were submitted while their view was on, and are not known to have finished.
-/// After a flush these are the only records still to come, and a process that ends now loses them.
+/// How many operations were submitted while the default client had their view on, and are not known
+/// to have finished. After a flush these are the only records still to come, and a process that ends
+/// now loses them.
 ///
 /// # Safety
 /// `count` must be null or writable.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ptixViewGetUnfinishedOperations(count: *mut u64) -> pti_result {
-    guard(|| {
-        // SAFETY: the caller's duty.
-        *unsafe { count.as_mut() }.ok_or(BadArgument("count is null"))? = runtime::unfinished()?;
-        Ok(())
-    })
+    // SAFETY: the caller's duty.
+    guard(|| unsafe { write_count(count, runtime::unfinished(Client::default())?) })
 }
 
 /// A sentence that explains a loss reason and names the remedy, or `INVALID`. The string is static.
@@ -55,10 +51,11 @@ pub extern "C" fn ptixLossReasonToString(reason: raw_ptix_loss_reason) -> *const
     ptix_loss_reason::try_from(reason).map_or(c"INVALID", loss::explain).as_ptr()
 }
 
-/// Whether kernels appended from now on get a `ptix_view_record_launch_geometry`. Off by default.
+/// Whether the default client gets a `ptix_view_record_launch_geometry` for the kernels that are
+/// appended from now on. Off by default.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptixViewEnableLaunchGeometry(enable: u32) -> pti_result {
-    guard(|| runtime::set_launch_geometry(enable != 0))
+    guard(|| runtime::set_launch_geometry(Client::default(), enable != 0))
 }
 
 /// Inside an enter or exit callback, the Level Zero call's arguments as the driver gets them: the
@@ -66,4 +63,17 @@ pub extern "C" fn ptixViewEnableLaunchGeometry(enable: u32) -> pti_result {
 #[unsafe(no_mangle)]
 pub extern "C" fn ptixCallbackGetArguments() -> *const c_void {
     subscribers::current_arguments()
+}
+
+pub(super) fn lost(client: &Client, reason: raw_ptix_loss_reason) -> Result<u64> {
+    let reason = reason.try_into().map_err(|()| BadArgument("unknown loss reason"))?;
+    Ok(client.pipeline.losses().total(reason))
+}
+
+/// # Safety
+/// `count` must be null or writable.
+pub(super) unsafe fn write_count(count: *mut u64, value: u64) -> Result<()> {
+    // SAFETY: the caller's duty.
+    *unsafe { count.as_mut() }.ok_or(BadArgument("count is null"))? = value;
+    Ok(())
 }

@@ -1,5 +1,5 @@
 use super::arrays::{self, Array};
-use super::guard;
+use super::guard::guard;
 use crate::abi::*;
 use crate::runtime::with_metrics;
 

@@ -1,5 +1,5 @@
 use super::arrays::{Array, output, sized_output};
-use super::guard;
+use super::guard::guard;
 use super::metrics_scope::{with_scope, write_records};
 use super::pc_sampling::{with_profile, with_session};
 use crate::abi::*;

@@ -1,6 +1,8 @@
 use super::arrays::{self, Array, output, sized_output};
-use super::guard;
+use super::guard::guard;
+use super::ptix_client::open_client;
 use crate::abi::*;
+use crate::clients::Client;
 use crate::driver::RawHandle;
 use crate::error::Error::BadArgument;
 use crate::error::Result;
@@ -79,22 +81,49 @@ pub unsafe extern "C" fn ptixMetricsRead(
     values: *mut pti_value_t,
     row_count: *mut u32,
 ) -> pti_result {
-    guard(|| {
-        let (device, group) = (arrays::device(device)?, arrays::group(group)?);
-        // SAFETY: the caller's duty.
-        let array = unsafe { Array::new(rows, row_count) }?;
-        with_metrics(|metrics| {
-            let collection = metrics.collection(device)?;
-            match array.room() {
-                None => array.set_count(collection.status(group)?._held as usize),
-                Some(_) if values.is_null() => return Err(BadArgument("values is null")),
-                // SAFETY: the caller's duty.
-                Some(room) => unsafe {
-                    write_rows(array, values, &collection.take_rows(group, room)?)
-                },
-            }
-            Ok(())
-        })
+    // SAFETY: the caller's duty.
+    guard(|| unsafe { read(Client::default(), device, group, (rows, values, row_count)) })
+}
+
+/// As `ptixMetricsRead`, with the rows' `_view_timestamp` on the clock of this client's records.
+///
+/// # Safety
+/// As for `ptixMetricsRead`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ptixClientReadMetrics(
+    client: ptix_client_handle,
+    device: pti_device_handle_t,
+    group: pti_metrics_group_handle_t,
+    rows: *mut ptix_metrics_row,
+    values: *mut pti_value_t,
+    row_count: *mut u32,
+) -> pti_result {
+    // SAFETY: the caller's duty.
+    guard(|| unsafe { read(open_client(client)?, device, group, (rows, values, row_count)) })
+}
+
+/// # Safety
+/// As for `ptixMetricsRead`.
+unsafe fn read(
+    client: &Client,
+    device: pti_device_handle_t,
+    group: pti_metrics_group_handle_t,
+    (rows, values, row_count): (*mut ptix_metrics_row, *mut pti_value_t, *mut u32),
+) -> crate::error::Result<()> {
+    let (device, group) = (arrays::device(device)?, arrays::group(group)?);
+    // SAFETY: the caller's duty.
+    let array = unsafe { Array::new(rows, row_count) }?;
+    with_metrics(|metrics| {
+        let collection = metrics.collection(device)?;
+        match array.room() {
+            None => array.set_count(collection.status(group)?._held as usize),
+            Some(_) if values.is_null() => return Err(BadArgument("values is null")),
+            // SAFETY: the caller's duty.
+            Some(room) => unsafe {
+                write_rows(array, values, &collection.take_rows(client, group, room)?)
+            },
+        }
+        Ok(())
     })
 }
 

@@ -1,8 +1,9 @@
 //! The exports that the XPTI dispatcher and ITT clients look up. No header declares them.
 
+use crate::clients::publish;
 use crate::itt::collector;
 use crate::sycl::xpti;
-use crate::{logging, loss, runtime};
+use crate::{logging, runtime};
 use std::ffi::{CStr, c_char, c_int, c_uint};
 
 /// # Safety
@@ -11,7 +12,7 @@ unsafe fn with_stream(stream: *const c_char, work: impl FnOnce(&CStr)) {
     logging::start();
     if !stream.is_null() {
         // SAFETY: the caller's duty.
-        loss::guarded(|| work(unsafe { CStr::from_ptr(stream) }));
+        publish::guarded(|| work(unsafe { CStr::from_ptr(stream) }));
     }
 }
 
@@ -50,7 +51,7 @@ unsafe extern "C" fn __itt_api_init(client: *const collector::IttGlobal, _groups
     logging::start();
     if !client.is_null() {
         // SAFETY: a client passes its own state, under its lock.
-        loss::guarded(|| unsafe { collector::adopt(client) });
+        publish::guarded(|| unsafe { collector::adopt(client) });
     }
 }
 

@@ -1,11 +1,11 @@
-use super::guard;
+use super::guard::guard;
 use crate::abi::pti_api_class::*;
 use crate::abi::pti_api_group_id::*;
 use crate::abi::*;
-use crate::client::{self, Callbacks, Clock, Layout};
+use crate::callbacks::{self, BufferCallbacks, Clock, Layout};
+use crate::clients::{ApiFilter, ApiGroup, Client};
 use crate::error::Error::{self, BadArgument};
 use crate::error::Result;
-use crate::filter::{ApiFilter, DRIVER_CALLS, RUNTIME_CALLS};
 use crate::{correlation, runtime, subscribers};
 use std::ffi::{CStr, c_char};
 
@@ -22,25 +22,28 @@ pub unsafe extern "C" fn ptiViewSetCallbacks(
     fptr_bufferCompleted: pti_fptr_buffer_completed,
 ) -> pti_result {
     // SAFETY: the caller's duty.
-    unsafe { set_callbacks(fptr_bufferRequested, fptr_bufferCompleted, Layout::Current) }
+    unsafe { set_callbacks(fptr_bufferRequested, fptr_bufferCompleted, Layout::of_callback) }
 }
 
 pub(super) unsafe fn set_callbacks(
     request: pti_fptr_buffer_requested,
     complete: pti_fptr_buffer_completed,
-    layout: Layout,
+    layout_of: fn(usize) -> Layout,
 ) -> pti_result {
     guard(|| {
         let (request, complete) = request.zip(complete).ok_or(BadArgument("a callback is null"))?;
+        let (request, complete) = (request as usize, complete as usize);
         // SAFETY: the caller's duty.
-        runtime::set_callbacks(unsafe { Callbacks::new(request, complete, layout) })
+        runtime::set_callbacks(unsafe {
+            BufferCallbacks::new(request, complete, 0, layout_of(complete))
+        })
     })
 }
 
 /// Starts recording one kind of record, for all threads. Callbacks must have been set.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiViewEnable(view_kind: raw_pti_view_kind) -> pti_result {
-    guard(|| runtime::enable(view(view_kind)?))
+    guard(|| runtime::enable(Client::default(), view(view_kind)?))
 }
 
 /// Stops recording one kind, however often it was enabled. Operations that were submitted while
@@ -48,7 +51,7 @@ pub extern "C" fn ptiViewEnable(view_kind: raw_pti_view_kind) -> pti_result {
 /// over before this returns.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiViewDisable(view_kind: raw_pti_view_kind) -> pti_result {
-    guard(|| runtime::disable(view(view_kind)?))
+    guard(|| runtime::disable(Client::default(), view(view_kind)?))
 }
 
 /// Succeeds if tracing can start after the program has created its lists and queues.
@@ -64,7 +67,9 @@ pub extern "C" fn ptiViewGPULocalAvailable() -> pti_result {
 /// lost on a list from before tracing began that the loader or driver is too old to describe.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiFlushAllViews() -> pti_result {
-    guard(runtime::flush)
+    guard(
+        || if callbacks::is_inside_callback() { Ok(()) } else { runtime::flush(Client::default()) },
+    )
 }
 
 /// Steps through a buffer: start with `*record` null, and stop at `PTI_STATUS_END_OF_BUFFER`.
@@ -91,20 +96,20 @@ pub(super) unsafe fn next_record(
 ) -> pti_result {
     // SAFETY: the caller's duty.
     let Some(record) = (unsafe { record.as_mut() }) else {
-        return super::fail(&BadArgument("record is null"));
+        return super::guard::fail(&BadArgument("record is null"));
     };
     if buffer.is_null() {
         return pti_result::PTI_STATUS_END_OF_BUFFER;
     }
     let current = (!record.is_null()).then(|| record.addr().wrapping_sub(buffer.addr()));
     // SAFETY: the caller's duty.
-    match unsafe { client::next_record(buffer, valid_bytes, current, layout) } {
+    match unsafe { callbacks::next_record(buffer, valid_bytes, current, layout) } {
         Ok(Some(offset)) => {
             *record = buffer.wrapping_add(offset).cast();
             pti_result::PTI_SUCCESS
         }
         Ok(None) => pti_result::PTI_STATUS_END_OF_BUFFER,
-        Err(error) => super::fail(&error),
+        Err(error) => super::guard::fail(&error),
     }
 }
 
@@ -175,7 +180,7 @@ pub extern "C" fn ptiViewMemcpyTypeToString(r#type: raw_pti_view_memcpy_type) ->
 /// The time now, in nanoseconds on the clock that records use: real time unless another was set.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptiViewGetTimestamp() -> u64 {
-    Clock::current().read().unwrap_or(0)
+    Client::default().pipeline.clock.now().unwrap_or(0)
 }
 
 /// Sets the clock of later records. It must count nanoseconds.
@@ -189,7 +194,7 @@ pub unsafe extern "C" fn ptiViewSetTimestampCallback(
     guard(|| {
         let function = fptr_timestampRequested.ok_or(BadArgument("the callback is null"))?;
         // SAFETY: the caller's duty.
-        runtime::set_clock(unsafe { Clock::new(function) })
+        runtime::set_clock(unsafe { Clock::new(function as usize, 0) })
     })
 }
 
@@ -207,8 +212,8 @@ pub unsafe extern "C" fn ptiViewGetApiIdName(
         // SAFETY: the caller's duty.
         let name = unsafe { name.as_mut() }.ok_or(BadArgument("name is null"))?;
         let calls = match r#type.try_into() {
-            Ok(PTI_API_GROUP_LEVELZERO | PTI_API_GROUP_HYBRID_SYCL_LEVELZERO) => &DRIVER_CALLS,
-            Ok(PTI_API_GROUP_SYCL) => &RUNTIME_CALLS,
+            Ok(PTI_API_GROUP_LEVELZERO | PTI_API_GROUP_HYBRID_SYCL_LEVELZERO) => ApiGroup::Driver,
+            Ok(PTI_API_GROUP_SYCL) => ApiGroup::Runtime,
             Ok(PTI_API_GROUP_OPENCL) => return Err(NO_OPENCL),
             _ => return Err(BadArgument("that API group has no ids")),
         };
@@ -230,7 +235,7 @@ pub extern "C" fn ptiViewEnableDriverApi(
         if api_group_id == PTI_API_GROUP_OPENCL as u32 {
             return Err(NO_OPENCL);
         }
-        driver_calls(api_group_id)?.select(api_id, enable != 0)
+        change_filter(driver_calls(api_group_id)?, |calls| calls.select(api_id, enable != 0))
     })
 }
 
@@ -241,7 +246,7 @@ pub extern "C" fn ptiViewEnableRuntimeApi(
     api_group_id: raw_pti_api_group_id,
     api_id: u32,
 ) -> pti_result {
-    guard(|| runtime_calls(api_group_id)?.select(api_id, enable != 0))
+    guard(|| change_filter(runtime_calls(api_group_id)?, |calls| calls.select(api_id, enable != 0)))
 }
 
 /// Switches the records of a class of Level Zero functions, as `ptiViewEnableDriverApi` does.
@@ -253,14 +258,17 @@ pub extern "C" fn ptiViewEnableDriverApiClass(
     group: raw_pti_api_group_id,
 ) -> pti_result {
     guard(|| {
-        let calls = driver_calls(group)?;
-        match api_class.try_into().ok() {
-            Some(PTI_API_CLASS_RESERVED) => return Err(BadArgument("that API class is reserved")),
-            Some(PTI_API_CLASS_ALL) => calls.pass_all(),
-            Some(class) => calls.select_class(class, enable != 0),
-            None => {}
-        }
-        Ok(())
+        change_filter(driver_calls(group)?, |calls| {
+            match api_class.try_into().ok() {
+                Some(PTI_API_CLASS_RESERVED) => {
+                    return Err(BadArgument("that API class is reserved"));
+                }
+                Some(PTI_API_CLASS_ALL) => calls.select_all(true),
+                Some(class) => calls.select_class(class, enable != 0),
+                None => {}
+            }
+            Ok(())
+        })
     })
 }
 
@@ -273,36 +281,41 @@ pub extern "C" fn ptiViewEnableRuntimeApiClass(
     group: raw_pti_api_group_id,
 ) -> pti_result {
     guard(|| {
-        let calls = runtime_calls(group)?;
-        match api_class.try_into().ok() {
-            Some(PTI_API_CLASS_RESERVED | PTI_API_CLASS_HOST_OPERATION_SYNCHRONIZATION) => {
-                return Err(BadArgument("the runtime has no such API class"));
+        change_filter(runtime_calls(group)?, |calls| {
+            match api_class.try_into().ok() {
+                Some(PTI_API_CLASS_RESERVED | PTI_API_CLASS_HOST_OPERATION_SYNCHRONIZATION) => {
+                    return Err(BadArgument("the runtime has no such API class"));
+                }
+                Some(_) => calls.select_class(PTI_API_CLASS_GPU_OPERATION_CORE, enable != 0),
+                None => {}
             }
-            Some(_) => calls.select_class(PTI_API_CLASS_GPU_OPERATION_CORE, enable != 0),
-            None => {}
-        }
-        Ok(())
+            Ok(())
+        })
     })
 }
 
 const NO_OPENCL: Error = Error::NotImplemented("Tracing OpenCL");
 
-fn view(kind: raw_pti_view_kind) -> Result<pti_view_kind> {
+fn change_filter(group: ApiGroup, change: impl FnOnce(&mut ApiFilter) -> Result<()>) -> Result<()> {
+    runtime::change_filter(Client::default(), group, change)
+}
+
+pub(super) fn view(kind: raw_pti_view_kind) -> Result<pti_view_kind> {
     kind.try_into()
         .ok()
         .filter(|kind| *kind != pti_view_kind::PTI_VIEW_INVALID)
         .ok_or(BadArgument("unknown view kind"))
 }
 
-fn driver_calls(group: raw_pti_api_group_id) -> Result<&'static ApiFilter> {
+fn driver_calls(group: raw_pti_api_group_id) -> Result<ApiGroup> {
     matches!(group.try_into(), Ok(PTI_API_GROUP_LEVELZERO | PTI_API_GROUP_ALL))
-        .then_some(&DRIVER_CALLS)
+        .then_some(ApiGroup::Driver)
         .ok_or(BadArgument("the API group must be LEVELZERO or ALL"))
 }
 
-fn runtime_calls(group: raw_pti_api_group_id) -> Result<&'static ApiFilter> {
+fn runtime_calls(group: raw_pti_api_group_id) -> Result<ApiGroup> {
     matches!(group.try_into(), Ok(PTI_API_GROUP_SYCL | PTI_API_GROUP_ALL))
-        .then_some(&RUNTIME_CALLS)
+        .then_some(ApiGroup::Runtime)
         .ok_or(BadArgument("the API group must be SYCL or ALL"))
 }
 

@@ -28,7 +28,7 @@ pub use memory::{MemoryKind, TickBuffer};
 pub use queries::ListFacts;
 pub use tracer::{Tracer, TracerCallback};
 
-use crate::filter::Views;
+use crate::demand::Views;
 use crate::os;
 use calls::*;
 use level_zero_sys::{Loader, ze_result_t};

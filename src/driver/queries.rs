@@ -20,9 +20,9 @@ pub struct ListFacts {
 static MET_UNKNOWN_LIST: AtomicBool = AtomicBool::new(false);
 
 impl Driver {
-    /// Whether a list could not be asked about itself since this was last called.
+    /// Whether a list could not be asked about itself.
     pub fn has_met_unknown_list(&self) -> bool {
-        MET_UNKNOWN_LIST.swap(false, Relaxed)
+        MET_UNKNOWN_LIST.load(Relaxed)
     }
 
     /// Asks a list how it was created. `in_order` stays unknown, since only [`Extensions`] can ask

@@ -5,10 +5,11 @@ use super::arguments::{self, *};
 use super::route::{self, PRIVATE_NAME, STANDARD_NAME};
 use super::{entry, slots, switch};
 use crate::abi::api_tables::LEVEL_ZERO_APIS;
+use crate::clients::publish;
+use crate::demand::Views;
 use crate::driver::{Driver, DriverHandle, api_of};
-use crate::filter::Views;
 use crate::gpu::signal;
-use crate::{driver, loss, os};
+use crate::{driver, os};
 use level_zero_sys::*;
 use std::ffi::{CStr, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::*};
@@ -128,7 +129,7 @@ fn variable_launch() -> Wrapper {
         };
         if let (ZE_RESULT_SUCCESS, Some(gpu), Some(list)) = (result, switch::work_listener(), list)
         {
-            loss::guarded(|| {
+            publish::guarded(|| {
                 driver::muted(|| signal::appended_untimeable(gpu, list, Views::KERNEL))
             });
         }

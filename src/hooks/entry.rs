@@ -2,8 +2,11 @@
 
 use super::{switch, thread_end};
 use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
+use crate::clients::publish::{self, guarded};
+use crate::clients::wake;
+use crate::correlation;
+use crate::demand::{ClientSet, DRIVER_CALLS, Views};
 use crate::driver;
-use crate::filter::{DRIVER_CALLS, Views};
 use crate::gpu::append::Appending;
 use crate::gpu::execute::Submission;
 use crate::gpu::graph::Replaying;
@@ -11,21 +14,27 @@ use crate::gpu::signal::Touch;
 use crate::gpu::{Closing, DeviceQuery, Gpu, ThreadCache};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, Origin};
-use crate::pipeline::{catch_up, publish};
-use crate::settings::SETTINGS;
-use crate::subscribers::{Domain, Notice, Observed, Subject, completions};
+use crate::subscribers::{Domain, Needs, Notice, Observed, Subject, completions};
 use crate::sycl::{self, Part};
-use crate::{correlation, loss::guarded};
 use level_zero_sys::{ZE_RESULT_SUCCESS, ze_result_t};
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
+
+/// What else a call's times and id are needed for, beside its own record.
+#[derive(PartialEq)]
+pub enum TimedFor {
+    Nothing,
+    /// The records of the work that it submits.
+    Submission,
+    /// The record of a host wait.
+    Wait,
+}
 
 /// What a call means for GPU work. Calls that mean nothing only yield their API record.
 pub trait Hook: 'static {
     type Arguments;
 
-    /// The views, beside the driver's, for which the call's times and id are needed.
-    const TIMED_FOR: Views = Views::NONE;
+    const TIMED_FOR: TimedFor = TimedFor::Nothing;
 
     /// For subscribers: the domain that the call belongs to, and what it is about.
     fn subject(_: &Self::Arguments, _: &Scope) -> Option<(Domain, Subject)> {
@@ -95,7 +104,8 @@ pub struct Carried {
 struct Thread {
     /// Set from the start of `enter` to the end of `exit`.
     gpu: Cell<Option<&'static Gpu>>,
-    recorded: Cell<bool>,
+    /// The clients that record the call.
+    recorders: Cell<ClientSet>,
     announced: Cell<bool>,
     call: RefCell<(Call, Carried, ThreadCache)>,
 }
@@ -120,12 +130,6 @@ pub fn is_own_call() -> bool {
     driver::is_muted() || THREAD.with(|thread| thread.gpu.get().is_some())
 }
 
-#[inline]
-fn is_recorded(api: u32) -> bool {
-    Views::DRIVER_API.is_on()
-        && SETTINGS.force_driver_api.unwrap_or_else(|| DRIVER_CALLS.passes(api))
-}
-
 /// A subscriber's state may be gone once the thread's thread-locals are.
 #[cold]
 fn may_call_subscribers() -> bool {
@@ -144,15 +148,21 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
             return false;
         }
         guarded(|| {
-            let recorded = is_recorded(api);
-            let announced = Views::SUBSCRIBED.is_on() && may_call_subscribers();
-            thread.recorded.set(recorded);
+            let recorders = DRIVER_CALLS.clients(api);
+            let announced = Needs::CALLS.is_on() && may_call_subscribers();
+            thread.recorders.set(recorders);
             thread.announced.set(announced);
             let (call, carried, cache) = &mut *thread.call.borrow_mut();
             *call = Call { api, ..Call::default() };
-            let timed = recorded || announced || H::TIMED_FOR == Views::ANY || H::TIMED_FOR.is_on();
+            let timed = !recorders.is_empty()
+                || announced
+                || match H::TIMED_FOR {
+                    TimedFor::Nothing => false,
+                    TimedFor::Submission => true,
+                    TimedFor::Wait => Views::SYNCHRONIZATION.is_on(),
+                };
             if timed {
-                let shared = sycl::share_call_id(|| H::part(arguments), recorded);
+                let shared = sycl::share_call_id(|| H::part(arguments), recorders);
                 call.correlation = shared.unwrap_or_else(correlation::next_call_id);
                 call.thread = correlation::thread_id();
             }
@@ -181,9 +191,9 @@ unsafe fn exit<H: Hook>(arguments: *const c_void, result: ze_result_t) {
         guarded(|| {
             let Some(gpu) = thread.gpu.get() else { return };
             let (call, carried, cache) = &mut *thread.call.borrow_mut();
-            let recorded = thread.recorded.get() && Views::DRIVER_API.is_on();
+            let recorders = thread.recorders.get() & DRIVER_CALLS.clients(call.api);
             call.result = result;
-            if recorded || (H::TIMED_FOR == Views::SYNCHRONIZATION && call.start != 0) {
+            if !recorders.is_empty() || (H::TIMED_FOR == TimedFor::Wait && call.start != 0) {
                 call.end = os::now();
             }
             let scope = &mut Scope { gpu, call, carried, cache, announced: thread.announced.get() };
@@ -191,18 +201,23 @@ unsafe fn exit<H: Hook>(arguments: *const c_void, result: ze_result_t) {
             if scope.announced {
                 exit_announced((&raw const *arguments).cast(), scope);
             }
-            if recorded {
-                publish::api(PTI_VIEW_DRIVER_API, scope.call);
-            } else if H::TIMED_FOR == Views::ANY
-                && Views::HYBRID.is_on()
+            if !recorders.is_empty() {
+                publish::api(recorders, PTI_VIEW_DRIVER_API, scope.call);
+            }
+            if H::TIMED_FOR == TimedFor::Submission
+                && Views::LAUNCH_CALLS.is_on()
+                && result == ZE_RESULT_SUCCESS
                 && H::part(arguments) == Some(Part::Kernel)
             {
-                sycl::hybrid::report_launch(scope.call);
+                sycl::launch_calls::report_launch(
+                    Views::LAUNCH_CALLS.clients() - recorders,
+                    scope.call,
+                );
             }
             H::last(arguments, scope);
             publish::keep_pace();
-            if H::TIMED_FOR == Views::SYNCHRONIZATION && result == ZE_RESULT_SUCCESS {
-                catch_up::after_wait();
+            if H::TIMED_FOR == TimedFor::Wait && result == ZE_RESULT_SUCCESS {
+                wake::after_wait();
             }
         });
         thread.gpu.set(None);

@@ -2,10 +2,9 @@
 
 use super::announce;
 use super::arguments::{self, Argument, Traced};
-use super::entry::{Hook, Scope};
+use super::entry::{Hook, Scope, TimedFor};
 use crate::correlation;
 use crate::driver::EventHandle;
-use crate::filter::Views;
 use crate::gpu::append::{Command, Outcome};
 use crate::gpu::{Amount, Memory, Request};
 use crate::pipeline::event::Origin;
@@ -42,7 +41,7 @@ pub struct OperationHook<A>(PhantomData<A>);
 
 impl<A: Operation> Hook for OperationHook<A> {
     type Arguments = A;
-    const TIMED_FOR: Views = Views::ANY;
+    const TIMED_FOR: TimedFor = TimedFor::Submission;
 
     #[inline]
     fn part(arguments: &A) -> Option<Part> {

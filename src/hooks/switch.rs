@@ -3,13 +3,13 @@
 use super::arguments::{self, Traced};
 use super::coverage::{self, Coverage, Rest};
 use super::{route, slots, thread_end};
+use crate::clients::{publish, wake};
+use crate::demand::Views;
 use crate::driver::Tracer;
 use crate::error::{Error, Result};
-use crate::filter::Views;
 use crate::gpu::{Gpu, release};
 use crate::loss;
-use crate::pipeline::worker;
-use crate::subscribers::owners;
+use crate::subscribers::{Needs, owners};
 use level_zero_sys::{ZE_RESULT_SUCCESS, for_each_traced_call};
 use once_cell::sync::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering::*};
@@ -42,8 +42,8 @@ pub fn disable_hooks() {
 
 /// An object is gone that may have been the last reason for the hooks to stay.
 pub(super) fn something_ended() {
-    if !Views::HOOKED.is_on() && IS_BUSY.load(Relaxed) {
-        worker::wake();
+    if !Views::HOOKED.is_on() && !Needs::ANY.is_on() && IS_BUSY.load(Relaxed) {
+        wake::housekeeper();
     }
 }
 
@@ -140,7 +140,7 @@ impl Switch {
         self.connect();
         if self.is_busy() {
             log::warn!("calls passed unseen after the program's zesInit: unset PTI_SYSMAN_ZESINIT");
-            loss::count(loss::DRIVER_ERROR, 1);
+            publish::loss(Views::HOOKED.clients(), loss::DRIVER_ERROR, 1);
             release::forget_graph_sources(self.gpu);
         } else {
             self.forget_objects();

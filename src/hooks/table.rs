@@ -5,15 +5,15 @@ use super::arguments;
 use super::copier::copier;
 use super::coverage::Registrar;
 use super::descriptors::*;
-use super::entry::{Hook, Scope};
+use super::entry::{Hook, Scope, TimedFor};
 use super::{announce, answers, submissions, switch};
+use crate::clients::publish;
+use crate::demand::Views;
 use crate::driver::{ListFacts, ListHandle};
-use crate::filter::Views;
 use crate::gpu::collect::{self, Awaited};
 use crate::gpu::execute::Target;
 use crate::gpu::{EventKind, MutableCommand, graph, mutate, release, signal};
 use crate::pipeline::event::HostEvent;
-use crate::pipeline::publish;
 use crate::subscribers::{Domain, Subject, owners, tell_observers};
 use level_zero_sys::*;
 use std::marker::PhantomData;
@@ -30,19 +30,19 @@ macro_rules! hooks {
     };
     (@one $a:ident $s:ident $name:ident { waits_for: $awaited:expr, }) => {
         hooks!(@one $a $s $name {
-            timed_for: Views::SYNCHRONIZATION,
+            timed_for: Wait,
             announces: HOST_WAIT announce::wait($s, $awaited),
             after: waited($s, $awaited),
         });
     };
     (@one $a:ident $s:ident $name:ident {
-        $(timed_for: $views:expr,)? $(announces: $domain:ident $subject:expr,)?
+        $(timed_for: $purpose:ident,)? $(announces: $domain:ident $subject:expr,)?
         $(before: $before:expr,)? $(success: $success:expr,)? $(after: $after:expr,)?
     }) => {
         #[allow(unused_variables, clippy::unit_arg)]
         impl Hook for Watched<arguments::$name> {
             type Arguments = arguments::$name;
-            $(const TIMED_FOR: Views = $views;)?
+            $(const TIMED_FOR: TimedFor = TimedFor::$purpose;)?
 
             $(fn subject($a: &Self::Arguments, $s: &Scope) -> Option<(Domain, Subject)> {
                 Some((Domain::$domain, $subject))
@@ -119,7 +119,7 @@ hooks! { a, s;
 
     // Submissions
     zeCommandQueueExecuteCommandLists => {
-        timed_for: Views::ANY,
+        timed_for: Submission,
         before: {
             let target = Target::Queue(a.hCommandQueue.handle()?, a.hFence.handle());
             submissions::before_execution(s, target, (&a.numCommandLists, &a.phCommandLists))
@@ -127,7 +127,7 @@ hooks! { a, s;
         after: submissions::after_execution(s, (&a.numCommandLists, &a.phCommandLists)),
     }
     zeCommandListImmediateAppendCommandListsExp | zeCommandListImmediateAppendCommandListsWithParameters => {
-        timed_for: Views::ANY,
+        timed_for: Submission,
         before: {
             let list = a.hCommandListImmediate.handle()?;
             submissions::before_execution(s, Target::List(list), (&a.numCommandLists, &a.phCommandLists));
@@ -147,11 +147,11 @@ hooks! { a, s;
         after: graph::capture_ended(s.gpu, a.hCommandList.handle()?, s.succeeded().then(|| a.phGraph.created()).flatten()),
     }
     zeGraphInstantiateExt => {
-        timed_for: Views::ANY,
+        timed_for: Submission,
         success: graph::instantiated(s.gpu, a.hGraph.handle()?, a.phExecutableGraph.created()?, &copier(s)),
     }
     zeCommandListAppendGraphExt => {
-        timed_for: Views::ANY,
+        timed_for: Submission,
         before: submissions::before_replay(a, s)?,
         after: submissions::after_replay(a, s),
     }
@@ -292,10 +292,10 @@ fn waited(scope: &mut Scope, awaited: Awaited) {
         collect::after(scope.gpu, awaited, true, scope.cache);
     }
     if scope.call.end != 0 && Views::SYNCHRONIZATION.is_on() {
-        publish::host(HostEvent::Wait {
-            call: *scope.call,
-            target: collect::wait_target(scope.gpu, awaited),
-        });
+        publish::host(
+            Views::SYNCHRONIZATION.clients(),
+            HostEvent::Wait { call: *scope.call, target: collect::wait_target(scope.gpu, awaited) },
+        );
     }
 }
 

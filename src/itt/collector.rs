@@ -5,9 +5,9 @@
 
 #![allow(unsafe_code)]
 
-use crate::filter::Views;
+use crate::clients::publish;
+use crate::demand::Views;
 use crate::interner::Interner;
-use crate::loss;
 use crate::names::Name;
 use crate::os::MemoryReader;
 use once_cell::race::OnceBox;
@@ -230,7 +230,7 @@ unsafe fn text_of<'a>(handle: *const IttStringHandle) -> Option<&'a CStr> {
 #[inline(always)]
 fn if_followed(domain: Option<&IttDomain>, work: impl FnOnce()) {
     if Views::COMMUNICATION.is_on() && domain.is_some_and(|domain| domain.mark == FOLLOWED) {
-        loss::guarded(work);
+        publish::guarded(work);
     }
 }
 
@@ -238,7 +238,7 @@ unsafe extern "C" fn string_handle_create(name: *const c_char) -> *const IttStri
     let mut handle = ptr::null();
     // SAFETY: the client passes null or a C string.
     if let Some(name) = unsafe { text(name) } {
-        loss::guarded(|| handle = &intern(name).handle);
+        publish::guarded(|| handle = &intern(name).handle);
     }
     handle
 }

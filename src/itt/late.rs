@@ -7,8 +7,9 @@
 #![allow(unsafe_code)]
 
 use super::collector::{self, IttDomain, IttGlobal, ONECCL};
+use crate::clients::publish;
+use crate::environment;
 use crate::os::{self, MappedLibrary, MemoryReader};
-use crate::{environment, loss};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::offset_of;
 use std::ptr;
@@ -51,7 +52,7 @@ pub fn is_any_disconnected() -> bool {
 /// Visits each oneCCL in the process, with the address of its ITT client.
 fn for_each_copy(mut visit: impl FnMut(&MappedLibrary, usize, Connection)) {
     os::for_each_library_named("libccl", |library| {
-        loss::guarded(|| {
+        publish::guarded(|| {
             let Some(memory) = MemoryReader::new() else { return };
             let variables = library.variables();
             let start = variables.start.next_multiple_of(WORD);

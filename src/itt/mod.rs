@@ -5,15 +5,15 @@ mod late;
 
 pub use late::connect as connect_loaded_oneccl;
 
-use crate::filter::Views;
+use crate::clients::publish;
+use crate::demand::{ClientSet, SharedClientSet, Views};
 use crate::names::Name;
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Communication, HostEvent};
-use crate::pipeline::publish;
 use crate::{correlation, environment, loss};
 use std::cell::RefCell;
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Counts the switches of the view. What began before one never pairs with what ends after it.
 static PERIOD: AtomicU32 = AtomicU32::new(0);
@@ -31,28 +31,26 @@ fn with_open_tasks<R>(use_tasks: impl FnOnce(&mut Vec<Communication>) -> R) -> R
     })
 }
 
-/// Follows a switch of the communication view.
+/// Follows the communication view when it gets its first client, or loses its last.
 pub fn follow_view() {
     PERIOD.fetch_add(1, Relaxed);
     collector::switch_domains();
-    let on = Views::COMMUNICATION.is_on();
-    count_disconnected_oneccl(on);
-    if on && environment::has_other_collector() {
+    if Views::COMMUNICATION.is_on() && environment::has_other_collector() {
         log::warn!("INTEL_LIBITTNOTIFY64 names another tool, so there will be no oneCCL records");
     }
 }
 
-/// Counts a profile once if a oneCCL is out of our reach at its start or at its end.
-fn count_disconnected_oneccl(at_start: bool) {
-    static IS_COUNTED: AtomicBool = AtomicBool::new(false);
+/// Counts a client's profile once if a oneCCL is out of our reach at its start or at its end.
+pub fn count_disconnected_oneccl(client: ClientSet, at_start: bool) {
+    static COUNTED: SharedClientSet = SharedClientSet::new();
     if at_start {
         late::connect();
-    } else if IS_COUNTED.load(Relaxed) {
+    } else if COUNTED.get().meets(client) {
         return;
     }
     let is_disconnected = late::is_any_disconnected();
-    IS_COUNTED.store(is_disconnected, Relaxed);
-    loss::count(loss::ONECCL_NOT_CONNECTED, is_disconnected.into());
+    COUNTED.set(client, is_disconnected);
+    publish::loss(client, loss::ONECCL_NOT_CONNECTED, is_disconnected.into());
 }
 
 fn begin_task(name: Option<&'static Name>) {
@@ -76,14 +74,17 @@ fn describe_task(key: Option<&CStr>, value: u64) {
 fn take_whole_task() -> Option<Communication> {
     let task = with_open_tasks(Vec::pop)?;
     if task.name.is_none() {
-        loss::count(loss::ONECCL_RAN_FIRST, 1);
+        publish::loss(Views::COMMUNICATION.clients(), loss::ONECCL_RAN_FIRST, 1);
     }
     task.name.and(Some(task))
 }
 
 fn end_task() {
     if let Some(task) = take_whole_task() {
-        publish::host(HostEvent::Communication(Communication { end: os::now(), ..task }));
+        publish::host(
+            Views::COMMUNICATION.clients(),
+            HostEvent::Communication(Communication { end: os::now(), ..task }),
+        );
         publish::keep_pace();
     }
 }

@@ -27,7 +27,6 @@ pub use timed::{GroupConfig, Rows, Transition};
 
 use crate::driver::{DeviceHandle, Driver, Unchecked};
 use crate::error::Result;
-use crate::filter::Views;
 use crate::subscribers::KernelObserver;
 use devices::MetricDevices;
 use parking_lot::Mutex;

@@ -1,57 +1,62 @@
 //! Our clock mapped to the client's. All records go through one map, so their order holds.
 
-use crate::client::Clock;
+use crate::callbacks::Clock;
 use crate::os;
 use crate::timeline::Timeline;
-use once_cell::sync::Lazy;
+use crossbeam_utils::atomic::AtomicCell;
 use parking_lot::Mutex;
 
 /// Readings per comparison; the one least disturbed by the scheduler is used.
 const TRIES: usize = 4;
 
-type Map = Timeline<128>;
+/// A client's clock, and the history of its comparisons with ours.
+pub struct ClientClock {
+    clock: AtomicCell<Clock>,
+    /// Users take a copy, and so convert with no lock held.
+    history: Mutex<Option<Box<ClientTime>>>,
+}
 
-/// The history of the client's clock. Users take a copy, and so convert with no lock held.
-static SHARED: Lazy<Mutex<Map>> = Lazy::new(Mutex::default);
-
-#[derive(Default)]
-pub struct ClientTime(Map);
-
-impl ClientTime {
-    pub fn up_to_date() -> Self {
-        let mut time = Self::default();
-        time.compare_clocks();
-        time
+impl ClientClock {
+    pub const fn new() -> Self {
+        Self { clock: AtomicCell::new(Clock::REAL_TIME), history: Mutex::new(None) }
     }
 
-    pub(super) fn change_clock(&mut self, clock: Clock) {
-        let mut shared = SHARED.lock();
-        clock.install();
-        *shared = Map::default();
-        drop(shared);
-        self.compare_clocks();
+    /// `None` if the client's function threw.
+    pub fn now(&self) -> Option<u64> {
+        self.clock.load().read()
     }
 
-    pub(super) fn compare_clocks(&mut self) {
+    pub(super) fn replace(&self, clock: Clock) {
+        let mut history = self.history.lock();
+        self.clock.store(clock);
+        *history = None;
+    }
+
+    /// Compares the clocks once more, and gives the map so far.
+    pub fn compare(&self) -> ClientTime {
         loop {
-            let clock = Clock::current();
+            let clock = self.clock.load();
             let reading = |_| {
                 let (before, theirs, after) = (os::now(), clock.read()?, os::now());
                 Some((after - before, before.midpoint(after), theirs))
             };
             let best = (0..TRIES).filter_map(reading).min();
-            let mut shared = SHARED.lock();
+            let mut history = self.history.lock();
             // A reading of a clock that was replaced meanwhile does not belong in the new map.
-            if clock.is_current() {
-                if let Some((_, ours, theirs)) = best {
-                    shared.add(ours as i64, theirs as i64);
-                }
-                self.0 = *shared;
-                return;
+            if clock == self.clock.load() {
+                let history = history.get_or_insert_default();
+                best.inspect(|&(_, ours, theirs)| history.0.add(ours as i64, theirs as i64));
+                return **history;
             }
         }
     }
+}
 
+/// The map from our clock to a client's.
+#[derive(Clone, Copy, Default)]
+pub struct ClientTime(Timeline<128>);
+
+impl ClientTime {
     /// Converts the times of one record. They keep their order even if the client's clock was set
     /// back between them, and none becomes 0, which would mean unknown.
     #[inline(always)]
@@ -80,18 +85,21 @@ mod tests {
 
     #[test]
     fn a_reading_of_a_replaced_clock_is_dropped() {
+        static CLOCK: ClientClock = ClientClock::new();
+        fn install(function: extern "C" fn() -> u64) {
+            // SAFETY: the function is always callable.
+            CLOCK.replace(unsafe { Clock::new(function as usize, 0) });
+        }
         extern "C" fn new_clock() -> u64 {
             os::now() + HOUR
         }
         /// Is replaced while it is being read, as by another thread.
         extern "C" fn old_clock() -> u64 {
-            // SAFETY: the function is always callable.
-            ClientTime::default().change_clock(unsafe { Clock::new(new_clock) });
+            install(new_clock);
             os::now() + 100 * HOUR
         }
-        // SAFETY: the function is always callable.
-        unsafe { Clock::new(old_clock) }.install();
-        let (time, now) = (ClientTime::up_to_date(), os::now());
+        install(old_clock);
+        let (time, now) = (CLOCK.compare(), os::now());
         assert!(time.convert([now])[0].abs_diff(now + HOUR) < HOUR / 2);
     }
 }

@@ -10,7 +10,9 @@ use crate::abi::pti_api_group_id::*;
 use crate::abi::pti_view_kind::*;
 use crate::abi::pti_view_synchronization_type::*;
 use crate::abi::*;
+use crate::demand::ClientSet;
 use crate::driver::pointer;
+use crate::{callbacks, os};
 
 pub struct Encoder {
     pub outbox: Outbox,
@@ -18,16 +20,19 @@ pub struct Encoder {
     pub externals: ExternalIds,
     nodes: Nodes,
     process: u32,
+    client: ClientSet,
+    /// An operation from before this time was meant for an earlier client with the same index.
+    opened_at: u64,
 }
 
 /// Sets the fields that the records of kernels, copies and fills share by name.
 macro_rules! set_shared_fields {
-    ($record:ident, $event:ident, $times:ident) => {
+    ($record:ident, $event:ident, $times:ident, $correlation:ident) => {
         $record._queue_handle = pointer(Some($event.engine.handle));
         $record._context_handle = pointer(Some($event.engine.context));
         $record._engine_ordinal = $event.engine.ordinal;
         $record._engine_index = $event.engine.index;
-        $record._correlation_id = $event.operation.origin.correlation;
+        $record._correlation_id = $correlation;
         $record._thread_id = $event.operation.origin.thread;
         $record._sycl_queue_id = $event.operation.origin.sycl.queue;
         [
@@ -49,11 +54,13 @@ macro_rules! set_device {
 }
 
 /// The room that an operation's records take.
-fn record_bytes(work: &Work) -> usize {
+fn record_bytes(work: &Work, with_geometry: bool) -> usize {
     const KERNEL: usize = size_of::<pti_view_record_kernel_v2>();
     match work {
-        Work::Kernel { geometry: None, .. } => KERNEL,
-        Work::Kernel { .. } => KERNEL + size_of::<ptix_view_record_launch_geometry>(),
+        Work::Kernel { geometry: Some(_), .. } if with_geometry => {
+            KERNEL + size_of::<ptix_view_record_launch_geometry>()
+        }
+        Work::Kernel { .. } => KERNEL,
         Work::Copy { between_peers: true, .. } => size_of::<pti_view_record_memory_copy_p2p_v2>(),
         Work::Copy { .. } => size_of::<pti_view_record_memory_copy_v2>(),
         Work::Fill { .. } => size_of::<pti_view_record_memory_fill_v2>(),
@@ -62,13 +69,15 @@ fn record_bytes(work: &Work) -> usize {
 }
 
 impl Encoder {
-    pub fn new() -> Self {
+    pub fn new(client: ClientSet, outbox: Outbox) -> Self {
         Self {
-            outbox: Outbox::default(),
+            outbox,
             time: ClientTime::default(),
             externals: ExternalIds::new(),
             nodes: Nodes::default(),
             process: std::process::id(),
+            client,
+            opened_at: os::now(),
         }
     }
 
@@ -88,14 +97,12 @@ impl Encoder {
                 self.externals.end_call(call.correlation, Some(call.api));
                 self.api(view, PTI_API_GROUP_LEVELZERO, call)
             }
-            // It has no times, which keeps it out of PyTorch's trace, and names no other launch call.
-            HostEvent::Hybrid { thread, correlation } => {
+            HostEvent::Launch { thread, correlation } => {
                 self.externals.end_call(correlation, None);
                 self.outbox.write(
                     PTI_VIEW_RUNTIME_API as u32,
                     |record: &mut pti_view_record_api| {
-                        record._api_group = PTI_API_GROUP_HYBRID_SYCL_LEVELZERO as u32;
-                        record._api_id = level_zero_id::zeCommandListAppendLaunchKernel;
+                        callbacks::describe_launch(record);
                         (record._thread_id, record._correlation_id) = (thread, correlation);
                     },
                 )
@@ -132,19 +139,24 @@ impl Encoder {
     }
 
     pub fn device(&mut self, event: &DeviceEvent) {
+        if event.submitted < self.opened_at {
+            return;
+        }
         let Operation { ref work, id, ref origin } = event.operation;
+        let correlation = origin.correlation_for(self.client);
+        let with_geometry = event.with_geometry.meets(self.client);
         let times = self.time.convert([origin.appended, event.submitted, event.start, event.end]);
         let own_device = event.engine.device;
-        self.externals.repeat(&mut self.outbox, origin.correlation, record_bytes(work));
+        self.externals.repeat(&mut self.outbox, correlation, record_bytes(work, with_geometry));
         match *work {
             Work::Kernel { name, geometry } => {
-                if let Some(geometry) = geometry {
+                if let Some(geometry) = geometry.filter(|_| with_geometry) {
                     self.geometry(id, geometry);
                 }
                 self.outbox.write(
                     PTI_VIEW_DEVICE_GPU_KERNEL as u32,
                     |record: &mut pti_view_record_kernel_v2| {
-                        set_shared_fields!(record, event, times);
+                        set_shared_fields!(record, event, times, correlation);
                         set_device!(record, own_device);
                         record._kernel_id = id;
                         record._name = name.as_ptr();
@@ -166,7 +178,7 @@ impl Encoder {
                 let name = work.name();
                 macro_rules! set_copy_fields {
                     ($record:ident) => {
-                        set_shared_fields!($record, event, times);
+                        set_shared_fields!($record, event, times, correlation);
                         ($record._mem_op_id, $record._name, $record._bytes) =
                             (id, name.as_ptr(), bytes);
                         $record._memcpy_type = direction;
@@ -206,7 +218,7 @@ impl Encoder {
                 self.outbox.write(
                     PTI_VIEW_DEVICE_GPU_MEM_FILL as u32,
                     |record: &mut pti_view_record_memory_fill_v2| {
-                        set_shared_fields!(record, event, times);
+                        set_shared_fields!(record, event, times, correlation);
                         set_device!(record, destination.device.unwrap_or(own_device));
                         (record._mem_op_id, record._name, record._bytes) =
                             (id, name.as_ptr(), bytes);
@@ -222,7 +234,7 @@ impl Encoder {
                     }
                     _ => PTI_VIEW_SYNCHRONIZATION_TYPE_GPU_BARRIER_MEMORY,
                 };
-                let Origin { correlation, thread, .. } = *origin;
+                let thread = origin.thread;
                 let call = Call {
                     api,
                     correlation,

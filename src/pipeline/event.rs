@@ -1,8 +1,8 @@
 //! What travels through the rings. Times are on our own clock; the drain converts them.
 
 use crate::abi::{PTI_INVALID_QUEUE_ID, pti_view_kind, pti_view_synchronization_type};
+use crate::demand::{ClientSet, Views};
 use crate::driver::{ContextHandle, DeviceFacts, EventHandle, MemoryKind};
-use crate::filter::Views;
 use crate::names::{self, Name};
 
 /// One call of the program's.
@@ -30,8 +30,8 @@ pub enum HostEvent {
         view: pti_view_kind,
         call: Call,
     },
-    /// A launch, as a runtime record for a client of 0.x.
-    Hybrid {
+    /// A launch that has no record of a call otherwise.
+    Launch {
         thread: u32,
         correlation: u32,
     },
@@ -79,6 +79,8 @@ pub struct DeviceEvent {
     pub submitted: u64,
     pub start: u64,
     pub end: u64,
+    /// The clients that get a kernel's geometry.
+    pub with_geometry: ClientSet,
 }
 
 /// The queue or immediate list that ran an operation.
@@ -107,6 +109,14 @@ pub struct Origin {
     pub sycl: SyclTask,
 }
 
+impl Origin {
+    /// The id of the call that this client knows the operation by.
+    #[inline]
+    pub fn correlation_for(&self, client: ClientSet) -> u32 {
+        if self.sycl.stands_in_for.meets(client) { self.sycl.correlation } else { self.correlation }
+    }
+}
+
 /// What is known of the SYCL call behind an operation.
 #[derive(Clone, Copy)]
 pub struct SyclTask {
@@ -114,10 +124,21 @@ pub struct SyclTask {
     pub source: Option<&'static Source>,
     /// When the Unified Runtime's call began, or zero.
     pub began: u64,
+    /// That call's id.
+    pub correlation: u32,
+    /// The clients for which that is the operation's id, though the driver call has one of its own
+    /// because other clients record it.
+    pub stands_in_for: ClientSet,
 }
 
 impl SyclTask {
-    pub const NONE: Self = Self { queue: PTI_INVALID_QUEUE_ID, source: None, began: 0 };
+    pub const NONE: Self = Self {
+        queue: PTI_INVALID_QUEUE_ID,
+        source: None,
+        began: 0,
+        correlation: 0,
+        stands_in_for: ClientSet::NONE,
+    };
 }
 
 /// A line of the program.

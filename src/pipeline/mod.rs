@@ -1,13 +1,17 @@
-//! From an event on any thread to a record in the client's buffer.
+//! One client's way from an event on any thread to a record in its buffer.
 
 pub mod catch_up;
-pub mod client_time;
-pub mod drain;
+mod client_time;
+mod drain;
 mod encode;
 pub mod event;
 mod external;
 mod nodes;
 mod outbox;
-pub mod publish;
 mod ring;
-pub mod worker;
+mod stages;
+mod status;
+mod writers;
+
+pub use stages::{Pipeline, may_be_behind};
+pub use writers::Writers;

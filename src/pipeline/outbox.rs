@@ -1,21 +1,27 @@
 //! The one buffer that is being filled, and its exchange with the client.
 
-use super::{catch_up, worker};
-use crate::client::{Buffer, Callbacks, Record};
+use super::catch_up;
+use super::status::Status;
+use crate::callbacks::{Buffer, BufferCallbacks, Record};
 use crate::error::{Error, Result};
 use crate::loss;
 
-#[derive(Default)]
 pub struct Outbox {
-    callbacks: Option<Callbacks>,
+    callbacks: BufferCallbacks,
     buffer: Option<Buffer>,
     /// Changes whenever the buffer does.
     number: u32,
+    status: &'static Status,
 }
 
 impl Outbox {
+    pub fn new(callbacks: BufferCallbacks, status: &'static Status) -> Result<Self> {
+        let mut outbox = Self { callbacks, buffer: None, number: 0, status };
+        outbox.set_callbacks(callbacks).map(|()| outbox)
+    }
+
     /// Takes a buffer at once: PyTorch skips its flush unless we hold one.
-    pub fn set_callbacks(&mut self, callbacks: Callbacks) -> Result<()> {
+    pub fn set_callbacks(&mut self, callbacks: BufferCallbacks) -> Result<()> {
         let buffer = callbacks.request();
         if buffer.room() < buffer.largest_record() {
             callbacks.complete(buffer);
@@ -23,13 +29,19 @@ impl Outbox {
                 "the request callback must give a buffer of at least 192 bytes (168 for PTI 0.x)",
             ));
         }
-        // The earlier buffer goes back to the client that lent it.
+        // The earlier buffer goes back to the callbacks that lent it.
         self.replace(Some(buffer));
-        self.callbacks = Some(callbacks);
+        self.callbacks = callbacks;
         Ok(())
     }
 
-    pub fn holds_buffer(&self) -> bool {
+    /// Hands the last buffer back.
+    pub fn close(mut self) {
+        self.hand_back();
+        catch_up::note_buffer_size(self.status.client, None);
+    }
+
+    fn holds_buffer(&self) -> bool {
         self.buffer.is_some()
     }
 
@@ -66,7 +78,7 @@ impl Outbox {
             self.exchange();
         }
         if !self.buffer.as_mut().is_some_and(|buffer| buffer.write(kind, fill)) {
-            loss::count(loss::NO_BUFFER, 1);
+            self.status.losses.count(loss::NO_BUFFER, 1);
         }
     }
 
@@ -93,17 +105,17 @@ impl Outbox {
     }
 
     fn request(&self) -> Option<Buffer> {
-        self.callbacks.map(Callbacks::request).filter(|buffer| !buffer.is_null())
+        Some(self.callbacks.request()).filter(|buffer| !buffer.is_null())
     }
 
     fn replace(&mut self, next: Option<Buffer>) {
         self.number = self.number.wrapping_add(1);
-        next.iter().for_each(|buffer| catch_up::note_buffer_size(buffer.size()));
-        if let (Some(buffer), Some(callbacks)) =
-            (std::mem::replace(&mut self.buffer, next), self.callbacks)
-        {
-            callbacks.complete(buffer);
-            worker::advance();
+        if let Some(buffer) = &next {
+            catch_up::note_buffer_size(self.status.client, Some(buffer.size()));
+        }
+        if let Some(buffer) = std::mem::replace(&mut self.buffer, next) {
+            self.callbacks.complete(buffer);
+            self.status.advance();
         }
     }
 }

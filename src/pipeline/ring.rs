@@ -1,7 +1,6 @@
 //! Lock-free rings from each thread to the drain. A thread whose ring is full starts another,
 //! and the ones it leaves behind count as backlog until the drain has read them.
 
-use crate::loss;
 use crossbeam_queue::SegQueue;
 use rtrb::{Consumer, Producer, RingBuffer};
 use std::sync::atomic::{AtomicUsize, Ordering::*, fence};
@@ -17,6 +16,9 @@ pub struct Backlog {
     bytes: AtomicUsize,
 }
 
+/// The sum of all backlogs.
+static ALL_BYTES: AtomicUsize = AtomicUsize::new(0);
+
 impl Backlog {
     pub const fn new() -> Self {
         Self { bytes: AtomicUsize::new(0) }
@@ -25,6 +27,21 @@ impl Backlog {
     pub fn bytes(&self) -> usize {
         self.bytes.load(Relaxed)
     }
+
+    #[inline]
+    pub fn of_all() -> usize {
+        ALL_BYTES.load(Relaxed)
+    }
+
+    fn add_ring(&self) {
+        self.bytes.fetch_add(RING_BYTES, Relaxed);
+        ALL_BYTES.fetch_add(RING_BYTES, Relaxed);
+    }
+
+    fn remove_ring(&self) {
+        self.bytes.fetch_sub(RING_BYTES, Relaxed);
+        ALL_BYTES.fetch_sub(RING_BYTES, Relaxed);
+    }
 }
 
 /// Where threads hand the reading ends of new rings to the drain.
@@ -32,18 +49,28 @@ pub struct Channel<T> {
     arrivals: SegQueue<Consumer<T>>,
     /// The rings of threads that have exited, for new threads to go on with.
     vacant: SegQueue<Producer<T>>,
-    backlog: &'static Backlog,
 }
 
 impl<T> Channel<T> {
-    pub const fn new(backlog: &'static Backlog) -> Self {
-        Self { arrivals: SegQueue::new(), vacant: SegQueue::new(), backlog }
+    pub const fn new() -> Self {
+        Self { arrivals: SegQueue::new(), vacant: SegQueue::new() }
     }
+}
+
+/// What became of a group of events.
+#[derive(Clone, Copy)]
+pub enum Written {
+    Quietly,
+    /// It is written, and so is half a ring since the drain was last due to be woken.
+    HalfARing,
+    /// The backlog has reached its budget.
+    Nothing,
 }
 
 /// One thread's writing end.
 pub struct Writer<T: 'static> {
     channel: &'static Channel<T>,
+    backlog: &'static Backlog,
     ring: Option<Producer<T>>,
     since_alert: usize,
 }
@@ -51,15 +78,14 @@ pub struct Writer<T: 'static> {
 impl<T: Copy> Writer<T> {
     const CAPACITY: usize = RING_BYTES / size_of::<T>();
 
-    pub fn new(channel: &'static Channel<T>) -> Self {
-        Self { channel, ring: channel.vacant.pop(), since_alert: 0 }
+    pub fn new(channel: &'static Channel<T>, backlog: &'static Backlog) -> Self {
+        Self { channel, backlog, ring: None, since_alert: 0 }
     }
 
     /// Commits `count` events so that the drain sees all or none. Never waits. `event` is given
     /// the number of those that follow it, and makes each where it will lie.
-    /// Returns true, once for each half ring, when the drain should be woken.
     #[inline(always)]
-    pub fn write(&mut self, count: usize, mut event: impl FnMut(usize) -> T) -> bool {
+    pub fn write(&mut self, count: usize, mut event: impl FnMut(usize) -> T) -> Written {
         if self.ring.as_ref().is_none_or(|ring| ring.cached_slots() < count) {
             self.make_room(count);
         }
@@ -78,27 +104,28 @@ impl<T: Copy> Writer<T> {
                 chunk.commit_all()
             };
         } else {
-            loss::count(loss::BACKLOG, count);
+            return Written::Nothing;
         }
         self.since_alert += count;
-        let alert = self.since_alert >= Self::CAPACITY / 2;
-        if alert {
-            self.since_alert = 0;
+        if self.since_alert < Self::CAPACITY / 2 {
+            return Written::Quietly;
         }
-        alert
+        self.since_alert = 0;
+        Written::HalfARing
     }
 
     /// Starts another ring if this one is full, and the budget allows.
     #[cold]
     #[inline(never)]
     fn make_room(&mut self, count: usize) {
+        self.ring = self.ring.take().or_else(|| self.channel.vacant.pop());
         let has_room = self.ring.as_ref().is_some_and(|ring| ring.slots() >= count);
-        if has_room || self.channel.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
+        if has_room || self.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
             return;
         }
         if self.ring.is_some() {
             // Before the drain can see that the ring is left, and subtract it.
-            self.channel.backlog.bytes.fetch_add(RING_BYTES, Relaxed);
+            self.backlog.add_ring();
             self.since_alert = Self::CAPACITY;
         }
         let (producer, consumer) = RingBuffer::new(Self::CAPACITY);
@@ -114,8 +141,7 @@ impl<T> Drop for Writer<T> {
 }
 
 /// The drain's end of all rings of a channel, oldest first, which keeps each thread's order.
-pub struct Reader<T: 'static> {
-    channel: &'static Channel<T>,
+pub struct Reader<T> {
     rings: Vec<Ring<T>>,
 }
 
@@ -126,13 +152,13 @@ struct Ring<T> {
 }
 
 impl<T> Reader<T> {
-    pub const fn new(channel: &'static Channel<T>) -> Self {
-        Self { channel, rings: Vec::new() }
+    pub const fn new() -> Self {
+        Self { rings: Vec::new() }
     }
 
     /// Fixes what the next `read` covers, and returns the number of events.
-    pub fn mark(&mut self) -> usize {
-        while let Some(consumer) = self.channel.arrivals.pop() {
+    pub fn mark(&mut self, channel: &Channel<T>) -> usize {
+        while let Some(consumer) = channel.arrivals.pop() {
             self.rings.push(Ring { consumer, marked: 0, left: false });
         }
         for ring in &mut self.rings {
@@ -144,7 +170,12 @@ impl<T> Reader<T> {
     }
 
     /// Visits the marked events, but starts no further ring once `proceed` says no.
-    pub fn read(&mut self, proceed: impl Fn() -> bool, mut visit: impl FnMut(&T)) {
+    pub fn read(
+        &mut self,
+        backlog: &Backlog,
+        proceed: impl Fn() -> bool,
+        mut visit: impl FnMut(&T),
+    ) {
         self.rings.retain_mut(|ring| {
             if !proceed() {
                 return true;
@@ -157,7 +188,7 @@ impl<T> Reader<T> {
                 chunk.commit_all();
             }
             if ring.left {
-                self.channel.backlog.bytes.fetch_sub(RING_BYTES, Relaxed);
+                backlog.remove_ring();
             }
             !ring.left
         });
@@ -174,19 +205,20 @@ mod tests {
         const THREADS: usize = 4;
         const GROUPS: usize = 100_000;
         static BACKLOG: Backlog = Backlog::new();
-        static CHANNEL: Channel<(usize, usize)> = Channel::new(&BACKLOG);
+        static CHANNEL: Channel<(usize, usize)> = Channel::new();
         let write = |thread| {
-            let mut writer = Writer::new(&CHANNEL);
+            let mut writer = Writer::new(&CHANNEL, &BACKLOG);
             for group in 0..GROUPS {
                 writer.write(3, |following| (thread, group * 3 + 2 - following));
             }
         };
         let writers: Vec<_> =
             (0..THREADS).map(|thread| thread::spawn(move || write(thread))).collect();
-        let (mut reader, mut next) = (Reader::new(&CHANNEL), [0; THREADS]);
+        let (mut reader, mut next) = (Reader::new(), [0; THREADS]);
         let mut sweep = || {
-            reader.mark();
+            reader.mark(&CHANNEL);
             reader.read(
+                &BACKLOG,
                 || true,
                 |&(thread, number)| {
                     assert_eq!(number, next[thread]);

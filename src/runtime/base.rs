@@ -1,11 +1,11 @@
 //! The part of the runtime that can start without a client: the drivers and the hooks. Starting it
 //! starts no thread, and allocates nothing on a device.
 
+use crate::clients::publish;
 use crate::driver::{self, Driver};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::hooks::Switch;
-use crate::pipeline::publish;
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
@@ -26,6 +26,6 @@ pub fn started() -> Result<&'static Base> {
     })
 }
 
-pub fn has_started() -> bool {
-    BASE.get().is_some()
+pub fn if_started() -> Option<&'static Base> {
+    BASE.get()
 }

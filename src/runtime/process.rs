@@ -1,10 +1,12 @@
 //! Fork and exit.
 
+use super::base;
+use crate::clients::Client;
+use crate::demand::{self, ClientSet, Views};
 use crate::error::{Error, Result};
-use crate::filter::Views;
-use crate::pipeline::drain;
 use crate::{hooks, metrics, os};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -18,10 +20,14 @@ pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
     static WATCHING: AtomicBool = AtomicBool::new(false);
     static WORKING: AtomicUsize = AtomicUsize::new(0);
     extern "C" fn forked() {
-        if WORKING.load(SeqCst) > 0 || super::base::has_started() {
+        if WORKING.load(SeqCst) > 0 || base::if_started().is_some() {
             FORKED.store(true, SeqCst);
             hooks::disable_hooks();
-            Views::RUNTIME_API.union(Views::COMMUNICATION).switch(false);
+            demand::switch_views(
+                ClientSet::ALL,
+                Views::RUNTIME_API.union(Views::COMMUNICATION),
+                false,
+            );
         }
     }
     // Two threads may both register, which is harmless; neither goes on before one has.
@@ -45,9 +51,12 @@ pub fn watch_exit() {
         os::keep_background_threads();
         if !EXITING.swap(true, SeqCst) && !FORKED.load(SeqCst) {
             let _ = std::panic::catch_unwind(|| {
-                drain::stop();
+                Client::all().for_each(|client| client.pipeline.stop());
+                Client::all().for_each(|client| client.pipeline.finish());
                 metrics::stop_sampling();
-                super::finish_housekeeping();
+                // Our threads hold this lock while they are in the driver, which is about to go.
+                base::if_started()
+                    .map(|base| drop(base.switch.try_lock_for(Duration::from_secs(1))))
             });
         }
     }

@@ -20,7 +20,7 @@ pub fn sycl_platform_found(platform: usize) {
 
 fn watch(mode: Option<Mode>, platform: usize) -> Result<()> {
     if matches!(mode, Some(Mode::Full | Mode::Hybrid)) {
-        super::started()?;
+        super::start::started()?;
     }
     let Base { gpu, switch } = base::started()?;
     let mut switch = switch.lock();

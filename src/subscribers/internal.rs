@@ -5,6 +5,7 @@ use super::registry::{self, Subscriber};
 use crate::abi::pti_callback_phase::{self, *};
 use crate::abi::pti_internal_callback_data;
 use crate::abi::pti_internal_event_type::PTI_INTERNAL_EVENT_TYPE_WARNING;
+use crate::clients::Client;
 use crate::{correlation, loss};
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
@@ -46,12 +47,12 @@ pub fn thread_is_working(working: bool) {
     }
 }
 
-/// Raises one event for each reason whose count has grown. Call it with no lock held.
+/// Raises one event for each of the default client's loss counts that has grown. Call it with no lock held.
 pub fn report_losses() {
     if !registry::is_wanted(Domain::EVENT) {
         return;
     }
-    for (reason, count) in loss::take_unreported() {
+    for (reason, count) in Client::default().pipeline.losses().take_unreported() {
         let message = format!("{count} lost. {}", loss::explain(reason).to_string_lossy());
         let message = CString::new(message).unwrap_or_default();
         for subscriber in registry::subscribers().iter().rev() {

@@ -1,7 +1,7 @@
 //! Who has subscribed to what, and calling one of them safely while others come and go.
 
 use super::domain::{Domain, Phases};
-use crate::client::{self, Listener};
+use crate::callbacks::{self, Listener};
 use crate::driver;
 use crate::error::{Error::BadArgument, Result};
 use crate::os::per_thread;
@@ -154,7 +154,7 @@ impl Subscriber {
     /// meanwhile, so two callbacks may unsubscribe each other.
     pub fn wait_if_gone(&self) {
         // A callback may be in a flush, waiting for the buffer callback that we are inside.
-        if !self.left.load(SeqCst) || client::is_inside_callback() {
+        if !self.left.load(SeqCst) || callbacks::is_inside_callback() {
             return;
         }
         let inside = THREAD.with(|thread| thread.inside.borrow().clone());

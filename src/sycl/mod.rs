@@ -2,7 +2,7 @@
 //! operations that are appended inside them.
 
 mod calls;
-pub mod hybrid;
+pub mod launch_calls;
 mod location;
 mod proxy;
 mod queues;
@@ -10,7 +10,7 @@ mod start;
 mod thread;
 pub mod xpti;
 
-use crate::filter::Views;
+use crate::demand::{ClientSet, Views};
 use crate::pipeline::event::{Origin, SyclTask};
 use crate::{correlation, os};
 
@@ -21,13 +21,13 @@ pub enum Part {
     Memory,
 }
 
-/// The id of the runtime call around an append. Only one `recorded` driver call may carry it.
+/// The id of the runtime call around an append. Only one driver call that has `recorders` may carry it.
 #[inline]
-pub fn share_call_id(part: impl FnOnce() -> Option<Part>, recorded: bool) -> Option<u32> {
+pub fn share_call_id(part: impl FnOnce() -> Option<Part>, recorders: ClientSet) -> Option<u32> {
     if !Views::RUNTIME_API.is_on() {
         return None;
     }
-    part().and_then(|_| thread::with(|thread| thread.share_call_id(recorded)))
+    part().and_then(|_| thread::with(|thread| thread.share_call_id(recorders)))
 }
 
 /// The fields for an operation that has just been appended.

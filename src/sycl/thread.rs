@@ -2,10 +2,9 @@
 
 use super::{Part, calls, location, queues};
 use crate::correlation;
-use crate::filter::RUNTIME_CALLS;
+use crate::demand::{ClientSet, RUNTIME_CALLS, Views};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, SyclTask};
-use crate::settings::SETTINGS;
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -27,8 +26,10 @@ struct OpenCall {
     start: u64,
     /// The address of the queue that it puts work on, or zero.
     queue: usize,
-    recorded: bool,
-    id_is_taken: bool,
+    /// The clients that record it.
+    recorders: ClientSet,
+    /// The clients that have recorded a driver call inside it. The first such call has its id.
+    driver_recorders: ClientSet,
 }
 
 per_thread!(static THREAD: RefCell<Thread>);
@@ -58,10 +59,19 @@ impl OpenCall {
         self.correlation
     }
 
+    /// Its id, and the clients that know its operations by that though a driver call has taken it.
+    #[inline]
+    fn stand_in(&self) -> (u32, ClientSet) {
+        match self.driver_recorders {
+            ClientSet::NONE => (0, ClientSet::NONE),
+            recorders => (self.correlation, ClientSet::ALL - recorders),
+        }
+    }
+
     #[inline]
     fn task(&self) -> SyclTask {
         let queue = if self.queue == 0 { SyclTask::NONE.queue } else { queues::id(self.queue) };
-        SyclTask { queue, source: None, began: self.start }
+        SyclTask { queue, began: self.start, ..SyclTask::NONE }
     }
 }
 
@@ -69,41 +79,49 @@ impl Thread {
     /// Most calls are filtered out and append nothing: they take neither an id nor the time.
     #[inline]
     pub fn begin_call(&mut self, api: u32, queue: usize) {
-        let passes = || RUNTIME_CALLS.api(api).is_some() && RUNTIME_CALLS.passes(api);
-        let recorded = SETTINGS.force_runtime_api.unwrap_or_else(passes);
+        let recorders = RUNTIME_CALLS.clients(api);
+        let recorded = !recorders.is_empty();
         let timed = recorded || calls::enqueues(api) || calls::adds_kernel_to_graph(api);
         self.calls.push(OpenCall {
             api,
             correlation: if recorded { correlation::next_call_id() } else { 0 },
             start: if timed { os::now() } else { 0 },
             queue,
-            recorded,
-            id_is_taken: false,
+            recorders,
+            driver_recorders: ClientSet::NONE,
         });
     }
 
-    /// Gives the call if it is to be recorded. One that began before the view has no record.
+    /// Gives the call if it is to be recorded, and for whom. One that began before the view has no record.
     #[inline]
-    pub fn end_call(&mut self, api: u32, result: u32) -> Option<Call> {
+    pub fn end_call(&mut self, api: u32, result: u32) -> Option<(ClientSet, Call)> {
         let depth = self.calls.iter().rposition(|call| call.api == api)?;
-        let OpenCall { correlation, start, recorded, .. } = self.calls[depth];
+        let OpenCall { correlation, start, recorders, .. } = self.calls[depth];
         self.calls.truncate(depth);
-        recorded.then(|| {
+        (!recorders.is_empty()).then(|| {
             let (end, thread) = (os::now(), correlation::thread_id());
-            Call { api, correlation, thread, result, start, end }
+            (
+                recorders & Views::RUNTIME_API.clients(),
+                Call { api, correlation, thread, result, start, end },
+            )
         })
     }
 
     #[inline]
-    pub fn share_call_id(&mut self, recorded: bool) -> Option<u32> {
-        let call = self.calls.last_mut().filter(|call| !call.id_is_taken)?;
-        call.id_is_taken = recorded;
-        Some(call.correlation())
+    pub fn share_call_id(&mut self, recorders: ClientSet) -> Option<u32> {
+        let call = self.calls.last_mut()?;
+        let is_free = call.driver_recorders.is_empty();
+        call.driver_recorders = call.driver_recorders | recorders;
+        is_free.then(|| call.correlation())
     }
 
-    /// Whether a call in progress will have a record with this id.
-    pub fn will_record(&self, correlation: u32) -> bool {
-        self.calls.iter().any(|call| call.recorded && call.correlation == correlation)
+    /// The id by which a client knows the operation of the driver call that has this id, unless a
+    /// call in progress will give it a record with that.
+    pub fn unrecorded_id(&self, client: ClientSet, of_driver_call: u32) -> Option<u32> {
+        let stand_in = self.calls.last().map(OpenCall::stand_in).filter(|it| it.1.meets(client));
+        let id = stand_in.map_or(of_driver_call, |(id, _)| id);
+        let has_record = |call: &OpenCall| call.recorders.meets(client) && call.correlation == id;
+        (!self.calls.iter().any(has_record)).then_some(id)
     }
 
     /// What the calls in progress say about an operation that they have appended.
@@ -114,7 +132,10 @@ impl Thread {
         let Some(call) = self.calls.iter().rfind(submits) else { return SyclTask::NONE };
         // While a graph is finalized, the thread's line is not that of the graph's kernels.
         let has_line = part == Part::Kernel && call.queue != 0;
-        SyclTask { source: has_line.then(location::current).flatten(), ..call.task() }
+        let (correlation, stands_in_for) =
+            self.calls.last().map_or_else(Default::default, OpenCall::stand_in);
+        let source = has_line.then(location::current).flatten();
+        SyclTask { source, correlation, stands_in_for, ..call.task() }
     }
 
     pub fn graph_call(&mut self) -> Option<(u32, SyclTask)> {

@@ -9,9 +9,9 @@
 use super::start::{self, PlatformObserver};
 use super::{calls, location, proxy, queues, thread};
 use crate::abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
-use crate::filter::Views;
-use crate::pipeline::{catch_up, publish};
-use crate::{environment, loss, os};
+use crate::clients::{publish, wake};
+use crate::demand::Views;
+use crate::{environment, os};
 use once_cell::race::OnceBox;
 use std::env;
 use std::ffi::{CStr, c_char, c_void};
@@ -200,7 +200,7 @@ fn adjust_dispatcher() {
 #[inline(always)]
 fn if_viewed(work: impl FnOnce() -> Option<()>) {
     if Views::RUNTIME_API.is_on() {
-        loss::guarded(|| _ = work());
+        publish::guarded(|| _ = work());
     }
 }
 
@@ -231,7 +231,7 @@ pub(super) unsafe extern "C" fn call_ends(
 ) {
     // SAFETY: the data is null or describes the call.
     if let Some(function) = unsafe { function.as_ref() }.filter(|_| start::is_watched()) {
-        loss::guarded(|| {
+        publish::guarded(|| {
             // SAFETY: the only call that is asked for it takes a platform first.
             start::call_ended(function.id, || unsafe { function.argument(0) });
             if !start::is_watched() {
@@ -250,11 +250,11 @@ pub(super) unsafe extern "C" fn call_ends(
             // SAFETY: the call has succeeded, so it has written a queue there.
             queues::created(unsafe { *(function.argument(index)? as *const usize) });
         }
-        let call = thread::with(|thread| thread.end_call(api, result))?;
-        publish::api(PTI_VIEW_RUNTIME_API, &call);
+        let (clients, call) = thread::with(|thread| thread.end_call(api, result))?;
+        publish::api(clients, PTI_VIEW_RUNTIME_API, &call);
         publish::keep_pace();
         if result == 0 && calls::waits(api) {
-            catch_up::after_wait();
+            wake::after_wait();
         }
         None
     });

@@ -50,6 +50,15 @@ macro_rules! for_each_pti_function { ($visit:ident) => { $visit! {
     ptixLossReasonToString(reason: raw_ptix_loss_reason) -> *const c_char;
     ptixViewEnableLaunchGeometry(enable: u32) -> pti_result;
     ptixCallbackGetArguments() -> *const c_void;
+    ptixClientOpen(desc: *const ptix_client_desc, client: *mut ptix_client_handle) -> pti_result;
+    ptixClientClose(client: ptix_client_handle) -> pti_result;
+    ptixClientEnableView(client: ptix_client_handle, enable: u32, view_kind: u32) -> pti_result;
+    ptixClientEnableApi(client: ptix_client_handle, enable: u32, group: raw_pti_api_group_id, api_id: u32) -> pti_result;
+    ptixClientEnableApiClass(client: ptix_client_handle, enable: u32, api_class: raw_pti_api_class, group: raw_pti_api_group_id) -> pti_result;
+    ptixClientFlush(client: ptix_client_handle) -> pti_result;
+    ptixClientGetLostRecords(client: ptix_client_handle, reason: raw_ptix_loss_reason, count: *mut u64) -> pti_result;
+    ptixClientGetUnfinishedOperations(client: ptix_client_handle, count: *mut u64) -> pti_result;
+    ptixViewGetNextRecord(record_layout: raw_ptix_record_layout, buffer: *mut u8, valid_bytes: usize, record: *mut *mut pti_view_record_base) -> pti_result;
 
     // pti_metrics.h
     ptiMetricsEnable(device_handle: pti_device_handle_t) -> pti_result;
@@ -98,6 +107,7 @@ macro_rules! for_each_pti_function { ($visit:ident) => { $visit! {
     // ptix_metrics.h
     ptixMetricsGetCapabilities(device: pti_device_handle_t, capabilities: *mut u32) -> pti_result;
     ptixMetricsPlanPasses(device: pti_device_handle_t, groups: *const pti_metrics_group_handle_t, group_count: u32, pass_of_group: *mut u32, pass_count: *mut u32) -> pti_result;
+    ptixClientReadMetrics(client: ptix_client_handle, device: pti_device_handle_t, group: pti_metrics_group_handle_t, rows: *mut ptix_metrics_row, values: *mut pti_value_t, row_count: *mut u32) -> pti_result;
     ptixMetricsRead(device: pti_device_handle_t, group: pti_metrics_group_handle_t, rows: *mut ptix_metrics_row, values: *mut pti_value_t, row_count: *mut u32) -> pti_result;
     ptixMetricsGetStatus(device: pti_device_handle_t, group: pti_metrics_group_handle_t, status: *mut ptix_metrics_status) -> pti_result;
     ptixMetricsToViewTime(device: pti_device_handle_t, group: pti_metrics_group_handle_t, metric_time: u64, view_time: *mut u64) -> pti_result;

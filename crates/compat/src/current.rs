@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 pub const SONAME: &CStr = c"libpti_view.so.1";
 
 pub type SetCallbacks = unsafe extern "C" fn(*const c_void, *const c_void) -> Code;
-pub type NextRecord = unsafe extern "C" fn(*mut u8, usize, *mut *mut u8) -> Code;
+pub type NextRecord = unsafe extern "C" fn(u32, *mut u8, usize, *mut *mut u8) -> Code;
 
 macro_rules! functions {
     ($($name:ident: $type:ty,)*) => {
@@ -46,5 +46,5 @@ functions! {
     ptiViewGetNextRecord: NextRecord,
     ptiMetricsConfigureCollection: unsafe extern "C" fn(Handle, *const c_void, u32) -> Code,
     ptixCompatSetCallbacks: Option<SetCallbacks>,
-    ptixCompatGetNextRecord: Option<NextRecord>,
+    ptixViewGetNextRecord: Option<NextRecord>,
 }

@@ -54,9 +54,10 @@ by_caller! {
     }
 
     fn ptiViewGetNextRecord(buffer: *mut u8, valid_bytes: usize, record: *mut *mut u8) -> Code {
+        const PTIX_RECORD_LAYOUT_0_17: u32 = 1;
         // SAFETY: the caller's duty.
-        let step = |next: current::NextRecord| unsafe { next(buffer, valid_bytes, record) };
-        current().ptixCompatGetNextRecord.map_or(PTI_ERROR_INTERNAL, step)
+        let step = |next: current::NextRecord| unsafe { next(PTIX_RECORD_LAYOUT_0_17, buffer, valid_bytes, record) };
+        current().ptixViewGetNextRecord.map_or(PTI_ERROR_INTERNAL, step)
     }
 
     fn ptiMetricsConfigureCollection(device: Handle, groups: *const c_void, count: u32) -> Code {

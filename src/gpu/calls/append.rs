@@ -2,14 +2,13 @@
 
 use super::signal;
 use crate::driver::{EventHandle, ListFacts, ListHandle};
-use crate::filter::Views;
 use crate::gpu::device::Shortage;
 use crate::gpu::events::{Borrow, EventCache, Loan, ProgramEvent, RecordedUse, Role, Signaller};
 use crate::gpu::immediate::{Lane, Relayed};
 use crate::gpu::objects::{Captured, Gpu, List, Lists, ThreadCache};
 use crate::gpu::replay::{Purpose, Recording, Step};
 use crate::gpu::timing::describe::Request;
-use crate::gpu::timing::{Audience, Depth, Pending, Source, Submitted, relay};
+use crate::gpu::timing::{Audience, Depth, Interest, Pending, Source, Submitted, relay};
 use crate::loss;
 use crate::pipeline::event::{Operation, Origin, Work};
 use std::sync::Arc;
@@ -89,11 +88,11 @@ impl Appending {
     ) -> Option<EventHandle> {
         self.0 = None;
         let Some(list) = gpu.lists.get_cached(command.list, &mut cache.lists) else {
-            loss::count(loss::DRIVER_ERROR, request.views().is_on().into());
+            Interest::now().lose(request.views(), loss::DRIVER_ERROR, 1);
             return None;
         };
-        let views = Views::enabled();
-        let is_wanted = request.views().need_timing(views);
+        let interest = Interest::now();
+        let is_wanted = interest.needs_timing(request.views());
         if let List::Immediate(lane) = list {
             if !is_wanted && command.signal.is_none() {
                 return None;
@@ -106,11 +105,11 @@ impl Appending {
         };
         let append = self.0.insert(Append::new(command, work));
         if is_wanted {
-            append.audience = Audience::of(&append.work, views);
+            append.audience = interest.audience(&append.work);
         }
         match list {
             List::Immediate(lane) => {
-                let is_wanted = is_wanted && append.work.view().need_timing(views);
+                let is_wanted = is_wanted && interest.needs_timing_for(append.audience);
                 append.place_on_lane(gpu, lane, command, is_wanted, &mut cache.events);
             }
             List::Regular(recording) => {
@@ -135,7 +134,7 @@ impl Appending {
         };
         let append = self.0.insert(Append::new(command, work));
         if is_wanted {
-            append.audience = Audience::of_whole_run();
+            append.audience = Interest::now().audience_of_whole_run();
         }
         append.place_on_lane(gpu, lane, command, is_wanted, &mut cache.events);
         append.signal()
@@ -379,7 +378,7 @@ impl Append {
             _ => {}
         }
         if self.captured == Captured::Yes {
-            gpu.captures.note(self.list, &lane.info, event, self.audience.is_recorded);
+            gpu.captures.note(self.list, &lane.info, event, self.audience.clients);
         } else if let Some(event) = event {
             let signaller =
                 Signaller::List(self.list, ticket.unwrap_or_else(|| lane.next_ticket()));

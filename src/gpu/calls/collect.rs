@@ -1,14 +1,15 @@
 //! The moments at which finished operations are collected, and what the program was waiting for.
 
 use crate::abi::pti_view_synchronization_type::*;
+use crate::demand::ClientSet;
 use crate::driver::{DeviceHandle, EventHandle, FenceHandle, ListHandle, QueueHandle, Ticks};
-use crate::filter::Views;
 use crate::gpu::device::clock::Counter;
 use crate::gpu::events::Signaller;
 use crate::gpu::objects::{Gpu, ThreadCache};
 pub use crate::gpu::replay::report_deferred;
 use crate::gpu::timing::Depth;
 use crate::pipeline::event::WaitTarget;
+use crate::subscribers::Needs;
 
 /// Something that the host can wait for.
 #[derive(Clone, Copy)]
@@ -49,7 +50,7 @@ pub fn after(gpu: &Gpu, awaited: Awaited, is_wait: bool, cache: &mut ThreadCache
             return all(gpu);
         }
     };
-    if Views::COMPLETIONS.is_on() {
+    if Needs::COMPLETIONS.is_on() {
         front_of_every_lane(gpu);
     }
 }
@@ -83,9 +84,9 @@ pub fn has_pending_work(gpu: &Gpu) -> bool {
     gpu.lanes().iter().any(|lane| lane.is_busy() || (has_ended && lane.holds_events()))
 }
 
-/// How many records are owed for operations in flight.
-pub fn unfinished(gpu: &Gpu) -> usize {
-    gpu.lanes().iter().map(|lane| lane.unfinished()).sum()
+/// How many records are owed to that client for operations in flight.
+pub fn unfinished(gpu: &Gpu, client: ClientSet) -> usize {
+    gpu.lanes().iter().map(|lane| lane.unfinished(client)).sum()
 }
 
 /// The times that the program would have found in its event, had we left it on the operation, and

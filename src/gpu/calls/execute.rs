@@ -1,16 +1,17 @@
 //! Regular lists on their way to a queue or immediate list.
 
 use super::copy::{self, Copier};
+use crate::demand::Views;
 use crate::driver::{FenceHandle, ListHandle, QueueHandle};
-use crate::filter::Views;
 use crate::gpu::events::Signaller;
 use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Gpu, List, ListCopy, Lists};
 use crate::gpu::replay::{Prepared, Recording, WholeRun};
-use crate::gpu::timing::Execution;
+use crate::gpu::timing::{Execution, Interest};
 use crate::loss;
 use crate::pipeline::event::{Engine, Operation, Origin};
 use crate::settings::SETTINGS;
+use crate::subscribers::Needs;
 use std::sync::Arc;
 
 /// How often a copy that failed is made again.
@@ -68,7 +69,7 @@ impl Submission {
         let is_old = recording.as_ref().is_none_or(|recording| recording.is_old());
         if is_old
             && self.engine.is_ok()
-            && Views::DEVICE.union(Views::SUBSCRIBED).is_on()
+            && (Views::DEVICE.is_on() || Needs::ANY.is_on())
             && let Some(copy) = copy_of(gpu, list, copier)
             && self.add_copy(copy)
         {
@@ -121,10 +122,10 @@ impl Submission {
             return prepared.iter().rev().for_each(Prepared::refused);
         }
         let reason = engine.as_ref().err().filter(|it| **it != loss::DRIVER_ERROR);
-        loss::count(
-            *reason.unwrap_or(&loss::BUILT_BEFORE_TRACING),
-            if Views::DEVICE.is_on() { unknown } else { 0 },
-        );
+        if unknown > 0 {
+            let reason = *reason.unwrap_or(&loss::BUILT_BEFORE_TRACING);
+            Interest::now().lose(Views::DEVICE, reason, unknown);
+        }
         let place = lane.map(|lane| (lane.progress.clone(), lane.add_executions(executions)));
         let after = place.as_ref().map_or(0, |(_, ticket)| ticket + 1);
         let signaller = match target {

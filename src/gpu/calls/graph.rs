@@ -3,14 +3,14 @@
 use super::append::{Appending, Command, Outcome, take_event};
 use super::copy::{self, Copier, Moment};
 use super::execute::MOST_FAILURES;
+use crate::demand::Views;
 use crate::driver::{EventHandle, ExecutableHandle, GraphHandle, ListHandle};
-use crate::filter::Views;
 use crate::gpu::device::Shortage;
 use crate::gpu::events::Signaller;
 use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Gpu, GraphCopies, GraphSource, List, ThreadCache};
 use crate::gpu::replay::{GRAPH_REPLAY, GraphCopy, Replay, report_deferred};
-use crate::gpu::timing::Depth;
+use crate::gpu::timing::{Depth, Interest};
 use crate::pipeline::event::{Engine, Operation, Origin, Work};
 use crate::settings::SETTINGS;
 use crate::{loss, os};
@@ -56,7 +56,7 @@ pub struct Replaying {
     list: ListHandle,
     executable: ExecutableHandle,
     origin: Origin,
-    views: Views,
+    interest: Interest,
     /// It tells which of the program's events the graph signals, even if it does not run.
     copy: Option<Arc<GraphCopy>>,
     runs_copy: bool,
@@ -74,7 +74,7 @@ impl Replaying {
         (appending, cache): (&mut Appending, &mut ThreadCache),
         copier: Copier,
     ) -> Option<Self> {
-        let views = Views::enabled();
+        let interest = Interest::now();
         let lane = match gpu.lists.get(command.list) {
             Some(List::Immediate(lane)) if !lane.is_capturing() => lane,
             Some(List::Immediate(_)) => return None,
@@ -83,16 +83,18 @@ impl Replaying {
                 return None;
             }
             None => {
-                loss::count(loss::DRIVER_ERROR, Views::DEVICE.meets(views).into());
+                interest.lose(Views::DEVICE, loss::DRIVER_ERROR, 1);
                 return None;
             }
         };
         let signal = command.signal.map(|event| gpu.events.learn(event, lane.info.device));
         let is_measured = signal.is_some_and(|event| event.kind.has_times);
-        let copy = copy_for(gpu, executable, &lane, (views, is_measured), copier);
+        let copy = copy_for(gpu, executable, &lane, (interest, is_measured), copier);
         copy.iter().for_each(|copy| copy.before_replay());
         let is_wanted =
-            copy.as_ref().map_or(Views::KERNEL.meets(views), |copy| copy.is_wanted(views));
+            copy.as_ref().map_or(!interest.audience_of_whole_run().clients.is_empty(), |copy| {
+                copy.is_wanted(interest)
+            });
         let work = Work::Kernel { name: GRAPH_REPLAY, geometry: None };
         // Timing the whole takes commands, and is of no use if each operation will have its record.
         let is_plain = command.signal.is_none() && command.waits.is_empty();
@@ -120,7 +122,7 @@ impl Replaying {
             list: command.list,
             executable,
             origin,
-            views,
+            interest,
             copy,
             runs_copy,
             replay,
@@ -150,7 +152,7 @@ impl Replaying {
         appending: &mut Appending,
         cache: &ThreadCache,
     ) {
-        let Self { lane, list, executable, origin, views, copy, runs_copy, replay, .. } = self;
+        let Self { lane, list, executable, origin, interest, copy, runs_copy, replay, .. } = self;
         if !outcome.accepted {
             replay.into_iter().for_each(Replay::cancel);
             return appending.follow_up(outcome, cache);
@@ -169,15 +171,14 @@ impl Replaying {
         match copy {
             Some(copy) => {
                 copy.replayed(Signaller::List(list, lane.next_ticket()), runs_copy);
-                copy.count_losses(views, reason);
+                copy.count_losses(interest, reason);
             }
             None => {
                 let inputs = gpu.copies.graphs.get(executable).and_then(|it| it.inputs);
-                let unknown = Views::DEVICE.meets(views).into();
-                loss::count(
-                    loss::BUILT_BEFORE_TRACING,
-                    inputs.map_or(unknown, |it| it.operations(views)),
-                );
+                let unknown = [(Views::DEVICE, 1)];
+                for &(views, count) in inputs.as_ref().map_or(&unknown[..], |it| &it.operations) {
+                    interest.lose(views, loss::BUILT_BEFORE_TRACING, count);
+                }
             }
         }
     }
@@ -193,14 +194,16 @@ fn copy_for(
     gpu: &Gpu,
     executable: ExecutableHandle,
     lane: &Lane,
-    (views, is_measured): (Views, bool),
+    (interest, is_measured): (Interest, bool),
     copier: Copier,
 ) -> Option<Arc<GraphCopy>> {
     let mut known = gpu.copies.graphs.get(executable).unwrap_or_default();
     let is_free = |copy: &&Arc<GraphCopy>| suits(copy, is_measured) && copy.has_room().is_ok();
     let with_room = |known: &GraphCopies| known.copies.iter().find(is_free).cloned();
     let any = known.copies.first().cloned();
-    if !Views::DEVICE.meets(views) || any.as_ref().is_some_and(|it| !it.is_wanted(views)) {
+    if !interest.needs_timing(Views::DEVICE)
+        || any.as_ref().is_some_and(|it| !it.is_wanted(interest))
+    {
         return any;
     }
     let free = with_room(&known).or_else(|| {

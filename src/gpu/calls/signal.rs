@@ -1,11 +1,12 @@
 //! Commands that yield no record, but signal, reset or read the program's events.
 
+use crate::demand::{ClientSet, Views};
 use crate::driver::{EventHandle, ListHandle};
-use crate::filter::Views;
 use crate::gpu::events::*;
 use crate::gpu::immediate::{Lane, save_ticks};
 use crate::gpu::objects::{Gpu, List};
 use crate::gpu::replay::{Purpose, Step};
+use crate::gpu::timing::Interest;
 use crate::loss;
 use std::sync::Arc;
 
@@ -65,7 +66,7 @@ impl Touch {
             }
             List::Immediate(_) if role == Role::Reset => {}
             List::Immediate(lane) if lane.is_capturing() => {
-                gpu.captures.note(handle, &lane.info, Some(&event), false)
+                gpu.captures.note(handle, &lane.info, Some(&event), ClientSet::NONE)
             }
             List::Immediate(lane) => event.signalled(Signaller::List(handle, lane.next_ticket())),
         }
@@ -108,6 +109,6 @@ pub fn appended_untimeable(gpu: &Gpu, list: ListHandle, views: Views) {
     match gpu.lists.get(list) {
         Some(List::Regular(recording)) => recording.add_gap(views, loss::UNSUPPORTED_OPERATION),
         Some(List::Immediate(lane)) if lane.is_capturing() => {}
-        _ => loss::count(loss::UNSUPPORTED_OPERATION, views.is_on().into()),
+        _ => Interest::now().lose(views, loss::UNSUPPORTED_OPERATION, 1),
     }
 }

@@ -1,9 +1,9 @@
 //! Our timestamp events for one device in one context, made a chunk at a time and used again.
 
 use super::Device;
+use crate::clients::wake;
 use crate::driver::{self, ContextHandle, EventHandle, ListFacts, PoolHandle};
 use crate::loss;
-use crate::pipeline::worker;
 use level_zero_sys::ZE_EVENT_SCOPE_FLAG_HOST;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -73,7 +73,7 @@ impl Drop for Lease {
             state.used.push(self.event);
             // The last lease may have been the last reason for the hooks to stay.
             if state.leased.is_empty() && !self.pool.timing.load(SeqCst) {
-                worker::wake();
+                wake::housekeeper();
             }
         }
     }

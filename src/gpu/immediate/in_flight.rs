@@ -1,5 +1,6 @@
 //! A lane's work that is not yet reported, and the pass that reports what has finished.
 
+use crate::demand::ClientSet;
 use crate::driver::EventHandle;
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::{ProgramEvent, Reading};
@@ -89,10 +90,11 @@ impl InFlight {
         self.slots.iter().flat_map(|slot| &slot.pending)
     }
 
-    /// How many records are owed.
-    pub fn unfinished(&self) -> usize {
-        let own = self.operations().filter(|it| it.submitted.audience.is_recorded).count();
-        own + self.executions.iter().map(|(_, it)| it.unfinished()).sum::<usize>()
+    /// How many records are owed to that client.
+    pub fn unfinished(&self, client: ClientSet) -> usize {
+        let own =
+            self.operations().filter(|it| it.submitted.audience.clients.meets(client)).count();
+        own + self.executions.iter().map(|(_, it)| it.unfinished(client)).sum::<usize>()
     }
 
     /// Counts as lost an operation that signals this event of ours, which another is about to signal.

@@ -1,6 +1,7 @@
 //! One immediate list or queue: the work that it has been given and that is not yet reported.
 
 use super::in_flight::{InFlight, Relayed, Slot};
+use crate::demand::ClientSet;
 use crate::driver::{EventHandle, ListHandle, QueueHandle};
 use crate::gpu::device::{ListInfo, Shortage};
 use crate::gpu::events::{Signaller, Swap};
@@ -153,8 +154,8 @@ impl Lane {
         !self.state.lock().in_flight.is_empty()
     }
 
-    pub fn unfinished(&self) -> usize {
-        self.state.lock().in_flight.unfinished()
+    pub fn unfinished(&self, client: ClientSet) -> usize {
+        self.state.lock().in_flight.unfinished(client)
     }
 
     pub fn holds_events(&self) -> bool {

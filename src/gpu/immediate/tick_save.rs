@@ -2,6 +2,7 @@
 //! command wipes them. An event needs this once at most, since it is not borrowed again.
 
 use super::lane::Lane;
+use crate::demand::ClientSet;
 use crate::driver::{self, EventHandle, ListHandle, TickBuffer};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::SaveRequest;
@@ -82,7 +83,7 @@ impl Execution for TickSave {
         Poll::Over(None)
     }
 
-    fn unfinished(&self) -> usize {
+    fn unfinished(&self, _: ClientSet) -> usize {
         0
     }
 

@@ -2,6 +2,8 @@
 //! for ever. Only the program's own call on a list may ask the driver whether that list is
 //! capturing, so what is known of other lists is kept here.
 
+use crate::clients::publish;
+use crate::demand::ClientSet;
 use crate::driver::{ContextHandle, EventHandle, GraphHandle, ListHandle};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::{EventCache, Events, ProgramEvent, Signaller};
@@ -46,7 +48,7 @@ struct State {
     /// The events that they have signalled.
     events: Vec<Arc<ProgramEvent>>,
     /// Operations captured since a capture was last seen to end.
-    unclaimed: usize,
+    unclaimed: FxHashMap<ClientSet, usize>,
     /// The list and the thread of the last of them.
     last: Option<(ListHandle, u32)>,
 }
@@ -65,7 +67,7 @@ impl Captures {
     ) {
         let State { open, members, events, unclaimed, .. } = &mut *self.state.lock();
         open.remove(&list);
-        *unclaimed = 0;
+        unclaimed.clear();
         let lists = members.clone();
         if open.is_empty() {
             members.clear();
@@ -138,7 +140,7 @@ impl Captures {
         list: ListHandle,
         info: &ListInfo,
         signal: Option<&Arc<ProgramEvent>>,
-        is_viewed: bool,
+        clients: ClientSet,
     ) {
         let mut state = self.state.lock();
         if let Some(event) = signal.filter(|event| !event.is_in_capture()) {
@@ -146,7 +148,7 @@ impl Captures {
             state.events.push(event.clone());
         }
         state.members.entry(list).or_insert_with(|| info.clone());
-        state.unclaimed += usize::from(is_viewed);
+        *state.unclaimed.entry(clients).or_default() += 1;
         state.last = Some((list, correlation::thread_id()));
     }
 
@@ -157,14 +159,16 @@ impl Captures {
         // The thread that is capturing on a list cannot be in a call on it now.
         let own = last.filter(|(_, thread)| *thread == correlation::thread_id());
         let has_ended = match own.and_then(|(list, _)| members.get_key_value(&list)) {
-            _ if *unclaimed == 0 => return,
+            _ if unclaimed.keys().all(|clients| clients.is_empty()) => return,
             Some((list, info)) => {
                 !info.device.extensions.is_capturing(info.driver().unwrapped(*list))
             }
             None => open.is_empty(),
         };
         if has_ended {
-            loss::count(loss::UNSUPPORTED_OPERATION, std::mem::take(unclaimed));
+            for (clients, count) in unclaimed.drain() {
+                publish::loss(clients, loss::UNSUPPORTED_OPERATION, count);
+            }
         }
     }
 

@@ -1,8 +1,8 @@
 //! The kernels and events that a graph refers to, as noted when it was instantiated. The driver
 //! crashes if a graph is copied after one of them has been destroyed, and no call tells beforehand.
 
+use crate::demand::Views;
 use crate::driver::EventHandle;
-use crate::filter::Views;
 use crate::gpu::device::Device;
 use crate::gpu::events::{EventKind, Events, ProgramEvent};
 use crate::gpu::timing::describe::Request;
@@ -39,7 +39,7 @@ pub struct GraphInputs {
     kernels: Vec<Weak<()>>,
     events: FxHashMap<EventHandle, Arc<ProgramEvent>>,
     /// How many operations it has for each set of views.
-    operations: Vec<(Views, usize)>,
+    pub(in crate::gpu) operations: Vec<(Views, usize)>,
 }
 
 impl GraphInputs {
@@ -47,15 +47,6 @@ impl GraphInputs {
     pub(in crate::gpu) fn exist(&self) -> bool {
         self.kernels.iter().all(|token| token.strong_count() > 0)
             && self.events.values().all(|it| it.kind.is_internal_to_graphs() || it.is_alive())
-    }
-
-    /// How many records one replay is to give.
-    pub(in crate::gpu) fn operations(&self, enabled: Views) -> usize {
-        self.operations
-            .iter()
-            .filter(|(views, _)| views.meets(enabled))
-            .map(|(_, count)| count)
-            .sum()
     }
 
     /// The kind that the event had, whatever has its handle now.

@@ -1,7 +1,7 @@
 //! The program's command lists.
 
+use crate::demand::Views;
 use crate::driver::{ContextHandle, ListFacts, ListHandle};
-use crate::filter::Views;
 use crate::gpu::device::{Devices, ListInfo};
 use crate::gpu::immediate::Lane;
 use crate::gpu::lookup::{Cache, HandleMap};

@@ -2,8 +2,10 @@
 //! several times as long as the replay's call, so the library's thread does that.
 
 use super::graph_run::GraphRun;
-use crate::filter::Views;
-use crate::pipeline::{catch_up, worker};
+use crate::clients::wake;
+use crate::demand::Views;
+use crate::pipeline::catch_up;
+use crate::subscribers::Needs;
 use parking_lot::Mutex;
 
 /// A replay with fewer operations is reported at once.
@@ -16,13 +18,14 @@ static DEFERRED: Mutex<(Vec<GraphRun>, usize)> = Mutex::new((Vec::new(), 0));
 
 /// It is reported at once if someone expects its records by the end of the program's wait.
 pub(super) fn report_or_defer(run: GraphRun) {
-    let is_awaited = Views::COMPLETIONS.is_on() || catch_up::has_small_buffers();
+    let is_awaited =
+        Needs::COMPLETIONS.is_on() || catch_up::with_small_buffers().meets(Views::DEVICE.clients());
     if run.saved_times() >= FEWEST_OPERATIONS && Views::DEVICE.is_on() && !is_awaited {
         let (runs, operations) = &mut *DEFERRED.lock();
         if *operations < MOST_OPERATIONS {
             *operations += run.saved_times();
             if runs.is_empty() {
-                worker::wake();
+                wake::housekeeper();
             }
             return runs.push(run);
         }

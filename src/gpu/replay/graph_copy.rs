@@ -6,11 +6,11 @@
 //! A copy engine cannot write times: there the host reads the events, and each copy has one replay.
 
 use super::step::Step;
+use crate::demand::Views;
 use crate::driver::*;
-use crate::filter::Views;
 use crate::gpu::device::{ListInfo, MOST_EVENTS};
 use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
-use crate::gpu::timing::Audience;
+use crate::gpu::timing::Interest;
 use crate::loss;
 use crate::pipeline::event::Operation;
 use parking_lot::Mutex;
@@ -108,9 +108,9 @@ impl GraphCopy {
         self.branches.first().map(|branch| branch.info.facts.context)
     }
 
-    /// Whether a replay has an operation to time while these views are enabled.
-    pub fn is_wanted(&self, enabled: Views) -> bool {
-        !self.events.is_empty() && self.views.is_some_and(|views| views.need_timing(enabled))
+    /// Whether a replay has an operation to time.
+    pub fn is_wanted(&self, interest: Interest) -> bool {
+        !self.events.is_empty() && self.views.is_some_and(|views| interest.needs_timing(views))
     }
 
     /// Whether one more replay can be timed, or else why not.
@@ -165,11 +165,10 @@ impl GraphCopy {
     }
 
     /// Counts what one replay loses. `reason` is why none of it is timed, if so.
-    pub fn count_losses(&self, enabled: Views, reason: Option<loss::Reason>) {
-        let gaps = self.gaps.iter().filter(|(views, _)| views.meets(enabled));
-        gaps.for_each(|(_, reason)| loss::count(*reason, 1));
+    pub fn count_losses(&self, interest: Interest, reason: Option<loss::Reason>) {
+        self.gaps.iter().for_each(|&(views, reason)| interest.lose(views, reason, 1));
         if let Some(reason) = reason {
-            self.for_each_operation(|it| Audience::of(&it.work, enabled).lose(reason));
+            self.for_each_operation(|it| interest.audience(&it.work).lose(reason));
         }
     }
 

@@ -2,8 +2,8 @@
 
 use super::deferred;
 use super::graph_copy::{Branch, GraphCopy, Slot};
+use crate::demand::ClientSet;
 use crate::driver::{EventHandle, ListHandle, Result};
-use crate::filter::Views;
 use crate::gpu::device::ListInfo;
 use crate::gpu::timing::*;
 use crate::pipeline::event::{Engine, Operation, Origin};
@@ -16,7 +16,7 @@ pub(super) struct GraphRun {
     copy: Arc<GraphCopy>,
     engine: Engine,
     origin: Origin,
-    views: Views,
+    interest: Interest,
     slot: Option<Slot>,
     unfinished_at: u64,
     finished_by: u64,
@@ -37,10 +37,10 @@ impl GraphRun {
             Reporter::with(info, |mut reporter| {
                 reporter.all_finished_by(self.finished_by);
                 for (step, ticks) in steps.iter().filter(|it| it.own.is_some()).zip(&mut ticks) {
-                    let Some(&operation) = step.wanted(self.views) else { continue };
+                    let Some(&operation) = step.wanted(self.interest) else { continue };
                     let time = self.origin.appended + operation.origin.appended;
                     let origin = Origin { appended: time, ..self.origin };
-                    let audience = Audience::of(&operation.work, self.views);
+                    let audience = self.interest.audience(&operation.work);
                     let submitted =
                         Submitted { operation: Operation { origin, ..operation }, audience, time };
                     match ticks {
@@ -69,8 +69,9 @@ impl Replay {
         origin: Origin,
         done: EventHandle,
     ) -> Result<Self> {
-        let (slot, views) = (copy.take_slot(info)?, Views::enabled());
-        let run = GraphRun { copy, engine, origin, views, slot, unfinished_at: 0, finished_by: 0 };
+        let (slot, interest) = (copy.take_slot(info)?, Interest::now());
+        let run =
+            GraphRun { copy, engine, origin, interest, slot, unfinished_at: 0, finished_by: 0 };
         Ok(Self { run, info: info.clone(), done })
     }
 
@@ -101,8 +102,8 @@ impl Replay {
 
     /// For one whose end will not be known. Its slot stays in use, so its copy is never freed.
     pub fn lose(&self, reason: loss::Reason) {
-        let GraphRun { copy, views, .. } = &self.run;
-        copy.for_each_operation(|it| Audience::of(&it.work, *views).lose(reason));
+        let GraphRun { copy, interest, .. } = &self.run;
+        copy.for_each_operation(|it| interest.audience(&it.work).lose(reason));
         self.info.pool.abandon([self.done]);
     }
 }
@@ -119,9 +120,11 @@ impl Execution for Replay {
         Poll::Over(Some(self.done))
     }
 
-    fn unfinished(&self) -> usize {
-        let (GraphRun { copy, views, .. }, mut count) = (&self.run, 0);
-        copy.for_each_operation(|it| count += usize::from(it.work.view().meets(*views)));
+    fn unfinished(&self, client: ClientSet) -> usize {
+        let (GraphRun { copy, interest, .. }, mut count) = (&self.run, 0);
+        copy.for_each_operation(|it| {
+            count += usize::from(interest.audience(&it.work).clients.meets(client))
+        });
         count
     }
 

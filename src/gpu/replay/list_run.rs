@@ -2,6 +2,7 @@
 //! events hold the times of one, and a last barrier, the *tail*, tells when it is over.
 
 use super::step::Step;
+use crate::demand::ClientSet;
 use crate::driver::{self, EventHandle, TickBuffer};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::{Reading, SaveRequest};
@@ -263,10 +264,10 @@ impl Execution for Followed {
         if self.run(state).is_some() { Poll::Running } else { Poll::Over(None) }
     }
 
-    fn unfinished(&self) -> usize {
+    fn unfinished(&self, client: ClientSet) -> usize {
         let state = self.runs.state.lock();
         let pending = self.run(&state).into_iter().flat_map(|run| &run.pending);
-        pending.filter(|pending| pending.submitted.audience.is_recorded).count()
+        pending.filter(|pending| pending.submitted.audience.clients.meets(client)).count()
     }
 
     /// The list's own reset or destruction deals with it.

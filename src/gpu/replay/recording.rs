@@ -2,11 +2,11 @@
 
 use super::list_run::{ListRuns, Run};
 use super::step::Step;
+use crate::demand::Views;
 use crate::driver::{EventHandle, ListHandle};
-use crate::filter::Views;
 use crate::gpu::device::{ListInfo, Shortage};
 use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
-use crate::gpu::timing::{Audience, Execution, Pending, Progress, Source, Submitted};
+use crate::gpu::timing::{Execution, Interest, Pending, Progress, Source, Submitted};
 use crate::pipeline::event::{Engine, Operation, Origin, Work};
 use crate::{loss, os, sycl};
 use parking_lot::Mutex;
@@ -67,7 +67,7 @@ pub struct Prepared {
     /// Why its operations get no records, if it is not followed.
     outcome: Result<(), loss::Reason>,
     pub execution: Option<Box<dyn Execution>>,
-    views: Views,
+    interest: Interest,
 }
 
 impl Recording {
@@ -227,8 +227,8 @@ impl Recording {
     /// Call before each execution, with where it will run or why it cannot be followed.
     pub fn prepare(self: Arc<Self>, engine: Result<Engine, loss::Reason>) -> Prepared {
         self.catch_up();
-        let (views, time, state) = (Views::enabled(), os::now(), self.state.lock());
-        let is_timed = state.steps.iter().any(|step| step.wanted(views).is_some());
+        let (interest, time, state) = (Interest::now(), os::now(), self.state.lock());
+        let is_timed = state.steps.iter().any(|step| step.wanted(interest).is_some());
         let ready = engine.and_then(|engine| {
             let runs = state.runs.as_ref().filter(|_| state.stage == Stage::Closed);
             let runs = runs.ok_or(loss::DRIVER_ERROR)?;
@@ -237,7 +237,7 @@ impl Recording {
         let graph = sycl::graph_origin();
         let (mut pending, mut saves) = (VecDeque::new(), Vec::new());
         for (step, place) in state.steps.iter().zip(0..) {
-            let operation = step.wanted(views).filter(|_| ready.is_ok());
+            let operation = step.wanted(interest).filter(|_| ready.is_ok());
             let (request, loan) = step.before_run(operation.is_some());
             saves.extend(step.save.zip(request));
             let source = step.own.map(Source::Own).or(loan.map(Source::Borrowed));
@@ -246,7 +246,7 @@ impl Recording {
                 let origin = graph.map(|origin| Origin { appended: time + place, ..origin });
                 let time = origin.map_or(time, |origin| origin.appended);
                 operation.origin = origin.unwrap_or(operation.origin);
-                let audience = Audience::of(&operation.work, views);
+                let audience = interest.audience(&operation.work);
                 Pending { submitted: Submitted { operation, audience, time }, source }
             }));
         }
@@ -254,7 +254,7 @@ impl Recording {
             ready.ok().map(|(runs, engine)| runs.begin(Run::new(engine, pending, saves)));
         let outcome = ready.map(drop);
         drop(state);
-        Prepared { recording: self, outcome, execution, views }
+        Prepared { recording: self, outcome, execution, interest }
     }
 
     /// Collects the last execution, as far as it has finished.
@@ -298,11 +298,10 @@ impl Prepared {
                 Some(loss::UNSUPPORTED_OPERATION)
             };
             if let Some((operation, reason)) = step.operation.as_ref().zip(reason) {
-                Audience::of(&operation.work, self.views).lose(reason);
+                self.interest.audience(&operation.work).lose(reason);
             }
         }
-        let gaps = state.gaps.iter().filter(|(views, _)| views.meets(self.views));
-        gaps.for_each(|(_, reason)| loss::count(*reason, 1));
+        state.gaps.iter().for_each(|&(views, reason)| self.interest.lose(views, reason, 1));
     }
 
     pub fn refused(&self) {

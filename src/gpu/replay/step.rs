@@ -1,11 +1,11 @@
 //! One command of a regular list or graph, as each run repeats it.
 
 use crate::driver::EventHandle;
-use crate::filter::Views;
 use crate::gpu::device::EventPool;
 use crate::gpu::events::{
     Borrow, Loan, ProgramEvent, RecordedUse, Role, SaveRequest, Signaller, Swap,
 };
+use crate::gpu::timing::Interest;
 use crate::pipeline::event::{Operation, Work};
 use std::sync::Arc;
 
@@ -28,9 +28,9 @@ impl Step {
         self.signal.as_ref().is_some_and(|signal| signal.role == role)
     }
 
-    /// Its operation, if it has to be timed while these views are enabled.
-    pub fn wanted(&self, enabled: Views) -> Option<&Operation> {
-        self.operation.as_ref().filter(|it| it.work.view().need_timing(enabled))
+    /// Its operation, if it has to be timed.
+    pub fn wanted(&self, interest: Interest) -> Option<&Operation> {
+        self.operation.as_ref().filter(|it| interest.needs_timing(it.work.view()))
     }
 
     pub fn can_be_timed(&self) -> bool {

@@ -1,5 +1,6 @@
 //! One record for a whole run of a list or graph whose operations cannot be timed one by one.
 
+use crate::demand::ClientSet;
 use crate::driver::{self, EventHandle, ListHandle, Ticks};
 use crate::gpu::device::{EventPool, ListInfo};
 use crate::gpu::timing::*;
@@ -104,7 +105,8 @@ impl WholeRun {
         engine: Engine,
         origin: Origin,
     ) -> Option<Self> {
-        let audience = Some(Audience::of_whole_run()).filter(|it| it.is_recorded)?;
+        let audience =
+            Some(Interest::now().audience_of_whole_run()).filter(|it| !it.clients.is_empty())?;
         let work = Work::Kernel { name: COMMAND_LIST, geometry: None };
         let operation = Operation { work, id: correlation::next_operation_id(), origin };
         let markers = (0..2).map_while(|_| store.take(like)).collect();
@@ -144,8 +146,8 @@ impl Execution for WholeRun {
         Poll::Over(None)
     }
 
-    fn unfinished(&self) -> usize {
-        1
+    fn unfinished(&self, client: ClientSet) -> usize {
+        self.submitted.audience.clients.meets(client).into()
     }
 
     fn abandon(mut self: Box<Self>, reason: loss::Reason) {

@@ -1,7 +1,7 @@
 //! From the arguments of an append to the description that its record will carry.
 
+use crate::demand::Views;
 use crate::driver::{ContextHandle, ImageHandle, KernelHandle, MemoryKind};
-use crate::filter::Views;
 use crate::gpu::device::{Devices, ListInfo};
 use crate::gpu::lookup::{Cache, HandleMap};
 use crate::names::{self, Name};

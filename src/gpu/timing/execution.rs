@@ -1,5 +1,6 @@
 //! Work of many commands that a list or queue runs as one, and how far such work has come.
 
+use crate::demand::ClientSet;
 use crate::driver::EventHandle;
 use crate::loss;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -34,8 +35,8 @@ pub trait Execution: Send {
     /// Reports what has finished.
     fn poll(&mut self, depth: Depth) -> Poll;
 
-    /// How many records it still owes.
-    fn unfinished(&self) -> usize;
+    /// How many records it still owes that client.
+    fn unfinished(&self, client: ClientSet) -> usize;
 
     /// Its end will not be known. What the device may still use is never freed.
     fn abandon(self: Box<Self>, reason: loss::Reason);

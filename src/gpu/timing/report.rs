@@ -1,14 +1,14 @@
 //! From a finished operation's ticks to its event in the pipeline.
 
+use super::audience::Audience;
 use super::pending::Submitted;
+use crate::clients::publish;
 use crate::driver::{DeviceHandle, Ticks};
-use crate::filter::Views;
 use crate::gpu::device::ListInfo;
 use crate::gpu::device::clock::{Bounds, DeviceClock};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::Engine;
-use crate::pipeline::publish;
-use crate::subscribers::completions;
+use crate::subscribers::{Needs, completions};
 use std::cell::RefCell;
 
 /// What one list's earlier operations say about its later ones.
@@ -75,10 +75,16 @@ impl Reporter<'_> {
         if self.list.is_in_order() {
             history.previous_end = end;
         }
-        if pending.audience.is_recorded {
-            publish::device(&pending.operation, engine, submitted, start, end);
+        let Audience { clients, with_geometry, is_announced } = pending.audience;
+        if !clients.is_empty() {
+            publish::device(
+                (clients, with_geometry),
+                &pending.operation,
+                engine,
+                [submitted, start, end],
+            );
         }
-        if pending.audience.is_announced && Views::COMPLETIONS.is_on() {
+        if is_announced && Needs::COMPLETIONS.is_on() {
             completions::note(&pending.operation, engine);
         }
     }

@@ -9,11 +9,11 @@ pub use records::ScopeRecords;
 
 use super::devices::MetricDevices;
 use super::{MetricsError, new_handle};
+use crate::clients::wake;
 use crate::driver::metrics::QuerySlot;
 use crate::driver::{ContextHandle, DeviceHandle, ListHandle, QueueHandle};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
-use crate::pipeline::worker;
 use crate::subscribers::{KernelObserver, Launch};
 use collection::{Loss, ScopeCollections};
 use parking_lot::{Mutex, MutexGuard};
@@ -231,7 +231,7 @@ impl KernelObserver for ScopeCollector {
                 }
             }
             if collections.owner(tracker).is_none() {
-                worker::wake();
+                wake::housekeeper();
             }
         }
     }
@@ -263,7 +263,7 @@ impl KernelObserver for ScopeCollector {
         Measurements::wait_for_queries(&mut state, Some(list), CALL_TIMEOUT, |_| true);
         state.trackers.values_mut().for_each(|tracker| tracker.forget(list));
         if self.free_unused(&mut state) || self.freed.load(SeqCst) {
-            worker::wake();
+            wake::housekeeper();
         }
     }
 

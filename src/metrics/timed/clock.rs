@@ -1,10 +1,10 @@
 //! The metric clock: its wraps undone, and its map to ours.
 
+use crate::clients::Client;
 use crate::driver::metrics::Group;
 use crate::error::Result;
 use crate::metrics::MetricsError;
 use crate::metrics::device::MetricDevice;
-use crate::pipeline::client_time::ClientTime;
 use crate::timeline::Timeline;
 use std::sync::Arc;
 
@@ -55,7 +55,7 @@ pub struct MetricClock {
 impl MetricClock {
     pub fn new(device: &MetricDevice, group: &Arc<Group>) -> Self {
         // So that the first samples lie between two readings of the client's clock.
-        ClientTime::up_to_date();
+        Client::default().pipeline.clock.compare();
         let rate = group.clock_rate();
         let period = rate.map_or(u64::MAX, |(_, period)| period).min(device.root.wrap_period);
         Self {
@@ -99,8 +99,8 @@ impl MetricClock {
 }
 
 /// Moves the times that are known to the client's clock, by the map that kernel records use.
-pub fn to_client_time<'a>(times: impl IntoIterator<Item = &'a mut u64>) {
-    let map = ClientTime::up_to_date();
+pub fn to_client_time<'a>(client: &Client, times: impl IntoIterator<Item = &'a mut u64>) {
+    let map = client.pipeline.clock.compare();
     times.into_iter().filter(|time| **time != 0).for_each(|time| [*time] = map.convert([*time]));
 }
 

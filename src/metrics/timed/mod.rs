@@ -16,6 +16,7 @@ use super::device::MetricDevice;
 use super::sampler;
 use super::stream::Reads;
 use crate::abi::{ptix_metrics_status, ptix_metrics_trace_entry};
+use crate::clients::Client;
 use crate::driver::metrics::Group;
 use crate::driver::{GroupHandle, Unchecked};
 use crate::error::Error::{BadArgument, NotImplemented};
@@ -224,7 +225,7 @@ impl TimedCollection {
 
     pub fn take_rows(&self, group: Unchecked<GroupHandle>, most: usize) -> Result<Rows> {
         let mut rows = self.setup.lock().series(group)?.lock().take(most);
-        to_client_time(rows.places.iter_mut().map(|place| &mut place._view_timestamp));
+        to_client_time(client, rows.places.iter_mut().map(|place| &mut place._view_timestamp));
         Ok(rows)
     }
 
@@ -245,7 +246,7 @@ impl TimedCollection {
             None => setup.series(group)?.lock().clock.require_host_time(metric_time),
         }?;
         drop(setup);
-        to_client_time([&mut time]);
+        to_client_time(Client::default(), [&mut time]);
         Ok(time)
     }
 
@@ -270,7 +271,10 @@ impl TimedCollection {
 
     pub fn take_entries(&self, most: usize) -> Result<Vec<ptix_metrics_trace_entry>> {
         let mut entries = self.trace()?.lock().take(most);
-        to_client_time(entries.iter_mut().map(|entry| &mut entry._view_timestamp));
+        to_client_time(
+            Client::default(),
+            entries.iter_mut().map(|entry| &mut entry._view_timestamp),
+        );
         Ok(entries)
     }
 }

@@ -1,12 +1,10 @@
 //! A buffer of the client's, and the C records that may be written into it.
 
-use super::Layout;
+use super::layout::{LARGEST_RECORD, Layout};
 use crate::abi::pti_view_kind::*;
 use crate::abi::*;
 use crate::error::{Error, Result};
 use std::mem::MaybeUninit;
-
-pub(super) const LARGEST_RECORD: usize = size_of::<pti_view_record_memory_copy_p2p_v2>();
 
 /// # Safety
 /// The type must be valid when all zero, and begin with a `pti_view_record_base`.

@@ -16,7 +16,29 @@ pub enum Layout {
 
 const OLD_COMMUNICATION: usize = offset_of!(pti_view_record_comms, _name);
 
+/// A buffer of this size holds any one record of today's.
+pub(super) const LARGEST_RECORD: usize = size_of::<pti_view_record_memory_copy_p2p_v2>();
+
+/// Fills in 0.x's *hybrid* record of a launch. It has no times, which keeps it out of PyTorch's
+/// trace, and names no other launch call.
+pub fn describe_launch(record: &mut pti_view_record_api) {
+    record._api_group = pti_api_group_id::PTI_API_GROUP_HYBRID_SYCL_LEVELZERO as u32;
+    record._api_id = api_tables::level_zero_id::zeCommandListAppendLaunchKernel;
+}
+
 impl Layout {
+    /// That of the client whose callback of Intel's API lies at this address. Where this library
+    /// comes before `libpti_view.so.0`, old clients are bound to it too.
+    pub fn of_callback(address: usize) -> Self {
+        let is_old = crate::os::is_linked_against(address, c"libpti_view.so.0");
+        if is_old { Self::OldFields } else { Self::Current }
+    }
+
+    /// Whether every launch has the record of a call.
+    pub fn has_launch_calls(self) -> bool {
+        self != Self::Current
+    }
+
     /// The size of a record that has `current` bytes today. An old one is a prefix of that.
     #[inline]
     pub fn size(self, kind: u32, current: usize) -> usize {
@@ -25,7 +47,7 @@ impl Layout {
 
     /// A buffer of this size holds any one record.
     pub fn largest_record(self) -> usize {
-        self.size(PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P as u32, super::buffer::LARGEST_RECORD)
+        self.size(PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P as u32, LARGEST_RECORD)
     }
 
     /// Turns a current record into one of this layout, and gives its size.

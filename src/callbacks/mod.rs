@@ -1,0 +1,107 @@
+//! The functions that clients give us to call, and the buffers that they lend us.
+
+#![allow(unsafe_code)]
+
+mod buffer;
+mod layout;
+mod listener;
+
+pub use buffer::{Buffer, Record, next_record};
+pub use layout::{Layout, describe_launch};
+pub use listener::Listener;
+
+use crate::os;
+use std::cell::Cell;
+use std::ptr;
+
+thread_local!(static INSIDE_CALLBACK: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread is running one of these callbacks, and so may hold a drain's lock.
+pub fn is_inside_callback() -> bool {
+    INSIDE_CALLBACK.get()
+}
+
+/// Calls a callback. Gives its result, or `None` if it threw.
+///
+/// # Safety
+/// It must be callable with these arguments.
+unsafe fn call<const N: usize>(
+    name: &str,
+    callback: usize,
+    arguments: [usize; N],
+) -> Option<usize> {
+    let outer = INSIDE_CALLBACK.replace(true);
+    // SAFETY: the caller's duty.
+    let result = unsafe { os::call_guarded(callback, arguments) };
+    INSIDE_CALLBACK.set(outer);
+    if result.is_none() {
+        log::warn!("the {name} callback threw an exception");
+    }
+    result
+}
+
+/// The functions with which a client lends buffers and takes them back.
+#[derive(Clone, Copy)]
+pub struct BufferCallbacks {
+    request: usize,
+    complete: usize,
+    user_data: usize,
+    pub layout: Layout,
+}
+
+impl BufferCallbacks {
+    /// # Safety
+    /// Both must be functions with the parameters of Intel's callbacks, and may take `user_data`
+    /// after those. They must stay callable from any thread, and `request` must give null or
+    /// writable memory.
+    pub unsafe fn new(request: usize, complete: usize, user_data: usize, layout: Layout) -> Self {
+        Self { request, complete, user_data, layout }
+    }
+
+    /// A null or failed request gives a buffer with no room.
+    pub fn request(self) -> Buffer {
+        let (mut start, mut size) = (ptr::null_mut(), 0);
+        let arguments = [&raw mut start as usize, &raw mut size as usize, self.user_data];
+        // SAFETY: promised to `new`.
+        if unsafe { call("buffer request", self.request, arguments) }.is_none() {
+            (start, size) = (ptr::null_mut(), 0);
+        }
+        // SAFETY: promised to `new`.
+        unsafe { Buffer::new(start, size, self.layout) }
+    }
+
+    pub fn complete(self, buffer: Buffer) {
+        let (start, size, used) = buffer.into_parts();
+        let arguments = [start as usize, size, used, self.user_data];
+        // SAFETY: promised to `new`.
+        unsafe { call("buffer completion", self.complete, arguments) };
+    }
+}
+
+/// The clock on which a client wants its times.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Clock {
+    /// Zero for real time.
+    function: usize,
+    user_data: usize,
+}
+
+impl Clock {
+    pub const REAL_TIME: Self = Self { function: 0, user_data: 0 };
+
+    /// # Safety
+    /// The function must give a `uint64_t`, take nothing or `user_data`, and stay callable from
+    /// any thread.
+    pub unsafe fn new(function: usize, user_data: usize) -> Self {
+        Self { function, user_data }
+    }
+
+    /// `None` if the client's function threw.
+    pub fn read(self) -> Option<u64> {
+        if self.function == 0 {
+            return Some(os::wall_time());
+        }
+        // SAFETY: promised to `new`.
+        unsafe { call("timestamp", self.function, [self.user_data]) }.map(|time| time as u64)
+    }
+}

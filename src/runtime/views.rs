@@ -1,0 +1,159 @@
+//! What a client's calls do: open and close it, switch its views, and flush its records.
+
+use super::housekeeping::start_thread;
+use super::process;
+use super::start::started;
+use super::state::{RUNTIME, Runtime, if_started, tell_subscribers};
+use crate::abi::pti_view_kind::{self, *};
+use crate::callbacks::{self, BufferCallbacks, Clock};
+use crate::clients::{ApiFilter, ApiGroup, Client};
+use crate::demand::{Demand, Views};
+use crate::error::{Error, Result};
+use crate::gpu::collect;
+use crate::subscribers::Needs;
+use crate::{itt, os, sycl};
+
+/// Sets the default client's callbacks.
+pub fn set_callbacks(callbacks: BufferCallbacks) -> Result<()> {
+    started()?;
+    Client::default().set_callbacks(callbacks)
+}
+
+/// Sets the default client's clock.
+pub fn set_clock(clock: Clock) -> Result<()> {
+    process::unless_forked(|| {
+        if let Some(runtime) = RUNTIME.get() {
+            runtime.collect();
+            tell_subscribers();
+        }
+        Client::default().pipeline.set_clock(clock)
+    })
+}
+
+pub fn open(callbacks: BufferCallbacks, clock: Clock) -> Result<usize> {
+    let runtime = started()?;
+    // The losses of a closed client's operations would count for the one that takes its place.
+    Client::open(callbacks, clock, |client| collect::unfinished(runtime.gpu, client.id) == 0)
+}
+
+pub fn close(handle: usize) -> Result<()> {
+    let runtime = if_started()?.ok_or(Error::NoSuchClient)?;
+    if callbacks::is_inside_callback() {
+        return Err(Error::InsideCallback);
+    }
+    Client::close(handle, |client| {
+        switch_off(runtime, client, Views::ALL);
+        flush(client)
+    })
+}
+
+pub fn check_can_start_late() -> Result<()> {
+    if started()?.can_start_late { Ok(()) } else { Err(Error::NoLocalTracing) }
+}
+
+pub fn enable(client: &'static Client, kind: pti_view_kind) -> Result<()> {
+    let runtime = started()?;
+    match kind {
+        _ if !client.pipeline.has_callbacks() => return Err(Error::NoCallbacks),
+        PTI_VIEW_DEVICE_CPU_KERNEL => return Err(Error::NotImplemented("Tracing CPU kernels")),
+        PTI_VIEW_RESERVED => return Err(Error::BadArgument("that view kind is reserved")),
+        // Clients set their filters after each enable, and count on starting from all calls.
+        PTI_VIEW_DRIVER_API => client.select(|it| it.filter(ApiGroup::Driver).select_all(true)),
+        PTI_VIEW_RUNTIME_API if !client.has_on(Views::RUNTIME_API) => {
+            client.select(|it| it.filter(ApiGroup::Runtime).select_all(true))
+        }
+        _ => {}
+    }
+    switch_on(runtime, client, Views::of(kind))
+}
+
+pub fn disable(client: &'static Client, kind: pti_view_kind) -> Result<()> {
+    if let Some(runtime) = if_started()? {
+        switch_off(runtime, client, Views::of(kind));
+        client.pipeline.deliver_full_buffers(|| start_thread(client).is_ok());
+        tell_subscribers();
+    }
+    Ok(())
+}
+
+pub fn set_launch_geometry(client: &'static Client, on: bool) -> Result<()> {
+    let runtime = started()?;
+    if on {
+        return switch_on(runtime, client, Views::GEOMETRY);
+    }
+    switch_off(runtime, client, Views::GEOMETRY);
+    Ok(())
+}
+
+pub fn change_filter(
+    client: &Client,
+    group: ApiGroup,
+    change: impl FnOnce(&mut ApiFilter) -> Result<()>,
+) -> Result<()> {
+    process::unless_forked(|| client.select(|selection| change(selection.filter(group))))
+}
+
+pub fn unfinished(client: &Client) -> Result<u64> {
+    Ok(if_started()?.map_or(0, |runtime| collect::unfinished(runtime.gpu, client.id) as u64))
+}
+
+/// Delivers the client's records. A forked child has none of its own.
+pub fn flush(client: &Client) -> Result<()> {
+    let Ok(Some(runtime)) = if_started() else { return Ok(()) };
+    if callbacks::is_inside_callback() {
+        return Err(Error::InsideCallback);
+    }
+    os::prepare_to_wait();
+    runtime.with_driver(|| runtime.switch.try_lock().map(|mut switch| switch.repair()));
+    runtime.collect();
+    client.pipeline.flush()?;
+    tell_subscribers();
+    // Until a list that the loader or driver cannot describe is used, nothing tells that there is one.
+    let has_lost = client.pipeline.losses().have_grown();
+    if has_lost && !runtime.can_start_late && runtime.gpu.driver.has_met_unknown_list() {
+        return Err(Error::ListOlderThanTracing);
+    }
+    Ok(())
+}
+
+fn switch_on(runtime: &Runtime, client: &'static Client, views: Views) -> Result<()> {
+    start_thread(client)?;
+    let switch = &mut *runtime.switch.lock();
+    if views.meets(Views::HOOKED.union(Views::EVERY_CALL)) {
+        runtime.widen_hooks(switch, Demand::now().with(client.id, views), Needs::served())?;
+    }
+    let was_idle = !client.has_on(Views::RECORDS);
+    change_views(client, |on| on.union(views));
+    if was_idle {
+        client.pipeline.thread.wake();
+    }
+    Ok(())
+}
+
+fn switch_off(runtime: &Runtime, client: &Client, views: Views) {
+    let switch = &mut *runtime.switch.lock();
+    if client.has_on(views) {
+        if views.meets(Views::HOOKED) {
+            runtime.collect();
+        }
+        change_views(client, |on| on.without(views));
+        runtime.narrow_hooks(switch);
+    }
+}
+
+/// Tells the runtimes if that gives one of their views its first client, or takes its last.
+fn change_views(client: &Client, change: impl FnOnce(Views) -> Views) {
+    let before = Demand::now();
+    client.select(|selection| selection.views = change(selection.views));
+    let has_changed = |view: Views| before.meets(view) != view.is_on();
+    if has_changed(Views::RUNTIME_API) {
+        sycl::follow_view();
+    }
+    if has_changed(Views::COMMUNICATION) {
+        itt::follow_view();
+    }
+    let has_oneccl = client.has_on(Views::COMMUNICATION);
+    if has_oneccl != before.clients(Views::COMMUNICATION).meets(client.id) {
+        itt::count_disconnected_oneccl(client.id, has_oneccl);
+    }
+}
