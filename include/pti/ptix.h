@@ -10,6 +10,9 @@
 // The `_view_kind` of a `ptix_view_record_launch_geometry`.
 #define PTIX_VIEW_LAUNCH_GEOMETRY 65537
 
+// How many clients can be open at once, beside the default one that Intel's functions act on.
+#define PTIX_MAX_CLIENTS 7
+
 // Why records were lost. `ptixLossReasonToString` gives the remedy for each.
 typedef enum _ptix_loss_reason {
   // The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART` and
@@ -46,6 +49,46 @@ typedef enum _ptix_loss_reason {
   PTIX_LOSS_FORCE_UINT32 = 2147483647,
 } ptix_loss_reason;
 
+// The structs that a client's records have.
+typedef enum _ptix_record_layout {
+  // Those of these headers, as in PTI 1.x.
+  PTIX_RECORD_LAYOUT_1 = 0,
+  // Those of PTI 0.13 to 0.17.
+  PTIX_RECORD_LAYOUT_0_17 = 1,
+  PTIX_RECORD_LAYOUT_FORCE_UINT32 = 2147483647,
+} ptix_record_layout;
+
+typedef struct _ptix_client _ptix_client;
+
+// Gives the library an empty buffer: at least 192 bytes, aligned to 8.
+typedef void (*ptix_fptr_buffer_requested)(uint8_t **buffer, size_t *size, void *user_data);
+
+// Takes a buffer back. Its first `used_bytes` hold records; there may be none.
+typedef void (*ptix_fptr_buffer_completed)(uint8_t *buffer,
+                                           size_t size,
+                                           size_t used_bytes,
+                                           void *user_data);
+
+// Reads the client's own clock, in nanoseconds.
+typedef uint64_t (*ptix_fptr_get_timestamp)(void *user_data);
+
+// How a client takes its records. Its buffer callbacks may be called from any thread, but never two
+// at once. Those of different clients can run at the same time.
+typedef struct ptix_client_desc {
+  // `sizeof(ptix_client_desc)`.
+  uint32_t _struct_size;
+  ptix_record_layout _layout;
+  ptix_fptr_buffer_requested _request;
+  ptix_fptr_buffer_completed _complete;
+  // The clock of its records, or null for real time.
+  ptix_fptr_get_timestamp _timestamp;
+  // Given to each of the callbacks.
+  void *_user_data;
+} ptix_client_desc;
+
+// Names an open client. No value is ever given out twice.
+typedef _ptix_client *ptix_client_handle;
+
 // How a kernel was launched. It comes directly before the kernel's record, and only after
 // `ptixViewEnableLaunchGeometry`. Zero means unknown.
 typedef struct ptix_view_record_launch_geometry {
@@ -72,16 +115,16 @@ PTI_EXPORT const char *ptixVersionString(void);
 // The string lasts until this thread's next failure.
 PTI_EXPORT const char *ptixGetLastError(void);
 
-// How many records were lost for that reason since the process began. Flush first for a final count.
+// How many records the default client has lost for that reason since the process began. Flush first
+// for a final count.
 //
 // # Safety
 // `count` must be null or writable.
-PTI_EXPORT
-pti_result ptixViewGetLostRecords(ptix_loss_reason reason,
-                                  uint64_t *count);
+PTI_EXPORT pti_result ptixViewGetLostRecords(ptix_loss_reason reason, uint64_t *count);
 
-// How many operations were submitted while their view was on, and are not known to have finished.
-// After a flush these are the only records still to come, and a process that ends now loses them.
+// How many operations were submitted while the default client had their view on, and are not known
+// to have finished. After a flush these are the only records still to come, and a process that ends
+// now loses them.
 //
 // # Safety
 // `count` must be null or writable.
@@ -90,12 +133,86 @@ PTI_EXPORT pti_result ptixViewGetUnfinishedOperations(uint64_t *count);
 // A sentence that explains a loss reason and names the remedy, or `INVALID`. The string is static.
 PTI_EXPORT const char *ptixLossReasonToString(ptix_loss_reason reason);
 
-// Whether kernels appended from now on get a `ptix_view_record_launch_geometry`. Off by default.
+// Whether the default client gets a `ptix_view_record_launch_geometry` for the kernels that are
+// appended from now on. Off by default.
 PTI_EXPORT pti_result ptixViewEnableLaunchGeometry(uint32_t enable);
 
 // Inside an enter or exit callback, the Level Zero call's arguments as the driver gets them: the
 // `ze_*_params_t` struct of that call. Otherwise null.
 PTI_EXPORT const void *ptixCallbackGetArguments(void);
+
+// Opens a client, which has callbacks, views, filters, a clock and loss counts of its own. It starts
+// Level Zero, and requests one buffer before it returns. With `PTIX_MAX_CLIENTS` open already, it
+// gives `PTI_ERROR_INTERNAL`.
+//
+// An operation is timed once, and goes to each client that had its view on when it was submitted.
+// Nothing that one client does costs another a record.
+//
+// # Safety
+// `desc` must be null or readable, and `client` null or writable. The callbacks must stay callable
+// until `ptixClientClose` has returned.
+PTI_EXPORT
+pti_result ptixClientOpen(const ptix_client_desc *desc,
+                          ptix_client_handle *client);
+
+// Disables the client's views, flushes it, and ends its handle. None of its callbacks is called
+// after this has returned, so its operations that have not finished get no record.
+PTI_EXPORT pti_result ptixClientClose(ptix_client_handle client);
+
+// Switches one of the client's views, as `ptiViewEnable` and `ptiViewDisable` do. `view_kind` is a
+// `pti_view_kind`, or `PTIX_VIEW_LAUNCH_GEOMETRY`.
+PTI_EXPORT
+pti_result ptixClientEnableView(ptix_client_handle client,
+                                uint32_t enable,
+                                uint32_t view_kind);
+
+// Switches the client's records of one function of `PTI_API_GROUP_LEVELZERO` or
+// `PTI_API_GROUP_SYCL`. Enabling the group's view switches all on, and the first filter call after
+// that first switches all off.
+PTI_EXPORT
+pti_result ptixClientEnableApi(ptix_client_handle client,
+                               uint32_t enable,
+                               pti_api_group_id group,
+                               uint32_t api_id);
+
+// Switches the client's records of a class of functions, as `ptixClientEnableApi` does for one.
+// `PTI_API_CLASS_ALL` stands for every function of the group.
+PTI_EXPORT
+pti_result ptixClientEnableApiClass(ptix_client_handle client,
+                                    uint32_t enable,
+                                    pti_api_class api_class,
+                                    pti_api_group_id group);
+
+// Delivers the client's records, as `ptiFlushAllViews` does. Inside a buffer or timestamp callback
+// of any client it fails.
+PTI_EXPORT pti_result ptixClientFlush(ptix_client_handle client);
+
+// How many records the client has lost for that reason since it was opened. Flush first for a final
+// count.
+//
+// # Safety
+// `count` must be null or writable.
+PTI_EXPORT
+pti_result ptixClientGetLostRecords(ptix_client_handle client,
+                                    ptix_loss_reason reason,
+                                    uint64_t *count);
+
+// As `ptixViewGetUnfinishedOperations`, for this client.
+//
+// # Safety
+// `count` must be null or writable.
+PTI_EXPORT pti_result ptixClientGetUnfinishedOperations(ptix_client_handle client, uint64_t *count);
+
+// Steps through a buffer of records that have this layout, as `ptiViewGetNextRecord` does. That
+// function takes the layout of the PTI release that the dynamic linker has bound it to.
+//
+// # Safety
+// As for `ptiViewGetNextRecord`.
+PTI_EXPORT
+pti_result ptixViewGetNextRecord(ptix_record_layout record_layout,
+                                 uint8_t *buffer,
+                                 size_t valid_bytes,
+                                 pti_view_record_base **record);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -240,6 +240,18 @@ pti_result ptixMetricsRead(pti_device_handle_t device,
                            pti_value_t *values,
                            uint32_t *row_count);
 
+// As `ptixMetricsRead`, with the rows' `_view_timestamp` on the clock of this client's records.
+//
+// # Safety
+// As for `ptixMetricsRead`.
+PTI_EXPORT
+pti_result ptixClientReadMetrics(ptix_client_handle client,
+                                 pti_device_handle_t device,
+                                 pti_metrics_group_handle_t group,
+                                 ptix_metrics_row *rows,
+                                 pti_value_t *values,
+                                 uint32_t *row_count);
+
 // What a configured group holds, and what it has lost.
 //
 // # Safety

@@ -25,6 +25,7 @@ pub use scope::{ScopeCollection, ScopeRecords};
 pub use stalls::{Profile, StallSession};
 pub use timed::{GroupConfig, Rows, Transition};
 
+use crate::demand::Views;
 use crate::driver::{DeviceHandle, Driver, Unchecked};
 use crate::error::Result;
 use crate::subscribers::KernelObserver;

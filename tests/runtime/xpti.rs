@@ -1,6 +1,7 @@
 //! Hand-made notifications through the real dispatcher, for what the runtime seldom sends.
 
 use crate::{function, with_sycl_runtime};
+use harness::client::own::{Client, Habits};
 use harness::prelude::*;
 use std::ffi::c_char;
 use std::ptr::null;
@@ -118,6 +119,27 @@ fn nested_calls_keep_their_own_ids() {
         let [inner, outer] = records.calls()[..] else { panic!("{records:?}") };
         let expected = p.either(Difference::NestedRuntimeCalls, (LAUNCH, false), (COPY, true));
         assert_eq!((outer.api, outer.correlation == inner.correlation), expected);
+    });
+}
+
+#[test]
+fn a_client_links_several_appends_to_their_call_though_another_records_the_driver_calls() {
+    with_sycl_runtime().ours(|p| {
+        let (calls, gpu) = (Calls::open(p), Gpu::open());
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let views = [view::KERNEL, view::RUNTIME_API, view::DRIVER_API];
+        let other = Client::open(**p, &views, Habits::default());
+        let records = p.trace(&views[..2], || {
+            calls.call(LAUNCH, || (0..2).for_each(|_| list.launch(kernel)));
+            list.wait();
+        });
+        let ids = |records: &Records| {
+            Vec::from_iter(records.operations().iter().map(|it| it.correlation))
+        };
+        assert_eq!(ids(&records), [records.calls()[0].correlation; 2]);
+        let records = other.close();
+        assert_eq!(ids(&records), [0, 1].map(|index| records.calls()[index].correlation));
+        assert_ne!(ids(&records)[0], ids(&records)[1]);
     });
 }
 

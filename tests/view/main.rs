@@ -11,6 +11,7 @@ mod exact;
 mod explanations;
 mod full_buffers;
 mod old_work;
+mod several_clients;
 mod times;
 mod transparent;
 mod unharmed;

@@ -223,7 +223,12 @@ impl TimedCollection {
         }
     }
 
-    pub fn take_rows(&self, group: Unchecked<GroupHandle>, most: usize) -> Result<Rows> {
+    pub fn take_rows(
+        &self,
+        client: &Client,
+        group: Unchecked<GroupHandle>,
+        most: usize,
+    ) -> Result<Rows> {
         let mut rows = self.setup.lock().series(group)?.lock().take(most);
         to_client_time(client, rows.places.iter_mut().map(|place| &mut place._view_timestamp));
         Ok(rows)

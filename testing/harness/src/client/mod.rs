@@ -2,6 +2,7 @@
 //! itself, so that a mistake in the library's own types cannot cancel out.
 
 pub mod buffers;
+pub mod own;
 mod record;
 
 pub use record::*;
@@ -115,6 +116,14 @@ exports! {
     get_lost_records = ptixViewGetLostRecords(reason: u32, count: Option<&mut u64>) -> u32;
     get_unfinished = ptixViewGetUnfinishedOperations(count: Option<&mut u64>) -> u32;
     enable_launch_geometry = ptixViewEnableLaunchGeometry(enable: u32) -> u32;
+    client_open = ptixClientOpen(description: Option<&own::Description>, client: Option<&mut usize>) -> u32;
+    client_close = ptixClientClose(client: usize) -> u32;
+    client_enable_view = ptixClientEnableView(client: usize, enable: u32, kind: u32) -> u32;
+    client_enable_api = ptixClientEnableApi(client: usize, enable: u32, group: u32, id: u32) -> u32;
+    client_enable_api_class = ptixClientEnableApiClass(client: usize, enable: u32, class: u32, group: u32) -> u32;
+    client_flush = ptixClientFlush(client: usize) -> u32;
+    client_lost_records = ptixClientGetLostRecords(client: usize, reason: u32, count: Option<&mut u64>) -> u32;
+    client_unfinished = ptixClientGetUnfinishedOperations(client: usize, count: Option<&mut u64>) -> u32;
 }
 
 impl Pti {
