@@ -43,7 +43,7 @@ functions! {
     ptiViewMemoryTypeToString: unsafe extern "C" fn(u32) -> *const c_char,
     ptiViewOverheadKindToString: unsafe extern "C" fn(u32) -> *const c_char,
     ptiViewSetCallbacks: SetCallbacks,
-    ptiViewGetNextRecord: NextRecord,
+    ptiViewGetNextRecord: unsafe extern "C" fn(*mut u8, usize, *mut *mut u8) -> Code,
     ptiMetricsConfigureCollection: unsafe extern "C" fn(Handle, *const c_void, u32) -> Code,
     ptixCompatSetCallbacks: Option<SetCallbacks>,
     ptixViewGetNextRecord: Option<NextRecord>,
