@@ -14,13 +14,13 @@ fn raw_events(events: &[EventHandle]) -> (u32, *mut ze_event_handle_t) {
 
 impl Driver {
     /// Makes a regular list, or an asynchronous immediate one if an engine index is given.
-    pub fn create_list(&self, facts: ListFacts) -> Result<ListHandle> {
-        let (context, device) = (facts.context.raw(), facts.device.raw());
-        let in_order = |flag| if facts.in_order == Some(true) { flag } else { 0 };
-        let Some(index) = facts.index else {
+    pub fn create_list(&self, properties: ListProperties) -> Result<ListHandle> {
+        let (context, device) = (properties.context.raw(), properties.device.raw());
+        let in_order = |flag| if properties.in_order == Some(true) { flag } else { 0 };
+        let Some(index) = properties.index else {
             let description = ze_command_list_desc_t {
                 stype: ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
-                commandQueueGroupOrdinal: facts.ordinal,
+                commandQueueGroupOrdinal: properties.ordinal,
                 flags: in_order(ZE_COMMAND_LIST_FLAG_IN_ORDER),
                 ..Default::default()
             };
@@ -31,7 +31,7 @@ impl Driver {
         };
         let description = ze_command_queue_desc_t {
             stype: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-            ordinal: facts.ordinal,
+            ordinal: properties.ordinal,
             index,
             flags: in_order(ZE_COMMAND_QUEUE_FLAG_IN_ORDER),
             mode: ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,

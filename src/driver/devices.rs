@@ -6,8 +6,8 @@ use level_zero_sys::*;
 /// The IP version, 12.60, from which discrete devices keep their cache coherent with the host.
 const FIRST_COHERENT_VERSION: u32 = 12 << 22 | 60 << 14;
 
-/// The unchanging facts about a device or sub-device.
-pub struct DeviceFacts {
+/// The unchanging properties of a device or sub-device.
+pub struct DeviceProperties {
     pub handle: DeviceHandle,
     pub uuid: [u8; 16],
     /// `domain:bus:device.function`, ended by a zero.
@@ -21,7 +21,7 @@ pub struct DeviceFacts {
     compute_groups: Vec<bool>,
 }
 
-impl DeviceFacts {
+impl DeviceProperties {
     pub fn runs_kernels(&self, ordinal: u32) -> bool {
         self.compute_groups.get(ordinal as usize) == Some(&true)
     }
@@ -56,7 +56,7 @@ impl Driver {
         Ok((properties, version.ipVersion, pci.address))
     }
 
-    pub fn device_facts(&self, device: DeviceHandle) -> Result<DeviceFacts> {
+    pub fn device_properties(&self, device: DeviceHandle) -> Result<DeviceProperties> {
         let (properties, version, pci) = self.query_device(device)?;
         let ze_pci_address_ext_t { domain, bus, device: slot, function } = pci;
         let mut pci_address = [0; 16];
@@ -66,7 +66,7 @@ impl Driver {
         {
             *place = byte as _;
         }
-        Ok(DeviceFacts {
+        Ok(DeviceProperties {
             handle: device,
             uuid: properties.uuid.id,
             pci_address,

@@ -54,7 +54,7 @@ impl Driver {
     }
 
     /// A counter-based event that only orders commands.
-    pub fn create_counter_event(&self, list: ListFacts) -> Result<EventHandle> {
+    pub fn create_counter_event(&self, list: ListProperties) -> Result<EventHandle> {
         let description = ze_event_counter_based_desc_t {
             stype: ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC,
             flags: ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE

@@ -19,13 +19,13 @@ mod start;
 mod tracer;
 
 pub use calls::{DriverError, Result, api_of};
-pub use devices::DeviceFacts;
+pub use devices::DeviceProperties;
 pub use dispatch::{DispatchSlot, DispatchSlots};
 pub use events::Ticks;
 pub use extensions::{CounterValue, Extensions};
 pub use handles::*;
 pub use memory::{MemoryKind, TickBuffer};
-pub use queries::ListFacts;
+pub use queries::ListProperties;
 pub use tracer::{Tracer, TracerCallback};
 
 use crate::demand::Views;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// How a list was created.
 #[derive(Clone, Copy)]
-pub struct ListFacts {
+pub struct ListProperties {
     pub context: ContextHandle,
     pub device: DeviceHandle,
     pub ordinal: u32,
@@ -27,13 +27,13 @@ impl Driver {
 
     /// Asks a list how it was created. `in_order` stays unknown, since only [`Extensions`] can ask
     /// for it safely.
-    pub fn list_facts(&self, list: ListHandle) -> Result<ListFacts> {
+    pub fn list_properties(&self, list: ListHandle) -> Result<ListProperties> {
         let list = list.raw();
         // SAFETY: the outputs outlive the calls.
         unsafe {
             let immediate = output(|out| call!(self.zeCommandListIsImmediate(list, out)));
             let immediate = immediate.inspect_err(|_| MET_UNKNOWN_LIST.store(true, Relaxed))? != 0;
-            Ok(ListFacts {
+            Ok(ListProperties {
                 context: created(|out| call!(self.zeCommandListGetContextHandle(list, out)))?,
                 device: created(|out| call!(self.zeCommandListGetDeviceHandle(list, out)))?,
                 ordinal: output(|out| call!(self.zeCommandListGetOrdinal(list, out)))?,

@@ -10,19 +10,25 @@ use crate::subscribers::{self, Domain, Launch, Notice, Observed, Subject, owners
 
 #[cold]
 pub fn operation(scope: &mut Scope, command: &Command, request: &Request) -> Option<()> {
-    let (facts, work, capturing) = append::preview(scope.gpu, command, request, scope.cache)?;
+    let (properties, work, capturing) = append::preview(scope.gpu, command, request, scope.cache)?;
     let notice = &mut scope.carried.notice;
-    notice.subject = Subject::of_list(command.list, facts);
+    notice.subject = Subject::of_list(command.list, properties);
     notice.add_operation(command.id, &work);
     notice.domains.push(Domain::APPENDED);
-    if facts.index.is_some() && !capturing {
+    if properties.index.is_some() && !capturing {
         notice.domains.push(Domain::DISPATCHED);
     }
     if let (true, Work::Kernel { name, .. }, &Request::Launch { kernel, .. }) =
         (subscribers::has_observers(), work, request)
     {
-        let launch =
-            Launch { list: command.list, facts, kernel, name, kernel_id: command.id, capturing };
+        let launch = Launch {
+            list: command.list,
+            properties,
+            kernel,
+            name,
+            kernel_id: command.id,
+            capturing,
+        };
         scope.carried.observed = Some(Observed::begin(launch));
     }
     None

@@ -9,7 +9,7 @@ use super::entry::{Hook, Scope, TimedFor};
 use super::{announce, answers, submissions, switch};
 use crate::clients::publish;
 use crate::demand::Views;
-use crate::driver::{ListFacts, ListHandle};
+use crate::driver::{ListHandle, ListProperties};
 use crate::gpu::collect::{self, Awaited};
 use crate::gpu::execute::Target;
 use crate::gpu::{EventKind, MutableCommand, graph, mutate, release, signal};
@@ -70,7 +70,7 @@ hooks! { a, s;
             let list = a.desc.pointee()?;
             let (context, device) = (a.hContext.handle()?, a.hDevice.handle()?);
             let (ordinal, in_order) = (list.commandQueueGroupOrdinal, Some(list.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0));
-            s.gpu.lists.created(a.phCommandList.created()?, ListFacts { context, device, ordinal, index: None, in_order })
+            s.gpu.lists.created(a.phCommandList.created()?, ListProperties { context, device, ordinal, index: None, in_order })
         },
     }
     zeCommandListCreateImmediate => {
@@ -78,7 +78,7 @@ hooks! { a, s;
             let ze_command_queue_desc_t { ordinal, index, flags, .. } = a.altdesc.pointee()?;
             let (context, device) = (a.hContext.handle()?, a.hDevice.handle()?);
             let in_order = Some(flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER != 0);
-            s.gpu.lists.created(a.phCommandList.created()?, ListFacts { context, device, ordinal, index: Some(index), in_order })
+            s.gpu.lists.created(a.phCommandList.created()?, ListProperties { context, device, ordinal, index: Some(index), in_order })
         },
     }
     zeCommandListCreateCloneExp => { success: s.gpu.lists.cloned(a.hCommandList.handle()?, a.phClonedCommandList.created()?), }

@@ -2,7 +2,7 @@
 
 use crate::abi::{PTI_INVALID_QUEUE_ID, pti_view_kind, pti_view_synchronization_type};
 use crate::demand::{ClientSet, Views};
-use crate::driver::{ContextHandle, DeviceFacts, EventHandle, MemoryKind};
+use crate::driver::{ContextHandle, DeviceProperties, EventHandle, MemoryKind};
 use crate::names::{self, Name};
 
 /// One call of the program's.
@@ -88,7 +88,7 @@ pub struct DeviceEvent {
 pub struct Engine {
     pub handle: usize,
     pub context: ContextHandle,
-    pub device: &'static DeviceFacts,
+    pub device: &'static DeviceProperties,
     pub ordinal: u32,
     pub index: u32,
 }
@@ -160,7 +160,7 @@ pub enum Work {
 #[derive(Clone, Copy)]
 pub struct Place {
     pub kind: MemoryKind,
-    pub device: Option<&'static DeviceFacts>,
+    pub device: Option<&'static DeviceProperties>,
 }
 
 #[derive(Clone, Copy)]

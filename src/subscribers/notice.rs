@@ -7,7 +7,7 @@ use crate::abi::pti_callback_phase::{self, *};
 use crate::abi::pti_gpu_operation_kind::*;
 use crate::abi::*;
 use crate::driver::{
-    ContextHandle, DeviceHandle, KernelHandle, ListFacts, ListHandle, ModuleHandle, pointer,
+    ContextHandle, DeviceHandle, KernelHandle, ListHandle, ListProperties, ModuleHandle, pointer,
 };
 use crate::pipeline::event::{Call, Work};
 use std::cell::Cell;
@@ -29,13 +29,13 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn of_list(list: ListHandle, facts: ListFacts) -> Self {
-        let (context, device) = (Some(facts.context), Some(facts.device));
+    pub fn of_list(list: ListHandle, properties: ListProperties) -> Self {
+        let (context, device) = (Some(properties.context), Some(properties.device));
         Self {
             context,
             device,
             list: Some(list),
-            queue: facts.index.map(|_| list.into()),
+            queue: properties.index.map(|_| list.into()),
             ..Self::default()
         }
     }

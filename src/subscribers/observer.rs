@@ -1,6 +1,6 @@
 //! Parts of this library that act around each kernel launch, as a subscriber would.
 
-use crate::driver::{ContextHandle, KernelHandle, ListFacts, ListHandle, QueueHandle};
+use crate::driver::{ContextHandle, KernelHandle, ListHandle, ListProperties, QueueHandle};
 use crate::names::Name;
 use parking_lot::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 #[derive(Clone, Copy)]
 pub struct Launch {
     pub list: ListHandle,
-    pub facts: ListFacts,
+    pub properties: ListProperties,
     pub kernel: KernelHandle,
     pub name: Name,
     pub kernel_id: u64,

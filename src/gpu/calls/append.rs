@@ -1,7 +1,7 @@
 //! Timing an operation while the program appends it: the only moment when we may add commands.
 
 use super::signal;
-use crate::driver::{EventHandle, ListFacts, ListHandle};
+use crate::driver::{EventHandle, ListHandle, ListProperties};
 use crate::gpu::device::Shortage;
 use crate::gpu::events::{Borrow, EventCache, Loan, ProgramEvent, RecordedUse, Role, Signaller};
 use crate::gpu::immediate::{Lane, Relayed};
@@ -68,12 +68,12 @@ pub fn preview(
     command: &Command,
     request: &Request,
     cache: &mut ThreadCache,
-) -> Option<(ListFacts, Work, bool)> {
+) -> Option<(ListProperties, Work, bool)> {
     let list = gpu.lists.get_cached(command.list, &mut cache.lists)?;
     let capturing = matches!(list, List::Immediate(lane)
         if matches!(gpu.captures.will_capture(lane, command.waits, &gpu.events, &mut cache.events), Captured::Yes | Captured::Likely));
     let work = gpu.resources.describe(list.info(), command.api, request, &mut cache.kernel_names);
-    Some((list.info().facts, work, capturing))
+    Some((list.info().properties, work, capturing))
 }
 
 impl Appending {

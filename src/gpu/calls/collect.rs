@@ -45,7 +45,8 @@ pub fn after(gpu: &Gpu, awaited: Awaited, is_wait: bool, cache: &mut ThreadCache
         Awaited::List(list) => on_list(list, Depth::Done(u64::MAX)),
         Awaited::Queue(queue) => on_queue(queue, Depth::Done(u64::MAX)),
         Awaited::Device(device) => {
-            let lanes = gpu.lanes().into_iter().filter(|lane| lane.info.facts.device == device);
+            let lanes =
+                gpu.lanes().into_iter().filter(|lane| lane.info.properties.device == device);
             lanes.for_each(|lane| lane.collect(Depth::Done(u64::MAX)));
             return all(gpu);
         }
@@ -133,7 +134,7 @@ pub fn wait_target(gpu: &Gpu, awaited: Awaited) -> WaitTarget {
             (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_FENCE, queue.and_then(context_of), queue, None)
         }
         Awaited::List(list) => {
-            let context = gpu.lists.get(list).map(|list| list.info().facts.context);
+            let context = gpu.lists.get(list).map(|list| list.info().properties.context);
             (PTI_VIEW_SYNCHRONIZATION_TYPE_HOST_COMMAND_LIST, context, None, None)
         }
         Awaited::Queue(queue) => {

@@ -1,7 +1,7 @@
 //! Making an instrumented copy of a graph or list. The driver visits the original's commands, and
 //! each is appended to a list of ours as a program would append it.
 
-use crate::driver::{EventHandle, Extensions, GraphHandle, ListFacts, ListHandle};
+use crate::driver::{EventHandle, Extensions, GraphHandle, ListHandle, ListProperties};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::{EventKind, RecordedUse, Role};
 use crate::gpu::objects::{Gpu, GraphInputs, GraphSource, ListCopy, Survey};
@@ -73,7 +73,7 @@ impl Builder<'_> {
                 Purpose::CopyOfGraph,
             ),
         };
-        let target = self.gpu.driver.create_list(info.facts).ok()?;
+        let target = self.gpu.driver.create_list(info.properties).ok()?;
         let recording = Recording::new(info, purpose);
         self.gpu.lists.set_own(target, Some(recording.clone()));
         self.targets.push((original, target, recording));
@@ -85,9 +85,14 @@ impl Builder<'_> {
 
     /// For a branch whose list was never seen: one that can run anything, in any order that is right.
     fn any_branch(&self) -> ListInfo {
-        let ordinal = self.first.device.facts.compute_ordinal();
-        let facts = ListFacts { ordinal, index: Some(0), in_order: Some(true), ..self.first.facts };
-        ListInfo { facts, ..self.first.clone() }
+        let ordinal = self.first.device.properties.compute_ordinal();
+        let properties = ListProperties {
+            ordinal,
+            index: Some(0),
+            in_order: Some(true),
+            ..self.first.properties
+        };
+        ListInfo { properties, ..self.first.clone() }
     }
 
     /// The event that the copy signals for this one, or `None` if there can be no copy. The program
@@ -105,7 +110,7 @@ impl Builder<'_> {
                 if kind.is_internal_to_graphs()
                     && (kind.has_known_flags || !matches!(moment, Moment::Instantiation)) =>
             {
-                let stand_in = self.gpu.driver.create_counter_event(self.first.facts).ok()?;
+                let stand_in = self.gpu.driver.create_counter_event(self.first.properties).ok()?;
                 let flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
                     | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
                 self.gpu.events.created(stand_in, EventKind::of_counter_based(flags));

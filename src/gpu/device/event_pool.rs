@@ -2,7 +2,7 @@
 
 use super::Device;
 use crate::clients::wake;
-use crate::driver::{self, ContextHandle, EventHandle, ListFacts, PoolHandle};
+use crate::driver::{self, ContextHandle, EventHandle, ListProperties, PoolHandle};
 use crate::loss;
 use level_zero_sys::ZE_EVENT_SCOPE_FLAG_HOST;
 use parking_lot::Mutex;
@@ -220,10 +220,10 @@ impl EventPool {
     }
 
     fn make_chunk(&self) -> driver::Result<Chunk> {
-        let Device { driver, facts, .. } = self.device;
-        let pool = driver.create_pool(self.context, Some(facts.handle), CHUNK_SIZE as u32)?;
+        let Device { driver, properties, .. } = self.device;
+        let pool = driver.create_pool(self.context, Some(properties.handle), CHUNK_SIZE as u32)?;
         // Where a scope means a flush of the cache, the flush would lie inside the reported time.
-        let scope = if facts.flushes_for_scope { 0 } else { ZE_EVENT_SCOPE_FLAG_HOST };
+        let scope = if properties.flushes_for_scope { 0 } else { ZE_EVENT_SCOPE_FLAG_HOST };
         let mut chunk = Chunk { pool, events: Vec::with_capacity(CHUNK_SIZE) };
         (0..CHUNK_SIZE as u32)
             .try_for_each(|index| {
@@ -238,8 +238,8 @@ impl EventPool {
     /// first signals it; it then reads as complete after a reset, and polling it can block. It
     /// never does so to an event for which a reset was once appended, even on a list that never runs.
     fn keep_ordinary(&self, events: &[EventHandle]) -> driver::Result<()> {
-        let (driver, device) = (self.device.driver, self.device.facts.handle);
-        let list = driver.create_list(ListFacts {
+        let (driver, device) = (self.device.driver, self.device.properties.handle);
+        let list = driver.create_list(ListProperties {
             context: self.context,
             device,
             ordinal: 0,

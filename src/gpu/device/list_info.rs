@@ -1,7 +1,7 @@
 //! What never changes about a list or queue, and the devices and event pools that it refers to.
 
 use super::{Device, EventPool};
-use crate::driver::{ContextHandle, DeviceHandle, Driver, ListFacts, ListHandle};
+use crate::driver::{ContextHandle, DeviceHandle, Driver, ListHandle, ListProperties};
 use crate::gpu::lookup::HandleMap;
 use crate::pipeline::event::Engine;
 use parking_lot::Mutex;
@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 #[derive(Clone)]
 pub struct ListInfo {
-    pub facts: ListFacts,
+    pub properties: ListProperties,
     pub device: &'static Device,
     pub pool: Arc<EventPool>,
 }
@@ -24,22 +24,28 @@ impl ListInfo {
     /// Unknown counts as no, which is right for both kinds of list.
     #[inline]
     pub fn is_in_order(&self) -> bool {
-        self.facts.in_order == Some(true)
+        self.properties.in_order == Some(true)
     }
 
     pub fn runs_kernels(&self) -> bool {
-        self.device.facts.runs_kernels(self.facts.ordinal)
+        self.device.properties.runs_kernels(self.properties.ordinal)
     }
 
     /// Where the list or queue with this handle runs its work.
     pub fn engine(&self, handle: usize) -> Engine {
-        let ListFacts { context, ordinal, index, .. } = self.facts;
-        Engine { handle, context, device: &self.device.facts, ordinal, index: index.unwrap_or(0) }
+        let ListProperties { context, ordinal, index, .. } = self.properties;
+        Engine {
+            handle,
+            context,
+            device: &self.device.properties,
+            ordinal,
+            index: index.unwrap_or(0),
+        }
     }
 
-    /// The facts of a regular list of ours that can run where this one does.
-    pub fn regular_facts(&self) -> ListFacts {
-        ListFacts { index: None, in_order: None, ..self.facts }
+    /// The properties of a regular list of ours that can run where this one does.
+    pub fn regular_properties(&self) -> ListProperties {
+        ListProperties { index: None, in_order: None, ..self.properties }
     }
 }
 
@@ -77,22 +83,25 @@ impl Devices {
         self.get(self.driver.device_of_only_driver()?)
     }
 
-    pub fn list_info(&'static self, facts: ListFacts) -> Option<ListInfo> {
-        let device = self.get(facts.device)?;
+    pub fn list_info(&'static self, properties: ListProperties) -> Option<ListInfo> {
+        let device = self.get(properties.device)?;
         let mut pools = self.pools.lock();
         let fits = |pool: &&Arc<EventPool>| {
-            pool.context == facts.context && std::ptr::eq(pool.device, device)
+            pool.context == properties.context && std::ptr::eq(pool.device, device)
         };
         let pool = pools.iter().find(fits).cloned().unwrap_or_else(|| {
-            pools.push_mut(Arc::new(EventPool::new(facts.context, device, &self.timing))).clone()
+            pools
+                .push_mut(Arc::new(EventPool::new(properties.context, device, &self.timing)))
+                .clone()
         });
-        Some(ListInfo { facts, device, pool })
+        Some(ListInfo { properties, device, pool })
     }
 
     /// For a list whose creation was not seen.
     pub fn introspect(&'static self, list: ListHandle) -> Option<ListInfo> {
-        let mut info = self.list_info(self.driver.list_facts(list).ok()?)?;
-        info.facts.in_order = info.device.extensions.is_in_order(list, info.facts.index.is_some());
+        let mut info = self.list_info(self.driver.list_properties(list).ok()?)?;
+        info.properties.in_order =
+            info.device.extensions.is_in_order(list, info.properties.index.is_some());
         Some(info)
     }
 

@@ -7,7 +7,7 @@ mod list_info;
 pub use event_pool::{EventPool, Lease, MOST_EVENTS, Shortage};
 pub use list_info::{Devices, ListInfo};
 
-use crate::driver::{self, DeviceFacts, DeviceHandle, Driver, Extensions};
+use crate::driver::{self, DeviceHandle, DeviceProperties, Driver, Extensions};
 use crate::os;
 use crate::settings::SETTINGS;
 use clock::{Counter, DeviceClock};
@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// Device handles last as long as the process, and so does this.
 pub struct Device {
     pub driver: &'static Driver,
-    pub facts: DeviceFacts,
+    pub properties: DeviceProperties,
     pub extensions: Extensions,
     pub counter: Counter,
     clock: RwLock<DeviceClock>,
@@ -28,11 +28,11 @@ pub struct Device {
 
 impl Device {
     fn learn(driver: &'static Driver, handle: DeviceHandle) -> driver::Result<Self> {
-        let facts = driver.device_facts(handle)?;
-        let counter = Counter::new(facts.ticks_per_second, facts.tick_bits);
+        let properties = driver.device_properties(handle)?;
+        let counter = Counter::new(properties.ticks_per_second, properties.tick_bits);
         Ok(Self {
             driver,
-            facts,
+            properties,
             extensions: Extensions::of(driver, handle),
             counter,
             clock: RwLock::new(DeviceClock::new(counter)),
@@ -61,7 +61,7 @@ impl Device {
         let mut clock = self.clock.write();
         if os::now() >= self.due.load(Relaxed) {
             // One failure would otherwise leave a whole period without a comparison.
-            let read = || self.driver.read_clocks(self.facts.handle);
+            let read = || self.driver.read_clocks(self.properties.handle);
             if let Ok((host, reading)) = read().or_else(|_| read()) {
                 clock.compare(host, reading);
             }
@@ -72,7 +72,7 @@ impl Device {
     pub fn can_access(&self, peer: DeviceHandle) -> bool {
         let mut peers = self.peers.lock();
         peers.iter().find(|(known, _)| *known == peer).map(|(_, can)| *can).unwrap_or_else(|| {
-            let can = self.driver.can_access_peer(self.facts.handle, peer);
+            let can = self.driver.can_access_peer(self.properties.handle, peer);
             peers.push((peer, can));
             can
         })

@@ -72,11 +72,12 @@ impl EventKind {
     /// Whether the driver lets a command of this list signal it.
     #[inline]
     pub fn suits(&self, list: &ListInfo) -> bool {
-        let needed = match list.facts.index {
+        let needed = match list.properties.index {
             Some(_) => ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE,
             None => ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE,
         };
-        self.counter.is_none_or(|flags| flags & needed != 0 && list.facts.in_order != Some(false))
+        self.counter
+            .is_none_or(|flags| flags & needed != 0 && list.properties.in_order != Some(false))
     }
 
     /// Whether, once it is captured, only the graph's own commands can see it.

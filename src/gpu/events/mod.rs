@@ -139,7 +139,7 @@ impl Events {
             let kind = EventKind::of_pool(self.driver.pool_flags(handle)?, None);
             Some(Pool { kind, is_certain: false, is_gone: Arc::default() })
         })?;
-        let flushes = device.facts.flushes_for_scope;
+        let flushes = device.properties.flushes_for_scope;
         let has_scope = flushes && pool.kind.is_readable && self.driver.has_signal_scope(event);
         let mut kind = EventKind { has_scope, ..pool.kind };
         if !pool.is_certain {

@@ -147,7 +147,7 @@ impl ProgramEvent {
     /// last until they are read. `uses_here` are those of the same regular list.
     pub fn is_worth_borrowing(&self, list: &ListInfo, uses_here: usize) -> bool {
         self.kind.is_readable
-            && !(self.kind.has_scope && list.device.facts.flushes_for_scope)
+            && !(self.kind.has_scope && list.device.properties.flushes_for_scope)
             && self.recorded_uses.load(Relaxed) == uses_here
             && self.recorded_loans.load(Relaxed) == 0
             && !self.state.lock().loans.reused_early

@@ -40,8 +40,8 @@ pub fn save_ticks(lane: &Lane, event: EventHandle, request: SaveRequest) -> Opti
 impl TickSave {
     fn submit(&mut self, on: ListHandle, event: EventHandle) -> driver::Result<()> {
         let driver = self.info.driver();
-        let buffer = self.buffer.insert(driver.allocate_ticks(self.info.facts.context, 1)?);
-        let list = *self.list.insert(driver.create_list(self.info.regular_facts())?);
+        let buffer = self.buffer.insert(driver.allocate_ticks(self.info.properties.context, 1)?);
+        let list = *self.list.insert(driver.create_list(self.info.regular_properties())?);
         driver.append_tick_query(list, &[event], buffer)?;
         driver.append_barrier(list, Some(self.done), &[])?;
         driver.close_list(list)?;

@@ -90,9 +90,10 @@ impl Captures {
     }
 
     pub(in crate::gpu) fn forget_context(&self, context: ContextHandle) {
-        self.state.lock().members.retain(|_, info| info.facts.context != context);
-        self.graphs
-            .remove_where(|it| it.first.as_ref().is_some_and(|it| it.facts.context == context));
+        self.state.lock().members.retain(|_, info| info.properties.context != context);
+        self.graphs.remove_where(|it| {
+            it.first.as_ref().is_some_and(|it| it.properties.context == context)
+        });
     }
 
     /// For a graph that exists.

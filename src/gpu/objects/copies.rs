@@ -75,7 +75,7 @@ impl Copies {
 
     pub(in crate::gpu) fn forget_context(&self, context: ContextHandle) {
         self.graphs.remove_where(|it| it.copies.iter().any(|copy| copy.context() == Some(context)));
-        let is_of_context = |it: &ListCopy| it.recording.info.facts.context == context;
+        let is_of_context = |it: &ListCopy| it.recording.info.properties.context == context;
         let lists = self.lists.remove_where(|copy| copy.as_ref().is_ok_and(is_of_context));
         for copy in lists.into_iter().flatten() {
             copy.recording.give_up_loans();

@@ -1,7 +1,7 @@
 //! The program's command lists.
 
 use crate::demand::Views;
-use crate::driver::{ContextHandle, ListFacts, ListHandle};
+use crate::driver::{ContextHandle, ListHandle, ListProperties};
 use crate::gpu::device::{Devices, ListInfo};
 use crate::gpu::immediate::Lane;
 use crate::gpu::lookup::{Cache, HandleMap};
@@ -19,7 +19,7 @@ pub enum List {
 
 impl List {
     fn new(handle: ListHandle, info: ListInfo) -> Self {
-        match info.facts.index {
+        match info.properties.index {
             Some(_) => Self::Immediate(Lane::of_list(info, handle)),
             None => Self::Regular(Recording::new(info, Purpose::Program)),
         }
@@ -55,8 +55,8 @@ impl Lists {
         Self { devices, lists: HandleMap::default() }
     }
 
-    pub fn created(&self, handle: ListHandle, facts: ListFacts) {
-        if let Some(info) = self.devices.list_info(facts) {
+    pub fn created(&self, handle: ListHandle, properties: ListProperties) {
+        if let Some(info) = self.devices.list_info(properties) {
             self.lists.insert(handle, List::new(handle, info));
         }
     }
@@ -108,7 +108,7 @@ impl Lists {
     }
 
     pub(in crate::gpu) fn forget_context(&self, context: ContextHandle) {
-        for list in self.lists.remove_where(|list| list.info().facts.context == context) {
+        for list in self.lists.remove_where(|list| list.info().properties.context == context) {
             match list {
                 List::Immediate(lane) => lane.close(),
                 List::Regular(recording) => {

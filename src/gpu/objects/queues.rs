@@ -1,6 +1,6 @@
 //! The program's command queues and their fences.
 
-use crate::driver::{ContextHandle, FenceHandle, ListFacts, QueueHandle};
+use crate::driver::{ContextHandle, FenceHandle, ListProperties, QueueHandle};
 use crate::gpu::device::{Devices, ListInfo};
 use crate::gpu::immediate::Lane;
 use crate::gpu::lookup::HandleMap;
@@ -46,7 +46,7 @@ impl Queues {
     }
 
     pub(in crate::gpu) fn forget_context(&self, context: ContextHandle) {
-        let lanes = self.lanes.remove_where(|lane| lane.info.facts.context == context);
+        let lanes = self.lanes.remove_where(|lane| lane.info.properties.context == context);
         lanes.iter().for_each(|lane| lane.close());
     }
 
@@ -68,8 +68,8 @@ impl Queues {
             let (info, created) = (list()?, self.created.get(queue));
             let index =
                 created.map(|(_, index)| index).or_else(|| self.devices.driver.queue_index(queue));
-            let facts = ListFacts { index, in_order: None, ..info.facts };
-            Some(Lane::of_queue(ListInfo { facts, ..info }, queue))
+            let properties = ListProperties { index, in_order: None, ..info.properties };
+            Some(Lane::of_queue(ListInfo { properties, ..info }, queue))
         })
     }
 

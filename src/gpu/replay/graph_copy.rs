@@ -82,8 +82,9 @@ impl GraphCopy {
         // No second copy can take the place of one that must run.
         self.has_query &= info.runs_kernels() && !self.events.is_empty() && !self.must_run();
         let mut append_query = || {
-            let times =
-                self.times.insert(driver.allocate_ticks(info.facts.context, self.events.len())?);
+            let times = self
+                .times
+                .insert(driver.allocate_ticks(info.properties.context, self.events.len())?);
             if !self.has_query {
                 return Ok(());
             }
@@ -105,7 +106,7 @@ impl GraphCopy {
     }
 
     pub fn context(&self) -> Option<ContextHandle> {
-        self.branches.first().map(|branch| branch.info.facts.context)
+        self.branches.first().map(|branch| branch.info.properties.context)
     }
 
     /// Whether a replay has an operation to time.
@@ -176,7 +177,7 @@ impl GraphCopy {
         let (slots, size) = (&mut *self.slots.lock(), self.events.len());
         if self.times.is_some() && slots.free.is_empty() {
             let count = (BLOCK / size).max(1);
-            slots.blocks.push(info.driver().allocate_ticks(info.facts.context, count * size)?);
+            slots.blocks.push(info.driver().allocate_ticks(info.properties.context, count * size)?);
             let block = slots.blocks.len() - 1;
             slots.free.extend((0..count).map(|index| (block, index * size..(index + 1) * size)));
         }

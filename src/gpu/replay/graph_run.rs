@@ -33,7 +33,7 @@ impl GraphRun {
         let mut ticks = self.copy.take_times(self.slot).into_iter();
         for Branch { info, steps, .. } in &self.copy.branches {
             let mut history = History { previous_end: 0, unfinished_at: self.unfinished_at };
-            let engine = Engine { ordinal: info.facts.ordinal, ..self.engine };
+            let engine = Engine { ordinal: info.properties.ordinal, ..self.engine };
             Reporter::with(info, |mut reporter| {
                 reporter.all_finished_by(self.finished_by);
                 for (step, ticks) in steps.iter().filter(|it| it.own.is_some()).zip(&mut ticks) {

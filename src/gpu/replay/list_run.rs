@@ -96,7 +96,7 @@ impl ListRuns {
     ) -> Option<usize> {
         let buffers = &mut self.state.lock().buffers;
         (buffers.len() < most).then_some(())?;
-        let buffer = self.info.driver().allocate_ticks(self.info.facts.context, 1).ok()?;
+        let buffer = self.info.driver().allocate_ticks(self.info.properties.context, 1).ok()?;
         fill(buffers.push_mut(buffer)).ok().map(|()| buffers.len() - 1)
     }
 

@@ -37,7 +37,8 @@ impl Markers {
     fn take(&self, like: &ListInfo) -> Option<Marker> {
         let store = &mut *self.0.lock();
         let fits = |it: &Marker| {
-            Arc::ptr_eq(&it.info.pool, &like.pool) && it.info.facts.ordinal == like.facts.ordinal
+            Arc::ptr_eq(&it.info.pool, &like.pool)
+                && it.info.properties.ordinal == like.properties.ordinal
         };
         if let Some(index) = store.spare.iter().position(fits) {
             like.driver().reset_event(store.spare[index].event).ok()?;
@@ -62,7 +63,7 @@ impl Markers {
 impl Marker {
     fn build(info: &ListInfo) -> Option<Self> {
         let (driver, event) = (info.driver(), info.pool.take().ok()?);
-        let list = driver.create_list(info.regular_facts());
+        let list = driver.create_list(info.regular_properties());
         let list = list.inspect_err(|_| info.pool.give_back([event])).ok()?;
         let marker = Self { info: info.clone(), list, event };
         if driver

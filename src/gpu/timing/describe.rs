@@ -132,7 +132,7 @@ impl Resources {
                 Work::Copy { api, bytes: self.bytes(amount), source, destination, between_peers }
             }
             Request::Fill { destination, pattern, value, bytes } => {
-                let pattern = self.devices.driver.memory_at(list.facts.context, pattern).0;
+                let pattern = self.devices.driver.memory_at(list.properties.context, pattern).0;
                 Work::Fill {
                     api,
                     bytes,
@@ -166,13 +166,17 @@ impl Resources {
 
     fn locate(&self, list: &ListInfo, memory: Memory) -> Place {
         let (kind, device) = match memory {
-            Memory::Address(address) => self.devices.driver.memory_at(list.facts.context, address),
+            Memory::Address(address) => {
+                self.devices.driver.memory_at(list.properties.context, address)
+            }
             Memory::InContext(address, context) => self.devices.driver.memory_at(context, address),
-            Memory::Image => (MemoryKind::Device, Some(list.facts.device)),
+            Memory::Image => (MemoryKind::Device, Some(list.properties.device)),
         };
         Place {
             kind,
-            device: device.and_then(|device| self.devices.get(device)).map(|device| &device.facts),
+            device: device
+                .and_then(|device| self.devices.get(device))
+                .map(|device| &device.properties),
         }
     }
 

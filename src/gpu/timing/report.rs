@@ -94,10 +94,10 @@ impl Reporter<'_> {
         let (device, now) = (self.list.device, os::now());
         let finished_by = *self.now.insert(now.min(self.finished_by));
         let copy = match &mut *self.copy {
-            Some(copy) if copy.device == device.facts.handle && now < copy.good_until => copy,
+            Some(copy) if copy.device == device.properties.handle && now < copy.good_until => copy,
             outdated => {
                 let (clock, good_until) = device.clock(now);
-                outdated.insert(ClockCopy { device: device.facts.handle, clock, good_until })
+                outdated.insert(ClockCopy { device: device.properties.handle, clock, good_until })
             }
         };
         copy.clock.place(&ticks, Bounds { finished_by, ..bounds })

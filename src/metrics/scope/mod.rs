@@ -82,7 +82,7 @@ impl Measurements {
 
     /// A query for the first collection that wants the launch. Any other loses it.
     fn take_slot(&mut self, launch: &Launch) -> Option<QuerySlot> {
-        let handle = launch.facts.device;
+        let handle = launch.properties.device;
         let mut slot = None;
         for (scope, device, group) in self.collections.wanting(handle) {
             let taken = if launch.capturing || device.root.handle != handle {
@@ -202,7 +202,7 @@ impl KernelObserver for ScopeCollector {
         let Measurements { collections, trackers, begun: slots, last_token } =
             &mut *self.state.lock();
         if let Err(error) = begun {
-            if let Some(tracker) = trackers.get_mut(&launch.facts.device) {
+            if let Some(tracker) = trackers.get_mut(&launch.properties.device) {
                 tracker.give_back(slot);
                 collections.lose(collections.owner(tracker), error.into());
             }
@@ -222,7 +222,7 @@ impl KernelObserver for ScopeCollector {
         let kernel =
             accepted.then_some(KernelRun { id: launch.kernel_id, queue: None, name: launch.name });
         let Measurements { collections, trackers, .. } = &mut *self.state.lock();
-        if let Some(tracker) = trackers.get_mut(&launch.facts.device) {
+        if let Some(tracker) = trackers.get_mut(&launch.properties.device) {
             match ended {
                 Ok(()) => tracker.add(launch, slot, kernel, collections),
                 Err(error) => {

@@ -133,7 +133,7 @@ impl QueryTracker {
 
     fn list_of(&mut self, launch: &Launch) -> &mut MeasuredList {
         self.lists.entry(launch.list).or_insert_with(|| MeasuredList {
-            context: launch.facts.context,
+            context: launch.properties.context,
             built: Vec::new(),
             running: VecDeque::new(),
             overlapped: false,
@@ -150,7 +150,7 @@ impl QueryTracker {
     ) {
         let wanted = collections.owner(self).zip(kernel);
         let list = self.list_of(launch);
-        match launch.facts.index {
+        match launch.properties.index {
             Some(_) => list.running.push_back(PendingQuery { slot, wanted }),
             None => list.built.push((slot, kernel)),
         }

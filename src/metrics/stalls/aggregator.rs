@@ -89,7 +89,7 @@ impl StallAggregator {
 
     pub fn note_kernel(&mut self, launch: &Launch) {
         let root = &self.device.root;
-        let is_ours = root.includes(launch.facts.device);
+        let is_ours = root.includes(launch.properties.device);
         let base = is_ours.then(|| root.kernel_address(launch.kernel)).flatten();
         let Some(base) = base.filter(|&base| !self.code.has(base, launch.name)) else { return };
         let Some(size) = root.kernel_size(launch.kernel).filter(|&size| size > 0) else { return };
