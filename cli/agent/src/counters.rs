@@ -1,18 +1,19 @@
 //! Samples the metric groups that were asked for.
 
+use crate::client::Client;
 use crate::recorder::Recorder;
-use crate::session::Session;
-use crate::worker;
 use pti_abi::pti_metric_type::PTI_METRIC_TYPE_TIMESTAMP;
 use pti_abi::pti_metric_value_type::*;
 use pti_abi::*;
 use pti_capture::{Counter, CounterSet, Record, Sample};
+use pti_trace_request::Request;
 use pti_trace_request::groups::{self, Selection};
 use rustc_hash::FxHashMap;
 use std::mem::zeroed;
 
 const ROWS_AT_ONCE: usize = 256;
 
+/// The running collections of counters.
 #[derive(Default)]
 pub struct Counters {
     sources: Vec<Source>,
@@ -33,20 +34,20 @@ struct Source {
 unsafe impl Send for Source {}
 
 impl Counters {
-    /// A device that refuses, perhaps because another process has its counters, gets a warning.
-    pub fn start(session: &Session, pti: &Pti) -> Self {
-        let (request, mut counters) = (session.request, Self::default());
+    /// Starts sampling. A device that refuses, perhaps for another process, gets a warning.
+    pub fn start(client: &Client, request: &Request) -> Self {
+        let (pti, mut counters) = (client.pti, Self::default());
         if request.metric_groups.is_empty() {
             return counters;
         }
         let selections = groups::select(pti, &request.metric_groups).unwrap_or_else(|error| {
-            session.recorder().warn(&format!("There are no counters: {error}"));
+            client.output.warn(&format!("There are no counters: {error}"));
             Vec::new()
         });
         for selection in selections {
             match start_device(pti, &selection, request.metric_interval) {
                 Ok(sources) => counters.sources.extend(sources),
-                Err(failure) => session.recorder().warn(&format!(
+                Err(failure) => client.output.warn(&format!(
                     "There are no counters of device {}: {failure}",
                     pci_address(&selection.device)
                 )),
@@ -55,32 +56,32 @@ impl Counters {
         counters
     }
 
-    pub fn stop(mut self, session: &Session, pti: &Pti) {
+    /// Stops sampling, and moves the last samples into the capture.
+    pub fn stop(mut self, client: &Client) {
         for sources in self.sources.chunk_by(|a, b| a.device._handle == b.device._handle) {
             // SAFETY: the handle is the library's. The status tells of the losses that this reports.
-            unsafe { pti.ptiMetricsStopCollection(sources[0].device._handle) };
+            unsafe { client.pti.ptiMetricsStopCollection(sources[0].device._handle) };
         }
-        self.read(session, pti);
+        self.read(client);
     }
 
     /// Moves the samples so far into the capture.
-    pub fn read(&mut self, session: &Session, pti: &Pti) {
+    pub fn read(&mut self, client: &Client) {
         let (mut dropped, mut overflows, mut errors) = (0, 0, 0);
         for index in 0..self.sources.len() {
-            let status = self.sources[index].status(pti);
+            let status = self.sources[index].status(client.pti);
             dropped += status._lost_to_memory_limit;
             overflows += status._overflows;
             errors += status._driver_errors;
             for _ in 0..status._held.div_ceil(ROWS_AT_ONCE as u64) {
-                let samples = self.sources[index].take(pti);
-                worker::advance();
-                let mut recorder = session.recorder();
+                let samples = self.sources[index].take(client);
+                let recorder = &mut client.output.lock().recorder;
                 for (row, values) in samples {
                     if row._view_timestamp == 0 {
                         self.untimed += 1;
                         continue;
                     }
-                    let set = self.set(&mut recorder, index, row._tile, status._tile_count > 1);
+                    let set = self.set(recorder, index, row._tile, status._tile_count > 1);
                     recorder.write(Record::Sample(Sample {
                         set,
                         time: row._view_timestamp,
@@ -89,7 +90,7 @@ impl Counters {
                 }
             }
         }
-        let mut recorder = session.recorder();
+        let recorder = &mut client.output.lock().recorder;
         for (count, reason) in [
             (dropped, "Counter samples reached their memory limit. Lengthen --metrics-interval."),
             (
@@ -165,7 +166,7 @@ impl Source {
     }
 
     /// The oldest rows, with the values of the plotted metrics.
-    fn take(&self, pti: &Pti) -> Vec<(ptix_metrics_row, Vec<f64>)> {
+    fn take(&self, client: &Client) -> Vec<(ptix_metrics_row, Vec<f64>)> {
         let (device, group, width) = (self.device._handle, self.group._handle, self.metrics.len());
         let mut count = ROWS_AT_ONCE as u32;
         // SAFETY: both arrays are plain data, with room for `count` rows.
@@ -173,7 +174,15 @@ impl Source {
             let mut rows = vec![zeroed(); ROWS_AT_ONCE];
             let mut values = vec![zeroed(); ROWS_AT_ONCE * width];
             let (into_rows, into_values) = (rows.as_mut_ptr(), values.as_mut_ptr());
-            (pti.ptixMetricsRead(device, group, into_rows, into_values, &mut count), rows, values)
+            let result = client.pti.ptixClientReadMetrics(
+                client.handle,
+                device,
+                group,
+                into_rows,
+                into_values,
+                &mut count,
+            );
+            (result, rows, values)
         };
         let count = if result == pti_result::PTI_SUCCESS { count as usize } else { 0 };
         let numbers = |row: &[pti_value_t]| {
@@ -200,7 +209,7 @@ fn number(metric: &pti_metric_properties_t, value: pti_value_t) -> f64 {
     }
 }
 
-/// As view records have it.
+/// A device's address, spelt as in view records.
 fn pci_address(device: &pti_device_properties_t) -> String {
     let pti_pci_properties_t { _domain, _bus, _device, _function } = device._address;
     format!("{_domain:x}:{_bus:x}:{_device:x}.{_function:x}")

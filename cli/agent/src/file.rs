@@ -10,12 +10,13 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
-/// Above the numbers that scripts redirect, and below the usual limit.
+/// The lowest descriptor that we use: above those that scripts redirect, and below the usual limit.
 const FIRST_DESCRIPTOR: i32 = 512;
 
-/// More than the explanation of a failure takes.
+/// The bytes at the end of the file that the explanation of a failure may overwrite.
 const ROOM_FOR_FAILURE: u64 = 16 << 10;
 
+/// A file that is opened again if its descriptor has gone, and that explains a failed write.
 pub struct CaptureFile {
     path: PathBuf,
     /// Never closed: by then the number may be the program's.
@@ -34,7 +35,7 @@ impl CaptureFile {
             match File::create_new(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
                 created => {
-                    let file = out_of_the_way(created?);
+                    let file = with_high_descriptor(created?);
                     let inode = inode(&file.metadata()?);
                     return Ok(Self { path, file, inode, length: 0, block_ends: VecDeque::new() });
                 }
@@ -44,7 +45,7 @@ impl CaptureFile {
 
     fn write_at(&mut self, bytes: &[u8], offset: u64) -> io::Result<usize> {
         if !self.file.metadata().is_ok_and(|found| inode(&found) == self.inode) {
-            self.file = out_of_the_way(File::options().write(true).open(&self.path)?);
+            self.file = with_high_descriptor(File::options().write(true).open(&self.path)?);
         }
         // A write past this limit would end the program with a signal.
         if offset >= file_size_limit() {
@@ -86,7 +87,7 @@ impl Write for CaptureFile {
         result
     }
 
-    /// The writer calls this after each block.
+    /// Notes the end of a block. The writer calls this after each.
     fn flush(&mut self) -> io::Result<()> {
         self.block_ends.push_back(self.length);
         while self.block_ends.get(1).is_some_and(|end| end + ROOM_FOR_FAILURE <= self.length) {
@@ -96,7 +97,7 @@ impl Write for CaptureFile {
     }
 }
 
-/// For what cannot be said in a capture.
+/// Says on stderr what cannot be said in a capture.
 pub fn complain(text: &str) {
     let _ = io::stderr().write_all(format!("pti-trace: {text}\n").as_bytes());
 }
@@ -115,8 +116,8 @@ fn inode(metadata: &Metadata) -> (u64, u64) {
     (metadata.dev(), metadata.ino())
 }
 
-/// Leaves the low numbers to the program, which may count on getting them.
-fn out_of_the_way(file: File) -> ManuallyDrop<File> {
+/// Moves a file to a high descriptor, since the program may count on getting the low ones.
+fn with_high_descriptor(file: File) -> ManuallyDrop<File> {
     // SAFETY: the copy is a new descriptor that nothing else owns.
     ManuallyDrop::new(unsafe {
         match libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, FIRST_DESCRIPTOR) {

@@ -2,13 +2,13 @@
 
 use crate::devices::Uuid;
 use crate::file::{CaptureFile, complain};
-use pti_capture::{Device, Loss, Note, Process, Queue, Record, Thread, Writer};
+use pti_capture::{Device, End, Loss, Note, Process, Queue, Record, Thread, Writer};
 use pti_trace_request::{Identity, Request, now};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::os::unix::ffi::OsStringExt;
 use std::{env, fs};
 
-/// After a failed write it takes everything and does nothing. The file has then said why.
+/// The capture's writer. After a failed write it discards everything; the file has then said why.
 pub struct Recorder {
     writer: Writer<CaptureFile>,
     notes: FxHashSet<String>,
@@ -16,13 +16,14 @@ pub struct Recorder {
     losses: FxHashMap<String, u64>,
     threads: FxHashSet<u32>,
     devices: FxHashMap<Uuid, u32>,
-    pub device_names: FxHashMap<Uuid, Vec<u8>>,
+    pub device_names: FxHashMap<Uuid, String>,
     /// By handle and device. Device 0 leads to the handle's latest queue.
     queues: FxHashMap<(usize, u32), Queue>,
     queue_count: u32,
 }
 
 impl Recorder {
+    /// Creates this process's capture, or says on stderr why that is not possible.
     pub fn create(request: &Request) -> Option<Self> {
         let identity = Identity::of_this_process();
         let file = CaptureFile::create(request, &identity).inspect_err(|error| {
@@ -57,32 +58,30 @@ impl Recorder {
         let _ = self.writer.write(&record);
     }
 
-    /// Says whether the file still takes records.
+    /// Writes out what is buffered, and says whether the file still takes records.
     pub fn flush(&mut self) -> bool {
         self.writer.flush().is_ok()
     }
 
+    /// The id of a string.
     pub fn name(&mut self, text: &[u8]) -> u32 {
         self.writer.name(text).unwrap_or(0)
     }
 
-    /// Something that the summary always says.
-    pub fn warn(&mut self, text: &str) {
-        self.note(text, false);
+    /// Marks the capture as complete up to here, and writes it out.
+    pub fn end(&mut self, unfinished: u64) {
+        self.write(Record::End(End { time: now(), unfinished }));
+        self.flush();
     }
 
-    /// Something that the summary says if there are no GPU operations.
-    pub fn explain_if_empty(&mut self, text: &str) {
-        self.note(text, true);
-    }
-
-    fn note(&mut self, text: &str, only_if_empty: bool) {
+    /// Adds a sentence for the summary, once.
+    pub fn note(&mut self, text: &str, only_if_empty: bool) {
         if self.notes.insert(text.into()) {
             self.write(Record::Note(Note { text: text.into(), only_if_empty }));
         }
     }
 
-    /// Takes the count since the process began.
+    /// Records the losses for a reason, given their total since the process began.
     pub fn loss(&mut self, reason: &str, total: u64, uncertain: bool) {
         let count = total.saturating_sub(self.losses.get(reason).copied().unwrap_or(0));
         if count > 0 {
@@ -91,6 +90,7 @@ impl Recorder {
         }
     }
 
+    /// Records a thread's name when it is first seen, and gives its id back.
     pub fn thread(&mut self, id: u32) -> u32 {
         if self.threads.insert(id)
             && let Ok(name) = fs::read(format!("/proc/self/task/{id}/comm"))
@@ -100,13 +100,14 @@ impl Recorder {
         id
     }
 
+    /// The id of a device.
     pub fn device(&mut self, uuid: &Uuid, pci_address: impl FnOnce() -> String) -> u32 {
         if let Some(&id) = self.devices.get(uuid) {
             return id;
         }
         let id = self.devices.len() as u32 + 1;
         self.devices.insert(*uuid, id);
-        let name = self.device_names.get(uuid).cloned().unwrap_or_default();
+        let name = self.device_names.get(uuid).cloned().unwrap_or_default().into();
         self.write(Record::Device(Device {
             id,
             name,

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-/// Strings are known by their address: our library never frees one.
+/// The reader of buffers. It knows strings by their address, since our library never frees one.
 pub struct Translator {
     pub recorder: Recorder,
     request: &'static Request,
@@ -92,13 +92,17 @@ impl Translator {
         }
     }
 
+    /// Writes the records of a buffer to the capture.
+    ///
     /// # Safety
     /// The buffer must hold `used` bytes of records from `pti`.
     pub unsafe fn buffer(&mut self, pti: &Pti, buffer: *mut u8, used: usize) {
-        let mut at = ptr::null_mut();
+        let (layout, mut at) = (ptix_record_layout::PTIX_RECORD_LAYOUT_1 as u32, ptr::null_mut());
         // SAFETY: the caller's duty. Each record is read as the type that its kind names.
         unsafe {
-            while pti.ptiViewGetNextRecord(buffer, used, &mut at) == pti_result::PTI_SUCCESS {
+            while pti.ptixViewGetNextRecord(layout, buffer, used, &mut at)
+                == pti_result::PTI_SUCCESS
+            {
                 let kind = at.read_unaligned()._view_kind;
                 let record = match kind.try_into() {
                     Ok(PTI_VIEW_DEVICE_GPU_KERNEL) => self.kernel(read(at)),
@@ -140,12 +144,12 @@ impl Translator {
         *self.kernels.entry(kernel as usize).or_insert_with(keeps)
     }
 
-    /// A filter with a typing error leaves the copies, so the trace is not empty.
+    /// Warns if the filter has left out every kernel. The copies keep such a trace from being empty.
     pub fn explain_filter(&mut self) {
         if !self.kernels.is_empty() && !self.kernels.values().any(|&is_kept| is_kept) {
             let text = "A process ran kernels, but --kernel or --exclude-kernel left all out. \
                         Each takes one part of a name, in the same case and without wildcards.";
-            self.recorder.warn(text);
+            self.recorder.note(text, false);
         }
     }
 
@@ -255,7 +259,7 @@ impl Translator {
 }
 
 /// # Safety
-/// The record must be a `T`. A program's buffer need not be aligned.
+/// The record must be a `T`.
 unsafe fn read<T>(record: *const pti_view_record_base) -> T {
     // SAFETY: the caller's duty.
     unsafe { record.cast::<T>().read_unaligned() }

@@ -3,7 +3,7 @@
 //! A thread that ends the process also leaves the work to it: that thread may be in a signal
 //! handler, with a lock of the library or the allocator in its hand.
 
-use crate::guarded;
+use crate::panics::guarded;
 use crate::session::{self, Session};
 use pti_os::{Background, Pause};
 use pti_trace_request::now;
@@ -19,14 +19,14 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 static THREAD: Background = Background::new("pti-trace");
 static SESSION: OnceLock<&Session> = OnceLock::new();
+/// How many ticks have been asked for, and how many of those are done.
 static ASKED: AtomicU64 = AtomicU64::new(0);
 static ANSWERED: AtomicU64 = AtomicU64::new(0);
-static PROGRESS: AtomicU64 = AtomicU64::new(0);
 static WANTS_END: AtomicBool = AtomicBool::new(false);
-/// The driver may be taken down at any moment, so the thread works only while it is waited for.
+/// Set at exit. The driver may then go at any moment, so the thread works only when waited for.
 static EXITING: AtomicBool = AtomicBool::new(false);
 
-/// Call after Level Zero has started, so that the exit handler runs before the driver's.
+/// Starts the thread. Level Zero must have started, so that our exit handler runs before its own.
 pub fn start(session: &'static Session) {
     static START: Once = Once::new();
     unsafe extern "C" {
@@ -34,16 +34,16 @@ pub fn start(session: &'static Session) {
     }
     extern "C" fn exiting() {
         EXITING.store(true, SeqCst);
-        wait_for_turn();
+        wait_for_tick();
     }
     START.call_once(|| match THREAD.start(|| tick(session)) {
         // SAFETY: the handlers are never unloaded.
         Ok(()) => unsafe {
             SESSION.get_or_init(|| session);
-            libc::atexit(exiting);
+            pti_os::at_exit(exiting);
             __cxa_at_quick_exit(finish, ptr::null());
         },
-        Err(error) => session.recorder().warn(&format!(
+        Err(error) => session.output.warn(&format!(
             "The last records are missing, because no thread could be started: {error}"
         )),
     });
@@ -57,32 +57,29 @@ pub fn is_started() -> bool {
 pub extern "C" fn finish() {
     if session::is_owner() {
         WANTS_END.store(true, SeqCst);
-        wait_for_turn();
+        wait_for_tick();
     }
 }
 
-/// Shows a waiting thread that records are being written.
-pub fn advance() {
-    PROGRESS.fetch_add(1, SeqCst);
-}
-
-fn wait_for_turn() {
+/// Asks the thread for a tick, and waits for its end for as long as the capture grows.
+fn wait_for_tick() {
     let Some(&session) = SESSION.get().filter(|_| session::is_owner()) else { return };
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
     THREAD.wake();
-    let (mut progress, mut since) = (PROGRESS.load(SeqCst), Instant::now());
+    let (mut progress, mut since) = (session.output.progress(), Instant::now());
     while ANSWERED.load(SeqCst) < ticket && since.elapsed() < PATIENCE {
         // It has ended if the program's threads have, and then the last runs the exit handlers.
         if !THREAD.is_running() && THREAD.start(|| tick(session)).is_err() {
             return;
         }
         thread::sleep(Duration::from_micros(200));
-        if mem::replace(&mut progress, PROGRESS.load(SeqCst)) != progress {
+        if mem::replace(&mut progress, session.output.progress()) != progress {
             since = Instant::now();
         }
     }
 }
 
+/// One round of the thread.
 fn tick(session: &Session) -> Pause {
     let (asked, is_exiting) = (ASKED.load(SeqCst), EXITING.load(SeqCst));
     let mut pause = PERIOD;

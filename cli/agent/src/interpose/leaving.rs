@@ -2,7 +2,7 @@
 //!
 //! They may be called in a signal handler or after `vfork`, so nothing here allocates or locks.
 
-use super::trampoline;
+use super::trampoline::trampoline;
 use crate::worker;
 
 macro_rules! ways_out {

@@ -1,7 +1,9 @@
 //! Questions to the dynamic linker. Addresses are numbers here, and 0 is none.
 
-use std::ffi::{CStr, c_char, c_void};
+use pti_os::library_at;
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem;
+use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The C library's `dlsym`. Allocators and sanitizers need it before any constructor has run, so
@@ -17,6 +19,8 @@ pub fn real_dlsym() -> usize {
     ADDRESS.load(Relaxed)
 }
 
+/// Calls the real `dlsym`.
+///
 /// # Safety
 /// `handle` must be one that `dlsym` takes.
 pub unsafe fn find(handle: *mut c_void, name: &CStr) -> usize {
@@ -66,26 +70,20 @@ pub fn find_in(library: &CStr, name: &CStr) -> usize {
     }
 }
 
-pub fn defines(loaded_library: &CStr, name: &CStr) -> bool {
-    find_in(loaded_library, name) != 0
+/// The definition in the library that holds `address`, or in one that it needs.
+pub fn find_beside(address: usize, name: &CStr) -> usize {
+    let path = library_at(address).and_then(|it| CString::new(it.into_os_string().into_vec()).ok());
+    path.map_or(0, |path| find_in(&path, name))
 }
 
-/// The path of the library that holds an address, for as long as that is loaded; empty if none.
-pub fn file_of<'a>(address: usize) -> &'a CStr {
-    // SAFETY: `info` is plain data, and its file name is a C string.
-    unsafe {
-        let mut info: libc::Dl_info = mem::zeroed();
-        let found = libc::dladdr(address as *const _, &mut info) != 0 && !info.dli_fname.is_null();
-        if found { CStr::from_ptr(info.dli_fname) } else { c"" }
-    }
+/// Whether the file name of the library that holds `address` starts with one of these.
+pub fn is_in(address: usize, prefixes: &[&str]) -> bool {
+    let path = library_at(address).unwrap_or_default();
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
 }
 
-/// Whether the name of the library that holds an address starts like this.
-pub fn is_in(address: usize, library: &str) -> bool {
-    let name = file_of(address).to_bytes().rsplit(|byte| *byte == b'/').next();
-    name.is_some_and(|name| name.starts_with(library.as_bytes()))
-}
-
+/// Whether `address` is in the agent.
 pub fn is_ours(address: usize) -> bool {
-    file_of(address) == file_of(is_ours as *const () as usize)
+    library_at(address) == library_at(is_ours as *const () as usize)
 }

@@ -10,6 +10,3 @@ mod trampoline;
 mod watched;
 
 pub use leaving::prepare;
-pub use linker::{defines, file_of, find_in};
-pub use trampoline::Call;
-pub(crate) use trampoline::trampoline;

@@ -3,20 +3,22 @@
 //! A program that links them reaches our exports. SYCL, OpenMP and `ctypes` ask `dlsym`, which
 //! answers with a wrapper.
 
-use super::{Call, linker, trampoline};
-use crate::{buffers, guarded, session};
+use super::linker;
+use super::trampoline::{Call, trampoline};
+use crate::{panics::guarded, start};
 use level_zero_sys::ZE_RESULT_ERROR_UNINITIALIZED;
 use pti_abi::pti_result::{PTI_ERROR_NOT_IMPLEMENTED, PTI_SUCCESS};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem;
 use std::sync::OnceLock;
 
-/// All watched functions take up to three integers or pointers, and give an enum.
+/// A watched function. Each takes up to three integers or pointers, and gives an enum.
 type Function = unsafe extern "C" fn(usize, usize, usize) -> u32;
 
-/// Takes a watched function's arguments, and the function.
+/// What runs in a watched function's place. It gets the arguments, and the function.
 type Handler = unsafe extern "C" fn(usize, usize, usize, Function) -> u32;
 
+/// A function of another library whose calls go to a handler of ours.
 struct Watched {
     name: &'static CStr,
     /// The SONAMEs of the libraries that define it.
@@ -32,30 +34,29 @@ impl Watched {
         Self { name, homes: &[c"libze_loader.so.1"], absent, handler: initialise }
     }
 
-    const fn of_pti(name: &'static CStr, handler: Handler) -> Self {
+    const fn of_pti(name: &'static CStr) -> Self {
         let homes = &[c"libpti_view.so.0", c"libpti_view.so.1"];
-        Self { name, homes, absent: PTI_ERROR_NOT_IMPLEMENTED as u32, handler }
+        Self { name, homes, absent: PTI_ERROR_NOT_IMPLEMENTED as u32, handler: start_profiler }
     }
 
     /// What the caller would have been linked to without us.
     fn hidden_from(&self, caller: usize) -> Option<usize> {
-        let own_scope = || linker::find_in(linker::file_of(caller), self.name);
+        let own_scope = || linker::find_beside(caller, self.name);
         real(linker::next(self.name)).or_else(|| real(own_scope()))
     }
 
+    /// Where a call to our export goes.
     fn route_linked(&self, call: &mut Call) -> usize {
         // After a tail call, the return address is not in the library that made it.
         let at_home = || self.homes.iter().find_map(|home| real(linker::find_in(home, self.name)));
         match self.hidden_from(call.caller).or_else(at_home) {
             Some(function) if is_tracer_or_driver(call.caller) => function,
-            Some(function) => self.route(call, function),
+            Some(function) => {
+                call.arguments[3] = function;
+                self.handler as usize
+            }
             None => call.answer(self.absent as usize),
         }
-    }
-
-    fn route(&self, call: &mut Call, function: usize) -> usize {
-        call.arguments[3] = function;
-        self.handler as usize
     }
 }
 
@@ -63,60 +64,49 @@ fn real(address: usize) -> Option<usize> {
     (address != 0 && !linker::is_ours(address)).then_some(address)
 }
 
-/// Their calls come in the middle of their own start, which starting ours would wait for.
+/// Whether a call is from a tracer or a driver. Those come in the middle of their own start, which
+/// starting ours would wait for.
 fn is_tracer_or_driver(caller: usize) -> bool {
-    ["libpti_", "libpti.", "libze_"].iter().any(|library| linker::is_in(caller, library))
+    linker::is_in(caller, &["libpti_", "libpti.", "libze_"])
 }
 
 static WATCHED: [Watched; 4] = [
     Watched::of_loader(c"zeInit"),
     Watched::of_loader(c"zeInitDrivers"),
-    Watched::of_pti(c"ptiViewSetCallbacks", set_callbacks),
-    Watched::of_pti(c"ptiViewSetTimestampCallback", set_clock),
+    Watched::of_pti(c"ptiViewSetCallbacks"),
+    Watched::of_pti(c"ptixClientOpen"),
 ];
 
 trampoline!(#[unsafe(no_mangle)] zeInit => |call| WATCHED[0].route_linked(call));
 trampoline!(#[unsafe(no_mangle)] zeInitDrivers => |call| WATCHED[1].route_linked(call));
 trampoline!(#[unsafe(no_mangle)] ptiViewSetCallbacks => |call| WATCHED[2].route_linked(call));
-trampoline!(#[unsafe(no_mangle)] ptiViewSetTimestampCallback => |call| {
-    WATCHED[3].route_linked(call)
-});
+trampoline!(#[unsafe(no_mangle)] ptixClientOpen => |call| WATCHED[3].route_linked(call));
 
-/// The program's call comes first, so that its flags and environment decide what starts.
+/// Starts tracing after the program's call, so that its flags and environment decide what starts.
 unsafe extern "C" fn initialise(a: usize, b: usize, c: usize, function: Function) -> u32 {
     // SAFETY: these are the program's own arguments.
     let result = unsafe { function(a, b, c) };
-    guarded(|| session::level_zero_started(result));
+    guarded(|| start::level_zero_started(result));
     result
 }
 
-unsafe extern "C" fn set_callbacks(
-    request: usize,
-    complete: usize,
-    _: usize,
-    set: Function,
-) -> u32 {
-    let listens =
-        request != 0 && complete != 0 && guarded(|| session::give_way(set as usize)) == Some(true);
-    // SAFETY: the program's own arguments, or a callback that passes each buffer on to its own.
-    let set = |complete| unsafe { set(request, complete, 0) };
-    let result = if listens { buffers::listen_before(complete, set) } else { set(complete) };
-    if listens && result == PTI_SUCCESS as u32 {
-        guarded(session::name_devices);
+/// Sees which tracer a program's profiler is on. The call itself is passed on unchanged.
+unsafe extern "C" fn start_profiler(a: usize, b: usize, c: usize, function: Function) -> u32 {
+    // With a null argument, the call fails and starts nothing.
+    let is_on_ours =
+        a != 0 && b != 0 && guarded(|| start::profiler_starts(function as usize)) == Some(true);
+    // SAFETY: these are the program's own arguments.
+    let result = unsafe { function(a, b, c) };
+    if is_on_ours && result == PTI_SUCCESS as u32 {
+        // Before the profiler turns on a view, which would take in the calls of our start.
+        guarded(|| start::level_zero_started(0));
     }
     result
-}
-
-unsafe extern "C" fn set_clock(clock: usize, _: usize, _: usize, set: Function) -> u32 {
-    if clock != 0 {
-        guarded(session::give_way_to_clock);
-    }
-    // SAFETY: this is the program's own argument.
-    unsafe { set(clock, 0, 0) }
 }
 
 trampoline!(#[unsafe(no_mangle)] dlsym => look_up);
 
+/// Where a call to `dlsym` goes. A watched name gets a wrapper as its answer.
 fn look_up(call: &mut Call) -> usize {
     let (handle, name) = (call.arguments[0] as *mut c_void, call.arguments[1] as *const c_char);
     // SAFETY: `dlsym` takes a C string.
@@ -135,7 +125,7 @@ fn look_up(call: &mut Call) -> usize {
         found = watched.hidden_from(call.caller).unwrap_or_else(|| linker::next(name));
     }
     // A driver exports the loader's names too.
-    let is_at_home = ["libze_loader", "libpti_view"].iter().any(|home| linker::is_in(found, home));
+    let is_at_home = linker::is_in(found, &["libze_loader", "libpti_view"]);
     if is_at_home && !is_tracer_or_driver(call.caller) {
         found = wrapper(watched, found).unwrap_or(found);
     }

@@ -1,7 +1,13 @@
-// A SYCL program with no profiler in it: a fill, three kernels and a copy.
+// A SYCL program: a fill, three kernels and a copy. With OWN_CLIENT, it profiles the second kernel.
 
 #include <cstdio>
 #include <sycl/sycl.hpp>
+
+#ifdef OWN_CLIENT
+#include "../../../../../samples/trace.h"
+
+const pti_view_kind views[] = {PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_RUNTIME_API, PTI_VIEW_INVALID};
+#endif
 
 class AddOne;
 
@@ -11,6 +17,10 @@ int main() {
   int *numbers = sycl::malloc_device<int>(kCount, queue), result[kCount];
   queue.memset(numbers, 0, sizeof result);
   for (int i = 0; i < 3; i++) {
+#ifdef OWN_CLIENT
+    if (i == 1) trace_start(views);
+    if (i == 2) queue.wait(), trace_stop(views);
+#endif
     queue.parallel_for<AddOne>(sycl::nd_range<1>(kCount, 8),
                                [=](sycl::nd_item<1> item) { numbers[item.get_global_id(0)]++; });
   }

@@ -14,16 +14,6 @@
 #include "../../../../../samples/trace.h"
 
 static const pti_view_kind views[] = {PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_INVALID};
-
-static uint64_t own_clock(void) {
-  static _Atomic uint64_t ticks;
-  return ++ticks;
-}
-
-static void announce_buffer(unsigned char *buffer, size_t size, size_t used) {
-  puts("second callback");
-  keep_buffer(buffer, size, used);
-}
 #endif
 
 static const char *program;
@@ -179,8 +169,6 @@ int main(int argc, char **argv) {
     else STEP("raise") raise(atoi(*next++));
 #ifdef OWN_CLIENT
     else STEP("profile") trace_start(views);
-    else STEP("second-callback") ptiViewSetCallbacks(provide_buffer, announce_buffer);
-    else STEP("own-clock") ptiViewSetTimestampCallback(own_clock);
     else STEP("count") trace_stop(views), printf("took %d\n", (int)count_of(views[0]));
 #endif
     else require(0, step);

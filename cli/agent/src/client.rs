@@ -1,0 +1,86 @@
+//! The agent's own client of the library, beside any that the program has.
+
+use crate::output::Output;
+use crate::panics::guarded;
+use pti_abi::*;
+use std::ffi::c_void;
+use std::ptr;
+
+const BUFFER_SIZE: usize = 256 << 10;
+
+/// An open client, whose records go to `output`. It is never closed.
+pub struct Client {
+    pub pti: &'static Pti,
+    pub output: &'static Output,
+    pub handle: ptix_client_handle,
+}
+
+// SAFETY: the handle is valid on every thread.
+unsafe impl Send for Client {}
+
+/// What the callbacks' user data points to.
+type UserData = (Pti, &'static Output);
+
+impl Client {
+    /// Opens a client on the real-time clock, with no view on.
+    pub fn open(pti: Pti, output: &'static Output) -> Result<Self, Failure> {
+        let user_data: &'static UserData = Box::leak(Box::new((pti, output)));
+        let description = ptix_client_desc {
+            _struct_size: size_of::<ptix_client_desc>() as u32,
+            _layout: ptix_record_layout::PTIX_RECORD_LAYOUT_1 as u32,
+            _request: Some(request),
+            _complete: Some(complete),
+            _timestamp: None,
+            _user_data: ptr::from_ref(user_data).cast_mut().cast(),
+        };
+        let (pti, mut handle) = (&user_data.0, ptr::null_mut());
+        // SAFETY: the callbacks are never unloaded, and their data is never freed.
+        pti.check(unsafe { pti.ptixClientOpen(&description, &mut handle) })?;
+        Ok(Self { pti, output, handle })
+    }
+
+    pub fn enable_view(&self, view: u32, is_on: bool) -> Result<(), Failure> {
+        // SAFETY: the client is open.
+        self.pti.check(unsafe { self.pti.ptixClientEnableView(self.handle, is_on.into(), view) })
+    }
+
+    /// Moves all of the library's records into the capture, and its counts of those that are lost.
+    pub fn flush(&self) {
+        // SAFETY: the client is open.
+        unsafe { self.pti.ptixClientFlush(self.handle) };
+        for reason in (1..).map_while(|reason| ptix_loss_reason::try_from(reason).ok()) {
+            let mut total = 0;
+            // SAFETY: `total` is writable, and the string is static.
+            let sentence = unsafe {
+                self.pti.ptixClientGetLostRecords(self.handle, reason as u32, &mut total);
+                text(self.pti.ptixLossReasonToString(reason as u32))
+            };
+            self.output.lock().recorder.loss(&sentence, total, !reason.is_certain());
+        }
+    }
+
+    /// How many operations have been submitted and have no record yet.
+    pub fn unfinished_operations(&self) -> u64 {
+        let mut count = 0;
+        // SAFETY: the count is writable.
+        unsafe { self.pti.ptixClientGetUnfinishedOperations(self.handle, &mut count) };
+        count
+    }
+}
+
+unsafe extern "C" fn request(buffer: *mut *mut u8, size: *mut usize, _: *mut c_void) {
+    // SAFETY: the library passes two outputs.
+    unsafe {
+        *buffer = libc::malloc(BUFFER_SIZE).cast();
+        *size = if (*buffer).is_null() { 0 } else { BUFFER_SIZE };
+    }
+}
+
+unsafe extern "C" fn complete(buffer: *mut u8, _: usize, used: usize, user_data: *mut c_void) {
+    // SAFETY: the data is that of `open`, and the buffer is from `request`, with records in it.
+    unsafe {
+        let (pti, output) = &*user_data.cast::<UserData>();
+        guarded(|| output.lock().buffer(pti, buffer, used));
+        libc::free(buffer.cast());
+    }
+}

@@ -1,0 +1,48 @@
+//! The way into this process's capture, for every thread.
+
+use crate::panics::lock;
+use crate::recorder::Recorder;
+use crate::translate::Translator;
+use pti_trace_request::Request;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard};
+
+/// The translator and its recorder, behind one lock.
+pub struct Output {
+    translator: Mutex<Translator>,
+    uses: AtomicU64,
+}
+
+impl Output {
+    /// Creates the capture, or says on stderr why that is not possible.
+    pub fn create(request: &'static Request) -> Option<Self> {
+        let translator = Translator::new(Recorder::create(request)?, request);
+        Some(Self { translator: Mutex::new(translator), uses: AtomicU64::new(0) })
+    }
+
+    /// Takes the lock. So do the buffer callbacks: never hold it around a call that may run them.
+    pub fn lock(&self) -> MutexGuard<'_, Translator> {
+        self.uses.fetch_add(1, SeqCst);
+        lock(&self.translator)
+    }
+
+    /// A number that grows for as long as something is being written.
+    pub fn progress(&self) -> u64 {
+        self.uses.load(SeqCst)
+    }
+
+    /// Adds a note that the summary always shows.
+    pub fn warn(&self, text: &str) {
+        self.lock().recorder.note(text, false);
+    }
+
+    /// Adds a note that the summary shows if there are no GPU operations.
+    pub fn explain_if_empty(&self, text: &str) {
+        self.lock().recorder.note(text, true);
+    }
+
+    /// Writes out what is buffered, and says whether the file still takes records.
+    pub fn flush(&self) -> bool {
+        self.lock().recorder.flush()
+    }
+}
