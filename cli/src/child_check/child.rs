@@ -29,7 +29,7 @@ fn send(message: Message<impl Serialize>) {
     print!("{line}");
 }
 
-/// The library that was installed with this program.
+/// Loads the library that was installed with this program.
 pub fn open_library() -> Result<Pti> {
     doing("loading the library");
     // SAFETY: the file is ours, and no other thread of this program is running.

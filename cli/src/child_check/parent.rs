@@ -32,7 +32,7 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub struct Outcome<T> {
-    /// Also those from before a crash.
+    /// What the child answered, also before a crash.
     pub answers: Vec<T>,
     /// Why it did not get to its end.
     pub trouble: Option<String>,
@@ -46,7 +46,7 @@ impl ChildCheck {
         self.run_with(limit, &[])
     }
 
-    /// With further environment variables.
+    /// Runs the check with further environment variables.
     pub fn run_with<T: DeserializeOwned>(&self, limit: Limit, set: &[(&str, &str)]) -> Outcome<T> {
         const LINES_KEPT: usize = 8;
         let mut command = Command::new(env::current_exe().unwrap_or_default());

@@ -10,7 +10,8 @@ use std::{fmt, thread};
 
 const POLL: Duration = Duration::from_millis(1);
 
-/// A process that is stuck in the kernel's GPU driver does not die at once, and may never.
+/// How long a killed process gets to end. A process that is stuck in the kernel's GPU driver does
+/// not die at once, and may never.
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
 
 pub enum Ending {
@@ -38,7 +39,7 @@ impl fmt::Display for Ending {
     }
 }
 
-/// Passes on each line of its output and errors.
+/// Runs `command` for at most `limit`, and passes on each line of its output and errors.
 pub fn watch(command: Command, limit: Duration, on_line: impl FnMut(&str)) -> Ending {
     try_watch(command, limit, on_line).unwrap_or_else(Ending::NotStarted)
 }

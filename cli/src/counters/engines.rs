@@ -10,7 +10,7 @@ use std::{thread, time::Duration};
 #[derive(Serialize, Deserialize)]
 pub struct Device {
     pub name: String,
-    /// Else why they cannot be read.
+    /// Its engines, or why they cannot be read.
     pub engines: Result<Vec<Engine>, String>,
 }
 
@@ -23,7 +23,7 @@ pub struct Engine {
     pub busy: Vec<Option<f64>>,
 }
 
-/// Else what went wrong.
+/// Has a child watch each device's engines for `interval`. An error says what went wrong.
 pub fn read(interval: Duration, limit: Limit) -> Result<Vec<Device>, String> {
     let outcome =
         ChildCheck::Engines { interval }.run(Limit { time_limit: limit.time_limit + interval });

@@ -22,7 +22,7 @@ pub struct Device {
 pub struct Group {
     pub name: String,
     pub description: String,
-    /// In words that follow "measured".
+    /// How the group is measured, in words that follow "measured".
     pub sampling: String,
     pub counters: Vec<Counter>,
 }
@@ -35,7 +35,7 @@ pub struct Counter {
     pub description: String,
 }
 
-/// Else what went wrong.
+/// Has a child list each device's groups. An error says what went wrong.
 pub fn read(limit: Limit) -> Result<Listing, String> {
     // `None` is the answer of a driver that cannot switch its counters on.
     let mut outcome = ChildCheck::Groups.run::<Option<Device>>(limit);
@@ -128,7 +128,8 @@ fn describe(pti: &Pti, group: &pti_metrics_group_properties_t) -> Result<Group> 
     })
 }
 
-/// `PTI_METRIC_TYPE_EVENT_WITH_RANGE` gives "event with range".
+/// Spells an enumerator's name for a table. `PTI_METRIC_TYPE_EVENT_WITH_RANGE` gives "event with
+/// range".
 fn in_words(enumerator: Result<&std::ffi::CStr, ()>) -> String {
     let name = enumerator.ok().and_then(|name| name.to_str().ok()?.split_once("_TYPE_"));
     name.map_or("other".into(), |(_, words)| words.to_lowercase().replace('_', " "))

@@ -23,7 +23,8 @@ impl Machine {
         Self { root: "/".into(), open }
     }
 
-    /// A driver may have found devices without `/dev/dri`, as under WSL. Then nothing here is fatal.
+    /// Checks each GPU that Linux knows. A driver may have found devices without `/dev/dri`, as
+    /// under WSL. Then nothing here is fatal.
     pub fn gpu_findings(&self, has_devices: bool) -> Vec<Finding> {
         let complain = |subject: &str, detail: String, remedy: String| match has_devices {
             true => Finding::warn(subject, detail, remedy),
@@ -53,7 +54,7 @@ impl Machine {
         findings
     }
 
-    /// Else what is wrong, and the remedy.
+    /// Tells how this user reaches a GPU, or else what is wrong and the remedy.
     fn access(&self, pci: &Path) -> Result<String, (String, String)> {
         let driver = fs::read_link(pci.join("driver")).map(|link| file_name(&link));
         let nodes = entries(&pci.join("drm"));
@@ -82,7 +83,7 @@ impl Machine {
         Err((format!("{shown} cannot be opened: {error}"), remedy))
     }
 
-    /// For each kernel driver that is loaded.
+    /// Checks the permissions for counters and engines, for each kernel driver that is loaded.
     pub fn permission_findings(&self) -> Vec<Finding> {
         let describe = |lock| {
             let value = self.sysctl(lock)?;
@@ -152,7 +153,7 @@ fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
-/// In the order of their names; none if the folder cannot be read.
+/// Lists a folder in the order of the names. It gives none if the folder cannot be read.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let found = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = found.map(|entry| entry.path()).collect();

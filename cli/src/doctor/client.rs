@@ -6,7 +6,7 @@ use pti_abi::{pti_result::PTI_SUCCESS, pti_view_kind::*, *};
 use std::sync::{Mutex, OnceLock};
 use std::{fmt, mem, ptr};
 
-/// Small, so that a long check fills many.
+/// The size of a buffer. It is small, so that a long check fills many.
 const BUFFER_WORDS: usize = 8192;
 
 static PTI: OnceLock<Pti> = OnceLock::new();
@@ -15,7 +15,7 @@ static RECORDS: Mutex<Option<Records>> = Mutex::new(None);
 #[derive(Clone, Debug, PartialEq)]
 pub enum What {
     Kernel(String),
-    /// The direction is a `pti_view_memcpy_type`.
+    /// A copy, whose direction is a `pti_view_memcpy_type`.
     Copy {
         direction: u32,
         bytes: u64,
@@ -78,7 +78,7 @@ pub struct Call {
     pub thread: u32,
     pub start: u64,
     pub end: u64,
-    /// From a record that came before it.
+    /// Its external id, from a record that came before it.
     pub external_id: Option<u64>,
 }
 
@@ -89,7 +89,7 @@ pub struct Synchronization {
     pub end: u64,
 }
 
-/// In the order of their delivery.
+/// The records, in the order of their delivery.
 #[derive(Default)]
 pub struct Records {
     pub operations: Vec<Operation>,

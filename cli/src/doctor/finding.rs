@@ -26,7 +26,7 @@ pub struct Finding {
     pub verdict: Verdict,
     pub subject: String,
     pub detail: String,
-    /// A line of it that begins with `$ ` is for a shell.
+    /// What to do about it. A line that begins with `$ ` is for a shell.
     pub remedy: Option<String>,
 }
 
@@ -98,7 +98,7 @@ impl Report {
         findings.into_iter().for_each(|finding| self.add(finding));
     }
 
-    /// One line for many checks, each of which counts.
+    /// Adds one line for many skipped checks, each of which counts.
     pub fn skip(&mut self, checks: usize, why: &str) {
         if checks > 0 {
             self.add(Finding::skip(&format!("{checks} more"), why));
@@ -127,7 +127,8 @@ impl Report {
     }
 }
 
-/// The report is meant for a public bug, and the home folder's name is the user's.
+/// Hides the home folder in `text`. The report is meant for a public bug, and the home folder's
+/// name is the user's.
 fn without_home(text: &str) -> String {
     match env::var("HOME").as_deref().map(|home| home.trim_end_matches('/')) {
         Ok(home) if !home.is_empty() => hide_folder(text, home),

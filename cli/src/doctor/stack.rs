@@ -28,7 +28,7 @@ enum Answer {
 #[derive(Default)]
 pub struct Stack {
     pub findings: Vec<Finding>,
-    /// Their names, by their numbers.
+    /// The devices' names, by their numbers.
     pub devices: Vec<String>,
 }
 
@@ -136,7 +136,7 @@ fn tracing_layer(loader: &Path) -> Finding {
     }
 }
 
-/// The loader gives one code for every cause.
+/// Finds out why no driver started. The loader gives one code for every cause.
 fn why_no_driver(error: Option<anyhow::Error>) -> Finding {
     let code = error.as_ref().and_then(|error| error.downcast_ref::<Refusal>()).map(|it| it.code);
     let error = error.map_or("the loader lists no driver".into(), |error| error.to_string());

@@ -3,7 +3,7 @@
 use super::finding::Finding;
 use std::{env, ffi::CStr, fs};
 
-/// Only variables that begin like this are shown.
+/// The beginnings of the names of the variables that are shown.
 const RELEVANT: &[&str] = &[
     "CCL_ITT_LEVEL",
     "INTEL_LIBITTNOTIFY",
@@ -25,7 +25,7 @@ const RELEVANT: &[&str] = &[
     "ZET_",
 ];
 
-/// The value of a variable with one of these in its name is not shown, whatever it begins with.
+/// The words that hide a variable's value if one is in its name, whatever that begins with.
 const SECRET: &[&str] = &["AUTH", "CREDENTIAL", "KEY", "PASS", "SECRET", "TOKEN"];
 
 /// A variable, whether a value of it gets in the way, and how.
@@ -72,7 +72,7 @@ const OBSTACLES: &[Obstacle] = &[
     ),
 ];
 
-/// As the library reads a switch of Intel's.
+/// Whether a value means "off", as the library reads a switch of Intel's.
 fn is_off(value: &str) -> bool {
     value.parse::<i64>().map_or(value == "OFF", |number| number != 1)
 }

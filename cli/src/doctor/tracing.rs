@@ -8,7 +8,7 @@ use crate::{devices, installation};
 use anyhow::{Result, ensure};
 use pti_abi::{Failure, pti_view_kind::PTI_VIEW_DRIVER_API};
 
-/// Tells whether it all works.
+/// Checks the installed files and one traced call, and tells whether it all works.
 pub fn check(report: &mut Report, has_devices: bool, limit: Limit) -> bool {
     let remedy = "Install pti-rs again.";
     let files = [("library", installation::library()), ("agent of `run`", installation::agent())];

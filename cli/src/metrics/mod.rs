@@ -69,7 +69,8 @@ impl Options {
         }
     }
 
-    /// Each with a title. Devices that offer the same groups share one.
+    /// Lists the groups of the chosen devices under titles. Devices that offer the same groups
+    /// share one.
     fn offers(&self) -> Result<Vec<(String, Vec<Group>)>> {
         let listing = groups::read(self.limit).map_err(|trouble| {
             let remedy = Machine::this().counter_remedy();

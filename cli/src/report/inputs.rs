@@ -10,15 +10,16 @@ use std::io::{Read, Take};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// Less than this is read before a bar could be.
+/// The size from which a progress bar is shown. Less is read before a bar could be.
 const LONG: u64 = 16 << 20;
 
 /// A capture file.
 pub struct Input {
     pub path: PathBuf,
-    /// As it was found. A capture may still grow, and both readings must see the same records.
+    /// Its length when it was found. A capture may still grow, and both readings must see the same
+    /// records.
     length: u64,
-    /// The default if the file ends before saying so.
+    /// The process that wrote it, or the default if the file ends before saying so.
     pub writer: Process,
 }
 

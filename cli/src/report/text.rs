@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-/// Bytes that are not UTF-8 become `\xff` and so on, which keeps different names apart.
+/// Makes text of bytes. Bytes that are not UTF-8 become `\xff` and so on, which keeps different
+/// names apart.
 pub fn decode(bytes: &[u8]) -> String {
     bytes
         .utf8_chunks()

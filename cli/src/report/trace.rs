@@ -21,9 +21,9 @@ pub struct Trace<'a> {
     pub processes: Vec<Process<'a>>,
     pub names: IndexSet<String>,
     pub devices: IndexMap<DeviceKey, Device>,
-    /// Of the earliest record, or 0 if there is none.
+    /// The start of the earliest record, or 0 if there is none.
     pub start: u64,
-    /// Of the latest record.
+    /// The end of the latest record.
     pub end: u64,
 }
 
@@ -52,7 +52,7 @@ pub struct Process<'a> {
     pub losses: IndexMap<(String, bool), u64>,
     pub notes: IndexSet<(String, bool)>,
     pub ending: Ending,
-    /// Of its earliest and its latest record.
+    /// The start of its earliest record and the end of its latest.
     pub span: Option<(u64, u64)>,
     /// Operations that were in flight at the latest `End`.
     unfinished: u64,
@@ -143,7 +143,7 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// Such as `GPU 0`.
+    /// A device's name in a report, such as `GPU 0`.
     pub fn device_label(&self, device: Option<DeviceId>) -> String {
         device.map_or("GPU".into(), |device| format!("GPU {}", self.devices[device].number))
     }
@@ -172,7 +172,7 @@ impl<'a> Process<'a> {
         }
     }
 
-    /// A time of 0 is unknown.
+    /// Widens its span to hold a record. A time of 0 is unknown.
     fn covers(&mut self, start: u64, duration: u64) {
         if start != 0 {
             let end = start.saturating_add(duration);
@@ -199,7 +199,7 @@ impl<'a> Process<'a> {
         decode(path.rsplit(|&byte| byte == b'/').next().unwrap_or(path))
     }
 
-    /// Such as `app (rank 2, pid 4711 on node3)`.
+    /// Its name in a report, such as `app (rank 2, pid 4711 on node3)`.
     pub fn label(&self) -> String {
         let writer = &self.input.writer;
         let rank = writer.rank.map(|rank| format!("rank {rank}, ")).unwrap_or_default();

@@ -84,7 +84,7 @@ impl Captures {
         Ok(link)
     }
 
-    /// Those of this run.
+    /// The capture files of this run.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         let mut files = list(self.folder())?;
         files.retain(|file| is_of_run(file, &self.run));
@@ -92,7 +92,7 @@ impl Captures {
         Ok(files)
     }
 
-    /// Whether the temporary folder outlives this process.
+    /// Chooses whether the temporary folder outlives this process.
     pub fn keep(&mut self, is_kept: bool) {
         self.is_kept = is_kept;
         self.temporary.iter_mut().for_each(|folder| folder.disable_cleanup(is_kept));

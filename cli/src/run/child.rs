@@ -33,7 +33,8 @@ pub struct Ending {
     pub left_processes: bool,
 }
 
-/// This process must have one thread, and no other child.
+/// Runs the command to its end, and passes signals on. This process must have one thread, and no
+/// other child.
 pub fn run(mut command: Command) -> io::Result<Ending> {
     let (all, mut mask) = (signal_set(None), signal_set(None));
     // SAFETY: the sets are valid, no handler is installed, and the closure makes only system calls.
@@ -93,7 +94,8 @@ fn attend(child: pid_t) -> ExitStatus {
     }
 }
 
-/// Gives up after a second, so that the detector forgets a signal that we never got.
+/// Waits for a signal. It gives up after a second, so that the detector forgets one that we never
+/// got.
 fn next_signal() -> Option<siginfo_t> {
     // SAFETY: `info` is plain data, and the set and the timeout are valid.
     unsafe {
@@ -125,7 +127,7 @@ fn is_for_child(info: &siginfo_t, child: pid_t) -> bool {
     }
 }
 
-/// Fails if there are no children.
+/// The next child that has ended or stopped, without waiting. It fails if there are no children.
 fn next_change() -> io::Result<Option<(pid_t, ExitStatus)>> {
     let mut status = 0;
     // SAFETY: `status` is writable.
@@ -136,7 +138,7 @@ fn next_change() -> io::Result<Option<(pid_t, ExitStatus)>> {
     }
 }
 
-/// Orphans have become our children.
+/// Whether a descendant is still running after [`GRACE`]. Orphans have become our children.
 fn outlives_grace() -> bool {
     let start = Instant::now();
     loop {

@@ -6,7 +6,8 @@
 use std::fs;
 use std::process::{self, Child, Command, Stdio};
 
-/// Without its process it sees nothing, and so a signal comes twice rather than never.
+/// Watches for signals to the group. Without its process it sees nothing, and so a signal comes
+/// twice rather than never.
 pub struct GroupSignalDetector {
     process: Option<Child>,
     /// A bit for each signal that went to the group, and that we have yet to take.
@@ -14,7 +15,7 @@ pub struct GroupSignalDetector {
 }
 
 impl GroupSignalDetector {
-    /// The caller must have blocked all signals.
+    /// Starts the idle process. The caller must have blocked all signals.
     pub fn start() -> Self {
         Self { process: idle_process(), seen: 0 }
     }
@@ -43,7 +44,8 @@ impl GroupSignalDetector {
     }
 }
 
-/// A copy of ourselves would be hit by `pkill pti-trace`. This one ends with us, as its input does.
+/// Starts a process that does nothing. A copy of ourselves would be hit by `pkill pti-trace`. This
+/// one ends with us, as its input does.
 fn idle_process() -> Option<Child> {
     let mut cat = Command::new("cat");
     cat.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()

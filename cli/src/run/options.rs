@@ -83,7 +83,7 @@ enum View {
     All,
 }
 
-/// A list may have spaces after its commas.
+/// Parses a view's name. A list may have spaces after its commas.
 #[derive(Clone)]
 struct TrimmedView;
 
@@ -118,7 +118,7 @@ impl View {
 }
 
 impl Options {
-    /// The window counts from this call.
+    /// What the options ask of the agents. The window counts from this call.
     pub fn request(&self, library: PathBuf, folder: PathBuf, run: String) -> Request {
         let is_all = self.views.contains(&View::All);
         let views = if is_all { View::value_variants() } else { &self.views[..] };

@@ -69,7 +69,8 @@ impl Pattern {
         self.0.iter().any(|part| !matches!(part, Part::Text(_)))
     }
 
-    /// Process ids repeat between hosts, and most variables are the same for a whole job.
+    /// Whether each rank gets a name of its own. Process ids repeat between hosts, and most
+    /// variables are the same for a whole job.
     fn tells_ranks_apart(&self) -> bool {
         self.0.iter().any(|part| matches!(part, Part::Rank | Part::Variable(_, true)))
             || (self.0.contains(&Part::Host) && self.0.contains(&Part::Pid))
@@ -78,14 +79,15 @@ impl Pattern {
 
 pub struct Outputs {
     pattern: Option<Pattern>,
-    /// The launcher's.
+    /// The launcher's identity.
     identity: Identity,
-    /// The launchers of other ranks would choose the same name.
+    /// Whether the name needs the rank, since the launchers of other ranks would choose the same
+    /// one.
     needs_rank: bool,
 }
 
 impl Outputs {
-    /// Fails if a file of that kind cannot be written there.
+    /// Reads the `--output` option. It fails if a file of that kind cannot be written there.
     pub fn new(path: Option<&Path>, identity: &Identity) -> Result<Self> {
         let mut outputs = Self { pattern: None, identity: identity.clone(), needs_rank: false };
         let Some(path) = path else { return Ok(outputs) };

@@ -56,7 +56,8 @@ impl DeviceControl {
         log_ground_truth(on: bool);
     }
 
-    /// The emulated GPU logs only kernels and transfers, and sees no handles: those fields are 0.
+    /// Takes the log of what the device has run. The emulated GPU logs only kernels and transfers,
+    /// and sees no handles: those fields are 0.
     pub fn take_ground_truth(&self) -> Vec<Executed> {
         match self {
             Self::Software(control) => control.take_ground_truth(),

@@ -2,7 +2,8 @@
 
 macro_rules! differences {
     ($($name:ident),* $(,)?) => {
-        /// Each is a row of `docs/compatibility.md`, which says what it means.
+        /// A way in which our library differs from Intel's on purpose. Each is a row of
+        /// `docs/compatibility.md`, which says what it means.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Difference { $($name),* }
 

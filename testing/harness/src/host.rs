@@ -44,7 +44,7 @@ pub fn wait_until(condition: impl Fn() -> bool) {
     }
 }
 
-/// The same, but gives up after `limit`, and tells whether the condition came true.
+/// Waits for a condition for at most `limit`, and tells whether it came true.
 pub fn wait_at_most(limit: Duration, mut condition: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     while !condition() {

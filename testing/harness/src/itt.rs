@@ -8,12 +8,12 @@ pub const ONECCL: &CStr = c"oneCCL::API";
 pub const NO_ID: __itt_id = __itt_id { d1: 0, d2: 0, d3: 0 };
 pub const UNSIGNED_64: u32 = 1;
 
-/// Each method does what ITT's macro of that name does.
+/// An ITT domain. Each method does what ITT's macro of that name does.
 #[derive(Clone, Copy)]
 pub struct Domain(pub usize);
 
 impl Domain {
-    /// The client looks for a collector at its first call that creates nothing.
+    /// Makes a domain. The client looks for a collector at its first call that creates nothing.
     pub fn new(p: &Probe, name: &CStr) -> Self {
         p.string("ptiVersionString");
         // SAFETY: the name is a C string.

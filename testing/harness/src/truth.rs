@@ -5,9 +5,9 @@ use crate::device::is_emulated;
 use soft_device_control::{CommandKind, Executed, settings};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Two ticks of the slowest clock of any profile, 12 MHz.
+/// The error from counting in ticks: two of the slowest clock of any profile, 12 MHz.
 const TICK_ERROR_NS: u64 = 167;
-/// The library reads the device's clock again at this age, so drift acts for no longer.
+/// How long drift can act. The library reads the device's clock again at this age.
 const DRIFT_WINDOW_NS: u64 = 5_000_000;
 /// The drift of any profile, unless the case sets one.
 const DEFAULT_DRIFT_PPM: u64 = 50;
@@ -76,7 +76,7 @@ pub fn host_copies(records: &Records, commands: &[Executed]) -> usize {
     if is_emulated() { recorded.count().saturating_sub(ran.count()) } else { 0 }
 }
 
-/// Each record must have the times of a command of its own. Commands may lack a record.
+/// Checks that each record has the times of a command of its own. Commands may lack a record.
 #[track_caller]
 pub fn check_some(records: &Records, commands: &[Executed]) {
     let mut left = commands.to_vec();
@@ -89,7 +89,7 @@ pub fn check_some(records: &Records, commands: &[Executed]) {
     check(records, &records.operations().into_iter().map(&mut nearest).collect::<Vec<_>>());
 }
 
-/// Each command must have exactly one record, whose start and end are within [`error_bound`].
+/// Checks that each command has exactly one record, whose start and end are within [`error_bound`].
 #[track_caller]
 pub fn check(records: &Records, commands: &[Executed]) {
     let (mut records, mut commands) = (records.operations(), Vec::from_iter(commands));
@@ -124,8 +124,9 @@ pub fn check(records: &Records, commands: &[Executed]) {
     }
 }
 
-/// Intel's driver times most transfers with commands around them, so on the emulated GPU each needs
-/// a record that encloses it. Only a copy may have a record and not have run there.
+/// Checks the records of copies and fills. Intel's driver times most transfers with commands around
+/// them, so on the emulated GPU each needs a record that encloses it. Only a copy may have a record
+/// and not have run there.
 #[track_caller]
 fn check_transfers<'a>(mut records: Vec<&Operation>, commands: impl Iterator<Item = &'a Executed>) {
     let bound = error_bound();
@@ -147,7 +148,7 @@ fn check_transfers<'a>(mut records: Vec<&Operation>, commands: impl Iterator<Ite
     assert!(records.iter().all(|record| record.kind != view::FILL), "never ran: {records:#?}");
 }
 
-/// The operations must not overlap, as on one in-order list.
+/// Checks that the operations do not overlap, as on one in-order list.
 #[track_caller]
 pub fn check_in_order(records: &Records) {
     let mut operations = records.operations();

@@ -8,10 +8,10 @@ use crate::installation;
 use anyhow::Result;
 use std::path::Path;
 
-/// Programs link one of the first two. Triton's Proton opens the last.
+/// The names of the library. Programs link one of the first two. Triton's Proton opens the last.
 const NAMES: [&str; 3] = ["libpti_view.so.1", "libpti_view.so.0", "libpti_view.so"];
 
-/// What the dynamic linker loads along with the file.
+/// Judges each libpti that the dynamic linker loads along with the file.
 pub fn linked(file: &Path, limit: Limit) -> Result<Vec<Finding>> {
     let describe = |(name, found): (String, Option<Found>)| match found {
         Some(found) => describe(&name, &found, true, limit),
@@ -24,7 +24,7 @@ pub fn linked(file: &Path, limit: Limit) -> Result<Vec<Finding>> {
     Ok(linker::list(file, None, limit)?.into_iter().map(describe).collect())
 }
 
-/// What the file would get from `dlopen`.
+/// Judges each libpti that the file would get from `dlopen`.
 pub fn by_name(file: &Path, limit: Limit) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for name in NAMES {

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 use std::{collections::HashMap, env, fmt, process::Command};
 
-/// The x86-64 ABI fixes this path.
+/// The dynamic linker, whose path the x86-64 ABI fixes.
 const LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
 
 #[derive(Clone, Copy)]
@@ -87,7 +87,8 @@ impl Listing {
         }
     }
 
-    /// `name => file`, `name => not found`, or the file alone if it was preloaded by its path.
+    /// Reads a line of the linker's list: `name => file`, `name => not found`, or the file alone if
+    /// it was preloaded by its path.
     fn read_entry(&mut self, entry: &str) {
         let (asked, file) = entry.split_once(" => ").unwrap_or((entry, entry));
         let name = asked.rsplit('/').next().unwrap_or(asked);

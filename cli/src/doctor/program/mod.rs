@@ -17,12 +17,12 @@ use std::{env, fs};
 pub enum Program {
     Binary(PathBuf),
     Python(PathBuf),
-    /// With its interpreter.
+    /// A script, with its interpreter.
     Script(String),
 }
 
 impl Program {
-    /// As a shell finds it, or else in the current folder.
+    /// Finds the program as a shell would, or else in the current folder.
     pub fn find(typed: &Path) -> Result<Self> {
         let file = on_path(typed).unwrap_or(Path::new(".").join(typed));
         let mut first_line = Vec::new();

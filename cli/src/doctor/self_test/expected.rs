@@ -14,7 +14,7 @@ pub fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
 }
 
-/// Nanoseconds, for a message.
+/// Formats nanoseconds for a message.
 pub fn show(nanoseconds: u64) -> String {
     format!("{:.*?}", usize::from(nanoseconds >= 1000), Duration::from_nanos(nanoseconds))
 }
@@ -30,7 +30,7 @@ impl Span {
         Self(before, now())
     }
 
-    /// The words complete "… 3 µs before".
+    /// Fails unless `time` is in this span. The message reads "`what` is 3 µs before `span`".
     pub fn must_hold(self, time: u64, what: &str, span: &str) -> Result<()> {
         ensure!(time + SLACK >= self.0, "{what} is {} before {span}", show(self.0 - time));
         ensure!(time <= self.1 + SLACK, "{what} is {} after {span}", show(time - self.1));
@@ -44,7 +44,8 @@ pub struct Expected {
     pub what: What,
     pub site: Site,
     pub thread: u32,
-    /// Unknown for a command that the library has to copy in order to time it.
+    /// The call that appended it. It is unknown for a command that the library has to copy in order
+    /// to time it.
     pub appended: Option<Span>,
     pub submitted: Span,
     /// When the wait for it returned.
@@ -52,8 +53,8 @@ pub struct Expected {
     pub is_in_order: bool,
 }
 
-/// Each entry must have one record, which must agree with it. Entries of one queue are in the order
-/// of their submission.
+/// Checks that each entry has one record, which agrees with it. Entries of one queue must be in the
+/// order of their submission.
 pub fn compare(entries: &[Expected], records: &[Operation]) -> Result<()> {
     let (submitted, recorded) = (entries.len(), records.len());
     ensure!(submitted == recorded, "{submitted} operations ran, but {recorded} have a record");

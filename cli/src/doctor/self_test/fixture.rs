@@ -28,7 +28,7 @@ pub struct Untraced;
 pub struct Fixture {
     pub gpu: Gpu,
     pub module: Module,
-    /// False in the run that tells whether a failure needs the library.
+    /// Whether the library is used. It is not in the run that tells whether a failure needs it.
     is_traced: bool,
     is_tracing: AtomicBool,
     /// The traced operations that have finished since the last comparison.
@@ -51,7 +51,8 @@ fn build_module(gpu: Gpu) -> Result<Module> {
 }
 
 impl Fixture {
-    /// Does not load the library yet, so a check can make objects that it has never seen.
+    /// Makes a context and builds the kernel. It does not load the library yet, so a check can make
+    /// objects that the library has never seen.
     pub fn new(device: Device, is_traced: bool) -> Result<Self> {
         doing("building the kernel");
         let engine = *device.compute_engines().first().context("no engine runs kernels")?;
@@ -61,7 +62,7 @@ impl Fixture {
         Ok(Self { gpu, module, is_traced, is_tracing, entries, compared, whole_runs })
     }
 
-    /// The same on another device.
+    /// Makes a fixture like this one on another device.
     pub fn beside(&self, device: Device) -> Result<Self> {
         Self::new(device, self.is_traced)
     }
@@ -70,7 +71,7 @@ impl Fixture {
         if self.is_traced { Client::start() } else { Err(Untraced.into()) }
     }
 
-    /// Does nothing in a run without the library.
+    /// Runs `work` with the library, or does nothing in a run without it.
     pub fn with_client(&self, work: impl FnOnce(Client) -> Result<()>) -> Result<()> {
         if self.is_traced { work(Client::start()?) } else { Ok(()) }
     }
@@ -79,7 +80,7 @@ impl Fixture {
         self.switch(true)
     }
 
-    /// Starts after lists or events have been made.
+    /// Starts tracing after lists or events have been made.
     pub fn start_late(&self) -> Result<()> {
         let lack = "this loader or driver cannot trace what was made before tracing began";
         self.with_client(|client| require(client.can_start_late(), lack))?;
@@ -137,7 +138,7 @@ impl Fixture {
         Ok(records)
     }
 
-    /// The same in the middle of a check, which a run without the library goes past.
+    /// Compares the records in the middle of a check. A run without the library goes past it.
     pub fn compare(&self) -> Result<()> {
         self.with_client(|_| self.records().map(drop))
     }

@@ -10,12 +10,12 @@
 
 use std::ffi::CStr;
 
-/// The kernel is in the module twice, so that records which are mixed up show. Each copy has its
-/// symbol and the name that its records must have.
+/// The symbol of each copy of the kernel, and the name that its records must have. There are two
+/// copies, so that records which are mixed up show.
 pub const NAMES: [(&CStr, &str); 2] =
     [(c"self_test", "self_test"), (c"_ZTSN3pti8SelfTestE", "pti::SelfTest")];
 
-/// With these a word comes back to its value only after 2³² rounds.
+/// The constants of a round. With these a word comes back to its value only after 2³² rounds.
 const FACTOR: u32 = 1_664_525;
 const ADDEND: u32 = 1_013_904_223;
 

@@ -14,10 +14,11 @@ use checks::{BASELINE, CHECKS};
 use features::Lacks;
 use fixture::{Fixture, Untraced};
 
-/// After this many hangs in a row, the device is left alone.
+/// The number of hangs in a row after which the device is left alone.
 const MOST_HANGS: usize = 3;
 
-/// With each of these a user gives up a promise that is checked. An empty value counts as unset.
+/// The variables with which a user gives up a promise that is checked. An empty value counts as
+/// unset.
 const WAIVERS: [&str; 2] = ["PTI_VIEW_DRIVER_API", "PTIX_COPY_OLD_WORK"];
 
 /// The names of some checks.
@@ -36,7 +37,7 @@ pub fn select(typed: &str) -> Result<Selection> {
 }
 
 pub struct Plan {
-    /// All checks, if it is empty.
+    /// The checks to run. All are run if it is empty.
     pub only: Selection,
     pub limit: Limit,
     pub counters_need_variable: bool,
@@ -59,7 +60,7 @@ impl Plan {
         }
     }
 
-    /// Also tells whether it hung.
+    /// Runs one check, and gives its finding and whether it hung.
     fn run_one(&self, name: &str, device: usize) -> (Finding, bool) {
         let mut outcome = self.attempt(name, device, true);
         let finding = match (outcome.explanation(), outcome.answers.pop()) {

@@ -13,10 +13,12 @@ pub const GROUPS: u32 = 4;
 const SLOT_WORDS: usize = (GROUPS * GROUP_SIZE) as usize;
 const SLOT_BYTES: usize = SLOT_WORDS * size_of::<u32>();
 
-/// Launches take turns at this many arrays, so that those of a list without order never share one.
+/// The number of arrays at which launches take turns, so that those of a list without order never
+/// share one.
 const SLOTS: usize = 64;
 
-/// Long enough that a wait which returns too early finds the results missing.
+/// The usual rounds of a kernel: enough that a wait which returns too early finds the results
+/// missing.
 const ROUNDS: u32 = 5_000;
 
 #[derive(Clone)]
@@ -30,12 +32,12 @@ struct Command {
 pub struct Work<'a> {
     fixture: &'a Fixture,
     pub gpu: Gpu,
-    /// The device's, read once so that it costs a launch nothing.
+    /// The device's UUID, read once so that it costs a launch nothing.
     uuid: [u8; 16],
     pub list: List,
     kernels: [Kernel; 2],
-    /// In host memory, where the results can be read without another command. Each word begins as
-    /// its index.
+    /// The kernels' arrays. They are in host memory, where the results can be read without another
+    /// command. Each word begins as its index.
     slots: Memory,
     /// What each slot has been through.
     rounds_of_slot: [u32; SLOTS],

@@ -10,9 +10,10 @@ use std::io::Write;
 
 pub struct Chrome<W> {
     output: W,
-    /// Escaped once.
+    /// The trace's names, each escaped once.
     names: Vec<Box<RawValue>>,
-    /// Readers hold times as doubles, which would round times since 1970 to 256 ns.
+    /// The time that is written as 0. Readers hold times as doubles, which would round times since
+    /// 1970 to 256 ns.
     origin: u64,
     pid: u32,
     separator: &'static [u8],
@@ -59,7 +60,7 @@ fn one_entry<S: Serializer>(entry: &(&str, f64), serializer: S) -> Result<S::Ok,
     serializer.collect_map([*entry])
 }
 
-/// Exact to the nanosecond below 10¹⁵ ns, which is 11 days.
+/// Converts to microseconds, exactly below 10¹⁵ ns, which is 11 days.
 fn microseconds(nanoseconds: u64) -> f64 {
     nanoseconds as f64 / 1000.0
 }

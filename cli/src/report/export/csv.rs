@@ -10,7 +10,7 @@ use csv::ByteRecord;
 use std::borrow::Cow;
 use std::io::Write;
 
-/// These, then the details. A later release may add columns, at the end.
+/// The columns that come before the details. A later release may add columns, at the end.
 const COLUMNS: [&str; 12] = [
     "kind",
     "name",
@@ -37,7 +37,8 @@ pub struct Csv<W: Write> {
     scratch: String,
 }
 
-/// A spreadsheet would run a cell that starts like a formula. After an apostrophe it is text.
+/// Makes text safe for a cell. A spreadsheet would run a cell that starts like a formula. After an
+/// apostrophe it is text.
 fn cell(text: &str) -> Cow<'_, str> {
     match printable(text) {
         text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}").into(),

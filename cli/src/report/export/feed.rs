@@ -10,7 +10,8 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::{mem, thread};
 
 const BATCH: usize = 1 << 10;
-/// The window gives half of its records at once, and is refilled while they are written.
+/// How many batches may wait to be written. The window gives half of its records at once, and is
+/// refilled while they are written.
 const BATCHES_AHEAD: usize = CAPACITY / 2 / BATCH;
 
 pub enum Item {

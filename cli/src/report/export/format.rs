@@ -6,7 +6,7 @@ use pti_capture::Geometry;
 
 /// A kind of file. A process comes before its tracks, and a track before what is on it.
 pub trait Format {
-    /// `pid` differs from that of every other process.
+    /// Begins a process, whose `pid` differs from that of every other.
     fn process(&mut self, process: &Process, pid: u32) -> Result<()>;
     fn track(&mut self, track: &Track) -> Result<()>;
     fn slice(&mut self, track: &Track, slice: &Slice) -> Result<()>;
@@ -16,17 +16,17 @@ pub trait Format {
 
 /// A row of the timeline. Its slices nest or follow each other, and never overlap in part.
 pub struct Track {
-    /// Differs from that of every other track. A thread's own id, where that is free.
+    /// A number that no other track has. It is a thread's own id, where that is free.
     pub id: u32,
     pub name: String,
     pub kind: TrackKind,
-    /// Above 0 for the further rows of a thread or queue, which take what would overlap.
+    /// Which row of a thread or queue it is. Those above 0 take what would overlap.
     pub lane: usize,
     pub device: Option<DeviceId>,
 }
 
 impl Track {
-    /// Empty unless it is a counter.
+    /// The unit of a counter's track. It is empty for any other.
     pub fn unit(&self) -> &str {
         if let TrackKind::Counter { unit } = &self.kind { unit } else { "" }
     }
@@ -143,7 +143,7 @@ impl<'a> Details<'a> {
         "line",
     ];
 
-    /// In the order of [`Self::KEYS`].
+    /// The details, in the order of [`Self::KEYS`].
     pub fn values(&self) -> [Option<Detail<'a>>; 15] {
         let small = |number: Option<u32>| number.map(|number| Detail::Number(number.into()));
         let known = |triple: [u32; 3]| (triple != [0; 3]).then_some(Detail::Triple(triple));
@@ -167,7 +167,7 @@ impl<'a> Details<'a> {
     }
 }
 
-/// Such as `8x1x1`, in the formats that have no short way to write a list.
+/// Writes a triple as `8x1x1`, for the formats that have no short way to write a list.
 pub fn spell_triple([x, y, z]: [u32; 3], text: &mut String) {
     for (separator, number) in [("", x), ("x", y), ("x", z)] {
         text.extend([separator, itoa::Buffer::new().format(number)]);

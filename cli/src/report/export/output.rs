@@ -21,11 +21,12 @@ enum Kind {
     Csv,
 }
 
-/// About what chrome://tracing opens.
+/// About the largest file that chrome://tracing opens.
 const CHROME_LIMIT: u64 = 256_000_000;
-/// A browser gives Perfetto's page about 2 GB, and a trace can grow fourfold as it is loaded.
+/// The same for Perfetto. A browser gives Perfetto's page about 2 GB, and a trace can grow fourfold
+/// as it is loaded.
 const PERFETTO_LIMIT: u64 = 500_000_000;
-/// JSON is too wordy to grow, but it must fit.
+/// The same for JSON in Perfetto, which is too wordy to grow, but must fit.
 const PERFETTO_JSON_LIMIT: u64 = 1_000_000_000;
 
 impl Kind {
@@ -81,7 +82,7 @@ impl Output {
         check().with_context(|| cannot_write(path))
     }
 
-    /// If this fails, a file that was there is as it was.
+    /// Writes the timeline. If that fails, a file that was there is as it was.
     pub(in crate::report) fn write(&self, trace: &Trace) -> Result<()> {
         let write = || {
             if is_stream(&self.path) {
@@ -108,7 +109,7 @@ impl Output {
     }
 }
 
-/// A named pipe or a device is written to, not replaced.
+/// Whether it is a named pipe or a device, which is written to and not replaced.
 fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }

@@ -118,7 +118,8 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// A value with no time, or one that is not a number, cannot be drawn.
+    /// Writes a sample's values. A value with no time, or one that is not a number, cannot be
+    /// drawn.
     fn sample(&mut self, sample: &Sample) -> Result<()> {
         let counters =
             self.process.counter_sets.get(&sample.set).map_or(0, |set| set.counters.len());
@@ -132,7 +133,7 @@ impl<'a> Timeline<'a> {
         Ok(())
     }
 
-    /// Who gets only the timeline must also learn what it lacks.
+    /// Writes the losses and notes, since who gets only the timeline must also learn what it lacks.
     fn warnings(&mut self) -> Result<()> {
         let process = self.process;
         let losses = process.losses.iter().filter(|loss| *loss.1 > 0);

@@ -7,10 +7,11 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::hash_map::Entry;
 
-/// Above every id that Linux gives.
+/// The first id that is made up. It is above every one that Linux gives.
 const FIRST_INVENTED: u32 = 10_000_000;
 
-/// Viewers tell processes and threads apart by number alone, and hosts use the same numbers.
+/// Hands out unique ids. Viewers tell processes and threads apart by number alone, and hosts use
+/// the same numbers.
 #[derive(Default)]
 pub struct Ids {
     taken: FxHashSet<u32>,
@@ -70,7 +71,8 @@ impl<'a> Tracks<'a> {
         Place::Queue { id, lane }
     }
 
-    /// A counter must be one that its set has.
+    /// The track of a place, which is made at its first use. A counter must be one that its set
+    /// has.
     pub fn get(&mut self, place: Place, format: &mut dyn Format) -> Result<&Track> {
         let vacant = match self.made.entry(place) {
             Entry::Occupied(track) => return Ok(track.into_mut()),

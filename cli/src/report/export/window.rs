@@ -9,7 +9,7 @@ use anyhow::Result;
 use pti_capture::{Call, Operation};
 use rustc_hash::FxHashMap;
 
-/// When this many records are held, the earlier half leaves.
+/// The number of records at which the earlier half leaves the window.
 pub const CAPACITY: usize = 1 << 18;
 
 /// How many threads may be executing lists at one time, for the right one to be found.
@@ -122,8 +122,9 @@ impl Window {
         }
     }
 
-    /// The correlation id names the call that appended an operation. On a regular list or in a graph,
-    /// another call launches it: the one that was under way when it was submitted.
+    /// Finds the call that launched an operation. The correlation id names the call that appended
+    /// an operation. On a regular list or in a graph, another call launches it: the one that was
+    /// under way when it was submitted.
     fn launch_of(&self, operation: &Operation) -> Option<usize> {
         let time = launch_time(operation);
         let call = |place: usize| match &self.entries[place].event {
@@ -144,7 +145,7 @@ impl Window {
 }
 
 impl Entry {
-    /// Gives the new arrow's head.
+    /// Adds an arrow from this call, and gives its head.
     fn add_arrow(&mut self, launches: &mut u64) -> Arrow {
         let (launch, index) = match self.arrow {
             Some(Arrow::Tail { launch, count }) => (launch, count),

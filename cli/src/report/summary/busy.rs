@@ -19,7 +19,8 @@ const SIZE: u64 = size_of::<Interval>() as u64;
 const BATCH: u64 = 512;
 
 pub struct Intervals {
-    /// Each queue gives long stretches in order, of which only the stable sort takes advantage.
+    /// The intervals in memory. Each queue gives long stretches in order, of which only the stable
+    /// sort takes advantage.
     held: Vec<Interval>,
     most_held: usize,
     file: Option<File>,

@@ -41,7 +41,8 @@ fn simplify(name: &str, width: usize) -> String {
     name
 }
 
-/// `main::{lambda(handler&)#1}::operator()(handler&) const::Add` becomes `main::lambda#1::Add`.
+/// Drops the parameters from a name. `main::{lambda(handler&)#1}::operator()(handler&) const::Add`
+/// becomes `main::lambda#1::Add`.
 fn without_signatures(name: &str) -> String {
     let name = name.strip_prefix("void ").unwrap_or(name).replace("(anonymous namespace)::", "");
     let mut kept = String::new();
@@ -61,7 +62,8 @@ fn without_signatures(name: &str) -> String {
     noise.iter().fold(kept, |name, (from, to)| name.replace(from, to))
 }
 
-/// `at::native::Mul<c10::Half>` becomes `Mul<Half>`. A lambda has no name, so it keeps its function's.
+/// Drops the namespaces from a name. `at::native::Mul<c10::Half>` becomes `Mul<Half>`. A lambda has
+/// no name, so it keeps its function's.
 fn without_namespaces(name: &str) -> String {
     let parts = name.split("::").collect_vec();
     let mut kept = String::new();
@@ -102,7 +104,8 @@ fn rare_words<'a>(name: &'a str, group: impl Iterator<Item = &'a str>) -> Vec<&'
     rare.sorted_by_cached_key(|&word| (users(word), usize::MAX - word.len())).collect()
 }
 
-/// Generated names, such as Triton's, differ at their end.
+/// Shortens a name by cutting out its middle. Generated names, such as Triton's, differ at their
+/// end.
 fn cut_middle(name: &str, width: usize) -> String {
     if width_of(name) <= width {
         return name.to_owned();

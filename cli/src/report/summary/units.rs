@@ -6,7 +6,7 @@ pub fn count(count: u64) -> String {
     HumanCount(count).to_string()
 }
 
-/// Such as `1 kernel` or `2,000 kernels`.
+/// A number with its noun, such as `1 kernel` or `2,000 kernels`.
 pub fn counted(number: u64, one: &str, many: &str) -> String {
     format!("{} {}", count(number), if number == 1 { one } else { many })
 }

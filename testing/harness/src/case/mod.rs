@@ -29,12 +29,13 @@ const TURN: &str = "PTI_TEST_TURN";
 const FOLDER: &str = "PTI_TEST_FOLDER";
 /// Names a folder with our library built for AddressSanitizer, for all cases to use.
 pub const SANITIZED_LIBRARY: &str = "PTI_TEST_SANITIZED_LIBRARY";
-/// `b580` or `lnl` moves each case to that emulated GPU, unless it chooses or sets up a driver.
+/// The variable whose value, `b580` or `lnl`, moves each case to that emulated GPU, unless the case
+/// chooses or sets up a driver.
 pub const EMULATED_GPU: &str = "PTI_TEST_GPU";
 /// Parts the test runner's own output from the case's.
 const STDOUT_MARK: &str = "--- the case starts ---\n";
 
-/// A case that takes this long has hung. Nearly all take a fraction of a second.
+/// The time after which a case has hung. Nearly all take a fraction of a second.
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// How long to watch a hang that is expected.
 const EXPECTED_HANG: Duration = Duration::from_secs(2);
@@ -54,7 +55,8 @@ pub struct Case {
     old_release: Option<&'static str>,
 }
 
-/// The software device with empty kernels that last 5 µs, behind the newest loader.
+/// The default conditions: the software device with empty kernels that last 5 µs, behind the newest
+/// loader.
 pub fn case() -> Case {
     let setup = Setup::new(workbench::Pti::Ours, Driver::SoftwareEmptyKernels);
     Case {
@@ -107,7 +109,7 @@ impl Case {
         Self { is_portable: false, ..self }
     }
 
-    /// On Intel's driver and the emulated GPU. Not for CI.
+    /// Runs the case on Intel's driver and the emulated GPU. Not for CI.
     pub fn emulated(self, product: Emulated) -> Self {
         self.driver(Driver::Emulated(product))
     }
@@ -127,7 +129,7 @@ impl Case {
         self
     }
 
-    /// For a client of `libpti_view.so.0`: ours, or that release of Intel's.
+    /// Makes the case a client of `libpti_view.so.0`: ours, or that release of Intel's.
     pub fn old(self, release: &'static str) -> Self {
         Self { old_release: Some(release), ..self }
     }

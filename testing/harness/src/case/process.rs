@@ -49,7 +49,8 @@ pub fn run(command: &mut Command, timeout: Duration) -> Outcome {
     run_into(command, timeout, &super::TEST.with(|test| test.folder.join("program")))
 }
 
-/// The output goes to files, which unlike pipes neither fill up nor stay open in a forked child.
+/// Runs a process to its end or its timeout. The output goes to files, which unlike pipes neither
+/// fill up nor stay open in a forked child.
 pub(super) fn run_into(command: &mut Command, timeout: Duration, stem: &Path) -> Outcome {
     let create = |extension| File::create(stem.with_extension(extension)).expect("a new file");
     create("notes");

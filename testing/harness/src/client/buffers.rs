@@ -49,7 +49,7 @@ static ACCOUNTS: Mutex<Accounts> = Mutex::new(Accounts {
     on_delivery: None,
 });
 
-/// Gives the result of `ptiViewSetCallbacks`.
+/// Installs the callbacks, and gives the result of `ptiViewSetCallbacks`.
 pub fn install(pti: Pti) -> u32 {
     READER.get_or_init(|| pti);
     pti.set_callbacks(Some(request), Some(complete))

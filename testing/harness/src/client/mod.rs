@@ -134,7 +134,7 @@ impl Pti {
         Self(Box::leak(Box::new(library)))
     }
 
-    /// False for Intel's library.
+    /// Whether it is our library and not Intel's.
     pub fn is_ours(self) -> bool {
         // SAFETY: the symbol is not used.
         unsafe { self.0.get::<*const ()>(b"ptixVersionString") }.is_ok()

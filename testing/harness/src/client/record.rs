@@ -21,7 +21,7 @@ pub struct Operation {
     pub thread: u32,
     pub queue: usize,
     pub context: usize,
-    /// For a peer copy, the source.
+    /// The device that ran it. For a peer copy that is the source.
     pub device: DeviceId,
     pub peer_destination: DeviceId,
     /// The ordinal and the index.
@@ -159,7 +159,8 @@ impl Fields {
         DeviceId { handle: self.newer(handle), pci_address, uuid: self.at(uuid) }
     }
 
-    /// Every operation has the same run of fields from its queue, and from its append time.
+    /// Reads an operation's fields. Every operation has the same run of fields from its queue, and
+    /// from its append time.
     fn operation(&self, queue: usize, id: usize, append: usize) -> Operation {
         Operation {
             kind: self.at(0),

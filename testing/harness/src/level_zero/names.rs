@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 /// Every handle that the harness has made, with its kind, oldest first.
 static CREATED: Mutex<Vec<(&str, usize)>> = Mutex::new(Vec::new());
 
-/// Only the first objects get names, so that a long run's memory stays flat.
+/// How many objects get names. Only the first do, so that a long run's memory stays flat.
 const NAMED_OBJECTS: usize = 1000;
 
 pub(super) fn register(kind: &'static str, handle: usize) {

@@ -35,7 +35,7 @@ unsafe extern "C" fn listen(
     }
 }
 
-/// A subscriber hears once of each step of each operation.
+/// Checks that a subscriber hears once of each step of each operation.
 pub fn operations(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     // SAFETY: the function has the type that is asked for, and needs no data.

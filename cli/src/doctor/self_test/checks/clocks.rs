@@ -9,7 +9,7 @@ use level_zero::{Device, EventKind, check};
 use level_zero_sys::ZE_RESULT_NOT_READY;
 use std::{thread::sleep, time::Duration};
 
-/// A measurement that the scheduler can disturb is repeated this often, and the best one counts.
+/// How often a measurement that the scheduler can disturb is repeated. The best one counts.
 const TRIES: usize = 20;
 
 /// The device's ticks, and when the host saw them.
@@ -19,7 +19,8 @@ struct Reading {
     error: u64,
 }
 
-/// Unlike the clock of records, this one is never sped up or slowed to follow a time server.
+/// Reads the host's raw clock. Unlike the clock of records, this one is never sped up or slowed to
+/// follow a time server.
 fn unsteered_now() -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the output outlives the call.
@@ -40,7 +41,7 @@ fn read_clock(device: Device, now: fn() -> u64) -> Reading {
     readings.into_iter().min_by_key(|reading| reading.error).expect("there were tries")
 }
 
-/// The device's clock runs at the frequency that it states.
+/// Checks that the device's clock runs at the frequency that it states.
 pub fn rate(fixture: &Fixture) -> Result<String> {
     const MOST_PPM: f64 = 2000.0;
     let first = read_clock(fixture.gpu.device, unsteered_now);
@@ -84,7 +85,7 @@ pub fn long_kernel(fixture: &Fixture) -> Result<(u32, u64)> {
     }
 }
 
-/// A long kernel's record fills most of the time that the host waited for it.
+/// Checks that a long kernel's record fills most of the time that the host waited for it.
 pub fn duration(fixture: &Fixture) -> Result<String> {
     let (rounds, _) = long_kernel(fixture)?;
     fixture.start()?;
@@ -106,7 +107,7 @@ pub fn duration(fixture: &Fixture) -> Result<String> {
     Ok(seen)
 }
 
-/// A kernel that waits for the host has no record until then, and starts afterwards.
+/// Checks that a kernel that waits for the host has no record until then, and starts afterwards.
 pub fn held_back(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     let mut work = Work::in_order(fixture);
@@ -132,7 +133,8 @@ pub fn held_back(fixture: &Fixture) -> Result<String> {
     fixture.conclude()
 }
 
-/// The program reads the kernel's own times from its event, and the record has the same ones.
+/// Checks that the program reads the kernel's own times from its event, and the record has the same
+/// ones.
 pub fn own_timestamps(fixture: &Fixture, kind: EventKind, before_tracing: bool) -> Result<String> {
     let device = fixture.gpu.device;
     let early = before_tracing.then(|| fixture.event(kind)).transpose()?;

@@ -15,7 +15,8 @@ use std::{mem, ptr::null_mut};
 
 const SAMPLING_TIME: Duration = Duration::from_millis(100);
 
-/// A driver may list counters that Linux will not let it open, and then refuses at any later step.
+/// Turns a failure into a skip if this user may not read counters. A driver may list counters that
+/// Linux will not let it open, and then refuses at any later step.
 pub fn if_permitted(outcome: Result<String>) -> Result<String> {
     outcome.map_err(|error| match Machine::this().counter_lock() {
         Some(lock) if !error.is::<Lacks>() && error.is::<Failure>() => {
@@ -82,7 +83,7 @@ pub fn over_time(fixture: &Fixture) -> Result<String> {
     Ok(format!("{rows} rows of {name}, beside {}", fixture.conclude()?))
 }
 
-/// Each kernel has values, under the id of its record.
+/// Checks that each kernel has values, under the id of its record.
 pub fn per_kernel(fixture: &Fixture) -> Result<String> {
     const LAUNCHES: usize = 8;
     let (pti, mut device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
@@ -123,7 +124,7 @@ pub fn per_kernel(fixture: &Fixture) -> Result<String> {
     Ok(format!("{name} of {LAUNCHES} kernels"))
 }
 
-/// Samples of the instruction pointer fall into the kernel that was running.
+/// Checks that samples of the instruction pointer fall into the kernel that was running.
 pub fn stalls(fixture: &Fixture) -> Result<String> {
     let (pti, device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
     let all = groups_of(fixture, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
@@ -158,7 +159,7 @@ pub fn stalls(fixture: &Fixture) -> Result<String> {
     Ok(seen)
 }
 
-/// What `pti-trace metrics` shows of the engines follows the work.
+/// Checks that what `pti-trace metrics` shows of the engines follows the work.
 pub fn engines(fixture: &Fixture) -> Result<String> {
     let (pti, device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
     let mut work = Work::in_order(fixture);

@@ -24,7 +24,7 @@ pub fn none(fixture: &Fixture) -> Result<String> {
     fixture.conclude()
 }
 
-/// The program waits on the event alone, and then uses it again.
+/// Checks a program that waits on an event of this kind alone, and then uses it again.
 pub fn of_kind(fixture: &Fixture, kind: EventKind) -> Result<String> {
     fixture.start()?;
     let gpu = fixture.gpu;
@@ -59,7 +59,7 @@ pub fn of_kind(fixture: &Fixture, kind: EventKind) -> Result<String> {
     fixture.conclude()
 }
 
-/// A kernel on one list waits for the event of a kernel on another.
+/// Checks a kernel that waits for the event of a kernel on another list.
 pub fn dependency(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     let mut first = Work::new(fixture, fixture.gpu.unordered_immediate_list());

@@ -9,7 +9,7 @@ use level_zero::{EventKind, List, catch};
 use level_zero_sys::ZE_EVENT_SCOPE_FLAG_HOST;
 use std::thread;
 
-/// The list, the kernels and the event have been in use before the library is loaded.
+/// Checks lists, kernels and events that were in use before the library was loaded.
 pub fn late_objects(fixture: &Fixture) -> Result<String> {
     let mut all = Vec::new();
     for kind in [EventKind::Plain, EventKind::Timestamp] {
@@ -29,7 +29,8 @@ pub fn late_objects(fixture: &Fixture) -> Result<String> {
     fixture.conclude()
 }
 
-/// The operations of such a list cannot be timed. Each execution gets one record, and is counted.
+/// Checks a list that was built before tracing, whose operations cannot be timed. Each execution
+/// gets one record, and is counted.
 pub fn late_list(fixture: &Fixture, list: List) -> Result<String> {
     let (mut work, queue) = (Work::new(fixture, list), fixture.gpu.queue());
     let transfer = mixture(&mut work);
@@ -61,7 +62,7 @@ pub fn threads(fixture: &Fixture) -> Result<String> {
     Ok(format!("{} from {THREADS} threads", fixture.conclude()?))
 }
 
-/// Work between two profiles has no records, and work in flight at a disable has.
+/// Checks that work between two profiles has no records, and work in flight at a disable has.
 pub fn cycles(fixture: &Fixture) -> Result<String> {
     const CYCLES: usize = 50;
     fixture.start()?;
@@ -80,7 +81,7 @@ pub fn cycles(fixture: &Fixture) -> Result<String> {
     Ok(format!("{} in {CYCLES} profiles", fixture.conclude()?))
 }
 
-/// Many pools' worth of events are in flight, and then used again.
+/// Checks many pools' worth of events that are in flight at once, and then used again.
 pub fn backlog(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     let mut work = Work::in_order(fixture);
@@ -92,7 +93,7 @@ pub fn backlog(fixture: &Fixture) -> Result<String> {
     fixture.conclude()
 }
 
-/// The records outlive all that they are about.
+/// Checks that the records outlive all that they are about.
 pub fn destroy(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     let pool = fixture.gpu.event_pool(EventKind::Timestamp, 1);
@@ -113,7 +114,7 @@ pub fn destroy(fixture: &Fixture) -> Result<String> {
     fixture.conclude()
 }
 
-/// The process ends with the views on, records unflushed and a timed list alive.
+/// Ends the process with the views on, records unflushed and a timed list alive.
 pub fn exit(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     let mut work = Work::new(fixture, fixture.gpu.regular_list(0));

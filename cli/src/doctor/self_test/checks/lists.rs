@@ -27,7 +27,7 @@ impl Transfer {
         Self(host)
     }
 
-    /// Also makes ready for another run.
+    /// Checks the bytes that have arrived, and clears them for another run.
     pub fn check(&self) -> Result<()> {
         ensure!(
             self.0.read_words() == [0x5a5a_5a5a; WORDS],
@@ -84,7 +84,7 @@ pub fn rerun(work: &mut Work, transfer: &Transfer) -> Result<()> {
     (0..RUNS).try_for_each(|_| work.run(queue).and_then(|()| transfer.check()))
 }
 
-/// Each list is also reset and built anew.
+/// Runs a regular list of each kind, which is then reset and built anew.
 pub fn regular(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     for list in features::regular_lists(fixture.gpu) {

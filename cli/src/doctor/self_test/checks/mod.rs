@@ -21,7 +21,7 @@ pub struct Check {
     pub run: fn(&Fixture) -> Result<String>,
 }
 
-/// If this one fails, the others would fail for the same reason.
+/// The check that runs without the library. If it fails, the others would fail for the same reason.
 pub const BASELINE: &str = "untraced";
 
 const fn check(name: &'static str, run: fn(&Fixture) -> Result<String>) -> Check {

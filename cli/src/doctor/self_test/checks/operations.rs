@@ -12,7 +12,7 @@ use level_zero::{Gpu, Launch, MemoryKind::*, catch};
 const WORDS: usize = 16 * 1024;
 const BYTES: usize = WORDS * size_of::<u32>();
 
-/// The library is never loaded.
+/// Checks the device alone: the library is never loaded.
 pub fn untraced(fixture: &Fixture) -> Result<String> {
     let mut work = Work::new(fixture, fixture.gpu.unordered_immediate_list());
     let transfer = mixture(&mut work);
@@ -38,7 +38,7 @@ pub fn with_arguments(fixture: &Fixture) -> Result<String> {
     launch_by(fixture, Launch::WithArguments([GROUP_SIZE, 1, 1]))
 }
 
-/// Words make a round trip through each kind of memory.
+/// Sends words on a round trip through each kind of memory.
 pub fn copies(fixture: &Fixture) -> Result<String> {
     fixture.start()?;
     let mut work = Work::in_order(fixture);

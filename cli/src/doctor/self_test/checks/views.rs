@@ -10,7 +10,8 @@ use pti_abi::{pti_view_kind::*, pti_view_synchronization_type::*};
 
 const LAUNCHES: usize = 8;
 
-/// An external id leads to a launch's call, and that to its kernel, in the order of delivery.
+/// Checks that an external id leads to a launch's call, and that to its kernel, in the order of
+/// delivery.
 pub fn correlation(fixture: &Fixture) -> Result<String> {
     let views = [PTI_VIEW_DRIVER_API, PTI_VIEW_EXTERNAL_CORRELATION];
     fixture.with_client(|client| client.switch(&views, true))?;

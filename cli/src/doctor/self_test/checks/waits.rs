@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 const TURNS: usize = 3;
 const LAUNCHES: usize = 4;
 
-/// Only the last launch of each turn signals the event. The flush comes with the views on.
+/// Checks one way to wait for an immediate list. Only the last launch of each turn signals the
+/// event. The flush comes with the views on.
 fn on_immediate_list(
     fixture: &Fixture,
     wait: impl Fn(&mut Work, Event) -> Result<()>,
@@ -89,7 +90,7 @@ pub fn other_thread(fixture: &Fixture) -> Result<String> {
     })
 }
 
-/// The program only flushes, until the records have come.
+/// Checks a program that never waits, and only flushes until the records have come.
 pub fn none(fixture: &Fixture) -> Result<String> {
     const PATIENCE: Duration = Duration::from_secs(10);
     on_immediate_list(fixture, |work, event| {

@@ -2,7 +2,8 @@
 
 use prost::Message;
 
-/// Traces can be joined end to end, so each packet is written as a trace of its own.
+/// A trace of one packet. Traces can be joined end to end, so each packet is written as a trace of
+/// its own.
 #[derive(Message)]
 pub struct Trace {
     #[prost(message, required, tag = "1")]

@@ -18,7 +18,7 @@ pub struct Perfetto<W> {
     pid: u32,
 }
 
-/// Interned ids start at 1.
+/// The interned id of a place in a list. They start at 1.
 fn iid(place: usize) -> u64 {
     place as u64 + 1
 }
@@ -30,7 +30,8 @@ fn interned<'a>(names: impl IntoIterator<Item = &'a str>, first: usize) -> Vec<I
         .collect()
 }
 
-/// A flow is a chain, so each of a launch's operations needs its own.
+/// The id of the flow from a launch to one operation. A flow is a chain, so each of a launch's
+/// operations needs its own.
 fn flow_id(launch: u64, index: u32) -> u64 {
     launch << 24 | u64::from(index)
 }
@@ -95,7 +96,7 @@ impl<W: Write> Perfetto<W> {
         Ok(self.output.write_all(&self.buffer)?)
     }
 
-    /// The main thread's track has the bare pid.
+    /// The id of the process's track. The main thread's has the bare pid.
     fn process_uuid(&self) -> u64 {
         1 << 32 | u64::from(self.pid)
     }
@@ -113,7 +114,8 @@ impl<W: Write> Format for Perfetto<W> {
         })
     }
 
-    /// The lanes of a queue have one name, and so Perfetto draws them as one track.
+    /// Describes a track. The lanes of a queue have one name, and so Perfetto draws them as one
+    /// track.
     fn track(&mut self, track: &Track) -> Result<()> {
         let mut descriptor =
             TrackDescriptor { uuid: track.id.into(), ..TrackDescriptor::default() };
