@@ -30,7 +30,8 @@ pub fn read(interval: Duration, limit: Limit) -> Result<Vec<Device>, String> {
     outcome.explanation().map_or(Ok(outcome.answers), Err)
 }
 
-type Reading = Vec<(ptix_engine_properties, Vec<ptix_engine_activity>)>;
+/// Each engine of a device, with its activity so far and no shares yet.
+type Reading = Vec<(Engine, Vec<ptix_engine_activity>)>;
 
 pub fn in_child(interval: Duration) -> Result<()> {
     let pti = &child_check::open_library()?;
@@ -51,24 +52,25 @@ pub fn in_child(interval: Duration) -> Result<()> {
 }
 
 pub fn reading(pti: &Pti, device: pti_device_handle_t) -> Result<Reading, Failure> {
-    // SAFETY: zero is valid for both kinds of item, and the library checks the handles.
+    // SAFETY: zero is valid for both kinds of item, the library checks the handles, and the
+    // names are its own.
     unsafe {
         let engines = listed(pti, |all, count| pti.ptixEngineGetList(device, all, count))?;
         let with_activity = |engine: ptix_engine_properties| {
             let activity = |all, count| pti.ptixEngineGetActivity(engine._handle, all, count);
-            Ok((engine, listed(pti, activity)?))
+            let (name, tile) =
+                (text_of(engine._name), (engine._on_tile != 0).then_some(engine._tile));
+            Ok((Engine { name, tile, busy: Vec::new() }, listed(pti, activity)?))
         };
         engines.into_iter().map(with_activity).collect()
     }
 }
 
 pub fn compare(before: Reading, after: Reading) -> Vec<Engine> {
-    let engine =
-        |((engine, before), (_, after)): ((ptix_engine_properties, Vec<_>), (_, Vec<_>))| Engine {
-            name: text_of(engine._name),
-            tile: (engine._on_tile != 0).then_some(engine._tile),
-            busy: before.iter().zip(&after).map(|(before, after)| share(before, after)).collect(),
-        };
+    let engine = |((engine, before), (_, after)): ((Engine, Vec<_>), (_, Vec<_>))| Engine {
+        busy: before.iter().zip(&after).map(|(before, after)| share(before, after)).collect(),
+        ..engine
+    };
     before.into_iter().zip(after).map(engine).collect()
 }
 

@@ -65,17 +65,18 @@ pub fn in_child() -> Result<()> {
     for device in unsafe { listed(pti, |all, count| pti.ptiMetricsGetDevices(all, count)) }? {
         let mut groups: Vec<Group> = Vec::new();
         for group in list(pti, device._handle)? {
-            let group = describe(pti, &group)?;
+            let group = group.describe(pti)?;
             // The driver lists a set of counters once for each way of measuring it.
             match groups
                 .iter_mut()
                 .find(|it| it.name == group.name && it.counters == group.counters)
             {
-                Some(twin) => twin.sampling += &format!(", {}", group.sampling),
+                Some(same) => same.sampling += &format!(", {}", group.sampling),
                 None => groups.push(group),
             }
         }
-        child_check::answer(Device { name: text_of(device._model_name), groups });
+        // SAFETY: the string is the library's.
+        child_check::answer(Device { name: unsafe { text_of(device._model_name) }, groups });
     }
     Ok(())
 }
@@ -86,46 +87,66 @@ pub fn enable(pti: &Pti) -> Result<(), Failure> {
     pti.check(unsafe { pti.ptiMetricsEnable(null_mut()) })
 }
 
-pub fn list(pti: &Pti, device: pti_device_handle_t) -> Result<Vec<pti_metrics_group_properties_t>> {
-    child_check::doing("listing the counters");
-    // SAFETY: zero is a valid description of a group, and the library checks the handle.
-    Ok(unsafe { listed(pti, |all, count| pti.ptiMetricsGetMetricGroups(device, all, count)) }?)
+/// A group as the library lists it: for one way of measuring.
+pub struct Offer {
+    pub name: String,
+    own: pti_metrics_group_properties_t,
 }
 
-pub fn counters_of(
-    pti: &Pti,
-    group: &pti_metrics_group_properties_t,
-) -> Result<Vec<pti_metric_properties_t>> {
-    // SAFETY: zero is a valid description of a metric, and there is room for the group's.
+pub fn list(pti: &Pti, device: pti_device_handle_t) -> Result<Vec<Offer>> {
+    child_check::doing("listing the counters");
+    // SAFETY: zero is a valid description of a group. The library checks the handle, and the
+    // names are its own.
     unsafe {
-        let mut metrics = vec![mem::zeroed(); group._metric_count as usize];
-        pti.check(pti.ptiMetricsGetMetricsProperties(group._handle, metrics.as_mut_ptr()))?;
-        Ok(metrics)
+        let all = listed(pti, |all, count| pti.ptiMetricsGetMetricGroups(device, all, count))?;
+        Ok(all.into_iter().map(|own| Offer { name: text_of(own._name), own }).collect())
     }
 }
 
-fn describe(pti: &Pti, group: &pti_metrics_group_properties_t) -> Result<Group> {
-    let counter = |metric: pti_metric_properties_t| {
-        let kind = pti_metric_type::try_from(metric._metric_type).map(pti_metric_type::name);
-        let value =
-            pti_metric_value_type::try_from(metric._value_type).map(pti_metric_value_type::name);
-        Counter {
-            name: text_of(metric._name),
-            // Intel's driver prints a null pointer for a counter without a unit.
-            unit: text_of(metric._units).replace("(null)", ""),
-            kind: format!("{}, {}", in_words(kind), in_words(value)),
-            description: text_of(metric._description),
+impl Offer {
+    pub fn handle(&self) -> pti_metrics_group_handle_t {
+        self.own._handle
+    }
+
+    pub fn has_type(&self, kind: pti_metrics_group_type) -> bool {
+        self.own._type & kind as u32 != 0
+    }
+
+    pub fn counters(&self, pti: &Pti) -> Result<Vec<Counter>> {
+        // SAFETY: zero is a valid description of a metric, there is room for the group's, and the
+        // strings are the library's.
+        unsafe {
+            let mut metrics = vec![mem::zeroed(); self.own._metric_count as usize];
+            pti.check(pti.ptiMetricsGetMetricsProperties(self.handle(), metrics.as_mut_ptr()))?;
+            let counter = |metric: pti_metric_properties_t| {
+                let kind =
+                    pti_metric_type::try_from(metric._metric_type).map(pti_metric_type::name);
+                let value = pti_metric_value_type::try_from(metric._value_type)
+                    .map(pti_metric_value_type::name);
+                Counter {
+                    name: text_of(metric._name),
+                    // Intel's driver prints a null pointer for a counter without a unit.
+                    unit: text_of(metric._units).replace("(null)", ""),
+                    kind: format!("{}, {}", in_words(kind), in_words(value)),
+                    description: text_of(metric._description),
+                }
+            };
+            Ok(metrics.into_iter().map(counter).collect())
         }
-    };
-    let ways = [(2, "over time"), (1, "per kernel"), (4, "as a trace")];
-    let ways: Vec<_> =
-        ways.iter().filter(|way| group._type & way.0 != 0).map(|way| way.1).collect();
-    Ok(Group {
-        name: text_of(group._name),
-        description: text_of(group._description),
-        sampling: if ways.is_empty() { "in another way".into() } else { ways.join(", ") },
-        counters: counters_of(pti, group)?.into_iter().map(counter).collect(),
-    })
+    }
+
+    fn describe(self, pti: &Pti) -> Result<Group> {
+        let ways = [(2, "over time"), (1, "per kernel"), (4, "as a trace")];
+        let ways: Vec<_> =
+            ways.iter().filter(|way| self.own._type & way.0 != 0).map(|way| way.1).collect();
+        Ok(Group {
+            counters: self.counters(pti)?,
+            name: self.name,
+            // SAFETY: the string is the library's.
+            description: unsafe { text_of(self.own._description) },
+            sampling: if ways.is_empty() { "in another way".into() } else { ways.join(", ") },
+        })
+    }
 }
 
 /// Spells an enumerator's name for a table. `PTI_METRIC_TYPE_EVENT_WITH_RANGE` gives "event with
@@ -135,9 +156,12 @@ fn in_words(enumerator: Result<&std::ffi::CStr, ()>) -> String {
     name.map_or("other".into(), |(_, words)| words.to_lowercase().replace('_', " "))
 }
 
-/// Only for the strings in the library's descriptions.
-pub fn text_of(string: *const c_char) -> String {
-    // SAFETY: those last until the process ends.
+/// Copies a string from one of the library's descriptions, as one line.
+///
+/// # Safety
+/// It must be null or a C string.
+pub(super) unsafe fn text_of(string: *const c_char) -> String {
+    // SAFETY: the caller's duty.
     unsafe { text(string) }.replace(char::is_control, " ").trim().into()
 }
 

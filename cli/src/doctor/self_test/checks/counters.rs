@@ -5,13 +5,13 @@ use super::super::{fixture::Fixture, work::Work};
 use super::clocks::long_kernel;
 use crate::child_check::doing;
 use crate::counters::engines;
-use crate::counters::groups::{self, text_of};
+use crate::counters::groups::{self, Offer};
 use crate::doctor::Machine;
 use anyhow::{Result, ensure};
 use pti_abi::pti_metrics_scope_mode_t::PTI_METRICS_SCOPE_AUTO_KERNEL;
 use pti_abi::{pti_metrics_group_type::*, *};
 use std::time::{Duration, Instant};
-use std::{mem, ptr::null_mut};
+use std::{ffi::CString, mem, ptr::null_mut};
 
 const SAMPLING_TIME: Duration = Duration::from_millis(100);
 
@@ -27,24 +27,19 @@ pub fn if_permitted(outcome: Result<String>) -> Result<String> {
 }
 
 /// Switches the counters on, and lists the groups of that type.
-fn groups_of(
-    fixture: &Fixture,
-    kind: pti_metrics_group_type,
-) -> Result<Vec<pti_metrics_group_properties_t>> {
+fn groups_of(fixture: &Fixture, kind: pti_metrics_group_type) -> Result<Vec<Offer>> {
     let pti = fixture.client()?.0;
     groups::enable(pti).map_err(|failure| Lacks(failure.to_string()))?;
     let mut all = groups::list(pti, fixture.gpu.device.raw().cast())?;
-    all.retain(|group| group._type & kind as u32 != 0);
+    all.retain(|group| group.has_type(kind));
     Ok(all)
 }
 
-fn usual_group(
-    fixture: &Fixture,
-    kind: pti_metrics_group_type,
-) -> Result<pti_metrics_group_properties_t> {
+fn usual_group(fixture: &Fixture, kind: pti_metrics_group_type) -> Result<Offer> {
     let all = groups_of(fixture, kind)?;
-    let basic = all.iter().find(|group| text_of(group._name) == "ComputeBasic");
-    Ok(*basic.or(all.first()).ok_or(Lacks("the device has no such group of counters".into()))?)
+    // The basic group, or else the first.
+    let usual = all.into_iter().min_by_key(|group| group.name != "ComputeBasic");
+    Ok(usual.ok_or(Lacks("the device has no such group of counters".into()))?)
 }
 
 fn keep_busy(work: &mut Work) -> Result<()> {
@@ -62,7 +57,7 @@ pub fn over_time(fixture: &Fixture) -> Result<String> {
     let group = usual_group(fixture, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
     let mut wanted = pti_metrics_group_collection_params_t {
         _struct_size: size_of::<pti_metrics_group_collection_params_t>(),
-        _group_handle: group._handle,
+        _group_handle: group.handle(),
         _sampling_interval: 1_000_000,
         _time_aggr_window: 0,
     };
@@ -76,9 +71,9 @@ pub fn over_time(fixture: &Fixture) -> Result<String> {
         pti.check(pti.ptiMetricsStartCollection(device))?;
         keep_busy(&mut work)?;
         pti.check(pti.ptiMetricsStopCollection(device))?;
-        pti.check(pti.ptixMetricsRead(device, group._handle, null_mut(), null_mut(), &mut rows))?;
+        pti.check(pti.ptixMetricsRead(device, group.handle(), null_mut(), null_mut(), &mut rows))?;
     }
-    let name = text_of(group._name);
+    let name = group.name;
     ensure!(rows > 0, "{SAMPLING_TIME:?} of sampling {name} each millisecond gave no row");
     Ok(format!("{rows} rows of {name}, beside {}", fixture.conclude()?))
 }
@@ -87,18 +82,25 @@ pub fn over_time(fixture: &Fixture) -> Result<String> {
 pub fn per_kernel(fixture: &Fixture) -> Result<String> {
     const LAUNCHES: usize = 8;
     let (pti, mut device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
-    let counters =
-        groups::counters_of(pti, &usual_group(fixture, PTI_METRIC_GROUP_TYPE_EVENT_BASED)?)?;
-    let mut name = counters.first().ok_or(Lacks("the group has no counters".into()))?._name;
+    let counters = usual_group(fixture, PTI_METRIC_GROUP_TYPE_EVENT_BASED)?.counters(pti)?;
+    let name = &counters.first().ok_or(Lacks("the group has no counters".into()))?.name;
+    let c_name = CString::new(name.as_str())?;
     fixture.start()?;
     let mut work = Work::in_order(fixture);
     doing("starting the counters");
     let (mut scope, mode) = (null_mut(), PTI_METRICS_SCOPE_AUTO_KERNEL as u32);
-    // SAFETY: the handles and the name are the library's, each array has the size that is stated,
+    // SAFETY: the handles are the library's, each array has the size that is stated,
     // and zero is a valid record.
     let measured = unsafe {
         pti.check(pti.ptiMetricsScopeEnable(&mut scope))?;
-        pti.check(pti.ptiMetricsScopeConfigure(scope, mode, &mut device, 1, &mut name, 1))?;
+        pti.check(pti.ptiMetricsScopeConfigure(
+            scope,
+            mode,
+            &mut device,
+            1,
+            &mut c_name.as_ptr(),
+            1,
+        ))?;
         let mut size = 0;
         pti.check(pti.ptiMetricsScopeQueryCollectionBufferSize(scope, LAUNCHES, &mut size))?;
         pti.check(pti.ptiMetricsScopeSetCollectionBufferSize(scope, size))?;
@@ -114,7 +116,7 @@ pub fn per_kernel(fixture: &Fixture) -> Result<String> {
         pti.check(pti.ptixMetricsScopeRead(scope, room.as_mut_ptr().cast(), size, &mut count))?;
         room[..count].to_vec()
     };
-    let (name, count) = (text_of(name), measured.len());
+    let count = measured.len();
     ensure!(count == LAUNCHES, "{LAUNCHES} kernels ran, but {count} were measured");
     for kernel in fixture.records()?.operations {
         let own = measured.iter().find(|record| record._kernel_id == kernel.id);
@@ -128,7 +130,7 @@ pub fn per_kernel(fixture: &Fixture) -> Result<String> {
 pub fn stalls(fixture: &Fixture) -> Result<String> {
     let (pti, device) = (fixture.client()?.0, fixture.gpu.device.raw().cast());
     let all = groups_of(fixture, PTI_METRIC_GROUP_TYPE_TIME_BASED)?;
-    let has_group = all.iter().any(|group| text_of(group._name) == "EuStallSampling");
+    let has_group = all.iter().any(|group| group.name == "EuStallSampling");
     require(has_group, "the device has no PC sampling")?;
     let lack = "this loader or driver cannot tell where a kernel's code lies";
     require(features::locates_code(fixture.gpu), lack)?;
