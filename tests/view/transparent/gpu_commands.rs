@@ -2,7 +2,7 @@
 
 use super::gpu_work;
 use crate::devices::*;
-use crate::exact::Way;
+use crate::kernel_times::Way;
 use harness::Outcome;
 use harness::prelude::*;
 
