@@ -3,6 +3,7 @@
 use super::programs::queue_program;
 use super::sandbox::{Outcome, PROGRAMS, Sandbox, Start, build_steps};
 use anyhow::Result;
+use itertools::Itertools;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -43,6 +44,11 @@ fn on_our_library_both_traces_are_whole() -> Result<()> {
     Ok(())
 }
 
+/// The lines of a profiler's output. Device records come in no fixed order.
+fn sorted(printed: &str) -> Vec<&str> {
+    printed.lines().sorted().collect()
+}
+
 /// The wheel's `libpti_view.so`, for the functions that Kineto and Proton call.
 fn forwarder() -> Result<PathBuf> {
     let functions = "-DFUNCTIONS(X)=X(ptiViewSetCallbacks) X(ptiViewSetTimestampCallback) \
@@ -75,11 +81,9 @@ fn kineto_and_proton_lose_nothing_under_any_name_or_clock() -> Result<()> {
                 Setup::new(Pti::OursOld, Driver::Software).command(prefix::pti_trace()?)?;
             let mut command = sandbox.run_with(pti_trace, "-o t.csv");
             command.env("TRITON_XPUPTI_LIB_PATH", sandbox.path("")).arg(&program).args(clock);
-            assert_eq!(
-                command.end()?.clean().lacks("profiler").stdout,
-                format!("{KINETO}Proton saw Increment\nProton saw Scramble\n{KINETO}"),
-                "{name} {clock:?}"
-            );
+            let printed = command.end()?.clean().lacks("profiler").stdout;
+            let expected = format!("{KINETO}Proton saw Increment\nProton saw Scramble\n{KINETO}");
+            assert_eq!(sorted(&printed), sorted(&expected), "{name} {clock:?}");
             let table = sandbox.table("t.csv")?;
             assert_eq!(table.kernels(), "4 Increment, 5 Scramble", "{name} {clock:?}");
             assert_eq!(table.column("copy", "bytes").len(), 2);
@@ -158,7 +162,7 @@ ctypes.CDLL(sys.argv[1]).profile(sys.argv[2].encode())";
     command.args(["python3", "-c", script]).arg(proton).arg(&*CLIENT);
     let outcome = command.env("TRITON_XPUPTI_LIB_PATH", sandbox.path("")).end()?.ok();
     let printed = outcome.says("the trace ends there").stdout;
-    assert_eq!(printed, "Proton saw Increment\nProton saw Scramble\n");
+    assert_eq!(sorted(&printed), ["Proton saw Increment", "Proton saw Scramble"]);
     Ok(())
 }
 
