@@ -221,7 +221,7 @@ pub fn switch_views(clients: ClientSet, views: Views, on: bool) {
     }
 }
 
-/// No API id is this large.
+/// More than there are API ids. The last entry stands for all that a later runtime may bring.
 pub const MOST_CALLS: usize = 512;
 
 /// For each API id, the clients that record that call.
@@ -233,7 +233,7 @@ pub static RUNTIME_CALLS: CallDemand = CallDemand([const { SharedClientSet::new(
 impl CallDemand {
     #[inline(always)]
     pub fn clients(&self, api: u32) -> ClientSet {
-        self.0.get(api as usize).map_or(ClientSet::NONE, SharedClientSet::get)
+        self.0[(api as usize).min(MOST_CALLS - 1)].get()
     }
 
     pub fn switch(&self, clients: ClientSet, api: usize, on: bool) {

@@ -6,7 +6,7 @@ use crate::demand::{ClientSet, MOST_CLIENTS, Views};
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use parking_lot::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
 
 /// The first is the default client, on which Intel's functions act. The others are opened and
 /// closed. None is ever freed, since any thread may still be writing to its rings.
@@ -32,6 +32,8 @@ pub struct Client {
     /// The set that holds just this client.
     pub id: ClientSet,
     pub pipeline: Pipeline,
+    /// How many lists the driver had failed to describe at its last flush.
+    pub unknown_lists: AtomicU64,
     handle: AtomicUsize,
     /// Its lock is never held around a callback or a call of the driver.
     selection: Mutex<Selection>,
@@ -40,7 +42,13 @@ pub struct Client {
 impl Client {
     const fn new(index: usize) -> Self {
         let (id, selection) = (ClientSet::only(index), Mutex::new(Selection::new()));
-        Self { id, pipeline: Pipeline::new(id), handle: AtomicUsize::new(CLOSED), selection }
+        Self {
+            id,
+            pipeline: Pipeline::new(id),
+            unknown_lists: AtomicU64::new(0),
+            handle: AtomicUsize::new(CLOSED),
+            selection,
+        }
     }
 
     pub fn default() -> &'static Self {

@@ -3,7 +3,7 @@
 use super::*;
 use level_zero_sys::*;
 use std::ffi::{CStr, CString};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How a list was created.
 #[derive(Clone, Copy)]
@@ -17,12 +17,12 @@ pub struct ListProperties {
     pub in_order: Option<bool>,
 }
 
-static MET_UNKNOWN_LIST: AtomicBool = AtomicBool::new(false);
+static UNKNOWN_LISTS: AtomicU64 = AtomicU64::new(0);
 
 impl Driver {
-    /// Whether a list could not be asked about itself.
-    pub fn has_met_unknown_list(&self) -> bool {
-        MET_UNKNOWN_LIST.load(Relaxed)
+    /// How often a list could not be asked about itself.
+    pub fn unknown_lists(&self) -> u64 {
+        UNKNOWN_LISTS.load(Relaxed)
     }
 
     /// Asks a list how it was created. `in_order` stays unknown, since only [`Extensions`] can ask
@@ -32,7 +32,8 @@ impl Driver {
         // SAFETY: the outputs outlive the calls.
         unsafe {
             let immediate = output(|out| call!(self.zeCommandListIsImmediate(list, out)));
-            let immediate = immediate.inspect_err(|_| MET_UNKNOWN_LIST.store(true, Relaxed))? != 0;
+            let immediate =
+                immediate.inspect_err(|_| _ = UNKNOWN_LISTS.fetch_add(1, Relaxed))? != 0;
             Ok(ListProperties {
                 context: created(|out| call!(self.zeCommandListGetContextHandle(list, out)))?,
                 device: created(|out| call!(self.zeCommandListGetDeviceHandle(list, out)))?,

@@ -11,7 +11,9 @@ use crate::driver::{Driver, DriverHandle, api_of};
 use crate::gpu::signal;
 use crate::{driver, os};
 use level_zero_sys::*;
+use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_void};
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 type LookUp = arguments::zeDriverGetExtensionFunctionAddress;
@@ -37,23 +39,42 @@ fn hand_out_wrapper(look_up: &LookUp) -> Option<()> {
     None
 }
 
-/// Puts wrappers in place of the functions that were handed out before we started, as far as the
-/// object at this address keeps them. A SYCL adapter keeps all of its own in its platform.
-pub fn wrap_functions_in(driver: &Driver, object: usize) -> Option<()> {
-    /// In words, a few times what SYCL 2026.2 needs.
-    const LONGEST_OBJECT: usize = 512;
+/// Puts wrappers in place of the functions that a SYCL adapter has looked up. It keeps them all in
+/// its platform object, which lies at this address.
+pub fn wrap_functions_of_platform(driver: &Driver, platform: usize) {
+    /// A few times what SYCL 2026.2 needs.
+    const LONGEST_OBJECT: usize = 4 << 10;
+    wrap_functions_in(driver, std::iter::once(platform..platform + LONGEST_OBJECT));
+}
+
+/// The same for those that the program, or a library that links the loader, looked up before we
+/// started and keeps in a variable.
+pub fn wrap_functions_in_variables(driver: &Driver) {
+    /// Larger data are arrays, which would take long to read.
+    const MOST_BYTES: usize = 1 << 20;
+    let variables = os::variables_of_users(c"libze_loader.so.1", "libze_").into_iter();
+    wrap_functions_in(driver, variables.map(|it| it.start..it.end.min(it.start + MOST_BYTES)));
+}
+
+fn wrap_functions_in(driver: &Driver, places: impl Iterator<Item = Range<usize>>) -> Option<()> {
+    const WORD: usize = size_of::<usize>();
     let memory = os::MemoryReader::new()?;
-    let words = memory.words(object, LONGEST_OBJECT);
     let standard = LEVEL_ZERO_APIS.iter().flatten().map(|api| api.name);
-    for name in private().into_iter().map(|(name, _)| name).chain(standard) {
-        for (owner, function) in driver.functions_named(name) {
-            for (index, _) in words.iter().enumerate().filter(|(_, word)| **word == function) {
-                let Some(wrapper) = wrapper_for(driver, owner, name, function) else { continue };
-                log::info!("{name:?} was handed out earlier, and is wrapped now");
-                // SAFETY: the word is on the heap and points to the function. Even if it lies past the
-                // object's end, its owner can call the wrapper, which has the function's type.
-                unsafe { os::replace_word(object + index * size_of::<usize>(), function, wrapper) };
-            }
+    // Where a function has both kinds of name, the later entry wins.
+    let functions: FxHashMap<_, _> = standard
+        .chain(private().into_iter().map(|(name, _)| name))
+        .flat_map(|name| driver.functions_named(name).map(move |(owner, at)| (at, (owner, name))))
+        .collect();
+    for place in places {
+        let start = place.start.next_multiple_of(WORD);
+        let words = memory.words(start, place.end.saturating_sub(start) / WORD);
+        for (address, function) in (start..).step_by(WORD).zip(words) {
+            let Some(&(owner, name)) = functions.get(&function) else { continue };
+            let Some(wrapper) = wrapper_for(driver, owner, name, function) else { continue };
+            log::info!("{name:?} was handed out earlier, and is wrapped now");
+            // SAFETY: the word is a variable or on the heap, and points to the function. Its owner
+            // can call the wrapper, which has the function's type.
+            unsafe { os::replace_word(address, function, wrapper) };
         }
     }
     None

@@ -18,7 +18,7 @@ mod switch;
 mod table;
 mod thread_end;
 
-pub use by_name::wrap_functions_in;
+pub use by_name::{wrap_functions_in_variables, wrap_functions_of_platform};
 pub use coverage::{Coverage, Rest};
 pub use switch::{Switch, disable_hooks};
 pub use thread_end::watch as watch_thread_end;

@@ -7,7 +7,7 @@ use crate::driver;
 use crate::error::{Error, Result};
 use crate::gpu::release::{self, Remainder};
 use crate::gpu::{Gpu, collect};
-use crate::hooks::{Coverage, Rest, Switch};
+use crate::hooks::{self, Coverage, Rest, Switch};
 use crate::metrics::Metrics;
 use crate::settings::{Mode, SETTINGS};
 use crate::subscribers::{Needs, completions, internal};
@@ -49,6 +49,7 @@ impl Runtime {
         if SETTINGS.start_sysman {
             switch.lock().start_sysman();
         }
+        driver::muted(|| hooks::wrap_functions_in_variables(gpu.driver));
         start_thread()?;
         process::watch_exit();
         let has_introspection = || gpu.driver.has_introspection().unwrap_or(false);

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::gpu::collect;
 use crate::subscribers::Needs;
 use crate::{itt, os, sycl};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Sets the default client's callbacks.
 pub fn set_callbacks(callbacks: BufferCallbacks) -> Result<()> {
@@ -110,7 +111,9 @@ pub fn flush(client: &Client) -> Result<()> {
     tell_subscribers();
     // Until a list that the loader or driver cannot describe is used, nothing tells that there is one.
     let has_lost = client.pipeline.losses().have_grown();
-    if has_lost && !runtime.can_start_late && runtime.gpu.driver.has_met_unknown_list() {
+    let unknown_lists = runtime.gpu.driver.unknown_lists();
+    let has_met_one = client.unknown_lists.swap(unknown_lists, Relaxed) != unknown_lists;
+    if has_lost && has_met_one && !runtime.can_start_late {
         return Err(Error::ListOlderThanTracing);
     }
     Ok(())

@@ -28,7 +28,7 @@ fn watch(mode: Option<Mode>, platform: usize) -> Result<()> {
         if !switch.is_on() && switch.can_watch() {
             switch.rest(Rest { objects: true, times: false })?;
         }
-        hooks::wrap_functions_in(gpu.driver, platform);
+        hooks::wrap_functions_of_platform(gpu.driver, platform);
         Ok(())
     })
 }

@@ -61,6 +61,13 @@ impl Object<'_> {
         with_zeros.last().map(|segment| self.range(segment))
     }
 
+    /// The part of [`Self::variables`] that can still be written once the object has been loaded.
+    pub fn writable_variables(&self) -> Option<Range<usize>> {
+        let Range { start, end } = self.variables()?;
+        let read_only = self.segments(libc::PT_GNU_RELRO).map(|it| self.range(it).end);
+        Some(read_only.filter(|it| *it <= end).fold(start, usize::max)..end)
+    }
+
     /// Whether it names `soname` among its own dependencies.
     pub fn needs(&self, soname: &CStr) -> bool {
         // SAFETY: a dependency is an offset into the string table.

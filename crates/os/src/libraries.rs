@@ -40,6 +40,20 @@ pub fn variables_of_library(address: usize) -> Option<Range<usize>> {
     elf::at(address, |object| object.variables())
 }
 
+/// The writable variables of the program, and of each library that names `soname` among its own
+/// dependencies, unless its file's name starts with `excluded`.
+pub fn variables_of_users(soname: &CStr, excluded: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    elf::find(|object| {
+        let name = path_of(object).file_name().unwrap_or_default().as_bytes();
+        if name.is_empty() || (object.needs(soname) && !name.starts_with(excluded.as_bytes())) {
+            found.extend(object.writable_variables());
+        }
+        None::<()>
+    });
+    found
+}
+
 /// An export of a library that someone else has opened.
 ///
 /// # Safety

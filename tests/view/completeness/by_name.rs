@@ -2,6 +2,7 @@
 
 use harness::prelude::*;
 use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// Calls the function of that name with up to nine integers or pointers, and expects success.
 fn by_name(gpu: Gpu, name: &'static CStr) -> impl Fn(&[usize]) {
@@ -75,6 +76,26 @@ fn functions_looked_up_while_no_view_is_on_serve_every_later_profile() {
             p.disable_all(view::OPERATIONS);
             p.verify(6);
         }
+    });
+}
+
+#[test]
+fn a_function_that_was_looked_up_first_and_is_kept_in_a_variable_is_seen() {
+    static REPLAY: AtomicUsize = AtomicUsize::new(0);
+    crate::devices::on(crate::devices::each_device(), |p| {
+        let (gpu, name) = (Gpu::open(), c"zeCommandListAppendGraphExp");
+        let address: *mut c_void =
+            ze_get!(zeDriverGetExtensionFunctionAddress(gpu.driver(), name.as_ptr()));
+        REPLAY.store(address.expose_provenance(), SeqCst);
+        p.begin();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let graph = list.capture(|| (0..2).for_each(|_| list.launch(kernel))).instantiate();
+        // SAFETY: the function takes six integers or pointers.
+        let replay: extern "C" fn(usize, usize, usize, usize, usize, usize) -> u32 =
+            unsafe { std::mem::transmute(REPLAY.load(SeqCst)) };
+        assert_eq!(replay(list.raw().addr(), graph.raw().addr(), 0, 0, 0, 0), ZE_RESULT_SUCCESS);
+        list.wait();
+        p.verify(2);
     });
 }
 
