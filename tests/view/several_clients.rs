@@ -181,7 +181,8 @@ fn a_stalled_client_loses_only_its_own_records() {
             assert_eq!(late.close().names(), ["Square"]);
 
             IS_STALLED.store(false, SeqCst);
-            (p.take(), other.take());
+            p.take();
+            other.take();
             let [of_default, of_other] = lost();
             assert_eq!((of_default > 0, of_other > 0), (default_stalls, !default_stalls));
             assert_eq!(buffers::count(view::DRIVER_API) + of_default, calls + 2);
