@@ -107,7 +107,7 @@ fn last_block(note: &str) -> io::Result<Vec<u8>> {
     Writer::new(&mut head, Process::default())?;
     let mut writer = Writer::new(&mut whole, Process::default())?;
     writer.write(&Record::Note(Note { text: note.into(), only_if_empty: false }))?;
-    writer.write(&Record::End(End { time: now(), unfinished: 0 }))?;
+    writer.write(&Record::End(End { time: now(), unfinished: 0, ..Default::default() }))?;
     writer.flush()?;
     Ok(whole.split_off(head.len()))
 }

@@ -70,7 +70,7 @@ impl Recorder {
 
     /// Marks the capture as complete up to here, and writes it out.
     pub fn end(&mut self, unfinished: u64) {
-        self.write(Record::End(End { time: now(), unfinished }));
+        self.write(Record::End(End { time: now(), unfinished, ..Default::default() }));
         self.flush();
     }
 
@@ -113,6 +113,7 @@ impl Recorder {
             name,
             pci_address: pci_address(),
             uuid: uuid.into(),
+            ..Default::default()
         }));
         id
     }

@@ -18,7 +18,7 @@ fn capture() -> (Vec<u8>, Vec<Record>) {
     for block in [
         vec![call(1), call(2)],
         vec![call(u64::MAX)],
-        vec![Record::End(End { time: 3, unfinished: 0 })],
+        vec![Record::End(End { time: 3, unfinished: 0, ..Default::default() })],
     ] {
         block.iter().for_each(|record| writer.write(record).unwrap());
         writer.flush().unwrap();
@@ -102,8 +102,8 @@ fn other_files_are_refused() {
 
 #[test]
 fn later_kinds_and_fields_are_skipped() {
-    // A record with tag 15, then an `End` with a field 15.
-    let records = b"\x7a\x02hi\x62\x02\x78\x01";
+    // A record with tag 1000, then an `End` with a field 15.
+    let records = b"\xc2\x3e\x02hi\x62\x02\x78\x01";
     let bytes = [START, &block(records.len() as u32, records)].concat();
     let mut reader = Reader::new(&bytes[..]).unwrap();
     assert_eq!(reader.read().unwrap(), Some(Record::End(End::default())));

@@ -19,7 +19,7 @@ fn blocks() -> [Vec<Record>; 4] {
         command: vec![b"/opt/app".into(), b"--size=3".into()],
         start: START,
     };
-    let end = Record::End(End { time: START + 20_000, unfinished: 2 });
+    let end = Record::End(End { time: START + 20_000, unfinished: 2, ..Default::default() });
     [vec![Record::Process(process)], definitions(), events(), vec![end]]
 }
 
@@ -38,7 +38,7 @@ fn definitions() -> Vec<Record> {
     let names = (1..).zip(names).map(|(id, text)| Record::Name(Name { id, text: text.into() }));
     let devices = [1, 2].map(|id| {
         let (pci_address, uuid) = (format!("0:{id}:0.0"), vec![id as u8; 16]);
-        Record::Device(Device { id, name: b"Card".into(), pci_address, uuid })
+        Record::Device(Device { id, name: b"Card".into(), pci_address, uuid, ..Default::default() })
     });
     let counters = vec![Counter { name: "Active".into(), unit: "percent".into() }];
     let set = CounterSet { id: 7, device: 1, tile: Some(0), group: "Basic".into(), counters };

@@ -132,6 +132,7 @@ impl<'a> Trace<'a> {
             Record::Note(Note { text, only_if_empty }) => {
                 _ = process.notes.insert((text, only_if_empty))
             }
+            _ => {}
         }
     }
 

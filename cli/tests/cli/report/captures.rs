@@ -44,6 +44,7 @@ impl Capture {
             name: b"Card".into(),
             pci_address: "0:3a:0.0".into(),
             uuid: vec![1; 16],
+            ..Default::default()
         };
         let queue =
             |id| Record::Queue(Queue { id, device: 1, engine_ordinal: id - 1, engine_index: 0 });
