@@ -1,4 +1,4 @@
-//! The capture file: what one traced process saw. `docs/trace-files.md` describes the format.
+//! The capture file: what one traced process saw. `docs/captures.md` describes the format.
 //!
 //! Stored captures must open in every later release. So a tag or an enum's number is never reused
 //! or given another meaning. New fields and kinds of record keep [`VERSION`], since readers skip
