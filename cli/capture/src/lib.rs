@@ -4,6 +4,7 @@
 //! or given another meaning. New fields and kinds of record keep [`VERSION`], since readers skip
 //! what they do not know.
 
+pub mod bundle;
 mod framing;
 mod reader;
 mod records;

@@ -3,22 +3,24 @@
 use super::text::{self, of_path};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressBarIter, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use pti_capture::{EXTENSION, Error, Process, Reader, Record};
+use pti_capture::{EXTENSION, Error, Process, Reader, Record, bundle};
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{Read, Take};
+use std::io::{self, Read, Seek, SeekFrom, Take};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// The size from which a progress bar is shown. Less is read before a bar could be.
 const LONG: u64 = 16 << 20;
 
-/// A capture file.
+/// One process's capture: a file, or a part of a bundle.
 pub struct Input {
     pub path: PathBuf,
+    /// Where in the file it begins.
+    pub offset: u64,
     /// Its length when it was found. A capture may still grow, and both readings must see the same
     /// records.
-    length: u64,
+    pub length: u64,
     /// The process that wrote it, or the default if the file ends before saying so.
     pub writer: Process,
 }
@@ -28,7 +30,8 @@ pub struct Found {
     inputs: Vec<Input>,
     /// What holds no capture, which is an error only if nothing does.
     barren: Vec<String>,
-    copies: Vec<String>,
+    /// Copies, and captures that a bundle has lost.
+    left_out: Vec<String>,
 }
 
 /// Gives each capture once, in the order of rank, host and start.
@@ -51,7 +54,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Found> {
         let is_copy = copy.writer == longer.writer && copy.writer.start != 0;
         if is_copy {
             let [copy, longer] = [copy, longer].map(|input| of_path(&input.path));
-            found.copies.push(format!("{copy} is left out, as a copy of {longer}"));
+            found.left_out.push(format!("{copy} is left out, as a copy of {longer}"));
         }
         is_copy
     });
@@ -81,18 +84,35 @@ impl Found {
         if !seen.insert((metadata.dev(), metadata.ino())) {
             return Ok(());
         }
-        let length = metadata.len();
-        match Reader::new(File::open(path)?.take(length)) {
+        let size = metadata.len();
+        let Some(members) = bundle::members(File::open(path)?)? else {
+            return self.add_capture(path, 0, size);
+        };
+        let present = members.partition_point(|member| member.start < size);
+        let (file, count) = (of_path(path), members.len());
+        match present {
+            _ if count == 0 => self.barren.push(format!("{file} holds no process")),
+            0 => bail!("it is cut off before its first capture"),
+            _ if members[count - 1].end <= size => {}
+            _ => self.left_out.push(format!(
+                "{file} is cut off in capture {present} of its {count}, and the rest is missing"
+            )),
+        }
+        members[..present].iter().try_for_each(|member| {
+            self.add_capture(path, member.start, member.end.min(size) - member.start)
+        })
+    }
+
+    fn add_capture(&mut self, path: &Path, offset: u64, length: u64) -> Result<()> {
+        let input = Input { path: path.to_owned(), offset, length, writer: Process::default() };
+        match Reader::new(input.open()?) {
             Err(Error::Empty) => self.barren.push(format!("{} is empty", of_path(path))),
             // Most likely a timeline, from a user who wants to merge those of several ranks.
-            Err(error @ Error::Foreign) => bail!("{error}; `run --captures FOLDER` keeps those"),
-            reader => {
-                let writer = match reader?.read()? {
-                    Some(Record::Process(process)) => process,
-                    _ => Process::default(),
-                };
-                self.inputs.push(Input { path: path.to_owned(), length, writer });
-            }
+            Err(error @ Error::Foreign) => bail!("{error}; `run -o NAME.{EXTENSION}` keeps one"),
+            reader => self.inputs.push(match reader?.read()? {
+                Some(Record::Process(writer)) => Input { writer, ..input },
+                _ => input,
+            }),
         }
         Ok(())
     }
@@ -107,13 +127,20 @@ impl Found {
     /// Tells the user what was left out, and gives the rest.
     pub fn warn(self) -> Vec<Input> {
         if !self.inputs.is_empty() {
-            text::warn(self.barren.into_iter().chain(self.copies));
+            text::warn(self.barren.into_iter().chain(self.left_out));
         }
         self.inputs
     }
 }
 
 impl Input {
+    /// The capture's bytes.
+    pub fn open(&self) -> io::Result<Take<File>> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(self.offset))?;
+        Ok(file.take(self.length))
+    }
+
     /// Visits every record, and gives the reader at its end.
     pub fn read(
         &self,
@@ -121,9 +148,8 @@ impl Input {
         mut visit: impl FnMut(Record) -> Result<()>,
     ) -> Result<Reader<ProgressBarIter<Take<File>>>> {
         let context = || cannot_read(&self.path);
-        let file = File::open(&self.path).with_context(context)?;
-        let mut reader =
-            Reader::new(progress.wrap_read(file.take(self.length))).with_context(context)?;
+        let file = self.open().with_context(context)?;
+        let mut reader = Reader::new(progress.wrap_read(file)).with_context(context)?;
         while let Some(record) = reader.read().with_context(context)? {
             visit(record)?;
         }

@@ -27,7 +27,8 @@ pub struct Options {
     /// Capture files, or folders of them. All are merged
     #[arg(required = true, value_name = "CAPTURE")]
     captures: Vec<PathBuf>,
-    /// Write the timeline: .pftrace (Perfetto), .json (Chrome trace) or .csv
+    /// Write the timeline: .pftrace (Perfetto), .json (Chrome trace) or .csv. With .pticap, keep
+    /// all captures in one file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// List every kernel and function, with its whole name

@@ -221,7 +221,8 @@ impl<'a> Process<'a> {
             )),
             Ending::CutOff => Some(format!("{file} is cut off; its whole records are used")),
             Ending::Damaged { offset } => Some(format!(
-                "{file} is damaged from byte {offset} on; the records before that are used"
+                "{file} is damaged from byte {} on; the records before that are used",
+                self.input.offset + offset
             )),
         };
         let count = self.unknown_records;

@@ -17,7 +17,8 @@ variable, and %% a percent sign. A TIME is a number of seconds, or has a unit: 5
 #[derive(clap::Args)]
 #[command(after_help = PLACEHOLDERS)]
 pub struct Options {
-    /// Also write the timeline: .pftrace (Perfetto), .json (Chrome trace) or .csv
+    /// Also write the timeline: .pftrace (Perfetto), .json (Chrome trace) or .csv. With .pticap,
+    /// keep the captures in one file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 

@@ -100,10 +100,10 @@ impl Outputs {
         let fixed = path.ancestors().skip(1).find(is_fixed).unwrap_or(Path::new(""));
         let name = pattern.fill(identity);
         if Some(fixed) == path.parent() || path.parent().is_none() {
-            Output::new(&name)?;
+            Output::of_run(&name)?;
         } else {
             let fixed = Pattern::new(fixed)?.fill(identity);
-            Output::new(&fixed.join(name.file_name().unwrap_or_default()))?;
+            Output::of_run(&fixed.join(name.file_name().unwrap_or_default()))?;
         }
         Ok(Self { pattern: Some(pattern), ..outputs })
     }
@@ -127,7 +127,7 @@ impl Outputs {
             let folder = path.parent().unwrap_or(Path::new(""));
             let output = fs::create_dir_all(folder)
                 .with_context(|| format!("cannot make the folder {}", folder.display()))
-                .and_then(|()| Output::new(&path));
+                .and_then(|()| Output::of_run(&path));
             // The summary needs no file.
             report::after_run(&captures, output.as_ref().ok())?;
             output?;

@@ -1,13 +1,14 @@
 //! The file that `-o` names.
 
 use super::draft::Draft;
-use super::{chrome::Chrome, csv::Csv, perfetto::Perfetto, timeline};
+use super::{bundle, chrome::Chrome, csv::Csv, perfetto::Perfetto, timeline};
 use crate::report::summary::units;
 use crate::report::text::{of_path, tell};
 use crate::report::trace::Trace;
 use anyhow::{Context, Result, bail, ensure};
+use pti_capture::{EXTENSION, Error, Reader};
 use std::fs::{self, File};
-use std::io::BufWriter;
+use std::io::{BufWriter, Seek};
 use std::path::{Path, PathBuf};
 
 pub struct Output {
@@ -19,6 +20,7 @@ enum Kind {
     Perfetto,
     Chrome,
     Csv,
+    Capture,
 }
 
 /// About the largest file that chrome://tracing opens.
@@ -53,14 +55,25 @@ impl Kind {
 impl Output {
     /// Checks all that can be known before there is anything to write.
     pub fn new(path: &Path) -> Result<Self> {
+        Self::checked(path, false)
+    }
+
+    /// The same for `run`, whose capture replaces that of an earlier run.
+    pub fn of_run(path: &Path) -> Result<Self> {
+        Self::checked(path, true)
+    }
+
+    fn checked(path: &Path, renews_capture: bool) -> Result<Self> {
         let check = || {
             let kind = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
                 Some("pftrace") => Kind::Perfetto,
                 Some("json") => Kind::Chrome,
                 Some("csv") => Kind::Csv,
-                _ => {
-                    bail!("the name must end in .pftrace (Perfetto), .json (Chrome trace) or .csv")
-                }
+                Some(EXTENSION) => Kind::Capture,
+                _ => bail!(
+                    "the name must end in .pftrace (Perfetto), .json (Chrome trace), .csv or \
+                     .{EXTENSION} (the capture)"
+                ),
             };
             ensure!(
                 !path.is_dir() && !path.as_os_str().as_encoded_bytes().ends_with(b"/"),
@@ -68,11 +81,11 @@ impl Output {
             );
             if path.is_file() {
                 let existing = File::options().read(true).write(true).open(path)?;
-                let is_capture = matches!(
-                    pti_capture::Reader::new(existing),
-                    Ok(_) | Err(pti_capture::Error::Newer(_))
+                let is_renewed = renews_capture && matches!(kind, Kind::Capture);
+                ensure!(
+                    is_renewed || !holds_captures(&existing)?,
+                    "it is a capture, which would be lost"
                 );
-                ensure!(!is_capture, "it is a capture, which would be lost");
             }
             if !is_stream(path) {
                 Draft::new(path)?;
@@ -105,8 +118,15 @@ impl Output {
             Kind::Perfetto => timeline::write(trace, &mut Perfetto::new(file, trace)?),
             Kind::Chrome => timeline::write(trace, &mut Chrome::new(file, trace)?),
             Kind::Csv => timeline::write(trace, &mut Csv::new(file, trace)?),
+            Kind::Capture => bundle::write(trace, file),
         }
     }
+}
+
+fn holds_captures(mut file: &File) -> Result<bool> {
+    let is_bundle = !matches!(pti_capture::bundle::members(file), Ok(None));
+    file.rewind()?;
+    Ok(is_bundle || matches!(Reader::new(file), Ok(_) | Err(Error::Newer(_))))
 }
 
 /// Whether it is a named pipe or a device, which is written to and not replaced.

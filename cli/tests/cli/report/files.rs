@@ -64,7 +64,7 @@ fn what_is_no_capture_is_refused_and_the_output_kept() -> Result<()> {
     for (inputs, message) in [
         (
             "good out.json",
-            "cannot read out.json: it is not a capture of pti-trace; `run --captures FOLDER` keeps those",
+            "cannot read out.json: it is not a capture of pti-trace; `run -o NAME.pticap` keeps one",
         ),
         (
             "newer",
@@ -90,7 +90,10 @@ fn a_bad_output_is_refused_before_any_work() -> Result<()> {
     let capture = captures::kernels(1).finish();
     let desk = Desk::with(&[("a.json", &capture), ("folder.csv/x", b"")])?;
     for (output, cause) in [
-        ("a.txt", "the name must end in .pftrace (Perfetto), .json (Chrome trace) or .csv"),
+        (
+            "a.txt",
+            "the name must end in .pftrace (Perfetto), .json (Chrome trace), .csv or .pticap (the capture)",
+        ),
         ("./a.json", "it is a capture, which would be lost"),
         ("folder.csv", "it is a folder"),
         ("new.csv/", "it is a folder"),

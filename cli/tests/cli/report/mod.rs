@@ -1,5 +1,6 @@
 //! `pti-trace report`.
 
+mod bundles;
 mod captures;
 mod files;
 mod long;

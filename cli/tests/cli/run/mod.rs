@@ -4,6 +4,7 @@ mod crashes;
 mod empty;
 mod failures;
 mod launchers;
+mod one_file;
 mod options;
 mod own_client;
 mod processes;
