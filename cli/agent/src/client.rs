@@ -5,38 +5,40 @@ use crate::panics::guarded;
 use pti_abi::*;
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 
 const BUFFER_SIZE: usize = 256 << 10;
 
-/// An open client, whose records go to `output`. It is never closed.
+/// An open client, whose records go to `output`. Dropping it closes it.
 pub struct Client {
     pub pti: &'static Pti,
-    pub output: &'static Output,
+    pub output: Arc<Output>,
     pub handle: ptix_client_handle,
+    user_data: Arc<UserData>,
 }
 
 // SAFETY: the handle is valid on every thread.
 unsafe impl Send for Client {}
 
 /// What the callbacks' user data points to.
-type UserData = (Pti, &'static Output);
+type UserData = (&'static Pti, Arc<Output>);
 
 impl Client {
     /// Opens a client on the real-time clock, with no view on.
-    pub fn open(pti: Pti, output: &'static Output) -> Result<Self, Failure> {
-        let user_data: &'static UserData = Box::leak(Box::new((pti, output)));
+    pub fn open(pti: &'static Pti, output: Arc<Output>) -> Result<Self, Failure> {
+        let user_data = Arc::new((pti, output.clone()));
         let description = ptix_client_desc {
             _struct_size: size_of::<ptix_client_desc>() as u32,
             _layout: ptix_record_layout::PTIX_RECORD_LAYOUT_1 as u32,
             _request: Some(request),
             _complete: Some(complete),
             _timestamp: None,
-            _user_data: ptr::from_ref(user_data).cast_mut().cast(),
+            _user_data: Arc::as_ptr(&user_data).cast_mut().cast(),
         };
-        let (pti, mut handle) = (&user_data.0, ptr::null_mut());
-        // SAFETY: the callbacks are never unloaded, and their data is never freed.
+        let mut handle = ptr::null_mut();
+        // SAFETY: the callbacks are never unloaded, and their data outlives the client.
         pti.check(unsafe { pti.ptixClientOpen(&description, &mut handle) })?;
-        Ok(Self { pti, output, handle })
+        Ok(Self { pti, output, handle, user_data })
     }
 
     pub fn enable_view(&self, view: u32, is_on: bool) -> Result<(), Failure> {
@@ -65,6 +67,16 @@ impl Client {
         // SAFETY: the count is writable.
         unsafe { self.pti.ptixClientGetUnfinishedOperations(self.handle, &mut count) };
         count
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        // SAFETY: the client is open.
+        if unsafe { self.pti.ptixClientClose(self.handle) } != pti_result::PTI_SUCCESS {
+            // The callbacks may still run.
+            std::mem::forget(self.user_data.clone());
+        }
     }
 }
 

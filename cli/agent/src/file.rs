@@ -19,7 +19,7 @@ const ROOM_FOR_FAILURE: u64 = 16 << 10;
 /// A file that is opened again if its descriptor has gone, and that explains a failed write.
 pub struct CaptureFile {
     path: PathBuf,
-    /// Never closed: by then the number may be the program's.
+    /// Closed only while the number is still ours, and not the program's.
     file: ManuallyDrop<File>,
     inode: (u64, u64),
     length: u64,
@@ -43,8 +43,12 @@ impl CaptureFile {
         }
     }
 
+    fn is_open(&self) -> bool {
+        self.file.metadata().is_ok_and(|found| inode(&found) == self.inode)
+    }
+
     fn write_at(&mut self, bytes: &[u8], offset: u64) -> io::Result<usize> {
-        if !self.file.metadata().is_ok_and(|found| inode(&found) == self.inode) {
+        if !self.is_open() {
             self.file = with_high_descriptor(File::options().write(true).open(&self.path)?);
         }
         // A write past this limit would end the program with a signal.
@@ -72,6 +76,15 @@ impl CaptureFile {
         };
         if overwrite().is_none() {
             complain(&text);
+        }
+    }
+}
+
+impl Drop for CaptureFile {
+    fn drop(&mut self) {
+        if self.is_open() {
+            // SAFETY: the file is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.file) };
         }
     }
 }

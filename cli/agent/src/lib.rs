@@ -11,6 +11,8 @@ mod worker;
 
 mod session;
 
+mod recording;
+
 mod tracing;
 
 mod counters;

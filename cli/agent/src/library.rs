@@ -1,11 +1,24 @@
 //! Chooses the copy of our library that the agent traces with.
 
-use pti_abi::LIBRARY_NAME;
+use pti_abi::{LIBRARY_NAME, Pti};
 use pti_trace_request::Request;
+use std::error::Error;
 use std::ffi::OsStr;
+use std::sync::OnceLock;
+
+/// Loads the library, once for all recordings of the process.
+pub fn load(request: &Request) -> Result<&'static Pti, Box<dyn Error>> {
+    static LOADED: OnceLock<Pti> = OnceLock::new();
+    if let Some(pti) = LOADED.get() {
+        return Ok(pti);
+    }
+    // SAFETY: it is our library, which changes the environment in a way that threads survive.
+    let pti = unsafe { Pti::open(ours(request)) }?;
+    Ok(LOADED.get_or_init(|| pti))
+}
 
 /// The copy that the process already has, since SYCL reports to that one, or else the launcher's.
-pub fn ours(request: &Request) -> &OsStr {
+fn ours(request: &Request) -> &OsStr {
     let loaded = LIBRARY_NAME.as_ref();
     if export(loaded, b"ptixClientOpen").is_some() { loaded } else { request.library.as_ref() }
 }

@@ -5,7 +5,7 @@ use crate::recorder::Recorder;
 use crate::translate::Translator;
 use pti_trace_request::Request;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The translator and its recorder, behind one lock.
 pub struct Output {
@@ -15,8 +15,8 @@ pub struct Output {
 
 impl Output {
     /// Creates the capture, or says on stderr why that is not possible.
-    pub fn create(request: &'static Request) -> Option<Self> {
-        let translator = Translator::new(Recorder::create(request)?, request);
+    pub fn create(request: Arc<Request>) -> Option<Self> {
+        let translator = Translator::new(Recorder::create(&request)?, request);
         Some(Self { translator: Mutex::new(translator), uses: AtomicU64::new(0) })
     }
 

@@ -11,13 +11,13 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 pub fn level_zero_started(result: u32) {
     with_session(|session| {
         if result != 0 {
-            session.output.explain_if_empty(&format!(
+            session.recording.output.explain_if_empty(&format!(
                 "The program could not start Level Zero (error {result:#x}). `pti-trace doctor` \
                  says why."
             ));
         }
         // The caller may be a constructor, whose end the thread that holds the stage is waiting for.
-        if result == 0 && !worker::is_started() && session.start() {
+        if result == 0 && !worker::is_started() && session.recording.start().is_ok() {
             worker::start(session);
         }
     });
@@ -38,8 +38,8 @@ pub fn profiler_starts(function: usize) -> bool {
     let is_ours = library::leads_to_ours(file.as_ref(), request);
     if !is_ours {
         with_session(|session| {
-            session.stop();
-            session.output.warn(&format!(
+            session.recording.stop();
+            session.recording.output.warn(&format!(
                 "The program started a profiler of its own on {}, and the trace ends there. For \
                  two whole traces, run that profiler on pti-rs, and load only one copy of it.",
                 file.display()
@@ -59,9 +59,9 @@ fn with_session(work: impl FnOnce(&'static Session)) {
         work(session);
         if !worker::is_started() {
             // There is no thread to do it when the process ends.
-            session.mark_end();
+            session.recording.mark_end();
         }
-        session.output.flush();
+        session.recording.output.flush();
     }
     INSIDE.set(false);
 }
@@ -70,7 +70,7 @@ fn with_session(work: impl FnOnce(&'static Session)) {
 fn report_forked_child() {
     static REPORTED_BY: AtomicU32 = AtomicU32::new(0);
     if REPORTED_BY.swap(process::id(), SeqCst) != process::id()
-        && let Some(mut recorder) = session::request().and_then(Recorder::create)
+        && let Some(mut recorder) = session::request().and_then(|it| Recorder::create(it))
     {
         recorder.note(FORKED, false);
         recorder.end(0);

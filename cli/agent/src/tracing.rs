@@ -5,11 +5,12 @@ use crate::counters::Counters;
 use pti_abi::PTIX_VIEW_LAUNCH_GEOMETRY;
 use pti_abi::pti_view_kind::{PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_DEVICE_GPU_MEM_COPY};
 use pti_trace_request::{Request, now};
+use std::sync::Arc;
 
 /// The client, and how far its window has come.
 pub struct Tracing {
     pub client: Client,
-    request: &'static Request,
+    request: Arc<Request>,
     views: Vec<u32>,
     window: Window,
 }
@@ -22,8 +23,8 @@ enum Window {
 
 impl Tracing {
     /// Opens the window if it is due, and notes what the request leaves out.
-    pub fn start(client: Client, request: &'static Request) -> Self {
-        let (output, mut views) = (client.output, request.views.clone());
+    pub fn start(client: Client, request: Arc<Request>) -> Self {
+        let (output, mut views) = (&client.output, request.views.clone());
         if request.from != 0 || request.until != u64::MAX {
             output.explain_if_empty("Only the time that --delay and --duration select was traced.");
         }
@@ -56,7 +57,7 @@ impl Tracing {
             self.close_window();
         } else if now >= self.next_change() {
             // Before the views, so that no call that this takes is traced.
-            self.window = Window::Open(Counters::start(&self.client, self.request));
+            self.window = Window::Open(Counters::start(&self.client, &self.request));
             for &view in &self.views {
                 if let Err(failure) = self.client.enable_view(view, true) {
                     self.client.output.warn(&format!("Tracing failed to start: {failure}"));

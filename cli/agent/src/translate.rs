@@ -12,11 +12,12 @@ use pti_trace_request::Request;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char};
 use std::ptr;
+use std::sync::Arc;
 
 /// The reader of buffers. It knows strings by their address, since our library never frees one.
 pub struct Translator {
     pub recorder: Recorder,
-    request: &'static Request,
+    request: Arc<Request>,
     strings: FxHashMap<usize, u32>,
     /// Whether the filter keeps each kernel.
     kernels: FxHashMap<usize, bool>,
@@ -80,7 +81,7 @@ macro_rules! call {
 }
 
 impl Translator {
-    pub fn new(recorder: Recorder, request: &'static Request) -> Self {
+    pub fn new(recorder: Recorder, request: Arc<Request>) -> Self {
         Self {
             recorder,
             request,

@@ -43,7 +43,7 @@ pub fn start(session: &'static Session) {
             pti_os::at_exit(exiting);
             __cxa_at_quick_exit(finish, ptr::null());
         },
-        Err(error) => session.output.warn(&format!(
+        Err(error) => session.recording.output.warn(&format!(
             "The last records are missing, because no thread could be started: {error}"
         )),
     });
@@ -66,14 +66,14 @@ fn wait_for_tick() {
     let Some(&session) = SESSION.get().filter(|_| session::is_owner()) else { return };
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
     THREAD.wake();
-    let (mut progress, mut since) = (session.output.progress(), Instant::now());
+    let (mut progress, mut since) = (session.recording.output.progress(), Instant::now());
     while ANSWERED.load(SeqCst) < ticket && since.elapsed() < PATIENCE {
         // It has ended if the program's threads have, and then the last runs the exit handlers.
         if !THREAD.is_running() && THREAD.start(|| tick(session)).is_err() {
             return;
         }
         thread::sleep(Duration::from_micros(200));
-        if mem::replace(&mut progress, session.output.progress()) != progress {
+        if mem::replace(&mut progress, session.recording.output.progress()) != progress {
             since = Instant::now();
         }
     }
@@ -88,7 +88,7 @@ fn tick(session: &Session) -> Pause {
             let wants_end = asked > ANSWERED.load(SeqCst) && WANTS_END.swap(false, SeqCst);
             let change = session.catch_up(is_exiting);
             if wants_end {
-                session.mark_end();
+                session.recording.mark_end();
             }
             pause = pause.min(Duration::from_nanos(change.saturating_sub(now())));
         });
