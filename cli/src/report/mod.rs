@@ -3,9 +3,14 @@
 //! Each capture is read twice. The first reading makes the [`summary`] and learns what the ids mean
 //! ([`trace`]). The second is the [`export`]. Neither keeps the records.
 
+#![allow(dead_code)]
+
+mod analysis;
 mod export;
 mod inputs;
+mod selection;
 mod summary;
+mod table;
 mod text;
 mod trace;
 
@@ -14,6 +19,7 @@ pub use export::Output;
 use anyhow::{Context, Result};
 use console::Term;
 use inputs::Input;
+use selection::Filter;
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,31 +40,47 @@ pub struct Options {
     /// List every kernel and function, with its whole name
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 pub fn main(options: Options) -> Result<ExitCode> {
+    options.filter.check()?;
     let output = options.output.as_deref().map(Output::new).transpose()?;
     let found = inputs::find(&options.captures)?;
     found.require_captures()?;
     let layout = if options.all { Layout::Everything } else { Layout::fitting(&Term::stdout()) };
-    report(&found.warn(), layout, io::stdout(), output.as_ref())?;
+    report(&found.warn(), &options.filter, layout, io::stdout(), output.as_ref())?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Prints the summary to stderr, and writes the timeline. Without captures there is no summary, and
 /// the timeline is empty.
 pub fn after_run(captures: &[PathBuf], output: Option<&Output>) -> Result<()> {
-    report(&inputs::find(captures)?.warn(), Layout::fitting(&Term::stderr()), io::stderr(), output)
+    report(
+        &inputs::find(captures)?.warn(),
+        &Filter::default(),
+        Layout::fitting(&Term::stderr()),
+        io::stderr(),
+        output,
+    )
 }
 
 fn report(
     inputs: &[Input],
+    filter: &Filter,
     layout: Layout,
     mut to: impl Write,
     output: Option<&Output>,
 ) -> Result<()> {
     let mut summary = Summary::default();
-    let trace = Trace::read(inputs, |process, record| summary.add(process, record))?;
+    let mut trace = Trace::read(inputs)?;
+    trace.selection = filter.apply(&trace)?;
+    let progress = inputs::progress("Analysing", inputs.iter());
+    for process in &trace.processes {
+        trace.read_selected(process, &progress, |record| summary.add(process, &record))?;
+    }
+    drop(progress);
     warn(trace.processes.iter().flat_map(|process| process.defects()));
     let busy = summary.take_busy()?;
     let text = if inputs.is_empty() {

@@ -39,7 +39,7 @@ fn read(trace: &Trace, mut outlet: Outlet) -> Result<()> {
     let executors: Vec<_> = trace.names.iter().map(|name| executes_lists(name)).collect();
     let mut window = Window::default();
     for process in &trace.processes {
-        process.input.read(&progress, |record| {
+        trace.read_selected(process, &progress, |record| {
             let event = match record {
                 Record::Operation(operation) => Event::Operation(operation),
                 Record::Call(call) => {

@@ -1,0 +1,3 @@
+//! What the records add up to.
+
+pub mod distribution;
