@@ -14,6 +14,9 @@ pub trait RawHandle: Copy {
     /// # Safety
     /// It must be null, or name a live object.
     unsafe fn handle(self) -> Option<Self::Handle>;
+
+    /// The raw form of a handle.
+    fn of(handle: Self::Handle) -> Self;
 }
 
 /// A handle as a client gave it. It may be any number, so it can only be compared with known ones.
@@ -21,7 +24,7 @@ pub trait RawHandle: Copy {
 pub struct Unchecked<H>(NonZeroUsize, PhantomData<H>);
 
 impl<H> Unchecked<H> {
-    /// `None` for null.
+    /// Takes a client's handle; `None` for null.
     pub fn new(raw: *mut c_void) -> Option<Self> {
         NonZeroUsize::new(raw.addr()).map(|address| Self(address, PhantomData))
     }
@@ -46,6 +49,11 @@ macro_rules! handles {
             #[inline]
             unsafe fn handle(self) -> Option<$name> {
                 NonZeroUsize::new(self as usize).map($name)
+            }
+
+            #[inline]
+            fn of(handle: $name) -> Self {
+                handle.raw()
             }
         }
 

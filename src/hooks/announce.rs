@@ -1,6 +1,6 @@
 //! What subscribers are told about the calls that have domains of their own.
 
-use super::entry::Scope;
+use super::frame::Frame;
 use crate::driver::{KernelHandle, ListHandle, ModuleHandle};
 use crate::gpu::Request;
 use crate::gpu::append::{self, Command};
@@ -9,9 +9,9 @@ use crate::pipeline::event::{Engine, Work};
 use crate::subscribers::{self, Domain, Launch, Notice, Observed, Subject, owners};
 
 #[cold]
-pub fn operation(scope: &mut Scope, command: &Command, request: &Request) -> Option<()> {
-    let (properties, work, capturing) = append::preview(scope.gpu, command, request, scope.cache)?;
-    let notice = &mut scope.carried.notice;
+pub fn operation(frame: &mut Frame, command: &Command, request: &Request) -> Option<()> {
+    let (properties, work, capturing) = append::preview(frame.gpu, command, request, frame.cache)?;
+    let notice = &mut frame.state.notice;
     notice.subject = Subject::of_list(command.list, properties);
     notice.add_operation(command.id, &work);
     notice.domains.push(Domain::APPENDED);
@@ -29,12 +29,12 @@ pub fn operation(scope: &mut Scope, command: &Command, request: &Request) -> Opt
             kernel_id: command.id,
             capturing,
         };
-        scope.carried.observed = Some(Observed::begin(launch));
+        frame.state.observed = Some(Observed::begin(launch));
     }
     None
 }
 
-/// For a call that runs lists or a graph there. The caller adds the operations.
+/// Prepares the notice of a call that runs lists or a graph there. The caller adds the operations.
 #[cold]
 pub fn dispatch(notice: &mut Notice, (engine, list): (Engine, Option<ListHandle>)) -> &mut Notice {
     let (context, device) = (Some(engine.context), Some(engine.device.handle));
@@ -44,11 +44,11 @@ pub fn dispatch(notice: &mut Notice, (engine, list): (Engine, Option<ListHandle>
     notice
 }
 
-pub fn wait(scope: &Scope, awaited: Awaited) -> Subject {
+pub fn wait(frame: &Frame, awaited: Awaited) -> Subject {
     if !subscribers::is_wanted(Domain::HOST_WAIT) {
         return Subject::default();
     }
-    let target = collect::wait_target(scope.gpu, awaited);
+    let target = collect::wait_target(frame.gpu, awaited);
     let subject = Subject {
         context: target.context,
         queue: (target.queue != 0).then_some(target.queue),

@@ -1,8 +1,9 @@
 //! The program's queries for the times in its events. Where an operation signalled our event
 //! instead, the driver's answer has the times of a later command, and is put right here.
 
-use super::arguments::{self, Argument};
-use super::entry::Scope;
+use super::argument::Argument;
+use super::arguments;
+use super::frame::Frame;
 use crate::driver::Ticks;
 use crate::gpu::{collect, signal};
 use crate::os;
@@ -10,46 +11,54 @@ use level_zero_sys::*;
 
 pub fn kernel_timestamp(
     a: &arguments::zeEventQueryKernelTimestamp,
-    scope: &mut Scope,
+    frame: &mut Frame,
 ) -> Option<()> {
-    let answer = a.dstptr.items(1).first();
-    let (ticks, _) = collect::substitute_times(scope.gpu, a.hEvent.handle()?, answer, scope.cache)?;
+    let answer = a.dstptr.output();
+    let (ticks, _) =
+        collect::substitute_times(frame.gpu, a.hEvent.handle()?, answer.as_ref(), frame.cache)?;
     a.dstptr.answer(ticks);
     None
 }
 
-/// A call that asks for no entries, or for more than there are, is only told their number.
-pub fn note_count(count: &Argument<*mut u32>, scope: &mut Scope) {
-    scope.carried.asked_for = count.items(1).first().copied().unwrap_or(0);
+/// Notes how many entries a call asks for. With none or too many, it is only told their number.
+pub fn note_count(count: &Argument<*mut u32>, frame: &mut Frame) {
+    frame.state.asked_for = count.output().unwrap_or(0);
 }
 
 /// The entries that the driver has written.
-fn written<'a, T>(start: *mut T, count: &Argument<*mut u32>, scope: &Scope) -> &'a mut [T] {
-    let asked = scope.carried.asked_for;
-    if start.is_null() || count.items(1) != [asked] {
+///
+/// # Safety
+/// `start` must be null or the call's array for `count`, with no other reference to it in use.
+unsafe fn written<'a, T>(start: *mut T, count: &Argument<*mut u32>, frame: &Frame) -> &'a mut [T] {
+    let asked = frame.state.asked_for;
+    if start.is_null() || count.output() != Some(asked) {
         return &mut [];
     }
     // SAFETY: the specification has the array hold as many as were asked for.
     unsafe { std::slice::from_raw_parts_mut(start, asked as usize) }
 }
 
-pub fn timestamps(a: &arguments::zeEventQueryTimestampsExp, scope: &mut Scope) -> Option<()> {
-    let entries = written(a.pTimestamps.get(), &a.pCount, scope);
+pub fn timestamps(a: &arguments::zeEventQueryTimestampsExp, frame: &mut Frame) -> Option<()> {
+    // SAFETY: it is the call's array.
+    let entries = unsafe { written(a.pTimestamps.get(), &a.pCount, frame) };
     let (ticks, _) =
-        collect::substitute_times(scope.gpu, a.hEvent.handle()?, entries.first(), scope.cache)?;
+        collect::substitute_times(frame.gpu, a.hEvent.handle()?, entries.first(), frame.cache)?;
     entries.fill(ticks);
     None
 }
 
 pub fn mapped_timestamps(
     a: &arguments::zeEventQueryKernelTimestampsExt,
-    scope: &mut Scope,
+    frame: &mut Frame,
 ) -> Option<()> {
-    let results = a.pResults.items(1).first()?;
-    let entries: &mut [Ticks] = written(results.pKernelTimestampsBuffer, &a.pCount, scope);
+    let results = a.pResults.output()?;
+    // SAFETY: it is the first of the call's two arrays.
+    let entries: &mut [Ticks] =
+        unsafe { written(results.pKernelTimestampsBuffer, &a.pCount, frame) };
     let (ticks, counter) =
-        collect::substitute_times(scope.gpu, a.hEvent.handle()?, entries.first(), scope.cache)?;
-    let mapped = written(results.pSynchronizedTimestampsBuffer, &a.pCount, scope);
+        collect::substitute_times(frame.gpu, a.hEvent.handle()?, entries.first(), frame.cache)?;
+    // SAFETY: it is the second.
+    let mapped = unsafe { written(results.pSynchronizedTimestampsBuffer, &a.pCount, frame) };
     for (later, mapped) in entries.iter().zip(mapped) {
         // The driver's own mapping is kept, and it has none for an event that is not of that kind.
         let lead = counter.between(ticks.global.kernelStart, later.global.kernelStart);
@@ -67,21 +76,20 @@ pub fn mapped_timestamps(
     None
 }
 
-/// A query on the device is given our events to read.
+/// Gives a query on the device our events to read.
 pub fn redirect(
     a: &arguments::zeCommandListAppendQueryKernelTimestamps,
-    scope: &mut Scope,
+    frame: &mut Frame,
 ) -> Option<()> {
-    let (events, waits) =
-        (a.phEvents.handles(a.numEvents.get()), a.phWaitEvents.handles(a.numWaitEvents.get()));
+    let (events, waits) = (a.events().handles(), a.waits().handles());
     // The driver is to refuse a null among them.
     (waits.len() == a.numWaitEvents.get() as usize).then_some(())?;
-    let query = signal::before_query(scope.gpu, a.hCommandList.handle()?, events, waits)?;
-    let query = scope.carried.query.insert(query);
-    a.phEvents.set(query.events.as_mut_ptr().cast());
-    if !query.waits.is_empty() {
-        a.numWaitEvents.set(query.waits.len() as u32);
-        a.phWaitEvents.set(query.waits.as_mut_ptr().cast());
+    let query = signal::before_query(frame.gpu, a.hCommandList.handle()?, events, waits)?;
+    let query = frame.state.query.insert(query);
+    // SAFETY: the thread keeps the query until its next one, and that has as many events as the call.
+    unsafe {
+        a.events().replace(&mut query.events);
+        a.waits().replace(&mut query.waits);
     }
     None
 }

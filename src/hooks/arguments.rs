@@ -7,93 +7,13 @@
     reason = "generated for every call, under its C name"
 )]
 
-use super::route::{self, Route};
-use crate::abi::api_tables::level_zero_id;
-use crate::driver::RawHandle;
+use super::argument::{Argument, Array};
+use crate::abi::api_tables::{LEVEL_ZERO_APIS, level_zero_id};
 use level_zero_sys::*;
 use std::ffi::c_void;
 
-/// One argument, where the caller's frame holds it. Valid only during the hook that was given it.
-#[repr(transparent)]
-pub struct Argument<T>(*mut T);
-
-impl<T: Copy> Argument<T> {
-    /// # Safety
-    /// The place must outlive the value, and be used only through it.
-    #[inline]
-    pub unsafe fn at(place: *mut T) -> Self {
-        Self(place)
-    }
-
-    #[inline]
-    pub fn get(&self) -> T {
-        // SAFETY: see the type.
-        unsafe { *self.0 }
-    }
-
-    /// Changes what the driver will be given.
-    #[inline]
-    pub fn set(&self, value: T) {
-        // SAFETY: see the type.
-        unsafe { *self.0 = value }
-    }
-}
-
-impl<T: RawHandle> Argument<T> {
-    #[inline]
-    pub fn handle(&self) -> Option<T::Handle> {
-        // SAFETY: the specification has the program pass null or a live handle.
-        unsafe { self.get().handle() }
-    }
-}
-
-impl<T: Copy> Argument<*const T> {
-    /// The structure that the argument points to.
-    #[inline]
-    pub fn pointee(&self) -> Option<T> {
-        // SAFETY: the specification has such an argument point to one, unless it is null.
-        unsafe { self.get().as_ref().copied() }
-    }
-}
-
-impl<T: Copy> Argument<*mut T> {
-    /// The items of an array argument, or with a count of 1, an output.
-    #[inline]
-    pub fn items(&self, count: u32) -> &[T] {
-        if self.get().is_null() {
-            &[]
-        } else {
-            // SAFETY: the specification has the argument point to that many, unless it is null.
-            unsafe { std::slice::from_raw_parts(self.get(), count as usize) }
-        }
-    }
-
-    /// Replaces the output that the driver has just written.
-    pub fn answer(&self, value: T) {
-        // SAFETY: the driver has written there.
-        unsafe { *self.get() = value }
-    }
-}
-
-impl<T: RawHandle> Argument<*mut T> {
-    /// The handle that the call has made.
-    pub fn created(&self) -> Option<T::Handle> {
-        // SAFETY: the driver has written it.
-        unsafe { self.items(1).first()?.handle() }
-    }
-
-    /// An array of handles; empty if any is null, which the driver will refuse.
-    #[inline]
-    pub fn handles(&self, count: u32) -> &[T::Handle] {
-        let raw = self.items(count);
-        // SAFETY: the specification has the program pass live handles.
-        if raw.iter().any(|raw| unsafe { raw.handle() }.is_none()) {
-            return &[];
-        }
-        // SAFETY: a handle is a transparent non-zero word, and none of these is zero.
-        unsafe { std::slice::from_raw_parts(raw.as_ptr().cast(), raw.len()) }
-    }
-}
+/// The length of a table that is indexed by API id.
+pub const CALLS: usize = LEVEL_ZERO_APIS.len();
 
 /// What a traced function returns.
 pub trait Returned: Copy {
@@ -112,23 +32,39 @@ impl Returned for ze_context_handle_t {
     }
 }
 
+/// The arguments of a call that the tracing layer knows.
 pub trait Traced: Sized {
     const API: u32;
+    /// The name of the function that registers a tracer's callback for the call.
     const REGISTER: &str;
     type Result: Returned;
 
     /// Makes the call with these arguments.
     fn forward(&self, loader: &Loader) -> Self::Result;
 
-    /// The address of a C function of the call's type, which runs the call's hook around the next
-    /// function on that route.
-    fn wrapper<const ROUTE: Route>() -> usize;
+    /// The address of a C function of the call's type, which hands the call to route `R`.
+    fn wrapper<R: Route>() -> usize;
 
     /// A C function that takes the call's parameters and then user data, and hands them to `V`.
     fn visitor<V: Visitor<Self>>() -> *mut c_void;
 }
 
+/// A place where wrappers stand. Each route has a wrapper of its own for each call.
+///
+/// # Safety
+/// Once a call's wrapper has been handed to anyone, `next` must give a function of that call's type.
+pub unsafe trait Route {
+    /// The address of the function that the wrapper of a call stands for.
+    fn next(api: u32) -> usize;
+
+    /// Runs around `call`, which calls that function with the arguments as they are by then.
+    fn around<A: Traced>(arguments: &A, call: impl FnOnce() -> A::Result) -> A::Result;
+}
+
+/// Receives a command of kind `A` when the driver visits a list or graph.
 pub trait Visitor<A: Traced> {
+    /// Handles one command.
+    ///
     /// # Safety
     /// `user_data` must be what this visitor expects.
     unsafe fn visit(arguments: &A, user_data: *mut c_void) -> A::Result;
@@ -153,22 +89,24 @@ macro_rules! define_arguments {
                 unsafe { loader.$name($(self.$parameter.get()),*) }
             }
 
-            fn wrapper<const ROUTE: Route>() -> usize {
+            fn wrapper<R: Route>() -> usize {
                 type Function = unsafe extern "C-unwind" fn($($type),*) -> $result;
-                unsafe extern "C-unwind" fn wrapper<const ROUTE: Route>($(mut $parameter: $type),*) -> $result {
-                    let arguments = $name { $($parameter: Argument(&raw mut $parameter),)* };
+                unsafe extern "C-unwind" fn wrapper<R: Route>($(mut $parameter: $type),*) -> $result {
+                    // SAFETY: the parameters outlive the struct.
+                    let arguments = unsafe { $name { $($parameter: Argument::at(&raw mut $parameter),)* } };
+                    let next = R::next(<$name>::API);
                     // SAFETY: the next function has this type, and these are a caller's arguments for it.
-                    route::wrap::<$name, ROUTE>(&arguments, |next| unsafe {
+                    R::around(&arguments, || unsafe {
                         std::mem::transmute::<usize, Function>(next)($(arguments.$parameter.get()),*)
                     })
                 }
-                wrapper::<ROUTE> as Function as usize
+                wrapper::<R> as Function as usize
             }
 
             fn visitor<V: Visitor<Self>>() -> *mut c_void {
                 unsafe extern "C" fn visit<V: Visitor<$name>>($(mut $parameter: $type,)* user_data: *mut c_void) -> $result {
                     // SAFETY: the driver passes back the user data that came with this function.
-                    unsafe { V::visit(&$name { $($parameter: Argument(&raw mut $parameter),)* }, user_data) }
+                    unsafe { V::visit(&$name { $($parameter: Argument::at(&raw mut $parameter),)* }, user_data) }
                 }
                 visit::<V> as *mut c_void
             }
@@ -176,3 +114,47 @@ macro_rules! define_arguments {
     )*};
 }
 for_each_traced_call!(define_arguments);
+
+/// The wrapper of each call on one route, by API id.
+pub fn wrappers<R: Route>() -> [usize; CALLS] {
+    let mut all = [0; CALLS];
+    macro_rules! fill {
+        ($($name:ident $parameters:tt -> $result:ty, $params:ty, $register:ident;)*) => {
+            $(all[$name::API as usize] = $name::wrapper::<R>();)*
+        };
+    }
+    for_each_traced_call!(fill);
+    all
+}
+
+/// Defines a method for each array among a call's arguments, as the specification pairs them.
+macro_rules! arrays {
+    ($($method:ident($count:ident, $start:ident): $item:ty => $($name:ident)|+;)*) => {
+        $($(impl $name {
+            #[inline]
+            pub fn $method(&self) -> Array<'_, $item> {
+                // SAFETY: the specification gives this array that count.
+                unsafe { Array::new(&self.$count, &self.$start) }
+            }
+        })+)*
+    };
+}
+
+arrays! {
+    lists(numCommandLists, phCommandLists): ze_command_list_handle_t =>
+        zeCommandQueueExecuteCommandLists
+        | zeCommandListImmediateAppendCommandListsExp
+        | zeCommandListImmediateAppendCommandListsWithParameters;
+    command_ids(numKernels, pCommandId): u64 => zeCommandListUpdateMutableCommandKernelsExp;
+    kernels(numKernels, phKernels): ze_kernel_handle_t => zeCommandListUpdateMutableCommandKernelsExp;
+    events(numEvents, phEvents): ze_event_handle_t =>
+        zeCommandListAppendWaitOnEvents | zeCommandListAppendQueryKernelTimestamps;
+    waits(numWaitEvents, phWaitEvents): ze_event_handle_t =>
+        zeCommandListAppendGraphExt
+        | zeCommandListAppendQueryKernelTimestamps
+        | zeCommandListAppendWriteGlobalTimestamp
+        | zeCommandListAppendHostFunction
+        | zeCommandListAppendSignalExternalSemaphoreExt
+        | zeCommandListAppendWaitExternalSemaphoreExt
+        | zeCommandListAppendLaunchMultipleKernelsIndirect;
+}

@@ -1,9 +1,9 @@
 //! Functions that the driver hands out by name. They pass no table, so the program gets a wrapper
 //! in place of each one that has a standard counterpart, and the wrapper runs that call's hook.
 
+use super::argument::Argument;
 use super::arguments::{self, *};
-use super::route::{self, PRIVATE_NAME, STANDARD_NAME};
-use super::{entry, slots, switch};
+use super::{dispatch, frame, state};
 use crate::abi::api_tables::LEVEL_ZERO_APIS;
 use crate::clients::publish;
 use crate::demand::Views;
@@ -18,7 +18,38 @@ use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 type LookUp = arguments::zeDriverGetExtensionFunctionAddress;
 
-/// Runs after every traced call, and does nothing unless that was a look-up by name.
+/// The route of a wrapper in place of a function that the driver hands out under this kind of name.
+struct Named<const KIND: usize>;
+
+/// The kind of a name that the specification gives.
+const STANDARD: usize = 0;
+/// The kind of a name of the driver's own.
+const PRIVATE: usize = 1;
+
+static NAMED: [[AtomicUsize; CALLS]; 2] = [const { [const { AtomicUsize::new(0) }; CALLS] }; 2];
+
+// SAFETY: `wrapper_for` stores the driver's function before it gives the wrapper.
+unsafe impl<const KIND: usize> Route for Named<KIND> {
+    #[inline(always)]
+    fn next(api: u32) -> usize {
+        NAMED[KIND][api as usize].load(Acquire)
+    }
+
+    #[inline(always)]
+    fn around<A: Traced>(arguments: &A, call: impl FnOnce() -> A::Result) -> A::Result {
+        hooked(arguments, call)
+    }
+}
+
+/// Makes a call between the steps of its hook, and wraps any function that it hands out.
+#[inline(always)]
+pub fn hooked<A: Traced>(arguments: &A, call: impl FnOnce() -> A::Result) -> A::Result {
+    let result = dispatch::hooked(arguments, call);
+    after(arguments, result);
+    result
+}
+
+/// Wraps the function that a call has handed out, if that was a look-up by name.
 #[inline(always)]
 pub fn after<A: Traced>(arguments: &A, result: A::Result) {
     if A::API == LookUp::API && result.code() == ZE_RESULT_SUCCESS {
@@ -28,13 +59,13 @@ pub fn after<A: Traced>(arguments: &A, result: A::Result) {
 }
 
 fn hand_out_wrapper(look_up: &LookUp) -> Option<()> {
-    let function = look_up.ppFunctionAddress.items(1).first()?.addr();
-    if function == 0 || look_up.name.get().is_null() || entry::is_own_call() {
+    let function = look_up.ppFunctionAddress.output()?.addr();
+    if function == 0 || look_up.name.get().is_null() || frame::is_own_call() {
         return None;
     }
     // SAFETY: the driver has just read it as a C string.
     let name = unsafe { CStr::from_ptr(look_up.name.get()) };
-    let wrapper = wrapper_for(switch::gpu()?.driver, look_up.hDriver.handle()?, name, function)?;
+    let wrapper = wrapper_for(state::gpu()?.driver, look_up.hDriver.handle()?, name, function)?;
     look_up.ppFunctionAddress.answer(wrapper as *mut c_void);
     None
 }
@@ -42,15 +73,15 @@ fn hand_out_wrapper(look_up: &LookUp) -> Option<()> {
 /// Puts wrappers in place of the functions that a SYCL adapter has looked up. It keeps them all in
 /// its platform object, which lies at this address.
 pub fn wrap_functions_of_platform(driver: &Driver, platform: usize) {
-    /// A few times what SYCL 2026.2 needs.
+    /// A bound in bytes, a few times what SYCL 2026.2 needs.
     const LONGEST_OBJECT: usize = 4 << 10;
     wrap_functions_in(driver, std::iter::once(platform..platform + LONGEST_OBJECT));
 }
 
-/// The same for those that the program, or a library that links the loader, looked up before we
-/// started and keeps in a variable.
+/// Puts wrappers in place of the functions that the program, or a library that links the loader,
+/// looked up before we started and keeps in a variable.
 pub fn wrap_functions_in_variables(driver: &Driver) {
-    /// Larger data are arrays, which would take long to read.
+    /// How much of a variable is read. Larger ones are arrays, which would take long to read.
     const MOST_BYTES: usize = 1 << 20;
     let variables = os::variables_of_users(c"libze_loader.so.1", "libze_").into_iter();
     wrap_functions_in(driver, variables.map(|it| it.start..it.end.min(it.start + MOST_BYTES)));
@@ -102,16 +133,16 @@ type Wrapper = (&'static AtomicUsize, usize);
 
 fn standard(name: &str) -> Option<Wrapper> {
     let api = api_of(name)?;
-    let wrapper = slots::wrappers::<STANDARD_NAME>()[api as usize];
-    (wrapper != 0).then(|| (route::next(STANDARD_NAME, api), wrapper))
+    let wrapper = wrappers::<Named<STANDARD>>()[api as usize];
+    (wrapper != 0).then(|| (&NAMED[STANDARD][api as usize], wrapper))
 }
 
-/// A function whose parameters are those of `A`.
+/// The wrapper of a function whose parameters are those of `A`.
 fn like<A: Traced>() -> Wrapper {
-    (route::next(PRIVATE_NAME, A::API), A::wrapper::<PRIVATE_NAME>())
+    (&NAMED[PRIVATE][A::API as usize], A::wrapper::<Named<PRIVATE>>())
 }
 
-/// A function with the parameters of a standard call, in another order.
+/// The wrapper of a function with the parameters of a standard call, in another order.
 macro_rules! reordered {
     ($call:ident($($parameter:ident: $type:ty),*)) => {{
         static NEXT: AtomicUsize = AtomicUsize::new(0);
@@ -122,14 +153,14 @@ macro_rules! reordered {
                 let next: unsafe extern "C-unwind" fn($($type),*) -> ze_result_t =
                     std::mem::transmute(NEXT.load(Acquire));
                 let a = arguments::$call { $($parameter: Argument::at(&raw mut $parameter),)* };
-                route::hooked(&a, || next($(a.$parameter.get()),*))
+                dispatch::hooked(&a, || next($(a.$parameter.get()),*))
             }
         }
         (&NEXT, wrapper as *const () as usize)
     }};
 }
 
-/// A launch whose list decides on the device whether it runs, and how often. It is only counted.
+/// The wrapper of a launch whose list decides on the device how often it runs. It only counts that.
 fn variable_launch() -> Wrapper {
     type Events = *mut ze_event_handle_t;
     static NEXT: AtomicUsize = AtomicUsize::new(0);
@@ -148,8 +179,7 @@ fn variable_launch() -> Wrapper {
             let result = next(list, kernel, group_count, signal, wait_count, waits);
             (result, Argument::at(&raw mut list).handle())
         };
-        if let (ZE_RESULT_SUCCESS, Some(gpu), Some(list)) = (result, switch::work_listener(), list)
-        {
+        if let (ZE_RESULT_SUCCESS, Some(gpu), Some(list)) = (result, state::tracing_gpu(), list) {
             publish::guarded(|| {
                 driver::muted(|| signal::appended_untimeable(gpu, list, Views::KERNEL))
             });

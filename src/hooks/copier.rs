@@ -1,11 +1,11 @@
 //! Receives the commands of a graph or list as the driver visits them. For a copy, each is appended
 //! again here, between the same steps as when a program appends it.
 
-use super::arguments::{self, Argument, Traced, Visitor};
-use super::coverage::Unwatched;
-use super::entry::{Carried, Hook, Scope};
-use super::operations::{ForEachOperation, Operation, for_each_operation};
-use super::table::Watched;
+use super::argument::{Argument, Array};
+use super::arguments::{self, Traced, Visitor};
+use super::frame::{CallState, Frame, Hook, RecordOnly};
+use super::operations::{ForEachOperation, OperationCall, for_each_operation};
+use super::registrar::CallHook;
 use crate::driver::{EventHandle, Extensions};
 use crate::gpu::copy::{Job, Original};
 use crate::gpu::{Gpu, Request, ThreadCache};
@@ -16,62 +16,64 @@ use std::ffi::{c_char, c_void};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// One pass of the driver over the commands of a graph or list.
 struct Visit<'a, 'b> {
     gpu: &'static Gpu,
     job: Job<'a, 'b>,
     origin: Origin,
-    /// Not the thread's, where the copy's lists would outlast the copy.
+    /// A cache of its own, since the copy's lists would outlast the copy in the thread's.
     cache: ThreadCache,
-    /// The original has a command that cannot be appended again.
+    /// Whether the original has a command that cannot be appended again.
     has_unknown: bool,
 }
 
-/// A number of events, and their array.
-type EventArray<'a> = (&'a Argument<u32>, &'a Argument<*mut ze_event_handle_t>);
-
 impl Visit<'_, '_> {
     /// Leads a command to the copy, and gives its new arrays. A survey ends the command here.
-    fn redirect(
+    ///
+    /// # Safety
+    /// The arrays must be kept for as long as the command's arguments are used.
+    unsafe fn redirect(
         &mut self,
         list: &Argument<ze_command_list_handle_t>,
         signal: Option<&Argument<ze_event_handle_t>>,
-        inputs: &[EventArray],
+        inputs: &[Array<ze_event_handle_t>],
     ) -> Option<ControlFlow<(), Vec<Vec<EventHandle>>>> {
         let builder = match &mut self.job {
             Job::Copy(builder) => builder,
             Job::Survey(survey) => {
-                let inputs = inputs.iter().flat_map(|(count, array)| array.handles(count.get()));
+                let inputs = inputs.iter().flat_map(|array| array.handles());
                 let events = inputs.copied().chain(signal.and_then(Argument::handle));
                 events.for_each(|event| survey.add_event(event));
                 return Some(Break(()));
             }
         };
-        list.set(builder.target(list.handle()?)?.raw());
-        let rename = |(count, array): &EventArray| {
-            let events = array.handles(count.get()).iter().map(|event| builder.awaited(*event));
+        list.set_handle(builder.target(list.handle()?)?);
+        let rename = |array: &Array<ze_event_handle_t>| {
+            let events = array.handles().iter().map(|event| builder.awaited(*event));
             let mut events: Vec<_> = events.collect::<Option<_>>()?;
-            if !events.is_empty() {
-                array.set(events.as_mut_ptr().cast());
-            }
+            // SAFETY: they are as many as before, and the caller keeps them.
+            unsafe { array.replace(&mut events) };
             Some(events)
         };
         let arrays = inputs.iter().map(rename).collect::<Option<_>>()?;
         if let Some((signal, event)) = signal.and_then(|signal| Some((signal, signal.handle()?))) {
-            signal.set(builder.signal(event)?.raw());
+            signal.set_handle(builder.signal(event)?);
         }
         Some(Continue(arrays))
     }
 
-    fn append_operation<A: Operation>(&mut self, arguments: &A) -> Option<ze_result_t> {
+    fn append_operation<A: OperationCall>(&mut self, arguments: &A) -> Option<ze_result_t> {
         if let Job::Survey(survey) = &mut self.job {
             survey.add_operation(&arguments.request()?)?;
         }
-        let Continue(_arrays) =
-            self.redirect(arguments.list(), Some(arguments.signal()), &[arguments.wait_array()])?
+        // SAFETY: the arrays are kept to the end.
+        let Continue(_arrays) = unsafe {
+            self.redirect(arguments.list(), Some(arguments.signal()), &[arguments.waits()])
+        }?
         else {
             return Some(ZE_RESULT_SUCCESS);
         };
-        let (gpu, cache, mut append) = (self.gpu, &mut self.cache, Carried::default().append);
+        let (gpu, cache, mut append) = (self.gpu, &mut self.cache, CallState::default().append);
         arguments.begin(|command, request| append.begin(gpu, command, request, cache));
         let result = arguments.forward(gpu.driver.loader());
         append.follow_up(arguments.outcome(result), cache);
@@ -84,22 +86,24 @@ impl Visit<'_, '_> {
         Some(result)
     }
 
-    /// `hooked` are the arguments as `H` takes them.
+    /// Appends a command between the steps of hook `H`, which takes `hooked` as its arguments.
     fn append<H: Hook>(
         &mut self,
         arguments: &impl Traced<Result = ze_result_t>,
         hooked: &H::Arguments,
     ) -> ze_result_t {
-        let (call, carried) = (&mut Call::default(), &mut Carried::default());
-        let scope =
-            &mut Scope { gpu: self.gpu, call, carried, cache: &mut self.cache, announced: false };
-        H::before(hooked, scope);
-        scope.call.result = arguments.forward(self.gpu.driver.loader());
-        H::after(hooked, scope);
-        scope.call.result
+        let (call, state) = (&mut Call::default(), &mut CallState::default());
+        let frame =
+            &mut Frame { gpu: self.gpu, call, state, cache: &mut self.cache, announced: false };
+        H::before(hooked, frame);
+        frame.call.result = arguments.forward(self.gpu.driver.loader());
+        H::after(hooked, frame);
+        frame.call.result
     }
 }
 
+/// Runs a visitor, and turns its failure or panic into an error code.
+///
 /// # Safety
 /// `user_data` must be the `Visit` that `copier` has passed.
 unsafe fn guarded(
@@ -113,7 +117,7 @@ unsafe fn guarded(
 
 struct OperationVisitor;
 
-impl<A: Operation> Visitor<A> for OperationVisitor {
+impl<A: OperationCall> Visitor<A> for OperationVisitor {
     unsafe fn visit(arguments: &A, user_data: *mut c_void) -> ze_result_t {
         // SAFETY: the caller's duty.
         unsafe { guarded(user_data, |visit| visit.append_operation(arguments)) }
@@ -128,7 +132,9 @@ macro_rules! commands {
         $($(impl Visitor<arguments::$name> for CommandVisitor {
             unsafe fn visit($a: &arguments::$name, user_data: *mut c_void) -> ze_result_t {
                 let append = |visit: &mut Visit| {
-                    let Continue(_arrays) = visit.redirect(&$a.hCommandList, $signal, &$inputs)? else {
+                    let (signal, inputs) = ($signal, $inputs);
+                    // SAFETY: the arrays are kept to the end.
+                    let Continue(_arrays) = unsafe { visit.redirect(&$a.hCommandList, signal, &inputs) }? else {
                         // A survey cannot follow the kernels of this one call.
                         let has_kernels = arguments::$name::API == arguments::zeCommandListAppendLaunchMultipleKernelsIndirect::API;
                         return (!has_kernels).then_some(ZE_RESULT_SUCCESS);
@@ -144,22 +150,22 @@ macro_rules! commands {
             $($(visitors.add::<arguments::$name, CommandVisitor>();)+)*
         }
     };
-    (@append hooked $visit:ident $a:ident $name:ident) => { $visit.append::<Watched<arguments::$name>>($a, $a) };
-    (@append unhooked $visit:ident $a:ident $name:ident) => { $visit.append::<Unwatched>($a, &()) };
+    (@append hooked $visit:ident $a:ident $name:ident) => { $visit.append::<CallHook<arguments::$name>>($a, $a) };
+    (@append unhooked $visit:ident $a:ident $name:ident) => { $visit.append::<RecordOnly>($a, &()) };
 }
 
 commands! { a;
     zeCommandListAppendSignalEvent | zeCommandListAppendEventReset => hooked, Some(&a.hEvent), [];
-    zeCommandListAppendWaitOnEvents => unhooked, None, [(&a.numEvents, &a.phEvents)];
+    zeCommandListAppendWaitOnEvents => unhooked, None, [a.events()];
     zeCommandListAppendMemoryPrefetch | zeCommandListAppendMemAdvise => unhooked, None, [];
     zeCommandListAppendQueryKernelTimestamps =>
-        hooked, Some(&a.hSignalEvent), [(&a.numEvents, &a.phEvents), (&a.numWaitEvents, &a.phWaitEvents)];
+        hooked, Some(&a.hSignalEvent), [a.events(), a.waits()];
     zeCommandListAppendWriteGlobalTimestamp
     | zeCommandListAppendHostFunction
     | zeCommandListAppendSignalExternalSemaphoreExt
     | zeCommandListAppendWaitExternalSemaphoreExt
     | zeCommandListAppendLaunchMultipleKernelsIndirect =>
-        hooked, Some(&a.hSignalEvent), [(&a.numWaitEvents, &a.phWaitEvents)];
+        hooked, Some(&a.hSignalEvent), [a.waits()];
 }
 
 unsafe extern "C" fn unknown_command(
@@ -188,14 +194,14 @@ impl Visitors {
 }
 
 impl ForEachOperation for Visitors {
-    fn visit<A: Operation>(&mut self) {
+    fn visit<A: OperationCall>(&mut self) {
         self.add::<A, OperationVisitor>();
     }
 }
 
-/// The copy's operations count as appended by the call in progress.
-pub fn copier(scope: &Scope) -> impl Fn(&Extensions, Original, Job) -> bool + use<> {
-    let (gpu, origin) = (scope.gpu, scope.origin_now());
+/// Gives the function that visits an original. A copy's operations belong to the call in progress.
+pub fn copier(frame: &Frame) -> impl Fn(&Extensions, Original, Job) -> bool + use<> {
+    let (gpu, origin) = (frame.gpu, frame.origin_now());
     move |extensions, original, job| {
         let mut visitors = Visitors::default();
         for_each_operation(&mut visitors);

@@ -1,22 +1,20 @@
 //! Which hooks are in place for each purpose.
 
-use super::arguments::{self, Traced};
-use super::entry::{Entry, Hook};
-use super::operations::{ForEachOperation, Operation, OperationHook, for_each_operation};
-use super::route::{self, CALLS};
-use super::table::{Watched, register_watched};
+use super::operations::{ForEachOperation, OperationCall, OperationHook, for_each_operation};
+use super::registrar::{CallHook, Registrar};
+use super::{arguments, signals, table};
 
 /// Which calls are hooked. Each is a set of calls, with a hook for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coverage {
-    Rest(Rest),
+    Idle(IdleCoverage),
     GpuWork,
     EveryCall,
 }
 
 /// What is still followed while no view is on. No launch or wait is hooked for either.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rest {
+pub struct IdleCoverage {
     /// The making and destroying of graphs and what they refer to, so that they can be copied later,
     /// and of images, whose sizes no query tells.
     pub objects: bool,
@@ -26,25 +24,25 @@ pub struct Rest {
 
 impl Coverage {
     pub(super) fn sees_work(self) -> bool {
-        !matches!(self, Self::Rest(_))
+        !matches!(self, Self::Idle(_))
     }
 
     pub(super) fn sees_objects(self) -> bool {
-        !matches!(self, Self::Rest(Rest { objects: false, .. }))
+        !matches!(self, Self::Idle(IdleCoverage { objects: false, .. }))
     }
 
     /// Whether it serves something of ours on a device, whose end should be noticed.
     pub(super) fn is_busy(self) -> bool {
-        !matches!(self, Self::Rest(Rest { times: false, .. }))
+        !matches!(self, Self::Idle(IdleCoverage { times: false, .. }))
     }
 
-    /// A later registration replaces an earlier one.
+    /// Registers its hooks. A later registration replaces an earlier one.
     fn register(self, registrar: &mut Registrar) {
         macro_rules! watch {
-            ($($name:ident)*) => { $(registrar.register::<Watched<arguments::$name>>();)* };
+            ($($name:ident)*) => { $(registrar.register::<CallHook<arguments::$name>>();)* };
         }
         match self {
-            Self::Rest(Rest { objects, times }) => {
+            Self::Idle(IdleCoverage { objects, times }) => {
                 watch! { zeEventDestroy zeContextDestroy }
                 if objects {
                     watch! {
@@ -66,10 +64,11 @@ impl Coverage {
             }
             Self::GpuWork => {
                 for_each_operation(registrar);
-                register_watched(registrar);
+                signals::register(registrar);
+                table::register(registrar);
             }
             Self::EveryCall => {
-                registrar.0.fill(Some(Entry::of::<Unwatched>()));
+                registrar.record_every_call();
                 watch! { zeKernelSetGroupSize }
                 Self::GpuWork.register(registrar);
             }
@@ -77,33 +76,17 @@ impl Coverage {
     }
 }
 
-/// Makes these the only hooks. A call that has a hook before and after is never without one.
+/// Makes the hooks of a coverage the only ones, or removes all.
 pub fn install(coverage: Option<Coverage>) {
-    let mut registrar = Registrar([None; CALLS]);
+    let mut registrar = Registrar::EMPTY;
     if let Some(coverage) = coverage {
         coverage.register(&mut registrar);
     }
-    registrar.0.into_iter().enumerate().for_each(|(api, hook)| route::set_hook(api, hook));
-}
-
-/// The hook of a call that only yields its API record.
-pub(super) struct Unwatched;
-
-impl Hook for Unwatched {
-    type Arguments = ();
-}
-
-/// The hook of each call, by API id.
-pub(super) struct Registrar([Option<&'static Entry>; CALLS]);
-
-impl Registrar {
-    pub(super) fn register<H: Hook<Arguments: Traced>>(&mut self) {
-        self.0[H::Arguments::API as usize] = Some(Entry::of::<H>());
-    }
+    registrar.install();
 }
 
 impl ForEachOperation for Registrar {
-    fn visit<A: Operation>(&mut self) {
+    fn visit<A: OperationCall>(&mut self) {
         self.register::<OperationHook<A>>();
     }
 }

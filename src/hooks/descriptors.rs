@@ -1,36 +1,50 @@
 //! Reading the descriptors that programs pass.
 
-use super::operations::volume;
+use super::argument::Argument;
 use crate::driver::ListHandle;
 use crate::gpu::{EventKind, Gpu, ImageSize, mutate};
 use level_zero_sys::*;
 use std::ffi::c_void;
 
 /// The type and address of each structure in a descriptor's `pNext` chain.
-fn chain(first: *const c_void) -> impl Iterator<Item = (ze_structure_type_t, *const c_void)> {
+///
+/// # Safety
+/// The chain must be valid, and outlive the iterator.
+unsafe fn chain(
+    first: *const c_void,
+) -> impl Iterator<Item = (ze_structure_type_t, *const c_void)> {
     let link = |address: *const c_void| {
-        // SAFETY: the driver has accepted the chain, and each link begins with this header.
+        // SAFETY: the caller's duty, and each link begins with this header.
         unsafe { address.cast::<ze_base_desc_t>().as_ref() }.map(|base| (*base, address))
     };
     std::iter::successors(link(first), move |(base, _)| link(base.pNext))
         .map(|(base, address)| (base.stype, address))
 }
 
-pub fn pool_kind(description: ze_event_pool_desc_t) -> EventKind {
-    let counter = chain(description.pNext)
+/// The kind of the events in a pool that the driver has just made.
+pub fn pool_kind(description: &Argument<*const ze_event_pool_desc_t>) -> Option<EventKind> {
+    let description = description.pointee()?;
+    // SAFETY: the chain is an argument of the call in progress.
+    let counter = unsafe { chain(description.pNext) }
         .find(|(stype, _)| *stype == ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)
         // SAFETY: the structure has this type. Its flags are the first two of an event's.
         .map(|(_, address)| unsafe { *address.cast::<ze_event_pool_counter_based_exp_desc_t>() }.flags);
-    EventKind::of_pool(description.flags, counter)
+    Some(EventKind::of_pool(description.flags, counter))
 }
 
-/// No flags stand for all of them.
+/// Whether a mutable command's signal event may be replaced. No flags stand for all of them.
 pub fn signal_may_change(description: ze_mutable_command_id_exp_desc_t) -> bool {
     description.flags == 0 || description.flags & ZE_MUTABLE_COMMAND_EXP_FLAG_SIGNAL_EVENT != 0
 }
 
-pub fn apply_mutations(gpu: &Gpu, list: ListHandle, description: ze_mutable_commands_exp_desc_t) {
-    for (stype, address) in chain(description.pNext) {
+/// Notes the changes of geometry that the driver has just made to a mutable list.
+pub fn apply_mutations(
+    gpu: &Gpu,
+    list: ListHandle,
+    description: &Argument<*const ze_mutable_commands_exp_desc_t>,
+) -> Option<()> {
+    // SAFETY: the chain is an argument of the call in progress.
+    for (stype, address) in unsafe { chain(description.pointee()?.pNext) } {
         if stype == ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC {
             // SAFETY: the structure has this type, and the driver has read the count too.
             let (id, count) = unsafe {
@@ -48,6 +62,12 @@ pub fn apply_mutations(gpu: &Gpu, list: ListHandle, description: ze_mutable_comm
             });
         }
     }
+    Some(())
+}
+
+/// The size of a box. A height or depth of zero means that there is no such dimension.
+pub fn volume(width: u64, height: u32, depth: u32) -> u64 {
+    width.saturating_mul(u64::from(height.max(1)) * u64::from(depth.max(1)))
 }
 
 pub fn image_size(image: ze_image_desc_t) -> ImageSize {

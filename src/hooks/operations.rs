@@ -1,8 +1,10 @@
 //! The appends that yield a kernel, copy, fill or barrier record, and what each asks for.
 
 use super::announce;
-use super::arguments::{self, Argument, Traced};
-use super::entry::{Hook, Scope, TimedFor};
+use super::argument::{Argument, Array};
+use super::arguments::{self, Traced};
+use super::descriptors::volume;
+use super::frame::{Frame, Hook, TimedFor};
 use crate::correlation;
 use crate::driver::EventHandle;
 use crate::gpu::append::{Command, Outcome};
@@ -13,21 +15,21 @@ use level_zero_sys::*;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-pub trait Operation: Traced<Result = ze_result_t> + 'static {
+/// The arguments of a call that appends an operation.
+pub trait OperationCall: Traced<Result = ze_result_t> + 'static {
     fn list(&self) -> &Argument<ze_command_list_handle_t>;
     fn signal(&self) -> &Argument<ze_event_handle_t>;
-    fn wait_array(&self) -> (&Argument<u32>, &Argument<*mut ze_event_handle_t>);
-    /// `None` for arguments that the driver will refuse.
+    fn waits(&self) -> Array<'_, ze_event_handle_t>;
+    /// What the call asks for; `None` for arguments that the driver will refuse.
     fn request(&self) -> Option<Request>;
 
     /// Has `begin` prepare the timing, and puts the event that it gives among the arguments.
     #[inline(always)]
     fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<EventHandle>) -> Option<()> {
         let (list, signal) = (self.list().handle()?, self.signal().handle());
-        let (id, (count, waits)) = (correlation::next_operation_id(), self.wait_array());
-        let command =
-            Command { api: Self::API, id, list, signal, waits: waits.handles(count.get()) };
-        self.signal().set(begin(&command, &self.request()?)?.raw());
+        let id = correlation::next_operation_id();
+        let command = Command { api: Self::API, id, list, signal, waits: self.waits().handles() };
+        self.signal().set_handle(begin(&command, &self.request()?)?);
         None
     }
 
@@ -37,9 +39,10 @@ pub trait Operation: Traced<Result = ze_result_t> + 'static {
     }
 }
 
+/// The hook of the operation with arguments `A`.
 pub struct OperationHook<A>(PhantomData<A>);
 
-impl<A: Operation> Hook for OperationHook<A> {
+impl<A: OperationCall> Hook for OperationHook<A> {
     type Arguments = A;
     const TIMED_FOR: TimedFor = TimedFor::Submission;
 
@@ -53,35 +56,35 @@ impl<A: Operation> Hook for OperationHook<A> {
     }
 
     #[inline(always)]
-    fn before(arguments: &A, scope: &mut Scope) -> Option<()> {
+    fn before(arguments: &A, frame: &mut Frame) -> Option<()> {
         arguments.begin(
             #[inline(always)]
             |command, request| {
-                if scope.announced {
-                    announce::operation(scope, command, request);
+                if frame.announced {
+                    announce::operation(frame, command, request);
                 }
-                scope.carried.append.begin(scope.gpu, command, request, scope.cache)
+                frame.state.append.begin(frame.gpu, command, request, frame.cache)
             },
         )
     }
 
     #[inline(always)]
-    fn after(arguments: &A, scope: &mut Scope) -> Option<()> {
-        let outcome = arguments.outcome(scope.call.result);
-        scope.carried.append.follow_up(outcome, scope.cache);
-        if scope.announced {
-            scope.carried.observed.take()?.finish(outcome.accepted);
+    fn after(arguments: &A, frame: &mut Frame) -> Option<()> {
+        let outcome = arguments.outcome(frame.call.result);
+        frame.state.append.follow_up(outcome, frame.cache);
+        if frame.announced {
+            frame.state.observed.take()?.finish(outcome.accepted);
         }
         None
     }
 
     #[inline(always)]
-    fn last(arguments: &A, scope: &mut Scope) -> Option<()> {
+    fn last(arguments: &A, frame: &mut Frame) -> Option<()> {
         let sycl = sycl::take_task(|| Self::part(arguments));
-        scope.carried.append.commit(
-            scope.gpu,
-            Origin { sycl, ..Origin::from(&*scope.call) },
-            scope.cache,
+        frame.state.append.commit(
+            frame.gpu,
+            Origin { sycl, ..Origin::from(&*frame.call) },
+            frame.cache,
         );
         None
     }
@@ -89,12 +92,12 @@ impl<A: Operation> Hook for OperationHook<A> {
 
 /// Something done for each operation, such as registering its hook.
 pub trait ForEachOperation {
-    fn visit<A: Operation>(&mut self);
+    fn visit<A: OperationCall>(&mut self);
 }
 
 macro_rules! operations {
     ($a:ident; $($($name:ident)|+ => $request:expr,)*) => {
-        $($(impl Operation for arguments::$name {
+        $($(impl OperationCall for arguments::$name {
             fn list(&self) -> &Argument<ze_command_list_handle_t> {
                 &self.hCommandList
             }
@@ -104,8 +107,9 @@ macro_rules! operations {
             }
 
             #[inline]
-            fn wait_array(&self) -> (&Argument<u32>, &Argument<*mut ze_event_handle_t>) {
-                (&self.numWaitEvents, &self.phWaitEvents)
+            fn waits(&self) -> Array<'_, ze_event_handle_t> {
+                // SAFETY: the specification gives this array that count.
+                unsafe { Array::new(&self.numWaitEvents, &self.phWaitEvents) }
             }
 
             #[inline]
@@ -144,7 +148,8 @@ operations! { a;
     zeCommandListAppendImageCopyFromMemory | zeCommandListAppendImageCopyFromMemoryExt =>
         copy(at(a.srcptr.get()), Memory::Image, texels(&a.hDstImage, a.pDstRegion.pointee())?),
     zeCommandListAppendMemoryFill | zeCommandListAppendMemoryFillWithParameters =>
-        fill(&a.ptr, &a.pattern, a.pattern_size.get(), a.size.get())?,
+        // SAFETY: the specification gives the pattern that size.
+        unsafe { fill(&a.ptr, &a.pattern, a.pattern_size.get(), a.size.get()) }?,
     zeCommandListAppendBarrier | zeCommandListAppendMemoryRangesBarrier => Request::Barrier { waits: a.numWaitEvents.get() },
 }
 
@@ -169,11 +174,6 @@ fn at(address: *const c_void) -> Memory {
     Memory::Address(address.addr())
 }
 
-/// A height or depth of zero means that there is no such dimension.
-pub fn volume(width: u64, height: u32, depth: u32) -> u64 {
-    width.saturating_mul(u64::from(height.max(1)) * u64::from(depth.max(1)))
-}
-
 fn texels(
     image: &Argument<ze_image_handle_t>,
     region: Option<ze_image_region_t>,
@@ -184,7 +184,11 @@ fn texels(
     ))
 }
 
-fn fill(
+/// Describes a fill.
+///
+/// # Safety
+/// The pattern must be null, or have that size.
+unsafe fn fill(
     destination: &Argument<*mut c_void>,
     pattern: &Argument<*const c_void>,
     pattern_size: usize,

@@ -1,31 +1,36 @@
-//! Our wrappers in the loader's dispatch tables.
+//! The route through our wrappers in the loader's plain dispatch table.
 //!
-//! They stand in the plain table, which the loader leaves while any tool has the tracing layer on.
+//! The loader leaves that table while any tool has the tracing layer on.
 //! A call therefore passes either a wrapper or the layer, and no tool's tracer misses one.
 
-use super::arguments::{self, Traced};
-use super::route::{self, CALLS, DIRECT, LAYERED, Route};
+use super::arguments::{CALLS, Route, Traced, wrappers};
+use super::{by_name, dispatch};
 use crate::abi::api_tables::level_zero_id;
 use crate::driver::{DispatchSlot, DispatchSlots, Driver};
-use level_zero_sys::*;
 use once_cell::sync::OnceCell;
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::{AtomicUsize, Ordering::*};
 
-/// Wrapped with or without a hook, since what it hands out is kept for later.
+/// The call that is wrapped with or without a hook, since what it hands out is kept for later.
 const ALWAYS_WRAPPED: u32 = level_zero_id::zeDriverGetExtensionFunctionAddress;
 
 static SLOTS: OnceCell<DispatchSlots> = OnceCell::new();
 
-/// The wrapper of each call on one route, by API id.
-pub fn wrappers<const ROUTE: Route>() -> [usize; CALLS] {
-    let mut all = [0; CALLS];
-    macro_rules! fill {
-        ($($name:ident $parameters:tt -> $result:ty, $params:ty, $register:ident;)*) => {
-            $(all[arguments::$name::API as usize] = arguments::$name::wrapper::<ROUTE>();)*
-        };
+/// The route of a wrapper in a slot of the plain table.
+struct Direct;
+
+static NEXT: [AtomicUsize; CALLS] = [const { AtomicUsize::new(0) }; CALLS];
+
+// SAFETY: `find` stores the function of each slot before any is wrapped.
+unsafe impl Route for Direct {
+    #[inline(always)]
+    fn next(api: u32) -> usize {
+        NEXT[api as usize].load(Acquire)
     }
-    for_each_traced_call!(fill);
-    all
+
+    #[inline(always)]
+    fn around<A: Traced>(arguments: &A, call: impl FnOnce() -> A::Result) -> A::Result {
+        by_name::hooked(arguments, call)
+    }
 }
 
 /// Looks for the tables, once.
@@ -34,10 +39,8 @@ pub fn find(driver: &Driver) {
         let slots = driver.find_slots().unwrap_or_default();
         let (direct, layered) = (slots.direct.len(), slots.layered.len());
         log::info!("found {direct} slots that pass the tracing layer and {layered} that enter it");
-        for (route, slots) in [(DIRECT, &slots.direct), (LAYERED, &slots.layered)] {
-            slots
-                .iter()
-                .for_each(|slot| route::next(route, slot.api).store(slot.original, Release));
+        for slot in &slots.direct {
+            NEXT[slot.api as usize].store(slot.original, Release);
         }
         slots
     });
@@ -48,13 +51,18 @@ fn direct() -> &'static [DispatchSlot] {
     SLOTS.get().map_or(&[], |slots| &slots.direct)
 }
 
+/// The slots that lead into the tracing layer.
+pub fn layered() -> &'static [DispatchSlot] {
+    SLOTS.get().map_or(&[], |slots| &slots.layered)
+}
+
 fn needs_wrapper(slot: &DispatchSlot) -> bool {
-    slot.api == ALWAYS_WRAPPED || route::hook(slot.api).is_some()
+    slot.api == ALWAYS_WRAPPED || dispatch::hook(slot.api).is_some()
 }
 
 /// Wraps the calls that have a hook, and only those. Says whether each of them has its wrapper.
 pub fn follow_hooks() -> bool {
-    let wrappers = wrappers::<DIRECT>();
+    let wrappers = wrappers::<Direct>();
     let mut complete = !direct().is_empty();
     for slot in direct() {
         let wrapper = wrappers[slot.api as usize];
@@ -72,7 +80,7 @@ pub fn follow_hooks() -> bool {
 
 /// Whether every call can have a wrapper: the table was found, and no other tool stands in it.
 pub fn are_free() -> bool {
-    let wrappers = wrappers::<DIRECT>();
+    let wrappers = wrappers::<Direct>();
     let is_free = |slot: &DispatchSlot| {
         // SAFETY: the switch is not used once the loader is torn down.
         [slot.original, wrappers[slot.api as usize]].contains(&unsafe { slot.get() })
@@ -84,15 +92,4 @@ pub fn are_free() -> bool {
 pub fn were_rewritten() -> bool {
     // SAFETY: the switch is not used once the loader is torn down.
     direct().iter().any(|slot| needs_wrapper(slot) && unsafe { slot.get() } == slot.original)
-}
-
-/// Puts wrappers in front of the layer, for a thread that it has stopped tracing. They pass every
-/// call on to it, and so may stay. A runtime with a loader built in removes them as it starts.
-pub fn wrap_layer(driver: &Driver) {
-    let Some(slots) = SLOTS.get().filter(|_| !driver.is_torn_down()) else { return };
-    let wrappers = wrappers::<LAYERED>();
-    for slot in &slots.layered {
-        // SAFETY: the wrapper has the slot's type, and the loader is there.
-        unsafe { slot.replace(slot.original, wrappers[slot.api as usize]) };
-    }
 }

@@ -1,67 +1,33 @@
 //! Putting the hooks in place and taking them away.
 
-use super::arguments::{self, Traced};
-use super::coverage::{self, Coverage, Rest};
-use super::{route, slots, thread_end};
-use crate::clients::{publish, wake};
+use super::coverage::{self, Coverage, IdleCoverage};
+use super::{slots, state, thread_end, tracer};
+use crate::clients::publish;
 use crate::demand::Views;
 use crate::driver::Tracer;
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, release};
 use crate::loss;
-use crate::subscribers::{Needs, owners};
-use level_zero_sys::{ZE_RESULT_SUCCESS, for_each_traced_call};
-use once_cell::sync::OnceCell;
-use std::sync::atomic::{AtomicBool, Ordering::*};
+use crate::subscribers::owners;
+use level_zero_sys::ZE_RESULT_SUCCESS;
 
-static GPU: OnceCell<&'static Gpu> = OnceCell::new();
-static LISTENING: AtomicBool = AtomicBool::new(false);
-/// [`Switch::is_busy`], for the hooks.
-static IS_BUSY: AtomicBool = AtomicBool::new(false);
-
-#[inline]
-pub(super) fn gpu() -> Option<&'static Gpu> {
-    GPU.get().copied()
-}
-
-/// Who the hooks report to, if anyone.
-#[inline]
-pub(super) fn listener() -> Option<&'static Gpu> {
-    gpu().filter(|_| LISTENING.load(Acquire))
-}
-
-/// The same, if the hooks see GPU work.
-pub(super) fn work_listener() -> Option<&'static Gpu> {
-    listener().filter(|_| route::hook(arguments::zeCommandListClose::API).is_some())
-}
-
-/// Makes the hooks do nothing, without a lock or a call.
-pub fn disable_hooks() {
-    LISTENING.store(false, Release);
-}
-
-/// An object is gone that may have been the last reason for the hooks to stay.
-pub(super) fn something_ended() {
-    if !Views::HOOKED.is_on() && !Needs::ANY.is_on() && IS_BUSY.load(Relaxed) {
-        wake::housekeeper();
-    }
-}
-
+/// Puts the hooks of one [`Coverage`] in place.
+///
 /// While it is on, the hooks are reached in two ways: by wrappers while the tracing layer is off,
 /// and by a tracer while anyone has it on. We switch it on only where the wrappers do not suffice.
-pub struct Switch {
+pub struct HookSwitch {
     gpu: &'static Gpu,
     active: Option<Coverage>,
-    /// Enabled while the switch is on.
+    /// Our tracer, which is enabled while the switch is on.
     tracer: Option<Tracer>,
-    /// Disabled while a thread was in a traced call. Destroying one waits for that call.
+    /// Tracers that were disabled during a traced call. Destroying one waits for that call.
     stuck: Vec<Tracer>,
     layer_on: bool,
 }
 
-impl Switch {
+impl HookSwitch {
     pub fn new(gpu: &'static Gpu) -> Self {
-        let gpu = *GPU.get_or_init(|| gpu);
+        let gpu = state::set_gpu(gpu);
         slots::find(gpu.driver);
         Self { gpu, active: None, tracer: None, stuck: Vec::new(), layer_on: false }
     }
@@ -75,21 +41,22 @@ impl Switch {
         self.active.is_some_and(Coverage::is_busy)
     }
 
-    /// Objects are watched only through wrappers, since the tracing layer would slow every call.
+    /// Whether objects can be watched. That takes wrappers, since the layer would slow every call.
     pub fn can_watch(&self) -> bool {
         slots::are_free()
     }
 
-    pub fn rest(&mut self, rest: Rest) -> Result<()> {
-        match rest {
-            Rest { objects: false, times: false } if !self.is_on() => {}
-            Rest { objects: false, times: false } => self.turn_off(),
-            rest => self.cover(Coverage::Rest(rest))?,
+    /// Leaves only the hooks that are needed while no view is on.
+    pub fn idle(&mut self, idle: IdleCoverage) -> Result<()> {
+        match idle {
+            IdleCoverage { objects: false, times: false } if !self.is_on() => {}
+            IdleCoverage { objects: false, times: false } => self.turn_off(),
+            idle => self.cover(Coverage::Idle(idle))?,
         }
         Ok(())
     }
 
-    /// Safe beside running calls: one that both coverages have does not slip between them.
+    /// Changes the coverage. A running call that both coverages have does not slip between them.
     pub fn cover(&mut self, coverage: Coverage) -> Result<()> {
         if self.active == Some(coverage) {
             return Ok(());
@@ -108,14 +75,13 @@ impl Switch {
             release::forget_work(self.gpu);
             owners::forget_all();
         }
-        IS_BUSY.store(coverage.is_busy(), Relaxed);
-        LISTENING.store(true, Release);
+        state::enable_hooks(coverage.is_busy());
         Ok(())
     }
 
     fn turn_off(&mut self) {
         self.repair();
-        disable_hooks();
+        state::disable_hooks();
         coverage::install(None);
         slots::follow_hooks();
         if std::mem::take(&mut self.layer_on) {
@@ -161,33 +127,17 @@ impl Switch {
             self.layer_on = self.gpu.driver.switch_layer(true) == ZE_RESULT_SUCCESS;
         }
         if thread_end::has_begun() {
-            slots::wrap_layer(self.gpu.driver);
+            thread_end::wrap_layer(self.gpu.driver);
         }
     }
 
     fn enable_tracer(&mut self) -> Result<()> {
-        let tracer = self.tracer.take().map_or_else(|| self.create_tracer(), Ok)?;
+        let tracer = self.tracer.take().map_or_else(|| tracer::create(self.gpu.driver), Ok)?;
         match tracer.set_enabled(true) {
             ZE_RESULT_SUCCESS => self.tracer = Some(tracer),
             refusal => return Err(Error::NoTracingLayer(refusal)),
         }
         Ok(())
-    }
-
-    fn create_tracer(&self) -> Result<Tracer> {
-        fn register<A: Traced>(tracer: &Tracer) {
-            let (prologue, epilogue) = route::callbacks::<A>();
-            // SAFETY: the name and both callbacks come from the same call's row of the generated table.
-            unsafe { tracer.register(A::REGISTER, prologue, epilogue) };
-        }
-        let tracer = self.gpu.driver.create_tracer().map_err(Error::NoTracingLayer)?;
-        macro_rules! register_all {
-            ($($name:ident $parameters:tt -> $result:ty, $params:ty, $register:ident;)*) => {
-                $(register::<arguments::$name>(&tracer);)*
-            };
-        }
-        for_each_traced_call!(register_all);
-        Ok(tracer)
     }
 
     fn disable_tracer(&mut self) {

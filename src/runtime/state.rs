@@ -7,7 +7,7 @@ use crate::driver;
 use crate::error::{Error, Result};
 use crate::gpu::release::{self, Remainder};
 use crate::gpu::{Gpu, collect};
-use crate::hooks::{self, Coverage, Rest, Switch};
+use crate::hooks::{self, Coverage, HookSwitch, IdleCoverage};
 use crate::metrics::Metrics;
 use crate::settings::{Mode, SETTINGS};
 use crate::subscribers::{Needs, completions, internal};
@@ -18,7 +18,7 @@ pub struct Runtime {
     pub gpu: &'static Gpu,
     pub mode: Mode,
     pub can_start_late: bool,
-    pub switch: &'static Mutex<Switch>,
+    pub switch: &'static Mutex<HookSwitch>,
     pub metrics: OnceCell<Metrics>,
 }
 
@@ -73,7 +73,7 @@ impl Runtime {
     }
 
     /// Puts the hooks in place for more than is wanted now. Call it before that is switched on.
-    pub fn widen_hooks(&self, switch: &mut Switch, demand: Demand, needs: Needs) -> Result<()> {
+    pub fn widen_hooks(&self, switch: &mut HookSwitch, demand: Demand, needs: Needs) -> Result<()> {
         let is_geometry_new = demand.meets(Views::GEOMETRY) && !Views::GEOMETRY.is_on();
         if !is_tracing() || is_geometry_new {
             self.gpu.resources.group_sizes.clear();
@@ -82,11 +82,11 @@ impl Runtime {
     }
 
     /// Takes away the hooks that nothing needs any more. Those that cannot be narrowed still serve.
-    pub fn narrow_hooks(&self, switch: &mut Switch) {
+    pub fn narrow_hooks(&self, switch: &mut HookSwitch) {
         let _ = self.adjust_hooks(switch, Demand::now(), Needs::served());
     }
 
-    fn adjust_hooks(&self, switch: &mut Switch, demand: Demand, needs: Needs) -> Result<()> {
+    fn adjust_hooks(&self, switch: &mut HookSwitch, demand: Demand, needs: Needs) -> Result<()> {
         let adjust = || {
             let tracing = demand.meets(Views::HOOKED) || needs.meets(Needs::ANY);
             if !tracing && self.mode != Mode::Full {
@@ -99,7 +99,7 @@ impl Runtime {
                 let left = switch.is_on().then(|| release::release_if_idle(self.gpu, objects));
                 if self.mode == Mode::Local && left != Some(Remainder::Work) {
                     let times = left == Some(Remainder::Times);
-                    return switch.rest(Rest { objects, times });
+                    return switch.idle(IdleCoverage { objects, times });
                 }
             }
             let every_call =

@@ -4,7 +4,7 @@ use super::base::{self, Base};
 use super::process;
 use crate::driver;
 use crate::error::Result;
-use crate::hooks::{self, Rest};
+use crate::hooks::{self, IdleCoverage};
 use crate::settings::{Mode, Settings};
 
 /// SYCL has started Level Zero, and has listed the devices of the platform at this address.
@@ -26,7 +26,7 @@ fn watch(mode: Option<Mode>, platform: usize) -> Result<()> {
     let mut switch = switch.lock();
     driver::muted(|| {
         if !switch.is_on() && switch.can_watch() {
-            switch.rest(Rest { objects: true, times: false })?;
+            switch.idle(IdleCoverage { objects: true, times: false })?;
         }
         hooks::wrap_functions_of_platform(gpu.driver, platform);
         Ok(())
