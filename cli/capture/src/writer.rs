@@ -20,6 +20,7 @@ pub struct Writer<W> {
     /// Room for the header, and the records so far.
     block: Vec<u8>,
     names: HashMap<Box<[u8]>, u32>,
+    last_name: u32,
     /// A write that failed may have left part of a block, behind which nothing could be read.
     failure: Option<io::ErrorKind>,
 }
@@ -28,11 +29,21 @@ impl<W: Write> Writer<W> {
     /// Writes the start of a capture at once. `output` needs no buffer.
     pub fn new(mut output: W, process: Process) -> io::Result<Self> {
         output.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
-        let mut writer =
-            Self { output, block: vec![0; BLOCK_HEADER], names: HashMap::new(), failure: None };
+        let mut writer = Self::resume(output, &[]);
         writer.write(&Record::Process(process))?;
         writer.flush()?;
         Ok(writer)
+    }
+
+    /// Writes further blocks for a capture that has these names, and that ends with a whole block.
+    pub fn resume(output: W, names: &[Name]) -> Self {
+        Self {
+            output,
+            block: vec![0; BLOCK_HEADER],
+            names: names.iter().map(|name| (name.text[..].into(), name.id)).collect(),
+            last_name: names.iter().map(|name| name.id).max().unwrap_or(0),
+            failure: None,
+        }
     }
 
     /// The id of a name, which is written when first seen. The empty name is 0.
@@ -44,7 +55,8 @@ impl<W: Write> Writer<W> {
         if let Some(&id) = self.names.get(text) {
             return Ok(id);
         }
-        let id = self.names.len() as u32 + 1;
+        self.last_name += 1;
+        let id = self.last_name;
         self.write(&Record::Name(Name { id, text: text.to_vec() }))?;
         self.names.insert(text.into(), id);
         Ok(id)

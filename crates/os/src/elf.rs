@@ -18,6 +18,8 @@ pub struct Object<'a> {
     pub path: &'a CStr,
     pub base: usize,
     pub segments: &'a [libc::Elf64_Phdr],
+    /// How often any object has been loaded or unloaded.
+    pub changes: u64,
 }
 
 /// The first answer that `look` gives for an object, in the order of loading. It must load nothing.
@@ -31,6 +33,7 @@ pub fn find<R>(mut look: impl FnMut(&Object) -> Option<R>) -> Option<R> {
                 path: if info.dlpi_name.is_null() { c"" } else { CStr::from_ptr(info.dlpi_name) },
                 base: info.dlpi_addr as usize,
                 segments: slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
+                changes: info.dlpi_adds + info.dlpi_subs,
             };
             (*to.cast::<Visitor>())(&object).into()
         }

@@ -20,6 +20,7 @@ mod watched;
 pub use background::{Background, Pause, keep_background_threads};
 pub use clock::{now, wall_time};
 pub use demangle::demangle;
+pub use elf::{Object as LoadedObject, find as find_object};
 pub use guard::call_guarded;
 pub use libraries::*;
 pub use memory::{MemoryReader, replace_word};
