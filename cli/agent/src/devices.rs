@@ -1,16 +1,40 @@
-//! The devices' names, which no view record has.
+//! What Level Zero tells of the devices, and no view record has.
 
 use level_zero::{Device, Driver, catch};
+use level_zero_sys::ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
 use rustc_hash::FxHashMap;
 
 pub type Uuid = [u8; pti_abi::PTI_MAX_DEVICE_UUID_SIZE];
 
-/// Asks Level Zero for the names. Call it before any view is on, or these calls would be traced.
-pub fn names() -> FxHashMap<Uuid, String> {
-    let with_tiles =
-        |root: Device| [catch(|| root.tiles()).unwrap_or_default(), vec![root]].concat();
-    // SAFETY: it only reads the properties of devices.
-    let roots = || unsafe { Driver::all() }.into_iter().flat_map(Driver::devices);
-    let names = || roots().flat_map(with_tiles).map(|it| (it.uuid(), it.name())).collect();
-    catch(names).unwrap_or_default()
+/// Describes each GPU and tile, but for its id and address. Call it before any view is on, or these
+/// calls would be traced.
+pub fn describe() -> FxHashMap<Uuid, pti_capture::Device> {
+    let all = || {
+        // SAFETY: it only reads the properties of devices.
+        let drivers = unsafe { Driver::all() };
+        let listed: Vec<_> = drivers.into_iter().flat_map(Driver::devices).collect();
+        let tiles = listed.iter().flat_map(|root| catch(|| root.tiles()).unwrap_or_default());
+        // A driver that lists tiles as devices does not mark them, but they share their address.
+        let address = |device: &Device| catch(|| device.pci_address()).ok();
+        let addresses: Vec<_> = listed.iter().map(address).collect();
+        let is_shared = |it: &Option<_>| {
+            it.is_some() && addresses.iter().filter(|other| *other == it).count() > 1
+        };
+        let listed = listed.iter().zip(&addresses).map(|(&device, it)| (device, is_shared(it)));
+        let all = listed.chain(tiles.map(|tile| (tile, true)));
+        all.map(|(device, is_tile)| (device.uuid(), description(device, is_tile))).collect()
+    };
+    catch(all).unwrap_or_default()
+}
+
+fn description(device: Device, is_tile: bool) -> pti_capture::Device {
+    let it = device.properties();
+    let is_tile = is_tile || it.flags & ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE != 0;
+    let factors = [it.numSlices, it.numSubslicesPerSlice, it.numEUsPerSubslice, it.numThreadsPerEU];
+    pti_capture::Device {
+        name: device.name().into(),
+        tile: is_tile.then_some(it.subdeviceId),
+        hardware_threads: factors.into_iter().try_fold(1, u32::checked_mul).unwrap_or(0),
+        ..Default::default()
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::devices::Uuid;
 use crate::file::{CaptureFile, complain};
-use pti_capture::{Device, End, Loss, Note, Process, Queue, Record, Thread, Writer};
+use pti_capture::{CounterSet, Device, End, Loss, Note, Process, Queue, Record, Thread, Writer};
 use pti_trace_request::{Identity, Request, now};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::os::unix::ffi::OsStringExt;
@@ -16,7 +16,10 @@ pub struct Recorder {
     losses: FxHashMap<String, u64>,
     threads: FxHashSet<u32>,
     devices: FxHashMap<Uuid, u32>,
-    pub device_names: FxHashMap<Uuid, String>,
+    /// What is known of the devices before they have a record.
+    pub described_devices: FxHashMap<Uuid, Device>,
+    /// Without their ids, which count from 1.
+    counter_sets: Vec<CounterSet>,
     /// By handle and device. Device 0 leads to the handle's latest queue.
     queues: FxHashMap<(usize, u32), Queue>,
     queue_count: u32,
@@ -48,7 +51,8 @@ impl Recorder {
             losses: FxHashMap::default(),
             threads: FxHashSet::default(),
             devices: FxHashMap::default(),
-            device_names: FxHashMap::default(),
+            described_devices: FxHashMap::default(),
+            counter_sets: Vec::new(),
             queues: FxHashMap::default(),
             queue_count: 0,
         })
@@ -86,8 +90,26 @@ impl Recorder {
         let count = total.saturating_sub(self.losses.get(reason).copied().unwrap_or(0));
         if count > 0 {
             self.losses.insert(reason.into(), total);
+            self.add_loss(reason, count, uncertain);
+        }
+    }
+
+    /// Records further losses, if there are any.
+    pub fn add_loss(&mut self, reason: &str, count: u64, uncertain: bool) {
+        if count > 0 {
             self.write(Record::Loss(Loss { reason: reason.into(), count, uncertain }));
         }
+    }
+
+    /// The id of a set of counters, which is `described` but for its id.
+    pub fn counter_set(&mut self, described: CounterSet) -> u32 {
+        if let Some(index) = self.counter_sets.iter().position(|known| *known == described) {
+            return index as u32 + 1;
+        }
+        self.counter_sets.push(described.clone());
+        let id = self.counter_sets.len() as u32;
+        self.write(Record::CounterSet(CounterSet { id, ..described }));
+        id
     }
 
     /// Records a thread's name when it is first seen, and gives its id back.
@@ -107,14 +129,9 @@ impl Recorder {
         }
         let id = self.devices.len() as u32 + 1;
         self.devices.insert(*uuid, id);
-        let name = self.device_names.get(uuid).cloned().unwrap_or_default().into();
-        self.write(Record::Device(Device {
-            id,
-            name,
-            pci_address: pci_address(),
-            uuid: uuid.into(),
-            ..Default::default()
-        }));
+        let described = self.described_devices.remove(uuid).unwrap_or_default();
+        let (pci_address, uuid) = (pci_address(), uuid.into());
+        self.write(Record::Device(Device { id, pci_address, uuid, ..described }));
         id
     }
 

@@ -46,8 +46,8 @@ impl Recording {
 
     fn open(&self) -> Result<Tracing, Box<dyn Error>> {
         let client = Client::open(library::load(&self.request)?, self.output.clone())?;
-        let names = devices::names();
-        self.output.lock().recorder.device_names = names;
+        let described = devices::describe();
+        self.output.lock().recorder.described_devices = described;
         Ok(Tracing::start(client, self.request.clone()))
     }
 

@@ -57,12 +57,14 @@ impl Tracing {
             self.close_window();
         } else if now >= self.next_change() {
             // Before the views, so that no call that this takes is traced.
-            self.window = Window::Open(Counters::start(&self.client, &self.request));
+            let mut counters = Counters::start(&self.client, &self.request);
             for &view in &self.views {
                 if let Err(failure) = self.client.enable_view(view, true) {
                     self.client.output.warn(&format!("Tracing failed to start: {failure}"));
                 }
             }
+            counters.follow_kernels(&self.client, &self.request);
+            self.window = Window::Open(counters);
         }
     }
 

@@ -145,6 +145,18 @@ impl Translator {
         *self.kernels.entry(kernel as usize).or_insert_with(keeps)
     }
 
+    /// The id of a kernel's name, unless the filter leaves the kernel out.
+    ///
+    /// # Safety
+    /// `name` must be null or a C string. Unlike those of records, it may be freed later.
+    pub unsafe fn kept_kernel(&mut self, name: *const c_char) -> Option<u32> {
+        // SAFETY: the caller's duty.
+        let name = if name.is_null() { c"" } else { unsafe { CStr::from_ptr(name) } };
+        self.request
+            .keeps_kernel(&name.to_string_lossy())
+            .then(|| self.recorder.name(name.to_bytes()))
+    }
+
     /// Warns if the filter has left out every kernel. The copies keep such a trace from being empty.
     pub fn explain_filter(&mut self) {
         if !self.kernels.is_empty() && !self.kernels.values().any(|&is_kept| is_kept) {

@@ -1,10 +1,20 @@
 //! Finds the metric groups that were asked for. The launcher checks the names with it, and the
 //! agent samples them.
 
-use pti_abi::pti_metrics_group_type::PTI_METRIC_GROUP_TYPE_TIME_BASED;
+use pti_abi::pti_metrics_group_type::*;
 use pti_abi::*;
 use std::collections::BTreeSet;
 use std::ptr::null_mut;
+
+/// The group that PC sampling reads.
+pub const STALL_GROUP: &str = "EuStallSampling";
+
+/// How a group is to be measured.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    OverTime,
+    EachKernel,
+}
 
 /// The groups that one device has of those asked for.
 pub struct Selection {
@@ -18,12 +28,22 @@ pub enum Error {
     Unknown(String, String),
     #[error("the metric groups {0} cannot be sampled together; use a run for each")]
     Exclusive(String),
+    #[error("no device can measure a metric group `{0}` for each kernel; choose from: {1}")]
+    UnknownForKernels(String, String),
+    #[error("a device measures one metric group for each kernel; use a run for each of {0}")]
+    SeveralForKernels(String),
+    #[error("no device can sample stalls; that takes a Data Center GPU Max, or Arc B or later")]
+    NoStalls,
     #[error(transparent)]
     Unavailable(#[from] Failure),
 }
 
 /// Starts Level Zero, and switches metrics on. Names match in any case.
-pub fn select(pti: &Pti, names: &[String]) -> Result<Vec<Selection>, Error> {
+pub fn select(pti: &Pti, names: &[String], measure: Measure) -> Result<Vec<Selection>, Error> {
+    let (kind, unknown): (_, fn(_, _) -> _) = match measure {
+        Measure::OverTime => (PTI_METRIC_GROUP_TYPE_TIME_BASED, Error::Unknown),
+        Measure::EachKernel => (PTI_METRIC_GROUP_TYPE_EVENT_BASED, Error::UnknownForKernels),
+    };
     // SAFETY: null stands for all devices, and `list` passes room for the count.
     let devices = unsafe {
         pti.check(pti.ptiMetricsEnable(null_mut()))?;
@@ -37,11 +57,14 @@ pub fn select(pti: &Pti, names: &[String]) -> Result<Vec<Selection>, Error> {
         let mut groups = unsafe {
             list(pti, |array, count| pti.ptiMetricsGetMetricGroups(device._handle, array, count))?
         };
-        groups.retain(|group| group._type == PTI_METRIC_GROUP_TYPE_TIME_BASED as u32);
+        groups.retain(|group| group._type == kind as u32);
         offered.extend(groups.iter().map(name_of));
         groups.retain(|group| names.iter().any(|name| name.eq_ignore_ascii_case(&name_of(group))));
-        if needs_several_runs(pti, &device, &groups) {
-            return Err(Error::Exclusive(Vec::from_iter(groups.iter().map(name_of)).join(", ")));
+        let listed = || Vec::from_iter(groups.iter().map(name_of)).join(", ");
+        if measure == Measure::EachKernel && groups.len() > 1 {
+            return Err(Error::SeveralForKernels(listed()));
+        } else if needs_several_runs(pti, &device, &groups) {
+            return Err(Error::Exclusive(listed()));
         }
         if !groups.is_empty() {
             selections.push(Selection { device, groups });
@@ -49,8 +72,16 @@ pub fn select(pti: &Pti, names: &[String]) -> Result<Vec<Selection>, Error> {
     }
     let is_offered = |name: &String| offered.iter().any(|known| known.eq_ignore_ascii_case(name));
     match names.iter().find(|name| !is_offered(name)) {
-        Some(name) => Err(Error::Unknown(name.clone(), Vec::from_iter(offered).join(", "))),
+        Some(name) => Err(unknown(name.clone(), Vec::from_iter(offered).join(", "))),
         None => Ok(selections),
+    }
+}
+
+/// The devices that can do PC sampling. It starts Level Zero too.
+pub fn devices_with_stalls(pti: &Pti) -> Result<Vec<pti_device_properties_t>, Error> {
+    match select(pti, &[STALL_GROUP.into()], Measure::OverTime) {
+        Err(Error::Unknown(..)) => Err(Error::NoStalls),
+        selections => Ok(selections?.iter().map(|selection| selection.device).collect()),
     }
 }
 

@@ -33,6 +33,10 @@ pub struct Request {
     pub metric_groups: Vec<String>,
     /// Nanoseconds between samples.
     pub metric_interval: u32,
+    /// The groups that are measured for each kernel.
+    pub kernel_metric_groups: Vec<String>,
+    /// Whether to sample the instructions at which kernels stall.
+    pub stalls: bool,
     /// When tracing begins, on the clock of [`now`]; 0 for at once.
     pub from: u64,
     /// When tracing ends; `u64::MAX` for never.
@@ -54,6 +58,8 @@ impl Request {
             ("EXCLUDED_KERNELS", lines(&self.excluded_kernels)),
             ("METRIC_GROUPS", lines(&self.metric_groups)),
             ("METRIC_INTERVAL", lines(&[self.metric_interval])),
+            ("KERNEL_METRIC_GROUPS", lines(&self.kernel_metric_groups)),
+            ("STALLS", lines(&[self.stalls])),
             ("FROM", lines(&[self.from])),
             ("UNTIL", lines(&[self.until])),
         ];
@@ -75,6 +81,8 @@ impl Request {
             excluded_kernels: list(value("EXCLUDED_KERNELS"))?,
             metric_groups: list(value("METRIC_GROUPS"))?,
             metric_interval: list(value("METRIC_INTERVAL"))?.pop()?,
+            kernel_metric_groups: list(value("KERNEL_METRIC_GROUPS"))?,
+            stalls: list(value("STALLS"))?.pop()?,
             from: list(value("FROM"))?.pop()?,
             until: list(value("UNTIL"))?.pop()?,
         })

@@ -56,6 +56,14 @@ pub struct Options {
     #[arg(requires = "metrics")]
     metrics_interval: u32,
 
+    /// Measure this group of counters for each kernel, which makes kernels run one at a time
+    #[arg(long, value_name = "GROUP", value_delimiter = ',', value_parser = group)]
+    pub kernel_metrics: Vec<String>,
+
+    /// Sample the instructions at which kernels stall, and why
+    #[arg(long)]
+    pub stalls: bool,
+
     /// Check the names of the groups, and run nothing.
     #[arg(long, hide = true)]
     pub check_metrics: bool,
@@ -119,6 +127,10 @@ impl View {
 }
 
 impl Options {
+    pub fn records_kernels(&self) -> bool {
+        self.views.iter().any(|view| matches!(view, View::Kernels | View::All))
+    }
+
     /// What the options ask of the agents. The window counts from this call.
     pub fn request(&self, library: PathBuf, folder: PathBuf, run: String) -> Request {
         let is_all = self.views.contains(&View::All);
@@ -136,6 +148,8 @@ impl Options {
             excluded_kernels: self.excluded_kernels.clone(),
             metric_groups: self.metrics.clone(),
             metric_interval: self.metrics_interval,
+            kernel_metric_groups: self.kernel_metrics.clone(),
+            stalls: self.stalls,
             from: if self.delay.is_some_and(|delay| !delay.is_zero()) { from } else { 0 },
             until: self.duration.map_or(u64::MAX, |duration| after(from, duration)),
         }

@@ -124,6 +124,13 @@ impl Device {
         self.properties().uuid.id
     }
 
+    /// Its domain, bus, device and function.
+    pub fn pci_address(self) -> [u32; 4] {
+        let mut own = described!(ze_pci_ext_properties_t, ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES);
+        ze_ok!(zeDevicePciGetPropertiesExt(self.raw(), &mut own));
+        [own.address.domain, own.address.bus, own.address.device, own.address.function]
+    }
+
     pub fn tiles(self) -> Vec<Self> {
         self.driver.list_devices(|count, all| ze_ok!(zeDeviceGetSubDevices(self.raw(), count, all)))
     }

@@ -103,6 +103,11 @@ impl Profile {
         self.device_id == LNL.device_id
     }
 
+    /// Arc A cannot, but `old` stands for any product.
+    pub fn samples_stalls(&self) -> bool {
+        !(self.traps && self.device_id == DG2.device_id)
+    }
+
     pub fn is_xe2(&self) -> bool {
         [BMG.device_id, LNL.device_id].contains(&self.device_id)
     }

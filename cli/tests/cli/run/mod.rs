@@ -3,11 +3,13 @@
 mod crashes;
 mod empty;
 mod failures;
+mod kernel_counters;
 mod launchers;
 mod one_file;
 mod options;
 mod own_client;
 mod processes;
 mod programs;
+mod recorded;
 mod sandbox;
 mod transparency;

@@ -174,13 +174,15 @@ pub fn groups() -> Vec<GroupDefinition> {
                 .map(|sampling| group(name, about, sampling, Unit::Counters, metrics.clone())),
         );
     }
-    all.push(group(
-        "EuStallSampling",
-        "Simulated stall samples",
-        TIME_BASED,
-        Unit::Stalls,
-        stall_metrics(),
-    ));
+    if CONFIG.profile.samples_stalls() {
+        all.push(group(
+            "EuStallSampling",
+            "Simulated stall samples",
+            TIME_BASED,
+            Unit::Stalls,
+            stall_metrics(),
+        ));
+    }
     if CONFIG.metrics == Metrics::Full {
         let exported = EXPORTED.map(|metric| Definition {
             kind: ZET_METRIC_TYPE_EXP_EXPORT_DMA_BUF,

@@ -1,13 +1,12 @@
-//! Samples the metric groups that were asked for.
+//! Samples the metric groups that were asked for, over time.
 
+use super::group::{Group, is_plotted, number, pci_address};
+use super::losses::Losses;
 use crate::client::Client;
-use crate::recorder::Recorder;
-use pti_abi::pti_metric_type::PTI_METRIC_TYPE_TIMESTAMP;
-use pti_abi::pti_metric_value_type::*;
 use pti_abi::*;
-use pti_capture::{Counter, CounterSet, Record, Sample};
+use pti_capture::{Record, Sample};
 use pti_trace_request::Request;
-use pti_trace_request::groups::{self, Selection};
+use pti_trace_request::groups::{self, Measure, Selection};
 use rustc_hash::FxHashMap;
 use std::mem::zeroed;
 
@@ -15,35 +14,27 @@ const ROWS_AT_ONCE: usize = 256;
 
 /// The running collections of counters.
 #[derive(Default)]
-pub struct Counters {
-    sources: Vec<Source>,
+pub struct TimedCounters {
+    sources: Vec<Group>,
     /// The id of each source's tiles in the capture.
     sets: FxHashMap<(usize, u32), u32>,
     /// Samples that the driver could not put on the host's clock.
     untimed: u64,
+    losses: Losses,
 }
 
-/// A group on a device.
-struct Source {
-    device: pti_device_properties_t,
-    group: pti_metrics_group_properties_t,
-    metrics: Vec<pti_metric_properties_t>,
-}
-
-// SAFETY: the library's handles and strings are valid on every thread.
-unsafe impl Send for Source {}
-
-impl Counters {
-    /// Starts sampling. A device that refuses, perhaps for another process, gets a warning.
+impl TimedCounters {
+    /// Starts sampling.
     pub fn start(client: &Client, request: &Request) -> Self {
         let (pti, mut counters) = (client.pti, Self::default());
         if request.metric_groups.is_empty() {
             return counters;
         }
-        let selections = groups::select(pti, &request.metric_groups).unwrap_or_else(|error| {
-            client.output.warn(&format!("There are no counters: {error}"));
-            Vec::new()
-        });
+        let selections = groups::select(pti, &request.metric_groups, Measure::OverTime)
+            .unwrap_or_else(|error| {
+                client.output.warn(&format!("There are no counters: {error}"));
+                Vec::new()
+            });
         for selection in selections {
             match start_device(pti, &selection, request.metric_interval) {
                 Ok(sources) => counters.sources.extend(sources),
@@ -81,7 +72,9 @@ impl Counters {
                         self.untimed += 1;
                         continue;
                     }
-                    let set = self.set(recorder, index, row._tile, status._tile_count > 1);
+                    let tile = (status._tile_count > 1).then_some(row._tile);
+                    let set = self.sets.entry((index, row._tile));
+                    let set = *set.or_insert_with(|| self.sources[index].set(recorder, tile));
                     recorder.write(Record::Sample(Sample {
                         set,
                         time: row._view_timestamp,
@@ -101,45 +94,17 @@ impl Counters {
             (errors, "The driver refused to give counter samples; each time counts once."),
             (self.untimed, "The driver cannot put counter samples on the host's clock."),
         ] {
-            recorder.loss(reason, count, false);
+            self.losses.update(recorder, reason, count);
         }
-    }
-
-    fn set(&mut self, recorder: &mut Recorder, source: usize, tile: u32, has_tiles: bool) -> u32 {
-        let id = self.sets.len() as u32 + 1;
-        *self.sets.entry((source, tile)).or_insert_with(|| {
-            let Source { device, group, metrics } = &self.sources[source];
-            // SAFETY: the library's strings last until the process ends.
-            let string = |string| unsafe { text(string) }.into_owned();
-            let describe = |metric: &pti_metric_properties_t| Counter {
-                name: string(metric._name),
-                unit: string(metric._units),
-            };
-            let set = CounterSet {
-                id,
-                device: recorder.device(&device._uuid, || pci_address(device)),
-                tile: has_tiles.then_some(tile),
-                group: string(group._name),
-                counters: metrics
-                    .iter()
-                    .filter(|metric| is_plotted(metric))
-                    .map(describe)
-                    .collect(),
-            };
-            recorder.write(Record::CounterSet(set));
-            id
-        })
     }
 }
 
-fn start_device(pti: &Pti, selection: &Selection, interval: u32) -> Result<Vec<Source>, Failure> {
+fn start_device(pti: &Pti, selection: &Selection, interval: u32) -> Result<Vec<Group>, Failure> {
     let (device, mut wanted, mut sources) = (selection.device, Vec::new(), Vec::new());
-    // SAFETY: the handles are the library's, zero is a valid metric, and each array has its count.
+    // SAFETY: the handles are the library's, and the array has its count.
     unsafe {
         for &group in &selection.groups {
-            let mut metrics = vec![zeroed(); group._metric_count as usize];
-            pti.check(pti.ptiMetricsGetMetricsProperties(group._handle, metrics.as_mut_ptr()))?;
-            sources.push(Source { device, group, metrics });
+            sources.push(Group::new(pti, device, group)?);
             wanted.push(pti_metrics_group_collection_params_t {
                 _struct_size: size_of::<pti_metrics_group_collection_params_t>(),
                 _group_handle: group._handle,
@@ -154,20 +119,21 @@ fn start_device(pti: &Pti, selection: &Selection, interval: u32) -> Result<Vec<S
     Ok(sources)
 }
 
-impl Source {
+impl Group {
     fn status(&self, pti: &Pti) -> ptix_metrics_status {
         // SAFETY: the status is plain data, and states its size.
         unsafe {
             let _struct_size = size_of::<ptix_metrics_status>();
             let mut status = ptix_metrics_status { _struct_size, ..zeroed() };
-            pti.ptixMetricsGetStatus(self.device._handle, self.group._handle, &mut status);
+            pti.ptixMetricsGetStatus(self.device._handle, self.properties._handle, &mut status);
             status
         }
     }
 
     /// The oldest rows, with the values of the plotted metrics.
     fn take(&self, client: &Client) -> Vec<(ptix_metrics_row, Vec<f64>)> {
-        let (device, group, width) = (self.device._handle, self.group._handle, self.metrics.len());
+        let (device, group, width) =
+            (self.device._handle, self.properties._handle, self.metrics.len());
         let mut count = ROWS_AT_ONCE as u32;
         // SAFETY: both arrays are plain data, with room for `count` rows.
         let (result, rows, values) = unsafe {
@@ -191,26 +157,4 @@ impl Source {
         };
         rows.into_iter().zip(values.chunks(width.max(1)).map(numbers)).take(count).collect()
     }
-}
-
-fn is_plotted(metric: &pti_metric_properties_t) -> bool {
-    metric._metric_type != PTI_METRIC_TYPE_TIMESTAMP as u32
-        && metric._value_type != PTI_METRIC_VALUE_TYPE_STRING as u32
-}
-
-fn number(metric: &pti_metric_properties_t, value: pti_value_t) -> f64 {
-    // SAFETY: all bits are valid in these members, and those beyond a narrow one are zero.
-    unsafe {
-        match metric._value_type.try_into() {
-            Ok(PTI_METRIC_VALUE_TYPE_FLOAT32) => value.fp32.into(),
-            Ok(PTI_METRIC_VALUE_TYPE_FLOAT64) => value.fp64,
-            _ => value.ui64 as f64,
-        }
-    }
-}
-
-/// A device's address, spelt as in view records.
-fn pci_address(device: &pti_device_properties_t) -> String {
-    let pti_pci_properties_t { _domain, _bus, _device, _function } = device._address;
-    format!("{_domain:x}:{_bus:x}:{_device:x}.{_function:x}")
 }
