@@ -11,8 +11,9 @@ mod runtime;
 mod hooks;
 
 mod gpu;
-mod itt;
 mod metrics;
+
+mod itt;
 mod sycl;
 
 mod subscribers;
@@ -22,6 +23,7 @@ mod clients;
 mod pipeline;
 
 mod callbacks;
+
 mod driver;
 
 mod correlation;

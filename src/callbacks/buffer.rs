@@ -6,6 +6,8 @@ use crate::abi::*;
 use crate::error::{Error, Result};
 use std::mem::MaybeUninit;
 
+/// A C record that can be written into a buffer.
+///
 /// # Safety
 /// The type must be valid when all zero, and begin with a `pti_view_record_base`.
 pub unsafe trait Record {}
@@ -52,6 +54,8 @@ pub struct Buffer {
 unsafe impl Send for Buffer {}
 
 impl Buffer {
+    /// Takes the memory that a client has lent.
+    ///
     /// # Safety
     /// `start` must be null, or writable for `size` bytes while the buffer lives.
     pub(super) unsafe fn new(start: *mut u8, size: usize, layout: Layout) -> Self {

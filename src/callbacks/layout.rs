@@ -7,7 +7,7 @@ use std::mem::offset_of;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     Current,
-    /// That of 0.17, for a client of `libpti_view.so.0`.
+    /// The layout of 0.17, for a client of `libpti_view.so.0`.
     Old,
     /// The fields of 0.17 in records of today's sizes, for an old client whose calls the dynamic
     /// linker has bound to `libpti_view.so.1`. It steps with our `ptiViewGetNextRecord`.
@@ -27,8 +27,8 @@ pub fn describe_launch(record: &mut pti_view_record_api) {
 }
 
 impl Layout {
-    /// That of the client whose callback of Intel's API lies at this address. Where this library
-    /// comes before `libpti_view.so.0`, old clients are bound to it too.
+    /// The layout of the client whose callback of Intel's API lies at this address. Where this
+    /// library comes before `libpti_view.so.0`, old clients are bound to it too.
     pub fn of_callback(address: usize) -> Self {
         let is_old = crate::os::is_linked_against(address, c"libpti_view.so.0");
         if is_old { Self::OldFields } else { Self::Current }

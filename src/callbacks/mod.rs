@@ -8,7 +8,7 @@ mod listener;
 
 pub use buffer::{Buffer, Record, next_record};
 pub use layout::{Layout, describe_launch};
-pub use listener::Listener;
+pub use listener::{DomainData, Listener};
 
 use crate::os;
 use std::cell::Cell;
@@ -50,6 +50,8 @@ pub struct BufferCallbacks {
 }
 
 impl BufferCallbacks {
+    /// Takes a client's two callbacks, by their addresses.
+    ///
     /// # Safety
     /// Both must be functions with the parameters of Intel's callbacks, and may take `user_data`
     /// after those. They must stay callable from any thread, and `request` must give null or
@@ -58,7 +60,7 @@ impl BufferCallbacks {
         Self { request, complete, user_data, layout }
     }
 
-    /// A null or failed request gives a buffer with no room.
+    /// Asks the client for a buffer. A null or failed request gives a buffer with no room.
     pub fn request(self) -> Buffer {
         let (mut start, mut size) = (ptr::null_mut(), 0);
         let arguments = [&raw mut start as usize, &raw mut size as usize, self.user_data];
@@ -81,7 +83,7 @@ impl BufferCallbacks {
 /// The clock on which a client wants its times.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Clock {
-    /// Zero for real time.
+    /// The address of the client's function, or zero for real time.
     function: usize,
     user_data: usize,
 }
@@ -89,6 +91,8 @@ pub struct Clock {
 impl Clock {
     pub const REAL_TIME: Self = Self { function: 0, user_data: 0 };
 
+    /// Takes a client's clock, by the address of its function.
+    ///
     /// # Safety
     /// The function must give a `uint64_t`, take nothing or `user_data`, and stay callable from
     /// any thread.
@@ -96,7 +100,7 @@ impl Clock {
         Self { function, user_data }
     }
 
-    /// `None` if the client's function threw.
+    /// Reads the clock; `None` if the client's function threw.
     pub fn read(self) -> Option<u64> {
         if self.function == 0 {
             return Some(os::wall_time());

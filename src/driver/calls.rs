@@ -1,6 +1,6 @@
 //! How a call is made: its result as a `Result`, and its outputs as values.
 
-use super::RawHandle;
+use super::handles::RawHandle;
 use crate::abi::api_tables::LEVEL_ZERO_APIS;
 use crate::os;
 use level_zero_sys::*;

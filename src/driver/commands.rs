@@ -1,6 +1,11 @@
 //! Lists and graphs of our own, and the commands that we add to any list.
 
-use super::*;
+use super::calls::*;
+use super::events::Ticks;
+use super::handles::*;
+use super::instance::Driver;
+use super::memory::TickBuffer;
+use super::queries::ListProperties;
 use level_zero_sys::*;
 use std::ops::Range;
 use std::ptr;

@@ -1,6 +1,8 @@
 //! What a device is, and what its clock shows.
 
-use super::*;
+use super::calls::*;
+use super::handles::*;
+use super::instance::Driver;
 use level_zero_sys::*;
 
 /// The IP version, 12.60, from which discrete devices keep their cache coherent with the host.
@@ -10,14 +12,14 @@ const FIRST_COHERENT_VERSION: u32 = 12 << 22 | 60 << 14;
 pub struct DeviceProperties {
     pub handle: DeviceHandle,
     pub uuid: [u8; 16],
-    /// `domain:bus:device.function`, ended by a zero.
+    /// Its PCI address as `domain:bus:device.function`, ended by a zero.
     pub pci_address: [std::ffi::c_char; 16],
     pub ticks_per_second: u64,
     /// How many low bits of a kernel timestamp count.
     pub tick_bits: u32,
     /// An event with a signal scope makes the device flush its cache after the command.
     pub flushes_for_scope: bool,
-    /// For each queue group, whether it runs kernels.
+    /// Whether each queue group runs kernels.
     compute_groups: Vec<bool>,
 }
 

@@ -5,7 +5,10 @@
 //! leads to the layer too, and a loader before 1.15 has no other. A table is a row of *parts*, one for
 //! each kind of object. Parts grow with each release, so everything here is found by its value.
 
-use super::*;
+use super::calls::*;
+use super::handles::*;
+use super::instance::Driver;
+use crate::os;
 use crate::os::MemoryReader;
 use level_zero_sys::*;
 use std::ffi::{CString, c_void};
@@ -15,7 +18,7 @@ const WORD: usize = size_of::<usize>();
 /// Bounds in words, a few times what loader 1.33 needs.
 const LONGEST_PART: usize = 256;
 const LONGEST_TABLE: usize = 1024;
-/// The same for what precedes the plain table in the loader's private state.
+/// A like bound for what precedes the plain table in the loader's private state.
 const LONGEST_HEAD: usize = 64;
 
 macro_rules! parts {

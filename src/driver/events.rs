@@ -1,6 +1,9 @@
 //! Event pools and events.
 
-use super::*;
+use super::calls::*;
+use super::handles::*;
+use super::instance::Driver;
+use super::queries::ListProperties;
 use level_zero_sys::*;
 use std::time::Duration;
 

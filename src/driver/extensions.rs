@@ -1,7 +1,9 @@
 //! Recent functions, taken from the driver by name. A runtime with an older loader built in can
 //! shuffle the loader's own tables, so that a recent export arrives at another function.
 
-use super::*;
+use super::calls::*;
+use super::handles::*;
+use super::instance::Driver;
 use crate::abi::api_tables::level_zero_id;
 use level_zero_sys::*;
 use std::ffi::{CStr, c_char, c_void};

@@ -1,6 +1,9 @@
 //! What kind of memory an address is, and host memory that a device writes timestamps to.
 
-use super::*;
+use super::calls::*;
+use super::events::Ticks;
+use super::handles::*;
+use super::instance::Driver;
 use level_zero_sys::*;
 use once_cell::sync::OnceCell;
 use std::ops::Range;

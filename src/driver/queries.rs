@@ -1,6 +1,8 @@
 //! Asking lists, queues and kernels about themselves.
 
-use super::*;
+use super::calls::*;
+use super::handles::*;
+use super::instance::Driver;
 use level_zero_sys::*;
 use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,7 +15,7 @@ pub struct ListProperties {
     pub ordinal: u32,
     /// The engine index of an immediate list; `None` for a regular one.
     pub index: Option<u32>,
-    /// `None` if unknown.
+    /// Whether its commands run in order; `None` if unknown.
     pub in_order: Option<bool>,
 }
 

@@ -1,6 +1,8 @@
 //! Opening the loader and starting its drivers.
 
-use super::*;
+use super::calls::*;
+use super::handles::*;
+use super::instance::{Driver, OverheadSink};
 use crate::error::Error;
 use level_zero_sys::*;
 use once_cell::sync::OnceCell;

@@ -1,6 +1,7 @@
 //! The loader's tracing layer and its tracers.
 
-use super::*;
+use super::calls::*;
+use super::instance::Driver;
 use level_zero_sys::*;
 use std::ffi::c_void;
 

@@ -1,19 +1,24 @@
 //! Work on the devices: timing each operation, following it, and reporting it once it is done.
 //!
-//! Each module imports only those after it in this order: `calls`, `objects`, `immediate` and
-//! `replay`, `timing`, `events`, `device`, `lookup`.
+//! A module uses only those in the groups below it, here and in each folder.
 //!
 //! Locks are taken in this order: lane, recording, list's runs, program event, device clock, event
 //! pool. No two lanes are locked at once, and the client is never called under any of them.
 
 mod calls;
-mod device;
-mod events;
-mod immediate;
-mod lookup;
+
 mod objects;
+
+mod immediate;
 mod replay;
+
 mod timing;
+
+mod events;
+
+mod device;
+
+mod lookup;
 
 pub use calls::*;
 pub use events::{DeviceQuery, EventKind};

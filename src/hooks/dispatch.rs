@@ -2,7 +2,7 @@
 //! Every route looks the hook up here, so a change of coverage is one store for each call.
 
 use super::arguments::{CALLS, Returned, Traced};
-use crate::driver::metrics::activation;
+use crate::driver::activation;
 use level_zero_sys::{ZE_RESULT_ERROR_UNKNOWN, ze_result_t};
 use std::ffi::c_void;
 use std::ptr;

@@ -6,18 +6,7 @@ use super::device::MetricDevice;
 use crate::driver::DriverError;
 use crate::driver::metrics::{Group, PrivateContext};
 use crate::error::Result;
-use parking_lot::Mutex;
-use std::sync::{Arc, Weak};
-
-/// The active groups of one device.
-#[derive(Default)]
-pub struct Activations(Mutex<Active>);
-
-#[derive(Default)]
-struct Active {
-    context: Weak<PrivateContext>,
-    groups: Vec<Arc<Group>>,
-}
+use std::sync::Arc;
 
 /// Keeps groups active. Whatever is made in its context must be dropped before it.
 pub struct Activation {
@@ -31,23 +20,6 @@ fn activate<'a>(
     groups: impl Iterator<Item = &'a Arc<Group>>,
 ) -> Result<(), DriverError> {
     context.activate(&groups.map(|group| group.handle).collect::<Vec<_>>())
-}
-
-impl Activations {
-    pub fn has(&self, group: &Group) -> bool {
-        self.0.lock().groups.iter().any(|active| active.handle == group.handle)
-    }
-
-    /// Whether a group of the same domain is active.
-    pub fn has_domain_of(&self, group: &Group) -> bool {
-        self.0.lock().has_domain_of(group)
-    }
-}
-
-impl Active {
-    fn has_domain_of(&self, group: &Group) -> bool {
-        self.groups.iter().any(|active| active.domain == group.domain)
-    }
 }
 
 impl Activation {

@@ -1,7 +1,7 @@
 //! A device's groups, and what can be asked about them without collecting.
 
 use super::MetricsError;
-use super::activation::Activations;
+use super::active_groups::Activations;
 use crate::abi::ptix_metrics_capability::*;
 use crate::driver::metrics::{EngineGroup, Group, RootDevice};
 use crate::driver::{DriverError, GroupHandle, ListHandle, Unchecked};

@@ -2,6 +2,7 @@
 
 use super::MetricsError;
 use super::device::MetricDevice;
+use crate::demand::Views;
 use crate::driver::metrics::Group;
 use crate::driver::{DeviceHandle, Driver, GroupHandle, Unchecked};
 use crate::error::Error::BadArgument;
@@ -118,4 +119,10 @@ impl MetricDevices {
             self.all()?.iter().find_map(|device| Some((device, device.group(handle).ok()?)));
         found.ok_or(BadArgument("that is no metric group"))
     }
+}
+
+/// Fails unless a device view is on. Clients count on this check of Intel's; the hooks need none.
+pub fn require_gpu_view() -> Result<()> {
+    let operations = Views::KERNEL.union(Views::ANY_COPY).union(Views::FILL);
+    if operations.is_on() { Ok(()) } else { Err(MetricsError::NoGpuView.into()) }
 }

@@ -112,7 +112,7 @@ pub enum MetricsError {
 }
 
 impl MetricsError {
-    /// For the call that a feature rests on.
+    /// The error for a failure of the call that a feature rests on.
     pub(super) fn of_feature(feature: &str, error: DriverError) -> Error {
         if error.is_unsupported() {
             Self::lacking(&format!("{feature} ({error})"))

@@ -10,12 +10,14 @@ mod sampler;
 mod stream;
 
 mod activation;
+mod active_groups;
 mod custom;
 mod device;
 mod devices;
 mod engines;
 
 mod budget;
+mod client_handle;
 mod error;
 
 pub use custom::MetricRequest;
@@ -25,7 +27,6 @@ pub use scope::{ScopeCollection, ScopeRecords};
 pub use stalls::{Profile, StallSession};
 pub use timed::{GroupConfig, Rows, Transition};
 
-use crate::demand::Views;
 use crate::driver::{DeviceHandle, Driver, Unchecked};
 use crate::error::Result;
 use crate::subscribers::KernelObserver;
@@ -151,16 +152,4 @@ impl Metrics {
         observe(&self.scopes, activating || self.scopes.need_hooks())
             .and(observe(&self.stalls, self.stalls.need_hooks()))
     }
-}
-
-/// A handle for a client: unique, so that a stale one is recognised, and far from any small integer.
-fn new_handle() -> usize {
-    static NEXT: AtomicUsize = AtomicUsize::new(0x6d65_7400_0000);
-    NEXT.fetch_add(16, Relaxed)
-}
-
-/// Fails unless a device view is on. Clients count on this check of Intel's; the hooks need none.
-fn require_gpu_view() -> Result<()> {
-    let operations = Views::KERNEL.union(Views::ANY_COPY).union(Views::FILL);
-    if operations.is_on() { Ok(()) } else { Err(MetricsError::NoGpuView.into()) }
 }

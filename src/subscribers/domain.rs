@@ -30,16 +30,6 @@ impl Domain {
     pub(super) const fn bit(self) -> u16 {
         1 << if self.0 as u32 >= 1023 { self.0 as u32 - 1013 } else { self.0 as u32 }
     }
-
-    pub(super) fn has_kernel_data(self) -> bool {
-        matches!(
-            self,
-            Self::MODULE_LOADED
-                | Self::MODULE_UNLOADED
-                | Self::KERNEL_CREATED
-                | Self::KERNEL_DESTROYED
-        )
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -27,7 +27,8 @@ fn tell(
     subscriber.notify(|listener| listener.call(domain.0, 0, None, data, &mut 0));
 }
 
-/// Called on our thread. One who subscribes while it is working hears of a start first.
+/// Tells subscribers, on our thread, that it starts or stops working. One who subscribes while it
+/// is working hears of a start first.
 pub fn thread_is_working(working: bool) {
     if !registry::is_wanted(Domain::THREADS) {
         return;

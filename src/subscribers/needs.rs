@@ -11,11 +11,11 @@ pub struct Needs(u8);
 static SERVED: AtomicU8 = AtomicU8::new(0);
 
 impl Needs {
-    /// To hear of the calls that concern GPU work.
+    /// The need to hear of the calls that concern GPU work.
     pub const CALLS: Self = Self(1);
-    /// To hear of all other calls too.
+    /// The need to hear of all other calls too.
     pub const EVERY_CALL: Self = Self(2);
-    /// To hear of every finished operation, recorded or not.
+    /// The need to hear of every finished operation, recorded or not.
     pub const COMPLETIONS: Self = Self(4);
     pub const ANY: Self = Self(7);
 

@@ -6,6 +6,7 @@ use crate::abi::pti_backend_command_list_type::*;
 use crate::abi::pti_callback_phase::{self, *};
 use crate::abi::pti_gpu_operation_kind::*;
 use crate::abi::*;
+use crate::callbacks::DomainData;
 use crate::driver::{
     ContextHandle, DeviceHandle, KernelHandle, ListHandle, ListProperties, ModuleHandle, pointer,
 };
@@ -41,7 +42,8 @@ impl Subject {
     }
 }
 
-/// Kept by each thread from call to call, so that its vectors are allocated once.
+/// What subscribers are told about one call. Each thread keeps one from call to call, so that its
+/// vectors are allocated once.
 #[derive(Default)]
 pub struct Notice {
     pub subject: Subject,
@@ -118,7 +120,7 @@ impl Notice {
         slot: &mut usize,
     ) {
         let Subject { context, device, list, queue, module, kernel, name } = self.subject;
-        if domain.has_kernel_data() {
+        if pti_callback_kernel_data::serves(domain.0) {
             let data = pti_callback_kernel_data {
                 _domain: domain.0 as u32,
                 _phase: phase as u32,

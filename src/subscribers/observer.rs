@@ -16,19 +16,21 @@ pub struct Launch {
     pub capturing: bool,
 }
 
-/// Called on the appending thread, inside the program's call and with no lock held, so it may
-/// append to the same list. Each `before_launch` is followed by its `after_launch`.
+/// A part of the library that follows kernel launches. It is called on the appending thread, inside
+/// the program's call and with no lock held, so it may append to the same list. Each
+/// `before_launch` is followed by its `after_launch`.
 pub trait KernelObserver: Sync {
-    /// The result is passed to `after_launch`.
+    /// Runs before a launch. The result is passed to `after_launch`.
     fn before_launch(&self, launch: &Launch) -> usize;
     fn after_launch(&self, launch: &Launch, token: usize, accepted: bool);
-    /// A regular list is about to run on a queue or, with `None`, through an immediate list.
+    /// Hears that a regular list is about to run on a queue or, with `None`, through an immediate
+    /// list.
     fn before_execute(&self, _: ListHandle, _: Option<QueueHandle>) {}
-    /// The driver refused what `before_execute` told of.
+    /// Hears that the driver refused what `before_execute` told of.
     fn execution_refused(&self, _: ListHandle) {}
-    /// A graph is about to run.
+    /// Hears that a graph is about to run.
     fn before_replay(&self) {}
-    /// The list is about to be reset or destroyed.
+    /// Hears that the list is about to be reset or destroyed.
     fn list_ending(&self, _: ListHandle) {}
     fn context_ending(&self, _: ContextHandle) {}
 }

@@ -19,11 +19,11 @@ pub struct Subscriber {
     exit: AtomicU16,
     left: AtomicBool,
     running: AtomicUsize,
-    /// It was last told that our thread is working.
+    /// Whether it was last told that our thread is working.
     pub(super) knows_thread: AtomicBool,
 }
 
-/// Oldest first.
+/// All subscribers, the oldest first.
 static SUBSCRIBERS: Mutex<Vec<Arc<Subscriber>>> = Mutex::new(Vec::new());
 /// Grows with each change to that list, so it also supplies handles.
 static VERSION: AtomicUsize = AtomicUsize::new(0);
@@ -150,7 +150,7 @@ impl Subscriber {
         self.running.fetch_sub(1, SeqCst);
     }
 
-    /// If it has left, waits for its callbacks on other threads. This thread's own do not count
+    /// Waits for its callbacks on other threads, if it has left. This thread's own do not count
     /// meanwhile, so two callbacks may unsubscribe each other.
     pub fn wait_if_gone(&self) {
         // A callback may be in a flush, waiting for the buffer callback that we are inside.

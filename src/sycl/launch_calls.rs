@@ -6,7 +6,7 @@ use crate::clients::publish;
 use crate::demand::ClientSet;
 use crate::pipeline::event::{Call, HostEvent};
 
-/// Call for a launch that has just succeeded, with the clients that have no driver record of it.
+/// Publishes a launch that has just succeeded, to the clients that have no driver record of it.
 #[cold]
 pub fn report_launch(clients: ClientSet, call: &Call) {
     for client in clients.indices().map(ClientSet::only) {

@@ -57,7 +57,8 @@ pub fn find_runtimes() {
     }
 }
 
-/// `None` outside a SYCL call, and in a program that was compiled with `NDEBUG`.
+/// The line that made this thread's SYCL call. It is `None` outside such a call, and in a program
+/// that was compiled with `NDEBUG`.
 #[inline]
 pub fn current() -> Option<&'static Source> {
     std::iter::successors(RUNTIMES.get(), |runtime| runtime.next.get()).find_map(Runtime::source)

@@ -7,19 +7,15 @@ mod location;
 mod proxy;
 mod queues;
 mod start;
+mod subscription;
 mod thread;
 pub mod xpti;
+
+pub use thread::Part;
 
 use crate::demand::{ClientSet, Views};
 use crate::pipeline::event::{Origin, SyclTask};
 use crate::{correlation, os};
-
-/// What a driver call appends.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Part {
-    Kernel,
-    Memory,
-}
 
 /// The id of the runtime call around an append. Only one driver call that has `recorders` may carry it.
 #[inline]
@@ -44,8 +40,8 @@ pub fn graph_origin() -> Option<Origin> {
     Some(Origin { correlation, thread: correlation::thread_id(), appended: os::now(), sycl })
 }
 
-/// The runtime view has been switched on or off.
+/// Adjusts to the runtime view having been switched on or off.
 pub fn follow_view() {
     thread::forget_all();
-    xpti::follow_view();
+    subscription::follow_view();
 }

@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use super::location;
-use super::xpti::{self, Function};
+use super::subscription::{self, Function, HasListener};
 use crate::os::{self, MemoryReader};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_void};
@@ -25,7 +25,6 @@ const HOLDERS: [(&str, &[u8]); 2] =
 
 type Event = *const c_void;
 type MakeEvent = unsafe extern "C" fn(*const c_char, *mut c_void, u16, u32, *mut u64) -> Event;
-pub type HasListener = unsafe extern "C" fn(u16, u16) -> bool;
 type Notify = unsafe extern "C" fn(u8, u16, Event, Event, u64, *const Function) -> i32;
 
 /// The dispatcher's own functions, which get whatever is not about the runtime's calls.
@@ -113,9 +112,9 @@ unsafe extern "C" fn make_event(
     }
 }
 
-/// No other stream has one.
+/// Whether a stream has a listener. Only that of the calls can have one.
 extern "C" fn has_listener(stream: u16, _trace_point: u16) -> bool {
-    stream == CALLS.load(Relaxed) && xpti::wants_calls()
+    stream == CALLS.load(Relaxed) && subscription::wants_calls()
 }
 
 unsafe extern "C" fn notify(
@@ -131,11 +130,11 @@ unsafe extern "C" fn notify(
     // SAFETY: the arguments are those of a notification.
     unsafe {
         match (trace_point, ORIGINALS.get()) {
-            (xpti::CALL_BEGIN, _) if is_call => {
-                xpti::call_begins(trace_point, parent, event, instance, data)
+            (subscription::CALL_BEGIN, _) if is_call => {
+                subscription::call_begins(trace_point, parent, event, instance, data)
             }
-            (xpti::CALL_END, _) if is_call => {
-                xpti::call_ends(trace_point, parent, event, instance, data)
+            (subscription::CALL_END, _) if is_call => {
+                subscription::call_ends(trace_point, parent, event, instance, data)
             }
             (_, Some(it)) => {
                 return (it.notify)(stream, trace_point, parent, event, instance, data);

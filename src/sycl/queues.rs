@@ -23,7 +23,7 @@ pub fn id(address: usize) -> u64 {
     place.load(Relaxed)
 }
 
-/// A new queue does not inherit the id of an earlier one at its address.
+/// Notes a new queue, so that it does not inherit the id of an earlier one at its address.
 pub fn created(address: usize) {
     place(address).store(UNUSED, Relaxed);
 }

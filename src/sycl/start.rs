@@ -18,7 +18,7 @@ pub(super) fn watch(observer: PlatformObserver) {
     }
 }
 
-/// True until the runtime's first context exists. It has listed all platforms by then.
+/// Whether the runtime has yet to make its first context. It has listed all platforms by then.
 #[inline]
 pub(super) fn is_watched() -> bool {
     IS_WATCHED.load(SeqCst)

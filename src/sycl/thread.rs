@@ -1,6 +1,6 @@
 //! The runtime calls that are in progress on one thread.
 
-use super::{Part, calls, location, queues};
+use super::{calls, location, queues};
 use crate::correlation;
 use crate::demand::{ClientSet, RUNTIME_CALLS, Views};
 use crate::os::{self, per_thread};
@@ -8,21 +8,28 @@ use crate::pipeline::event::{Call, SyclTask};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+/// What a driver call appends.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Kernel,
+    Memory,
+}
+
 /// Counts the switches of the view. What began before one never pairs with what ends after it.
 static PERIOD: AtomicU32 = AtomicU32::new(0);
 
 #[derive(Default)]
 pub struct Thread {
     period: u32,
-    /// Innermost last.
+    /// The calls in progress, with the innermost last.
     calls: Vec<OpenCall>,
 }
 
 struct OpenCall {
     api: u32,
-    /// Zero until it is needed.
+    /// Its id, or zero until that is needed.
     correlation: u32,
-    /// Zero unless it is needed.
+    /// Its start time, or zero unless that is needed.
     start: u64,
     /// The address of the queue that it puts work on, or zero.
     queue: usize,
@@ -76,7 +83,8 @@ impl OpenCall {
 }
 
 impl Thread {
-    /// Most calls are filtered out and append nothing: they take neither an id nor the time.
+    /// Notes the start of a call. Most calls are filtered out and append nothing: they take neither
+    /// an id nor the time.
     #[inline]
     pub fn begin_call(&mut self, api: u32, queue: usize) {
         let recorders = RUNTIME_CALLS.clients(api);

@@ -1,117 +1,19 @@
-//! Our subscription to XPTI, the SYCL runtime's tracing framework. Its dispatcher loads us; we
-//! never load or link the dispatcher.
-//!
-//! We listen only to the Unified Runtime's calls. While the stream `sycl` has a listener, the runtime
-//! builds an event for each task, which takes longer than the submit itself and is never freed.
+//! What the XPTI dispatcher tells its subscribers: that a stream opens or closes.
 
 #![allow(unsafe_code)]
 
 use super::start::{self, PlatformObserver};
-use super::{calls, location, proxy, queues, thread};
-use crate::abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
-use crate::clients::{publish, wake};
-use crate::demand::Views;
+use super::subscription::*;
+use super::{location, proxy};
 use crate::{environment, os};
-use once_cell::race::OnceBox;
 use std::env;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
-// Values of `trace_point_type_t`.
-pub(super) const CALL_BEGIN: u16 = 28;
-pub(super) const CALL_END: u16 = 29;
-
-/// While this stream has a listener, the runtime sends its calls there and nowhere else.
-const DEBUG_STREAM: &CStr = c"ur.call.debug";
-
-/// The start of `function_with_args_t`.
-#[repr(C)]
-pub(super) struct Function {
-    id: u32,
-    _name: *const c_char,
-    /// Null, or the address of each argument.
-    arguments: *const *const usize,
-    result: *const u32,
-}
-
-impl Function {
-    /// # Safety
-    /// The call must be in progress, and have a pointer as that argument.
-    #[inline]
-    unsafe fn argument(&self, index: usize) -> Option<usize> {
-        // SAFETY: the caller's duty.
-        (!self.arguments.is_null()).then(|| unsafe { **self.arguments.add(index) })
-    }
-}
-
-/// Gets the trace point, the parent event, the event, its instance and the trace point's data.
-type Callback = unsafe extern "C" fn(u16, *const c_void, *const c_void, u64, *const Function);
-
-struct Dispatcher {
-    register_stream: unsafe extern "C" fn(*const c_char) -> u8,
-    register_callback: unsafe extern "C" fn(u8, u16, Callback) -> i32,
-    force_enabled: unsafe extern "C" fn(bool),
-    /// Old dispatchers lack it.
-    has_listener: Option<proxy::HasListener>,
-    /// Its switch is for the whole process, so we leave it alone if anyone else has a say.
-    is_ours_to_switch: bool,
-    library: libloading::Library,
-}
-
-static DISPATCHER: OnceBox<Dispatcher> = OnceBox::new();
-
-// Bits of `OPEN_STREAMS`.
-const SYCL: u8 = 1;
-const CALLS: u8 = 2;
-const DEBUG_CALLS: u8 = 4;
-static OPEN_STREAMS: AtomicU8 = AtomicU8::new(0);
-
-/// Other subscribers may hear of the debug stream after us, and nothing tells when they have. The
-/// library's thread therefore looks again in its next rounds, while the runtime is still starting.
+/// How often to look again for other subscribers. They may hear of the debug stream after us, and
+/// nothing tells when they have. The library's thread therefore looks in its next rounds, while the
+/// runtime is still starting.
 static LOOKS_DUE: AtomicU8 = AtomicU8::new(0);
-
-impl Dispatcher {
-    fn find() -> Option<Box<Self>> {
-        let library = os::loaded_library(&env::var_os(environment::DISPATCHER)?)?;
-        // SAFETY: the signatures are XPTI's, and the library is kept loaded.
-        let dispatcher = unsafe {
-            Self {
-                register_stream: *library.get(b"xptiRegisterStream").ok()?,
-                register_callback: *library.get(b"xptiRegisterCallback").ok()?,
-                force_enabled: *library.get(b"xptiForceSetTraceEnabled").ok()?,
-                has_listener: library.get(b"xptiCheckTraceEnabled").ok().map(|found| *found),
-                is_ours_to_switch: !environment::has_other_subscriber()
-                    && !environment::forbids_xpti(),
-                library,
-            }
-        };
-        Some(Box::new(dispatcher))
-    }
-
-    /// A second call for a stream changes nothing.
-    fn listen(&self, stream: &CStr) {
-        // SAFETY: the name is a C string, and this library is never unmapped.
-        unsafe {
-            let id = (self.register_stream)(stream.as_ptr());
-            (self.register_callback)(id, CALL_END, call_ends);
-            (self.register_callback)(id, CALL_BEGIN, call_begins);
-        }
-    }
-
-    /// Listens to the debug stream if another subscriber has drawn the calls there.
-    fn follow_other_subscribers(&self) {
-        const ANY_TRACE_POINT: u16 = 0;
-        if OPEN_STREAMS.load(SeqCst) & (CALLS | DEBUG_CALLS) == CALLS | DEBUG_CALLS
-            && let Some(has_listener) = self.has_listener
-            // SAFETY: the name is a C string, and the dispatcher lives while it has open streams.
-            && unsafe {
-                has_listener((self.register_stream)(DEBUG_STREAM.as_ptr()).into(), ANY_TRACE_POINT)
-            }
-        {
-            self.listen(DEBUG_STREAM);
-        }
-    }
-}
 
 fn stream_named(name: &CStr) -> Option<u8> {
     match name.to_bytes() {
@@ -145,117 +47,26 @@ pub fn stream_opens(name: &CStr, observer: PlatformObserver) {
     adjust_dispatcher();
 }
 
-/// The runtime reads its list of layers just after it has opened the stream of calls.
+/// Asks for the runtime's tracing layer. The runtime reads its list of layers just after it has
+/// opened the stream of calls.
 fn add_tracing_layer() {
     let is_sycl_2025 = os::loaded_library("libsycl.so.8".as_ref()).is_some();
     os::set_variables(environment::with_tracing_layer(is_sycl_2025, env::var_os).as_slice());
 }
 
-/// The dispatcher may be taken down next, so it is not called again.
+/// Notes that a stream has closed. The dispatcher may be taken down next, so it is not called
+/// again.
 pub fn stream_closes(name: &CStr) {
     if let Some(stream) = stream_named(name) {
         OPEN_STREAMS.fetch_and(!stream, SeqCst);
     }
 }
 
-/// For each round of the library's thread.
+/// Looks for other subscribers if that is due. Call in each round of the library's thread.
 pub fn look_for_other_subscribers() {
     if LOOKS_DUE.fetch_update(SeqCst, SeqCst, |looks| looks.checked_sub(1)).is_ok()
         && let Some(dispatcher) = DISPATCHER.get()
     {
         dispatcher.follow_other_subscribers();
     }
-}
-
-pub(super) fn follow_view() {
-    if Views::RUNTIME_API.is_on() && environment::forbids_xpti() {
-        log::warn!("XPTI_TRACE_ENABLE switches XPTI off, so there will be no runtime records");
-    }
-    adjust_dispatcher();
-}
-
-#[inline]
-pub(super) fn wants_calls() -> bool {
-    Views::RUNTIME_API.is_on() || start::is_watched()
-}
-
-/// While XPTI is off the runtime notifies nobody, but it opens no streams either.
-fn adjust_dispatcher() {
-    let Some(dispatcher) = DISPATCHER.get() else { return };
-    if !dispatcher.is_ours_to_switch {
-        return dispatcher.follow_other_subscribers();
-    }
-    // A stream may open on one thread as the view changes on another: the last to switch is right.
-    while OPEN_STREAMS.load(SeqCst) & (SYCL | CALLS) == SYCL | CALLS {
-        let on = wants_calls();
-        // SAFETY: the dispatcher lives while it has open streams.
-        unsafe { (dispatcher.force_enabled)(on) };
-        std::sync::atomic::fence(SeqCst);
-        if on == wants_calls() {
-            return;
-        }
-    }
-}
-
-#[inline(always)]
-fn if_viewed(work: impl FnOnce() -> Option<()>) {
-    if Views::RUNTIME_API.is_on() {
-        publish::guarded(|| _ = work());
-    }
-}
-
-pub(super) unsafe extern "C" fn call_begins(
-    _: u16,
-    _: *const c_void,
-    _: *const c_void,
-    _: u64,
-    function: *const Function,
-) {
-    if_viewed(|| {
-        // SAFETY: the data is null or describes the call, and one that enqueues takes a queue first.
-        let (api, queue) = unsafe {
-            let function = function.as_ref()?;
-            (function.id, calls::enqueues(function.id).then(|| function.argument(0)).flatten())
-        };
-        thread::with(|thread| thread.begin_call(api, queue.unwrap_or(0)));
-        None
-    });
-}
-
-pub(super) unsafe extern "C" fn call_ends(
-    _: u16,
-    _: *const c_void,
-    _: *const c_void,
-    _: u64,
-    function: *const Function,
-) {
-    // SAFETY: the data is null or describes the call.
-    if let Some(function) = unsafe { function.as_ref() }.filter(|_| start::is_watched()) {
-        publish::guarded(|| {
-            // SAFETY: the only call that is asked for it takes a platform first.
-            start::call_ended(function.id, || unsafe { function.argument(0) });
-            if !start::is_watched() {
-                adjust_dispatcher();
-            }
-        });
-    }
-    if_viewed(|| {
-        // SAFETY: the data is null or describes the call, whose result has 32 bits.
-        let (function, result) = unsafe {
-            let function = function.as_ref()?;
-            (function, function.result.as_ref().map_or(0, |result| *result))
-        };
-        let api = function.id;
-        if let (Some(index), 0) = (calls::new_queue_argument(api), result) {
-            // SAFETY: the call has succeeded, so it has written a queue there.
-            queues::created(unsafe { *(function.argument(index)? as *const usize) });
-        }
-        let (clients, call) = thread::with(|thread| thread.end_call(api, result))?;
-        publish::api(clients, PTI_VIEW_RUNTIME_API, &call);
-        publish::keep_pace();
-        if result == 0 && calls::waits(api) {
-            wake::after_wait();
-        }
-        None
-    });
 }

@@ -1,6 +1,10 @@
 //! From raw reports to values.
 
-use super::*;
+use super::groups::Group;
+use super::values::{cell, noting_loss};
+use crate::driver::calls::*;
+use crate::driver::instance::Driver;
+use level_zero_sys::*;
 use std::ptr::null_mut;
 
 const VALUES: zet_metric_group_calculation_type_t = ZET_METRIC_GROUP_CALCULATION_TYPE_METRIC_VALUES;
@@ -8,7 +12,7 @@ const VALUES: zet_metric_group_calculation_type_t = ZET_METRIC_GROUP_CALCULATION
 /// The values that were calculated from raw reports.
 #[derive(Default)]
 pub struct TileValues {
-    /// For each tile, its rows' cells.
+    /// The cells of each tile's rows.
     pub tiles: Vec<Vec<u64>>,
     /// The reports tell of a loss.
     pub dropped: bool,

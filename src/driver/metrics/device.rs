@@ -1,7 +1,13 @@
 //! A root device, as the counter APIs see it.
 
-use super::*;
+use super::values::text;
 use crate::abi::{pti_device_properties_t, pti_pci_properties_t};
+use crate::driver::activation;
+use crate::driver::calls::*;
+use crate::driver::handles::*;
+use crate::driver::instance::Driver;
+use crate::names::Name;
+use level_zero_sys::*;
 
 type BaseAddress = unsafe extern "C" fn(ze_kernel_handle_t, *mut u64) -> ze_result_t;
 

@@ -1,7 +1,11 @@
 //! How busy a device's engines are, from the system management API.
 
-use super::*;
+use super::device::RootDevice;
 use crate::abi::ptix_engine_activity;
+use crate::driver::calls::*;
+use crate::driver::handles::*;
+use crate::driver::instance::Driver;
+use level_zero_sys::*;
 
 /// One engine, or a sum over several, as system management lists it.
 pub struct EngineGroup {
@@ -12,7 +16,7 @@ pub struct EngineGroup {
     pub tile: Option<u32>,
     /// How many engines of the same kind the device lists before this one.
     rank: usize,
-    /// As the driver states it; one without the extended call states none.
+    /// The number of virtual functions. A driver without the extended call states none.
     pub virtual_functions: u32,
 }
 

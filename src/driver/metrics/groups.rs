@@ -1,8 +1,13 @@
 //! Metric groups and their metrics.
 
-use super::programmable::OwnMetrics;
-use super::*;
+use super::device::{RootDevice, wrap_period};
+use super::values::text;
 use crate::abi::{pti_metric_properties_t, pti_metrics_group_properties_t};
+use crate::driver::calls::*;
+use crate::driver::handles::*;
+use crate::driver::instance::Driver;
+use crate::names::Name;
+use level_zero_sys::*;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -78,6 +83,21 @@ pub struct Group {
     pub metrics: Vec<Metric>,
     /// What a group that we created was made of.
     own_metrics: Option<Arc<OwnMetrics>>,
+}
+
+/// Metrics that we made. They are destroyed after the last group that has them.
+pub(super) struct OwnMetrics {
+    pub driver: &'static Driver,
+    pub handles: Vec<MetricHandle>,
+}
+
+impl Drop for OwnMetrics {
+    fn drop(&mut self) {
+        for metric in &self.handles {
+            // SAFETY: we created it, and its groups are gone.
+            let _ = unsafe { call!(self.driver.zetMetricDestroyExp(metric.raw())) };
+        }
+    }
 }
 
 impl RootDevice {
@@ -235,7 +255,7 @@ impl Group {
             })
         }?;
         let rate = found.timerResolution;
-        (rate != 0).then(|| (rate, device::wrap_period(found.timestampValidBits, rate)))
+        (rate != 0).then(|| (rate, wrap_period(found.timestampValidBits, rate)))
     }
 
     /// The time on [`os::now`]'s clock at which the metric clock showed the second value, in ticks.

@@ -1,10 +1,17 @@
 //! Metrics and groups that are made to order.
 
-use super::*;
+use super::device::RootDevice;
+use super::groups::{Group, OwnMetrics};
+use super::values::{cell, text};
 use crate::abi::{
     pti_value_t, ptix_metrics_choice, ptix_metrics_parameter, ptix_metrics_programmable,
 };
+use crate::driver::calls::*;
+use crate::driver::handles::*;
+use crate::names::Name;
+use level_zero_sys::*;
 use std::ffi::CStr;
+use std::ffi::c_char;
 use std::sync::Arc;
 
 /// A metric to make, with its name and all its parameters.
@@ -12,21 +19,6 @@ pub struct MetricDefinition<'a> {
     pub programmable: ProgrammableHandle,
     pub name: &'a CStr,
     pub values: Vec<pti_value_t>,
-}
-
-/// Metrics that we made. They are destroyed after the last group that has them.
-pub(super) struct OwnMetrics {
-    driver: &'static Driver,
-    handles: Vec<MetricHandle>,
-}
-
-impl Drop for OwnMetrics {
-    fn drop(&mut self) {
-        for metric in &self.handles {
-            // SAFETY: we created it, and its groups are gone.
-            let _ = unsafe { call!(self.driver.zetMetricDestroyExp(metric.raw())) };
-        }
-    }
 }
 
 fn typed(bits: u64, info_type: zet_value_info_type_exp_t) -> pti_value_t {

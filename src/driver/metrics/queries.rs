@@ -1,6 +1,12 @@
 //! Queries, which read the counters before and after a command.
 
-use super::*;
+use super::device::PrivateContext;
+use super::groups::Group;
+use crate::driver::activation;
+use crate::driver::calls::*;
+use crate::driver::handles::*;
+use crate::driver::instance::Driver;
+use level_zero_sys::*;
 use std::ptr::null_mut;
 use std::time::Duration;
 

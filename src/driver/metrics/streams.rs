@@ -1,6 +1,13 @@
 //! The two sources that fill a buffer of the driver's on their own: streamers and tracers.
 
-use super::*;
+use super::device::PrivateContext;
+use super::groups::{Group, Metric};
+use super::values::{cell, noting_loss};
+use crate::driver::activation;
+use crate::driver::calls::*;
+use crate::driver::handles::*;
+use crate::driver::instance::Driver;
+use level_zero_sys::*;
 use std::ptr::null_mut;
 
 /// Appends what a read gives to `raw`, and says whether that was over a quarter of its room.

@@ -21,8 +21,8 @@ pub enum Awaited {
     Device(DeviceHandle),
 }
 
-/// The program has learnt that something is done, by a wait or else by a poll. Only the lane
-/// concerned is looked at, unless a subscriber is to hear of all that has finished.
+/// Collects after the program has learnt that something is done, by a wait or else by a poll. Only
+/// the lane concerned is looked at, unless a subscriber is to hear of all that has finished.
 #[inline]
 pub fn after(gpu: &Gpu, awaited: Awaited, is_wait: bool, cache: &mut ThreadCache) {
     let mut on_list =
@@ -104,7 +104,7 @@ pub fn substitute_times(
         .map(|(ticks, device)| (ticks, device.counter))
 }
 
-/// Call before the host resets the program's event.
+/// Saves what we need of the program's event. Call before the host resets it.
 #[inline]
 pub fn before_host_reset(gpu: &Gpu, event: EventHandle, cache: &mut ThreadCache) {
     gpu.events.cached(event, &mut cache.events).inspect(|event| event.before_host_reset());

@@ -28,7 +28,7 @@ pub enum Job<'a, 'b> {
 /// Does the job for every command of the original, and says whether that succeeded for all.
 pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, Job) -> bool;
 
-/// When a graph is copied.
+/// The point at which a graph is copied.
 #[derive(Clone, Copy)]
 pub(super) enum Moment<'a> {
     Instantiation,
@@ -46,7 +46,7 @@ pub struct Builder<'a> {
     gpu: &'a Gpu,
     /// A list of the kind that the original runs on.
     first: &'a ListInfo,
-    /// `None` for a list's copy.
+    /// The graph and the point at which it is copied; `None` for a list's copy.
     graph: Option<(&'a GraphSource, Moment<'a>)>,
     /// Our list for each of the original's.
     targets: Vec<(ListHandle, ListHandle, Arc<Recording>)>,
@@ -83,7 +83,7 @@ impl Builder<'_> {
         Some(target)
     }
 
-    /// For a branch whose list was never seen: one that can run anything, in any order that is right.
+    /// Describes a branch whose list was never seen: one that can run anything, in order.
     fn any_branch(&self) -> ListInfo {
         let ordinal = self.first.device.properties.compute_ordinal();
         let properties = ListProperties {
@@ -125,8 +125,9 @@ impl Builder<'_> {
         }
     }
 
-    /// The same for an event that the copy waits for or reads. An append takes what a counter-based
-    /// event stands for at that moment, and the driver may have made any event counter-based.
+    /// Gives the copy's counterpart of an event that the copy waits for or reads. An append takes
+    /// what a counter-based event stands for at that moment, and the driver may have made any event
+    /// counter-based.
     pub fn awaited(&mut self, event: EventHandle) -> Option<EventHandle> {
         self.in_doubt.remove(&event);
         self.stand_ins.get(&event).copied().or_else(|| {
@@ -171,7 +172,7 @@ impl Builder<'_> {
     }
 }
 
-/// Call as the graph is instantiated.
+/// Notes the kernels and events that a graph refers to. Call as the graph is instantiated.
 pub(super) fn survey(gpu: &Gpu, source: &GraphSource, copier: Copier) -> Option<Arc<GraphInputs>> {
     let device = source.first.as_ref().map(|it| it.device).or_else(|| gpu.devices.any())?;
     let mut survey = Survey::new(device, &gpu.events, &gpu.copies.kernels);
@@ -179,7 +180,8 @@ pub(super) fn survey(gpu: &Gpu, source: &GraphSource, copier: Copier) -> Option<
         .then(|| survey.finish())
 }
 
-/// Call while holding `Copies::exclusive`, and only while operations are being timed.
+/// Makes a timed copy of a closed list. Call while holding `Copies::exclusive`, and only while
+/// operations are being timed.
 pub(super) fn of_list(
     gpu: &Gpu,
     list: ListHandle,
@@ -197,8 +199,8 @@ pub(super) fn of_list(
     None
 }
 
-/// As [`of_list`]. `first` is a list of the kind that the graph runs on. See
-/// [`GraphCopy::has_query`].
+/// Makes a timed copy of a graph, on the conditions of [`of_list`]. `first` is a list of the kind
+/// that the graph runs on. See [`GraphCopy::has_query`].
 pub(super) fn of_graph(
     gpu: &Gpu,
     source: &GraphSource,

@@ -96,7 +96,7 @@ impl Submission {
         prepared.is_followed()
     }
 
-    /// A copy never runs unfollowed, as it could then not be freed.
+    /// Submits a list's copy if its run can be followed, since it could not be freed otherwise.
     fn add_copy(&mut self, copy: ListCopy) -> bool {
         let is_followed = self.prepare(copy.recording);
         if is_followed {

@@ -19,7 +19,7 @@ use std::sync::Arc;
 /// How many copies a graph on a copy engine gets, and so how many replays can be timed at once.
 const MOST_COPIES: usize = 256;
 
-/// `graph` is `None` if the driver refused.
+/// Notes the end of a capture. `graph` is `None` if the driver refused.
 pub fn capture_ended(gpu: &Gpu, list: ListHandle, graph: Option<GraphHandle>) {
     gpu.captures.ended(list, gpu.lists.info(list), graph);
 }
@@ -38,7 +38,8 @@ pub fn instantiated(gpu: &Gpu, graph: GraphHandle, executable: ExecutableHandle,
     gpu.copies.graphs.insert(executable, GraphCopies { copies, source, inputs, failures: 0 });
 }
 
-/// Call before the event is destroyed. A copy that signals it could not be freed afterwards.
+/// Forgets an event before it is destroyed, with each copy that signals it, which could not be
+/// freed afterwards.
 pub fn forget_event(gpu: &Gpu, event: EventHandle) {
     if gpu.events.known(event).is_some_and(|event| event.is_in_recording()) {
         let copies = gpu.copies.remove_signallers_of(event);
@@ -238,7 +239,8 @@ fn copy_for(
     copy.or(any)
 }
 
-/// The specification has a graph outlive its executables, but programs do not always keep to that.
+/// Finds the graph of an executable whose instantiation was not seen. The specification has a graph
+/// outlive its executables, but programs do not always keep to that.
 fn old_source(gpu: &Gpu, executable: ExecutableHandle) -> Option<Arc<GraphSource>> {
     Some(gpu.captures.source(gpu.driver.source_of(executable).ok()?))
 }

@@ -34,7 +34,7 @@ pub fn release_if_idle(gpu: &Gpu, sees_contexts: bool) -> Remainder {
     }
 }
 
-/// Call before the context is destroyed.
+/// Frees all that we have in a context. Call before the context is destroyed.
 pub fn forget_context(gpu: &Gpu, context: ContextHandle) {
     // Keeps `release_if_idle` from freeing the same things while the driver destroys the context.
     let _alone = gpu.copies.exclusive.lock();
@@ -48,7 +48,8 @@ pub fn forget_context(gpu: &Gpu, context: ContextHandle) {
     gpu.events.forget_context();
 }
 
-/// While most hooks are off, objects change and die unseen, and their handles are reused.
+/// Forgets the lists, queues and signals. While most hooks are off, objects change and die unseen,
+/// and their handles are reused.
 pub fn forget_work(gpu: &Gpu) {
     gpu.lists.clear();
     gpu.queues.clear();
@@ -58,8 +59,8 @@ pub fn forget_work(gpu: &Gpu) {
     gpu.events.forget_signals();
 }
 
-/// For when even the end of graphs, kernels and events may have passed unseen. Only the events
-/// whose times we hold are kept.
+/// Forgets all objects, when even the end of graphs, kernels and events may have passed unseen.
+/// Only the events whose times we hold are kept.
 pub fn forget_objects(gpu: &Gpu) {
     forget_work(gpu);
     forget_graph_sources(gpu);
@@ -68,12 +69,12 @@ pub fn forget_objects(gpu: &Gpu) {
     gpu.events.keep_only_substitutes();
 }
 
-/// For when their contexts may have been destroyed unseen.
+/// Gives up our spare events, when their contexts may have been destroyed unseen.
 pub fn abandon_spare_events(gpu: &Gpu) {
     gpu.devices.abandon_pools();
 }
 
-/// No further copy is made of any graph that exists.
+/// Forgets the graphs that exist, so that no further copy is made of them.
 pub fn forget_graph_sources(gpu: &Gpu) {
     gpu.captures.clear_graphs();
 }

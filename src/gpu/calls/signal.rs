@@ -10,7 +10,7 @@ use crate::gpu::timing::Interest;
 use crate::loss;
 use std::sync::Arc;
 
-/// Such a command between its two hooks.
+/// A command that signals or resets an event of the program's, between its two hooks.
 pub struct Touch {
     handle: ListHandle,
     list: List,
@@ -27,7 +27,8 @@ pub fn before_reset(gpu: &Gpu, list: ListHandle, event: EventHandle) -> Option<T
     Touch::begin(gpu, list, event, Role::Reset)
 }
 
-/// Call inside the program's append of a command that signals the event.
+/// Saves the times that a command would wipe from its event, and gives any loan of the event. Call
+/// inside the program's append of that command.
 pub(super) fn before_on_lane(
     lane: &Lane,
     event: &Arc<ProgramEvent>,
@@ -53,7 +54,7 @@ impl Touch {
         Some(Self { handle, list, event, role, save })
     }
 
-    /// Call once the driver has accepted the command.
+    /// Notes what the command does to the event. Call once the driver has accepted it.
     pub fn commit(self, gpu: &Gpu) {
         let Self { handle, list, event, role, save } = self;
         match list {
@@ -73,8 +74,8 @@ impl Touch {
     }
 }
 
-/// The program is appending a query of its events' times. Gives the arguments for the driver, if
-/// some of those times are in our events.
+/// Gives the driver's arguments for a query of events' times that the program is appending, if some
+/// of those times are in our events.
 pub fn before_query(
     gpu: &Gpu,
     handle: ListHandle,

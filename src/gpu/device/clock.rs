@@ -4,14 +4,15 @@ use crate::driver::Ticks;
 use crate::timeline::{Scale, Timeline};
 
 const SECOND: u64 = 1_000_000_000;
-/// Some Linux kernels give no more of the clock than this, whatever the device states.
+/// The most bits of the clock that are used. Some Linux kernels give no more, whatever the device
+/// states.
 const MOST_CLOCK_BITS: u32 = 36;
 
 /// A counter of which only the low bits are known.
 #[derive(Clone, Copy)]
 pub struct Counter {
     mask: u64,
-    /// An event's two readings may have more bits than the clock.
+    /// The bits of an event's two readings, which may be more than the clock has.
     length_mask: u64,
     nanoseconds_per_tick: Scale,
     ticks_per_nanosecond: Scale,
@@ -66,7 +67,7 @@ pub struct Bounds {
     pub submitted: u64,
     /// The end of the operation before it, on an in-order list.
     pub previous_end: u64,
-    /// When it was last seen to be unfinished.
+    /// The time at which it was last seen to be unfinished.
     pub unfinished_at: u64,
     /// A time at which it had finished.
     pub finished_by: u64,
@@ -149,7 +150,8 @@ mod tests {
 
     const HOUR: u64 = 3_600 * SECOND;
 
-    /// 12.5 MHz, 80 ppm fast, and 3 ms before a wrap at time zero.
+    /// The reading of a counter of 12.5 MHz that is 80 ppm fast, and 3 ms before a wrap at time
+    /// zero.
     fn reading(bits: u32, time: u64) -> u64 {
         (((time + time / 12_500) / 80).wrapping_sub(37_500)) & (u64::MAX >> (64 - bits))
     }

@@ -23,12 +23,14 @@ pub struct EventPool {
 #[derive(Default)]
 struct State {
     chunks: Vec<Chunk>,
-    /// None is signalled. It is a stack, of which a lane holds the top: so events are used while
-    /// they are in the processor's cache, and a long backlog walks through them in order.
+    /// The events that are ready, of which none is signalled. It is a stack, of which a lane holds
+    /// the top: so events are used while they are in the processor's cache, and a long backlog
+    /// walks through them in order.
     free: Vec<EventHandle>,
-    /// Free too, once they are reset.
+    /// The events that are free once they are reset.
     used: Vec<EventHandle>,
-    /// The device may still write to these, so they and their chunks' memory are never freed.
+    /// The events that the device may still write to. They and their chunks' memory are never
+    /// freed.
     abandoned: FxHashSet<EventHandle>,
     leased: FxHashSet<EventHandle>,
     closed: bool,
@@ -60,7 +62,7 @@ impl Lease {
         Arc::new(Self { event, pool: pool.clone() })
     }
 
-    /// Call when the operation is done with the event.
+    /// Makes the lease the event's owner. Call when the operation is done with the event.
     pub fn take_over(&self) {
         self.pool.state.lock().leased.insert(self.event);
     }
@@ -110,7 +112,7 @@ impl EventPool {
         self.supply(1, &mut one).map(|()| one[0])
     }
 
-    /// The same even if tracing has just ended, for a caller that keeps the hooks in place.
+    /// Takes an event even if tracing has just ended, for a caller that keeps the hooks in place.
     pub fn take_regardless(&self) -> Result<EventHandle, Shortage> {
         let state = &mut *self.state.lock();
         self.refill(state, 1)?;
@@ -148,17 +150,17 @@ impl EventPool {
         reset.inspect_err(|_| self.abandon([event])).ok().map(|()| event)
     }
 
-    /// For events that are not signalled, and to which no command refers.
+    /// Takes back events that are not signalled, and to which no command refers.
     pub fn give_back(&self, events: impl IntoIterator<Item = EventHandle>) {
         self.state.lock().free.extend(events);
     }
 
-    /// The same for events that have been used.
+    /// Takes back events that have been used.
     pub fn recycle(&self, events: &[EventHandle]) {
         self.state.lock().used.extend(events);
     }
 
-    /// For events that the device may still write to.
+    /// Gives up events that the device may still write to.
     #[cold]
     pub fn abandon(&self, events: impl IntoIterator<Item = EventHandle>) {
         let events: Vec<_> = events.into_iter().collect();
@@ -251,7 +253,8 @@ impl EventPool {
         appended
     }
 
-    /// A pool must outlive its events, so one event that stays keeps it.
+    /// Destroys the events of a chunk that may go. A pool must outlive its events, so one event
+    /// that stays keeps it.
     fn destroy(&self, chunk: &Chunk, mut may_go: impl FnMut(&EventHandle) -> bool) {
         let driver = self.device.driver;
         let events = chunk.events.iter();

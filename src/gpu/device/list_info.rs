@@ -21,7 +21,8 @@ impl ListInfo {
         self.device.driver
     }
 
-    /// Unknown counts as no, which is right for both kinds of list.
+    /// Whether its commands run in order. Unknown counts as no, which is right for both kinds of
+    /// list.
     #[inline]
     pub fn is_in_order(&self) -> bool {
         self.properties.in_order == Some(true)
@@ -97,7 +98,7 @@ impl Devices {
         Some(ListInfo { properties, device, pool })
     }
 
-    /// For a list whose creation was not seen.
+    /// Asks the driver about a list whose creation was not seen.
     pub fn introspect(&'static self, list: ListHandle) -> Option<ListInfo> {
         let mut info = self.list_info(self.driver.list_properties(list).ok()?)?;
         info.properties.in_order =
@@ -122,7 +123,7 @@ impl Devices {
         self.pools.lock().drain(..).for_each(|pool| pool.abandon_all());
     }
 
-    /// Call before the context is destroyed.
+    /// Closes the event pools of a context. Call before the context is destroyed.
     pub fn close_pools(&self, context: ContextHandle) {
         let mut pools = self.pools.lock();
         pools.extract_if(.., |pool| pool.context == context).for_each(|pool| pool.close());

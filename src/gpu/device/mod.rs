@@ -1,80 +1,13 @@
 //! The devices that the program uses: their clocks, and our events on them.
 
-pub mod clock;
-mod event_pool;
 mod list_info;
 
+mod event_pool;
+
+mod device_info;
+
+pub mod clock;
+
+pub use device_info::Device;
 pub use event_pool::{EventPool, Lease, MOST_EVENTS, Shortage};
 pub use list_info::{Devices, ListInfo};
-
-use crate::driver::{self, DeviceHandle, DeviceProperties, Driver, Extensions};
-use crate::os;
-use crate::settings::SETTINGS;
-use clock::{Counter, DeviceClock};
-use parking_lot::{Mutex, RwLock};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// Device handles last as long as the process, and so does this.
-pub struct Device {
-    pub driver: &'static Driver,
-    pub properties: DeviceProperties,
-    pub extensions: Extensions,
-    pub counter: Counter,
-    clock: RwLock<DeviceClock>,
-    /// When the clocks should next be compared.
-    due: AtomicU64,
-    peers: Mutex<Vec<(DeviceHandle, bool)>>,
-}
-
-impl Device {
-    fn learn(driver: &'static Driver, handle: DeviceHandle) -> driver::Result<Self> {
-        let properties = driver.device_properties(handle)?;
-        let counter = Counter::new(properties.ticks_per_second, properties.tick_bits);
-        Ok(Self {
-            driver,
-            properties,
-            extensions: Extensions::of(driver, handle),
-            counter,
-            clock: RwLock::new(DeviceClock::new(counter)),
-            due: AtomicU64::new(0),
-            peers: Mutex::default(),
-        })
-    }
-
-    /// A copy of the clock, compared with ours no longer ago than the settings allow, and the time
-    /// until which that holds.
-    pub fn clock(&self, now: u64) -> (DeviceClock, u64) {
-        if now >= self.due.load(Relaxed) {
-            self.compare_clocks();
-        }
-        let clock = self.clock.read();
-        (*clock, self.due.load(Relaxed))
-    }
-
-    pub fn ticks_now(&self) -> Option<u64> {
-        let now = os::now();
-        self.clock(now).0.reading_at(now)
-    }
-
-    #[cold]
-    fn compare_clocks(&self) {
-        let mut clock = self.clock.write();
-        if os::now() >= self.due.load(Relaxed) {
-            // One failure would otherwise leave a whole period without a comparison.
-            let read = || self.driver.read_clocks(self.properties.handle);
-            if let Ok((host, reading)) = read().or_else(|_| read()) {
-                clock.compare(host, reading);
-            }
-            self.due.store(os::now().saturating_add(SETTINGS.device_clock_age), Relaxed);
-        }
-    }
-
-    pub fn can_access(&self, peer: DeviceHandle) -> bool {
-        let mut peers = self.peers.lock();
-        peers.iter().find(|(known, _)| *known == peer).map(|(_, can)| *can).unwrap_or_else(|| {
-            let can = self.driver.can_access_peer(self.properties.handle, peer);
-            peers.push((peer, can));
-            can
-        })
-    }
-}

@@ -8,29 +8,29 @@ const EITHER_LIST: u32 =
 
 #[derive(Clone, Copy, Default)]
 pub struct EventKind {
-    /// It carries times, or no query tells.
+    /// Whether it carries times, or no query tells.
     pub has_times: bool,
-    /// It is an ordinary event of a timestamp pool, which the host can poll without harm.
+    /// Whether it is an ordinary event of a timestamp pool, which the host can poll without harm.
     pub is_readable: bool,
-    /// Another process may use it.
+    /// Whether another process may use it.
     pub is_shared: bool,
     /// Its signal makes the command's writes visible.
     pub has_scope: bool,
     /// Its flags, if it is counter-based.
     pub counter: Option<ze_event_counter_based_flags_t>,
-    /// Those are all of its flags.
+    /// Whether those are all of its flags.
     pub has_known_flags: bool,
-    /// It counts as ordinary, but its pool may be counter-based.
+    /// Whether its pool may be counter-based, though it counts as ordinary.
     pub may_be_counter: bool,
 }
 
 impl EventKind {
-    /// For a driver that answers no questions.
+    /// The kind that is assumed where the driver answers no questions.
     pub(super) fn unknown() -> Self {
         Self { has_times: true, ..Self::default() }
     }
 
-    /// `counter` has the flags of a pool of counter-based events.
+    /// The kind of a pool's events. `counter` has the flags of a pool of counter-based events.
     pub fn of_pool(flags: ze_event_pool_flags_t, counter: Option<u32>) -> Self {
         let times =
             ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP;
@@ -59,8 +59,8 @@ impl EventKind {
         Self { counter: Some(0), ..Self::default() }
     }
 
-    /// From the driver's answer about an event with no pool. Some drivers tell only which lists
-    /// may signal it, so an answer with no other flag says nothing of times.
+    /// Reads the kind from the driver's answer about an event with no pool. Some drivers tell only
+    /// which lists may signal it, so an answer with no other flag says nothing of times.
     pub(super) fn of_reported(flags: Option<ze_event_counter_based_flags_t>) -> Self {
         match flags {
             Some(flags) if flags & !EITHER_LIST != 0 => Self::of_counter_based(flags),

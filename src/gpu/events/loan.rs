@@ -46,7 +46,7 @@ enum Status {
     /// No command that we know of is yet to signal it.
     #[default]
     Quiet,
-    /// The same, and it is not signalled.
+    /// Like `Quiet`, and the event is not signalled.
     Clear,
     /// A command may be yet to signal it.
     Used,
@@ -56,7 +56,7 @@ enum Status {
 #[derive(Default)]
 pub(super) struct Loans {
     status: Status,
-    /// The program has used the event again before a command was done with it.
+    /// Whether the program has used the event again before a command was done with it.
     pub reused_early: bool,
     count: u64,
     current: Option<u64>,
@@ -75,7 +75,8 @@ impl Loans {
         Self { status: Status::Clear, ..Self::default() }
     }
 
-    /// Call before a command that signals or resets the event is submitted.
+    /// Ends the current loan, and gives the duty to save its times if they cannot be read yet. Call
+    /// before a command that signals or resets the event is submitted.
     pub fn before_command(&mut self, read: impl FnOnce() -> Option<Ticks>) -> Option<SaveRequest> {
         if self.status == Status::Clear {
             return None;
@@ -122,7 +123,8 @@ impl Loans {
         }
     }
 
-    /// Call before the event is destroyed or signalled by the host.
+    /// Ends the current loan, with its times if they can be read. Call before the event is
+    /// destroyed or signalled by the host.
     pub fn end(&mut self, read: impl FnOnce() -> Option<Ticks>) {
         self.read_early(read);
         (self.current, self.status) = (None, Status::Quiet);

@@ -1,10 +1,12 @@
 //! The program's events. An operation either *borrows* the program's timestamp event, or signals a
 //! *substitute* of ours, from which the program's timestamp queries are then answered.
 
+mod recorded_use;
+
+mod program_event;
+
 mod kind;
 mod loan;
-mod program_event;
-mod recorded_use;
 mod substitute;
 
 pub use kind::EventKind;
@@ -77,12 +79,13 @@ impl Events {
         self.events.insert(event, ProgramEvent::new(self.driver, event, (kind, None), true));
     }
 
-    /// Call before the event is destroyed.
+    /// Forgets an event. Call before it is destroyed.
     pub fn forget(&self, event: EventHandle) {
         self.events.remove(event).inspect(|event| event.before_destroy());
     }
 
-    /// The driver has reset the event, which it refuses to do to one that is counter-based.
+    /// Notes that an event's pool is ordinary. The driver has reset the event, which it refuses to
+    /// do to one that is counter-based.
     #[cold]
     pub(super) fn is_ordinary(&self, event: EventHandle) -> Option<()> {
         let handle = self.driver.pool_of(event)??;
@@ -152,7 +155,8 @@ impl Events {
         Some((kind, Some(pool.is_gone)))
     }
 
-    /// `None` if the query can stay as it is. One that `is_recorded` may run at any later time.
+    /// Puts our events among the arguments of a query; `None` if it can stay as it is. One that
+    /// `is_recorded` may run at any later time.
     pub(super) fn redirect_query(
         &self,
         list: ListHandle,
@@ -172,12 +176,13 @@ impl Events {
         (query.events != events).then_some(query)
     }
 
-    /// For events whose times are read by a command that can run at any time.
+    /// Marks the events whose times are read by a command that can run at any time.
     pub(super) fn must_stay(&self, events: impl Iterator<Item = EventHandle>, device: &Device) {
         events.for_each(|event| self.learn(event, device).set_must_stay());
     }
 
-    /// Call once the list has been reset or destroyed.
+    /// Releases the events that a list's queries read. Call once the list has been reset or
+    /// destroyed.
     pub fn end_queries(&self, list: ListHandle) {
         self.queried.remove(list);
     }
@@ -187,7 +192,8 @@ impl Events {
         self.events.values().iter().filter(|event| !event.park()).count() == 0
     }
 
-    /// Call once the context's pools of our events are closed.
+    /// Makes each event let go of ours in a context that is ending. Call once the context's pools
+    /// of our events are closed.
     pub(super) fn forget_context(&self) {
         self.events.values().iter().for_each(|event| event.forget_context());
     }

@@ -30,14 +30,14 @@ pub struct ProgramEvent {
     pub handle: EventHandle,
     pub kind: EventKind,
     driver: &'static Driver,
-    /// Shared by the events of a pool.
+    /// Whether its pool is destroyed. The events of a pool share this.
     pool_is_gone: Option<Arc<AtomicBool>>,
     /// A command that can run at any time reads its times, so it must hold them itself.
     must_stay: AtomicBool,
     /// How many commands of regular lists signal or reset it, and how many of them borrow it.
     pub(super) recorded_uses: AtomicUsize,
     pub(super) recorded_loans: AtomicUsize,
-    /// Set if it is no event of the program's, but an [alias](Self::alias).
+    /// Our event, if this is no event of the program's but an [alias](Self::alias).
     lease: Option<Arc<Lease>>,
     state: Mutex<State>,
 }
@@ -48,7 +48,7 @@ struct State {
     loans: Loans,
     substitutes: Substitutes,
     alias: Weak<ProgramEvent>,
-    /// The program has asked for the times that a graph gave it.
+    /// Whether the program has asked for the times that a graph gave it.
     is_read_after_replay: bool,
     is_gone: bool,
 }
@@ -57,7 +57,7 @@ struct State {
 pub struct Loan {
     event: Arc<ProgramEvent>,
     number: u64,
-    /// No earlier command is yet to signal the event.
+    /// Whether no earlier command is yet to signal the event.
     pub is_alone: bool,
 }
 
@@ -130,7 +130,7 @@ impl ProgramEvent {
         }))
     }
 
-    /// The same as [`Self::signalled`], for an operation that signals its alias.
+    /// Like [`Self::signalled`], for an operation that signals its alias.
     pub fn signalled_through(&self, alias: &Self, signaller: Signaller) {
         let state = &mut *self.state.lock();
         state.signaller = signaller;
@@ -163,7 +163,8 @@ impl ProgramEvent {
         self.recorded_uses.load(Relaxed) > 0
     }
 
-    /// Call before a command that signals the event is submitted.
+    /// Gives any duty to save the event's times, and any loan. Call before a command that signals
+    /// the event is submitted.
     #[inline]
     pub fn before_signal(self: &Arc<Self>, borrow: Borrow) -> (Option<SaveRequest>, Option<Loan>) {
         if !self.kind.is_readable {
@@ -177,20 +178,22 @@ impl ProgramEvent {
         (request, lends.then(|| Loan { event: self.clone(), number: loans.lend(), is_alone }))
     }
 
-    /// Call before a command that signals it is appended to a regular list or captured. The driver
-    /// may then tie it to that list, and report it as unfinished.
+    /// Reads the times of a loan early. Call before a command that signals it is appended to a
+    /// regular list or captured. The driver may then tie it to that list, and report it as
+    /// unfinished.
     pub fn before_recorded_signal(&self) {
         let State { loans, is_gone, .. } = &mut *self.state.lock();
         loans.read_early(|| self.read(*is_gone));
     }
 
-    /// Call before a command that resets the event is submitted.
+    /// Gives any duty to save the event's times. Call before a command that resets the event is
+    /// submitted.
     pub fn before_reset(&self) -> Option<SaveRequest> {
         let State { loans, is_gone, .. } = &mut *self.state.lock();
         self.kind.is_readable.then(|| loans.before_command(|| self.read(*is_gone)))?
     }
 
-    /// The driver has accepted a command that signals the event itself.
+    /// Notes that the driver has accepted a command that signals the event itself.
     pub fn signalled(&self, signaller: Signaller) {
         let mut state = self.state.lock();
         state.signaller = signaller;
@@ -200,7 +203,7 @@ impl ProgramEvent {
         }
     }
 
-    /// Call once it is known that no open capture signals it.
+    /// Notes that no open capture signals it.
     pub fn leave_capture(&self) {
         let signaller = &mut self.state.lock().signaller;
         match signaller {
@@ -214,7 +217,8 @@ impl ProgramEvent {
         matches!(self.signaller(), Signaller::Capture { is_open: true })
     }
 
-    /// The same as [`Self::signalled`], for an operation that signals our event. See [`Substitutes::replace`].
+    /// Like [`Self::signalled`], for an operation that signals our event. See
+    /// [`Substitutes::replace`].
     #[inline(always)]
     pub fn swapped(&self, signaller: Signaller, swap: Swap) -> Option<EventHandle> {
         let mut state = self.state.lock();
@@ -222,8 +226,9 @@ impl ProgramEvent {
         if state.is_gone { None } else { state.substitutes.replace(swap) }
     }
 
-    /// A graph has run that may have signalled it, or our event for it. If the program has used it
-    /// for other work since the capture, it is not one that the graph signals for outside.
+    /// Notes that a graph has run that may have signalled it, or our event for it. If the program
+    /// has used it for other work since the capture, it is not one that the graph signals for
+    /// outside.
     pub fn replayed(&self, swap: Option<Swap>) -> Option<EventHandle> {
         let state = &mut *self.state.lock();
         if !matches!(state.signaller, Signaller::Capture { .. }) || state.is_gone {
@@ -256,7 +261,7 @@ impl ProgramEvent {
         self.state.lock().signaller
     }
 
-    /// The program's wait for it has succeeded.
+    /// Notes that the program's wait for it has succeeded, and gives what signalled it.
     #[inline]
     pub fn waited(&self) -> Signaller {
         let mut state = self.state.lock();
@@ -328,7 +333,7 @@ impl ProgramEvent {
         self.must_stay.fetch_or(self.kind.counter.is_none(), Relaxed);
     }
 
-    /// See [`Substitutes::park`].
+    /// Readies the event for a time in which no signal is seen. See [`Substitutes::park`].
     pub(super) fn park(&self) -> bool {
         let state = &mut *self.state.lock();
         let has_times = self.kind.has_times && !self.is_gone(state.is_gone);
@@ -365,7 +370,8 @@ impl ProgramEvent {
         self.driver.wait_for_event(self.handle, Duration::ZERO)
     }
 
-    /// The driver may have made it counter-based, and then spins on a query that comes too soon.
+    /// Reads its times if it is signalled. The driver may have made it counter-based, and then
+    /// spins on a query that comes too soon.
     fn read(&self, is_destroyed: bool) -> Option<Ticks> {
         (!self.is_gone(is_destroyed) && self.is_signalled())
             .then(|| self.driver.ticks(self.handle).ok()?)?
@@ -382,7 +388,7 @@ impl Loan {
         matches!(self.event.state.lock().loans.read(self.number, || None), Reading::Saving)
     }
 
-    /// For when the event may be gone unseen, with its context.
+    /// Ends the loan unread, when the event may be gone unseen with its context.
     pub fn give_up(&self) {
         self.event.state.lock().loans.end(|| None);
     }

@@ -12,11 +12,12 @@ const LONGEST_RELAY: u64 = 50_000;
 /// The substitutes of one event of the program's.
 #[derive(Default)]
 pub(super) struct Substitutes {
-    /// That of the last command to be submitted.
+    /// The substitute of the last command to be submitted.
     current: Option<Substitute>,
     /// Where the current one is from. It outlasts it, since the next is mostly from there too.
     pool: Option<Arc<EventPool>>,
-    /// That of the last command to be appended to a regular list, if none was submitted since.
+    /// The substitute of the last command to be appended to a regular list, if none was submitted
+    /// since.
     pub recorded: Option<Option<(EventHandle, Arc<EventPool>)>>,
     /// Leases on events that their operations still hold.
     early_leases: Vec<Arc<Lease>>,
@@ -104,7 +105,7 @@ impl Substitutes {
         self.recorded.take_if(|it| it.as_ref().is_some_and(|(recorded, _)| *recorded == event));
     }
 
-    /// For an event whose operation never finished.
+    /// Lets go of an event whose operation never finished.
     pub fn disown(&mut self, event: EventHandle) {
         self.forget_recorded(event);
         self.current.take_if(|current| current.event == event);

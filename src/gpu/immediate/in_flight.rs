@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 #[derive(Default)]
 pub struct InFlight {
-    /// In order of ticket. An operation reported out of turn leaves a hole.
+    /// The operations, in order of ticket. An operation reported out of turn leaves a hole.
     slots: VecDeque<Slot>,
     executions: VecDeque<(u64, Box<dyn Execution>)>,
     pub next_ticket: u64,
@@ -31,7 +31,7 @@ pub struct Slot {
 /// The program's event that the command after an operation signals.
 pub struct Relayed {
     pub event: Arc<ProgramEvent>,
-    /// That command waits for the operation's event.
+    /// Whether that command waits for the operation's event.
     pub waits: bool,
 }
 
@@ -42,7 +42,7 @@ struct Retired {
 }
 
 impl Retired {
-    /// `None` if the program's event takes it over.
+    /// Gives our event for reuse, or `None` if the program's event takes it over.
     #[inline(always)]
     fn release(&self) -> Option<EventHandle> {
         Some(self.event).filter(|&own| !self.relayed.as_ref().is_some_and(|it| it.event.keep(own)))

@@ -64,8 +64,8 @@ impl Lane {
         self.list.is_some_and(|(_, unwrapped)| self.info.device.extensions.is_capturing(unwrapped))
     }
 
-    /// With many lists in use, none of what an append needs is in the processor's cache. Asked for
-    /// now, it arrives together, and while the driver works.
+    /// Prefetches what an append needs. With many lists in use, none of that is in the processor's
+    /// cache. Asked for now, it arrives together, and while the driver works.
     #[inline(always)]
     pub fn expect_append(&self) {
         os::prefetch(std::ptr::from_ref(self).addr(), size_of::<Self>());
@@ -101,7 +101,8 @@ impl Lane {
         spare.pop().ok_or(Shortage::NotWanted)
     }
 
-    /// For an immediate list's operation whose event needs no relay. Gives the ticket after its own.
+    /// Adds an immediate list's operation whose event needs no relay. Gives the ticket after its
+    /// own.
     #[inline(always)]
     pub fn add(&self, pending: impl FnOnce() -> Pending) -> u64 {
         let State { in_flight, spare } = &mut *self.state.lock();
@@ -110,7 +111,7 @@ impl Lane {
         in_flight.next_ticket
     }
 
-    /// For one that signals `own` in place of the program's event.
+    /// Adds an operation that signals `own` in place of the program's event.
     #[inline(always)]
     pub fn add_swapped(
         &self,
@@ -129,7 +130,7 @@ impl Lane {
         self.prepare_next_append(in_flight, spare);
     }
 
-    /// For all that one call has submitted. Gives their ticket.
+    /// Adds all that one call has submitted. Gives their ticket.
     pub fn add_executions(&self, executions: impl IntoIterator<Item = Box<dyn Execution>>) -> u64 {
         let in_flight = &mut self.state.lock().in_flight;
         in_flight.push_executions(executions);
@@ -183,7 +184,8 @@ impl Lane {
         }
     }
 
-    /// See [`InFlight::give_up_times_in`]. An operation that has finished is reported first.
+    /// Counts as lost an unfinished operation that signals `own`. See
+    /// [`InFlight::give_up_times_in`].
     pub fn give_up_times_in(&self, own: EventHandle) {
         self.collect(Depth::All);
         self.state.lock().in_flight.give_up_times_in(own);
@@ -206,7 +208,8 @@ impl Lane {
         self.info.pool.give_back(std::mem::take(spare).into_iter().chain(self.ready.take()));
     }
 
-    /// Call before its context is destroyed. The program's events and lists may be gone unseen.
+    /// Reports what has finished, and gives up the rest. Call before its context is destroyed. The
+    /// program's events and lists may be gone unseen.
     pub fn close(&self) {
         self.state.lock().in_flight.operations().for_each(|it| it.source.give_up_loan());
         self.collect(Depth::All);
@@ -214,8 +217,9 @@ impl Lane {
         self.abandon();
     }
 
-    /// Call inside the program's call that destroys the list or queue, before the driver does so.
-    /// An event that is first read later would write to the list's freed memory.
+    /// Reports the lane's work, after a wait if need be. Call inside the program's call that
+    /// destroys the list or queue, before the driver does so. An event that is first read later
+    /// would write to the list's freed memory.
     pub fn finish(&self) {
         self.collect(Depth::All);
         self.return_events();

@@ -1,8 +1,10 @@
 //! Work that runs as it is submitted. A *lane* is one immediate list or queue.
 
-mod in_flight;
-mod lane;
 mod tick_save;
+
+mod lane;
+
+mod in_flight;
 
 pub use in_flight::Relayed;
 pub use lane::Lane;

@@ -10,7 +10,8 @@ use crate::gpu::timing::{Depth, Execution, Poll};
 use crate::loss;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Each has a list of its own, which holds about a megabyte until it has run.
+/// The most saves at one time. Each has a list of its own, which holds about a megabyte until it
+/// has run.
 const MOST_SAVES: usize = 64;
 static SAVES: AtomicUsize = AtomicUsize::new(0);
 
@@ -22,7 +23,8 @@ struct TickSave {
     buffer: Option<TickBuffer>,
 }
 
-/// Call inside the program's own call on the lane's list.
+/// Appends commands that save an event's times. Call inside the program's own call on the lane's
+/// list.
 #[cold]
 pub fn save_ticks(lane: &Lane, event: EventHandle, request: SaveRequest) -> Option<()> {
     let (on, info) = (lane.list()?, lane.info.clone());

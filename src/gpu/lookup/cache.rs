@@ -3,7 +3,8 @@
 use super::handle_map::HandleMap;
 use rustc_hash::FxHashMap;
 
-/// Only its own thread can free a copy, so there is a limit. Past it, look-ups go to the map.
+/// The most entries of a cache, since only its own thread can free one. Past that, look-ups go to
+/// the map.
 const MOST_COPIES: usize = 1 << 14;
 
 /// Copies of values from one [`HandleMap`], each good while the map's version for its key stays.
@@ -32,7 +33,8 @@ impl<K: Copy + PartialEq + Into<usize>, V: Clone> Cache<K, V> {
         self.get_with(map, key, || map.get(key))
     }
 
-    /// `fetch` gives the map's value, perhaps by learning it, if there is no good copy.
+    /// Gives the cached value of a key. `fetch` gives the map's value, perhaps by learning it, if
+    /// there is no good copy.
     #[inline(always)]
     pub fn get_with(
         &mut self,

@@ -18,7 +18,7 @@ type Shard<V> = Mutex<FxHashMap<usize, V>>;
 
 pub struct HandleMap<K, V> {
     shards: Box<[CachePadded<Shard<V>>; SHARDS]>,
-    /// Apart from the locks, since they are read far more often.
+    /// Each shard's version. They lie apart from the locks, since they are read far more often.
     versions: [AtomicU64; SHARDS],
     /// A bit for each shard that may have entries. It changes only under that shard's lock.
     used: AtomicU64,
@@ -74,7 +74,8 @@ impl<K: Copy + Into<usize>, V: Clone> HandleMap<K, V> {
         self.shard(key).lock().get(&key.into()).cloned()
     }
 
-    /// `learn` runs with no lock held. Of two threads that learn at once, the first wins.
+    /// Gives the value of a key, and learns it if it is missing. `learn` runs with no lock held. Of
+    /// two threads that learn at once, the first wins.
     #[inline]
     pub fn get_or_learn(&self, key: K, learn: impl FnOnce() -> Option<V>) -> Option<V> {
         self.get(key).or_else(|| learn().map(|value| self.get_or_insert(key, || value)))

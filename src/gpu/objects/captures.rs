@@ -58,7 +58,7 @@ impl Captures {
         self.state.lock().open.insert(list);
     }
 
-    /// `graph` is `None` if the driver refused.
+    /// Notes the end of a capture. `graph` is `None` if the driver refused.
     pub(in crate::gpu) fn ended(
         &self,
         list: ListHandle,
@@ -96,7 +96,7 @@ impl Captures {
         });
     }
 
-    /// For a graph that exists.
+    /// What is known of the capture of a graph that exists.
     pub(in crate::gpu) fn source(&self, graph: GraphHandle) -> Arc<GraphSource> {
         let unseen = || Arc::new(GraphSource { graph, first: None, lists: FxHashMap::default() });
         self.graphs.get_or_insert(graph, unseen)
@@ -135,7 +135,7 @@ impl Captures {
         answer
     }
 
-    /// The list has put a command into a graph, perhaps an operation whose view is on.
+    /// Notes that the list has put a command into a graph, perhaps an operation whose view is on.
     pub(in crate::gpu) fn note(
         &self,
         list: ListHandle,

@@ -21,9 +21,9 @@ pub struct ListCopy {
 #[derive(Clone, Default)]
 pub struct GraphCopies {
     pub copies: Vec<Arc<GraphCopy>>,
-    /// It lasts until the program destroys the graph that it instantiated.
+    /// The graph that was instantiated, until the program destroys it.
     pub source: Weak<GraphSource>,
-    /// `None` if its instantiation was not seen.
+    /// What the graph refers to; `None` if its instantiation was not seen.
     pub inputs: Option<Arc<GraphInputs>>,
     pub failures: u32,
 }
@@ -34,7 +34,8 @@ pub struct Copies {
     /// Each list's copy, or how often making one has failed.
     pub(in crate::gpu) lists: HandleMap<ListHandle, Result<ListCopy, u32>>,
     pub(in crate::gpu) kernels: GraphKernels,
-    /// Held while a copy is made, and while things of ours are freed outside their owner's call.
+    /// The lock that is held while a copy is made, and while things of ours are freed outside their
+    /// owner's call.
     pub(in crate::gpu) exclusive: Mutex<()>,
 }
 

@@ -71,7 +71,8 @@ impl Lists {
         self.recording(handle).inspect(|recording| recording.close(handle));
     }
 
-    /// An immediate list stays what it is. A regular one is known to be empty afterwards.
+    /// Readies a list for its reset. An immediate list stays what it is. A regular one is known to
+    /// be empty afterwards.
     pub fn before_reset(&self, handle: ListHandle) -> Option<Closing> {
         if let Some(lane) = self.known(handle).and_then(List::into_lane) {
             lane.collect(Depth::All);
@@ -121,7 +122,8 @@ impl Lists {
         }
     }
 
-    /// While commands are copied to a list of ours, it counts as one of the program's.
+    /// Adds or removes a list of ours, which counts as the program's while commands are copied to
+    /// it.
     pub(in crate::gpu) fn set_own(&self, handle: ListHandle, recording: Option<Arc<Recording>>) {
         match recording {
             Some(recording) => self.lists.insert(handle, List::Regular(recording)),
@@ -137,12 +139,13 @@ impl Lists {
         self.known(handle)?.into_recording()
     }
 
-    /// Unlike [`Self::get`], this does not begin to follow a list that is unknown.
+    /// Describes a list. Unlike [`Self::get`], this does not begin to follow a list that is
+    /// unknown.
     pub(in crate::gpu) fn info(&self, handle: ListHandle) -> Option<ListInfo> {
         self.known(handle).map(|it| it.info().clone()).or_else(|| self.devices.introspect(handle))
     }
 
-    /// For a list that the program is appending to.
+    /// Gives a list that the program is appending to, and follows it from now on.
     pub(in crate::gpu) fn get(&self, handle: ListHandle) -> Option<List> {
         self.lists.get_or_learn(handle, || self.learn(handle))
     }
@@ -183,7 +186,8 @@ impl Lists {
         recording.missed(views, || Self::may_copy(&recording.info, handle));
     }
 
-    /// A copy would miss the changes that the program makes to a mutable list.
+    /// Whether a list can be copied. A copy would miss the changes that the program makes to a
+    /// mutable list.
     pub(in crate::gpu) fn may_copy(info: &ListInfo, handle: ListHandle) -> bool {
         let extensions = &info.device.extensions;
         SETTINGS.copy_old_work

@@ -1,8 +1,9 @@
 //! What is known about the program's objects, learnt at their creation or on first sight.
 //! Each `forget` is called before the driver frees the object, whose handle may then be reused.
 
-mod captures;
 mod copies;
+
+mod captures;
 mod graph_inputs;
 mod lists;
 mod queues;
@@ -64,13 +65,13 @@ impl Gpu {
         self.devices.set_timing(timing);
     }
 
-    /// Call before the kernel is destroyed.
+    /// Forgets a kernel. Call before it is destroyed.
     pub fn forget_kernel(&self, kernel: KernelHandle) {
         self.resources.forget_kernel(kernel);
         self.copies.forget_kernel(self.driver, kernel);
     }
 
-    /// Call before the graph is destroyed. It waits for a copy that is being made from it.
+    /// Forgets a graph before it is destroyed. It waits for a copy that is being made from it.
     pub fn forget_graph(&self, graph: GraphHandle) {
         let _alone = self.copies.exclusive.lock();
         self.captures.forget_graph(graph);

@@ -58,7 +58,8 @@ impl Queues {
         self.lanes.get(queue)
     }
 
-    /// A queue has no getter for its context or device, but they are those of any list that it runs.
+    /// Gives a queue's lane. A queue has no getter for its context or device, but they are those of
+    /// any list that it runs.
     pub(in crate::gpu) fn get(
         &self,
         queue: QueueHandle,

@@ -8,15 +8,17 @@ use crate::pipeline::catch_up;
 use crate::subscribers::Needs;
 use parking_lot::Mutex;
 
-/// A replay with fewer operations is reported at once.
+/// The size from which a replay is deferred. A smaller one is reported at once.
 const FEWEST_OPERATIONS: usize = 32;
-/// With more waiting, the library's thread is behind, and each thread reports its own.
+/// The most operations that wait. With more, the library's thread is behind, and each thread
+/// reports its own.
 const MOST_OPERATIONS: usize = 1 << 16;
 
 /// The replays, and the number of their operations.
 static DEFERRED: Mutex<(Vec<GraphRun>, usize)> = Mutex::new((Vec::new(), 0));
 
-/// It is reported at once if someone expects its records by the end of the program's wait.
+/// Leaves a replay to the library's thread, or reports it at once if someone expects its records by
+/// the end of the program's wait.
 pub(super) fn report_or_defer(run: GraphRun) {
     let is_awaited =
         Needs::COMPLETIONS.is_on() || catch_up::with_small_buffers().meets(Views::DEVICE.clients());
@@ -33,7 +35,8 @@ pub(super) fn report_or_defer(run: GraphRun) {
     run.report();
 }
 
-/// When it returns, all that were deferred before the call have been published, and hold no copy.
+/// Reports the deferred replays. When it returns, all that were deferred before the call have been
+/// published, and hold no copy.
 pub fn report_deferred() {
     static REPORTING: Mutex<()> = Mutex::new(());
     let _alone = REPORTING.lock();

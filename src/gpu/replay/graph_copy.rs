@@ -23,12 +23,14 @@ const BLOCK: usize = 2_048;
 /// One of the lists on which the copy was captured. The first is the graph's own.
 pub struct Branch {
     pub info: ListInfo,
-    /// The first is freed early. The driver may run the other branches on theirs.
+    /// Our list for the branch. The first is freed early. The driver may run the other branches on
+    /// theirs.
     pub list: Option<ListHandle>,
     pub steps: Vec<Step>,
 }
 
-/// Dropping it frees it, so each replay holds it until the device is done.
+/// Our timed copy of a graph. Dropping it frees it, so each replay holds it until the device is
+/// done.
 #[derive(Default)]
 pub struct GraphCopy {
     pub branches: Vec<Branch>,
@@ -43,7 +45,7 @@ pub struct GraphCopy {
     events: Vec<EventHandle>,
     /// The views of its operations.
     views: Option<Views>,
-    /// Some step touches an event that the program can see.
+    /// Whether some step touches an event that the program can see.
     shows_events: bool,
     times: Option<TickBuffer>,
     /// Its last command writes the times.
@@ -153,12 +155,14 @@ impl GraphCopy {
         self.executable
     }
 
-    /// Call before it or its original is replayed.
+    /// Readies the program's events that the graph signals. Call before it or its original is
+    /// replayed.
     pub fn before_replay(&self) {
         self.signals().for_each(|(_, step)| drop(step.before_run(false)));
     }
 
-    /// Call once the driver has accepted a replay of it, or else of its original.
+    /// Notes what signals the program's events. Call once the driver has accepted a replay of it,
+    /// or else of its original.
     pub fn replayed(&self, signaller: Signaller, is_copy: bool) {
         for (branch, step) in self.signals() {
             step.submitted(signaller, is_copy.then_some(&branch.info.pool));

@@ -51,7 +51,7 @@ pub struct Run {
     pending: VecDeque<Pending>,
     saves: Vec<(usize, SaveRequest)>,
     is_timed: bool,
-    /// Another execution is being submitted, so the times in the events are in doubt.
+    /// Whether another execution is being submitted, which puts the times in the events in doubt.
     is_contested: bool,
 }
 
@@ -137,7 +137,7 @@ impl ListRuns {
         Ok(())
     }
 
-    /// Call after [`Self::reset`], before the execution is submitted.
+    /// Begins to follow an execution. Call after [`Self::reset`], before it is submitted.
     pub fn begin(self: &Arc<Self>, run: Run) -> Box<dyn Execution> {
         let mut state = self.state.lock();
         (state.phase, state.are_used) = (Phase::Running(run), true);
@@ -145,7 +145,7 @@ impl ListRuns {
         Box::new(Followed { runs: self.clone(), serial: state.serial })
     }
 
-    /// The driver has refused an execution, which `was_begun` here or not.
+    /// Notes that the driver has refused an execution, which `was_begun` here or not.
     pub fn refused(&self, was_begun: bool) {
         let phase = &mut self.state.lock().phase;
         match phase {
@@ -155,7 +155,7 @@ impl ListRuns {
         }
     }
 
-    /// The driver has accepted an execution that is not followed.
+    /// Notes that the driver has accepted an execution that is not followed.
     pub fn lose_track(&self, until: Option<(Arc<Progress>, u64)>) {
         let mut state = self.state.lock();
         state.are_used = true;
@@ -216,8 +216,9 @@ impl ListRuns {
         self.state.lock().clones += 1;
     }
 
-    /// Call for the list and each clone once it can never run again, or else is of a context that
-    /// is going. The last call gives up our events, and says whether the device is done with them.
+    /// Gives up the list's share of our events. Call for the list and each clone once it can never
+    /// run again, or else is of a context that is going. The last call says whether the device is
+    /// done with the events.
     pub fn release(&self, steps: &[Step], is_gone: bool) -> bool {
         let state = &mut *self.state.lock();
         if let Some(clones) = state.clones.checked_sub(1) {
@@ -235,7 +236,8 @@ impl ListRuns {
     }
 }
 
-/// Until the execution is over, its event may show the times of another command.
+/// Whether an operation's times are read only once the execution is over. Until then, its event may
+/// show the times of another command.
 fn is_read_at_tail(pending: &Pending) -> bool {
     matches!(&pending.source, Source::Borrowed(loan) if !loan.is_alone || loan.is_being_saved())
 }

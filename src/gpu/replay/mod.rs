@@ -1,16 +1,21 @@
 //! Work that is built once and may run many times: regular lists and graphs.
 
+mod graph_replay;
+
 mod deferred;
-mod graph_copy;
+
 mod graph_run;
-mod list_run;
 mod recording;
+
+mod graph_copy;
+mod list_run;
+
 mod step;
 mod whole_run;
 
 pub use deferred::report_deferred;
 pub use graph_copy::{Branch, GraphCopy};
-pub use graph_run::Replay;
+pub use graph_replay::Replay;
 pub use recording::{MutableCommand, Prepared, Purpose, Recording};
 pub use step::Step;
 pub use whole_run::{GRAPH_REPLAY, Markers, WholeRun};

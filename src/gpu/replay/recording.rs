@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// Saving an event's times within a list takes 64 KiB of device memory.
+/// The most saves of an event's times within one list. Each takes 64 KiB of device memory.
 const MOST_SAVES: usize = 1_024;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +30,7 @@ pub struct Recording {
     state: Mutex<State>,
 }
 
-/// The program has asked for the id of the command that it will append next.
+/// The command that the program will append next, and whose id it has asked for.
 #[derive(Clone, Copy)]
 pub struct MutableCommand {
     pub id: u64,
@@ -45,7 +45,7 @@ struct State {
     /// How many steps touch each event of the program's.
     uses: FxHashMap<EventHandle, usize>,
     next_command: Option<MutableCommand>,
-    /// `None` while the list holds nothing of ours.
+    /// Its executions; `None` while the list holds nothing of ours.
     runs: Option<Arc<ListRuns>>,
     stage: Stage,
 }
@@ -75,15 +75,16 @@ impl Recording {
         Arc::new(Self { info, purpose, state: Mutex::default() })
     }
 
-    /// For a clone of the list. It signals the same events, but is changed on its own.
+    /// Makes the recording of a clone of the list, which signals the same events, but is changed on
+    /// its own.
     pub fn duplicate(&self) -> Arc<Self> {
         let state = self.state.lock().clone();
         state.runs.iter().for_each(|runs| runs.add_clone());
         Arc::new(Self { info: self.info.clone(), purpose: self.purpose, state: state.into() })
     }
 
-    /// Call before an operation is timed. It sets the tail aside, since tracing may end before the
-    /// list is closed.
+    /// Sets the tail aside, since tracing may end before the list is closed. Call before an
+    /// operation is timed.
     pub fn instrument(&self) -> Result<(), Shortage> {
         let mut state = self.state.lock();
         if state.stage == Stage::LeftToCopy {
@@ -102,8 +103,9 @@ impl Recording {
         }
     }
 
-    /// Call before a command that signals or resets the program's event is appended. If that could
-    /// wipe times that we need, this appends commands that save them, and gives their buffer.
+    /// Appends commands that save times that we need, if the next command could wipe them, and
+    /// gives their buffer. Call before a command that signals or resets the program's event is
+    /// appended.
     pub fn save_before(
         &self,
         list: ListHandle,
@@ -168,7 +170,8 @@ impl Recording {
         self.state.lock().next_command = command;
     }
 
-    /// Some drivers give the id to the very next command, and others keep it for the next launch.
+    /// The id that the program last asked for. Some drivers give it to the very next command, and
+    /// others keep it for the next launch.
     pub fn next_command(&self) -> Option<MutableCommand> {
         self.state.lock().next_command
     }
@@ -202,7 +205,8 @@ impl Recording {
         }
     }
 
-    /// Call just before the list is closed. A mutable list is closed again after each change.
+    /// Appends the tail. Call just before the list is closed. A mutable list is closed again after
+    /// each change.
     pub fn close(&self, list: ListHandle) {
         let state = &mut *self.state.lock();
         if state.stage == Stage::Open {
@@ -224,7 +228,7 @@ impl Recording {
         (steps, gaps)
     }
 
-    /// Call before each execution, with where it will run or why it cannot be followed.
+    /// Readies one execution, given where it will run or why it cannot be followed.
     pub fn prepare(self: Arc<Self>, engine: Result<Engine, loss::Reason>) -> Prepared {
         self.catch_up();
         let (interest, time, state) = (Interest::now(), os::now(), self.state.lock());
@@ -263,12 +267,12 @@ impl Recording {
         runs.inspect(|runs| runs.catch_up());
     }
 
-    /// For when the program's events may be gone unseen, with their context.
+    /// Ends its loans unread, when the program's events may be gone unseen, with their context.
     pub fn give_up_loans(&self) {
         self.state.lock().runs.iter().for_each(|runs| runs.give_up_loans());
     }
 
-    /// See [`ListRuns::release`].
+    /// Empties the recording, and gives up our events as [`ListRuns::release`] does.
     pub fn release(&self, is_gone: bool) -> bool {
         let State { steps, runs, .. } = std::mem::take(&mut *self.state.lock());
         runs.is_none_or(|runs| runs.release(&steps, is_gone))
@@ -284,7 +288,8 @@ impl Prepared {
         self.outcome.is_ok()
     }
 
-    /// `ticket` is the execution's on its lane, if it has one.
+    /// Notes that the driver has accepted the execution. `ticket` is the one on its lane, if it has
+    /// one.
     pub fn accepted(&self, signaller: Signaller, ticket: Option<(Arc<Progress>, u64)>) {
         let state = self.recording.state.lock();
         if !self.is_followed() {

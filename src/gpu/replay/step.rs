@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Step {
-    /// `None` for a command that only touches an event of the program's.
+    /// Its operation; `None` for a command that only signals or resets an event of the program's.
     pub operation: Option<Operation>,
     /// Our event that the operation signals.
     pub own: Option<EventHandle>,
@@ -37,7 +37,7 @@ impl Step {
         self.own.is_some() || self.has_role(Role::Borrowed)
     }
 
-    /// Call before each run.
+    /// Gives any duty to save the times of its event, and any loan. Call before each run.
     pub fn before_run(&self, is_timed: bool) -> (Option<SaveRequest>, Option<Loan>) {
         match &self.signal {
             None => (None, None),
@@ -49,7 +49,8 @@ impl Step {
         }
     }
 
-    /// Call once the driver has accepted a run. `pool` is that of our events, if they are in it.
+    /// Notes what signals its event. Call once the driver has accepted a run. `pool` is that of our
+    /// events, if they are in it.
     pub fn submitted(&self, signaller: Signaller, pool: Option<&Arc<EventPool>>) {
         let Some(RecordedUse { event, role }) = &self.signal else { return };
         if let Some((alias, _)) = self.alias.as_ref().zip(pool) {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub const GRAPH_REPLAY: Name = c"[graph replay]";
 const COMMAND_LIST: Name = c"[command list]";
 
-/// Each is a list, which holds about a megabyte.
+/// The most markers at one time. Each is a list, which holds about a megabyte.
 const MOST_MARKERS: usize = 128;
 
 /// A regular list of ours with one barrier, which signals an event.

@@ -26,7 +26,7 @@ impl Interest {
         self.demand.meets(views) || self.in_completions
     }
 
-    /// The same for one operation with this audience.
+    /// Whether an operation with this audience must be timed.
     #[inline(always)]
     pub fn needs_timing_for(self, audience: Audience) -> bool {
         !audience.clients.is_empty() || self.in_completions

@@ -12,7 +12,7 @@ const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
 /// What an append asks for.
 #[derive(Clone, Copy)]
 pub enum Request {
-    /// A count or size of `None` is not among the arguments.
+    /// A kernel launch. A count or size of `None` is not among the arguments.
     Launch {
         kernel: KernelHandle,
         group_count: Option<[u32; 3]>,
@@ -91,7 +91,7 @@ impl Resources {
         self.group_sizes.clear();
     }
 
-    /// For a launch that the program has given another kernel.
+    /// Describes anew a launch that the program has given another kernel.
     pub fn change_kernel(&self, work: &mut Work, kernel: KernelHandle) {
         if let Work::Kernel { name, geometry } = work {
             *name = self.kernel_name(kernel).unwrap_or(UNKNOWN_KERNEL);
@@ -180,7 +180,8 @@ impl Resources {
         }
     }
 
-    /// Zero for an image whose creation was not seen: no call gives its size or format.
+    /// The size of a transfer. It is zero for an image whose creation was not seen: no call gives
+    /// its size or format.
     fn bytes(&self, amount: Amount) -> u64 {
         match amount {
             Amount::Bytes(bytes) => bytes,

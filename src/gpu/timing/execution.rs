@@ -14,7 +14,7 @@ pub const PATIENCE: Duration = Duration::from_secs(1);
 pub enum Depth {
     /// Up to the first unfinished operation, so the cost follows the work done and not the backlog.
     Front,
-    /// The same but only before this ticket, and then the last operation before it.
+    /// As `Front`, but only before this ticket, and then the last operation before it.
     Before(u64),
     /// As `Front`, and the program has waited for all work before this ticket.
     Done(u64),
@@ -38,7 +38,7 @@ pub trait Execution: Send {
     /// How many records it still owes that client.
     fn unfinished(&self, client: ClientSet) -> usize;
 
-    /// Its end will not be known. What the device may still use is never freed.
+    /// Gives it up, since its end will not be known. What the device may still use is never freed.
     fn abandon(self: Box<Self>, reason: loss::Reason);
 }
 
@@ -47,7 +47,7 @@ pub trait Execution: Send {
 pub struct Progress(AtomicU64);
 
 impl Progress {
-    /// For one thread at a time.
+    /// Advances to a ticket. Only one thread at a time may call this.
     #[inline]
     pub fn reach(&self, ticket: u64) {
         self.0.store(ticket.max(self.0.load(Relaxed)), Relaxed);

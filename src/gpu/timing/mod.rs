@@ -1,11 +1,13 @@
 //! Timing one operation: what it is, which event holds its times, and its record.
 
+mod report;
+
+mod pending;
+
 mod audience;
 pub mod describe;
 mod execution;
-mod pending;
 mod relay;
-mod report;
 
 pub use audience::{Audience, Interest};
 pub use execution::{Depth, Execution, PATIENCE, Poll, Progress};

@@ -28,7 +28,7 @@ impl Source {
         }
     }
 
-    /// For when the program's event may be gone unseen.
+    /// Ends any loan unread, when the program's event may be gone unseen.
     pub fn give_up_loan(&self) {
         if let Self::Borrowed(loan) = self {
             loan.give_up();

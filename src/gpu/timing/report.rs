@@ -14,9 +14,9 @@ use std::cell::RefCell;
 /// What one list's earlier operations say about its later ones.
 #[derive(Default)]
 pub struct History {
-    /// Kept for in-order lists only.
+    /// The end of the previous operation. It is kept for in-order lists only.
     pub previous_end: u64,
-    /// When all that is still pending was last seen to be unfinished.
+    /// The time at which all that is still pending was last seen to be unfinished.
     pub unfinished_at: u64,
 }
 
@@ -47,7 +47,7 @@ impl Reporter<'_> {
         })
     }
 
-    /// For operations that were seen to have finished some time ago.
+    /// Sets the time by which the operations were seen to have finished, if that was some time ago.
     pub fn all_finished_by(&mut self, time: u64) {
         self.finished_by = time;
     }

@@ -1,16 +1,16 @@
 //! One per-kernel collection of the client's: what it asked for, and what it has got.
 
 use super::records::{CollectionBuffer, CollectionBuffers, KernelRun, ScopeRecords};
-use super::tracker::QueryTracker;
 use crate::abi::pti_metrics_scope_mode_t::{self, PTI_METRICS_SCOPE_AUTO_KERNEL};
 use crate::abi::{pti_metrics_scope_record_metadata_t, ptix_metrics_scope_status};
 use crate::driver::metrics::{Group, Metric};
 use crate::driver::{DeviceHandle, Unchecked};
 use crate::error::Error::{BadArgument, NotImplemented};
 use crate::error::Result;
+use crate::metrics::MetricsError;
 use crate::metrics::device::MetricDevice;
+use crate::metrics::devices::require_gpu_view;
 use crate::metrics::devices::{EnableGuard, MetricDevices};
-use crate::metrics::{MetricsError, require_gpu_view};
 use level_zero_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 const SMALLEST_BUFFER: usize = 2048;
 const LARGEST_BUFFER: usize = 1 << 30;
-/// No less than a record counts for on any known device.
+/// The bytes that a record is taken to need, which is no less than on any known device.
 const RECORD_ESTIMATE: usize = 960;
 const MOST_RECORDS_ESTIMATED: usize = 10_000;
 /// Keeps the tokens of different devices' buffers apart.
@@ -280,10 +280,10 @@ impl ScopeCollections {
             .collect()
     }
 
-    /// The collection that gets what a tracker measures now.
-    pub fn owner(&self, tracker: &QueryTracker) -> Option<usize> {
-        let mut running = self.running_on(tracker.device);
-        Some(running.find(|(_, target)| target.group.handle == tracker.group.handle)?.0)
+    /// The collection that gets what is measured now with that group.
+    pub fn owner(&self, device: DeviceHandle, group: &Group) -> Option<usize> {
+        let mut running = self.running_on(device);
+        Some(running.find(|(_, target)| target.group.handle == group.handle)?.0)
     }
 
     pub fn record(

@@ -7,8 +7,9 @@ mod tracker;
 pub use collection::ScopeCollection;
 pub use records::ScopeRecords;
 
+use super::MetricsError;
+use super::client_handle::new_handle;
 use super::devices::MetricDevices;
-use super::{MetricsError, new_handle};
 use crate::clients::wake;
 use crate::driver::metrics::QuerySlot;
 use crate::driver::{ContextHandle, DeviceHandle, ListHandle, QueueHandle};
@@ -32,7 +33,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(1);
 pub struct ScopeCollector {
     devices: &'static MetricDevices,
     state: Mutex<Measurements>,
-    /// A tracker has gone, and the hooks may be needed no more.
+    /// Whether a tracker has gone, so that the hooks may be needed no more.
     freed: AtomicBool,
 }
 
@@ -40,7 +41,7 @@ pub struct ScopeCollector {
 struct Measurements {
     collections: ScopeCollections,
     trackers: FxHashMap<DeviceHandle, QueryTracker>,
-    /// By token: the queries of launches that are between their two hooks.
+    /// The queries of launches that are between their two hooks, by token.
     begun: FxHashMap<usize, QuerySlot>,
     last_token: usize,
 }
@@ -167,7 +168,7 @@ impl ScopeCollector {
     fn free_unused(&self, Measurements { collections, trackers, .. }: &mut Measurements) -> bool {
         let (before, mut unfinished) = (trackers.len(), false);
         trackers.retain(|_, tracker| {
-            let is_wanted = collections.owner(tracker).is_some();
+            let is_wanted = tracker.owner(collections).is_some();
             unfinished |= !is_wanted && tracker.is_running();
             is_wanted || tracker.is_in_use()
         });
@@ -181,7 +182,7 @@ impl ScopeCollector {
         let Some(mut state) = self.state.try_lock() else { return true };
         let Measurements { collections, trackers, .. } = &mut *state;
         for tracker in trackers.values_mut() {
-            if collections.owner(tracker).is_none() {
+            if tracker.owner(collections).is_none() {
                 tracker.collect(None, collections);
             }
         }
@@ -204,7 +205,7 @@ impl KernelObserver for ScopeCollector {
         if let Err(error) = begun {
             if let Some(tracker) = trackers.get_mut(&launch.properties.device) {
                 tracker.give_back(slot);
-                collections.lose(collections.owner(tracker), error.into());
+                collections.lose(tracker.owner(collections), error.into());
             }
             return 0;
         }
@@ -227,10 +228,10 @@ impl KernelObserver for ScopeCollector {
                 Ok(()) => tracker.add(launch, slot, kernel, collections),
                 Err(error) => {
                     tracker.leave_open(launch);
-                    collections.lose(collections.owner(tracker), error.into());
+                    collections.lose(tracker.owner(collections), error.into());
                 }
             }
-            if collections.owner(tracker).is_none() {
+            if tracker.owner(collections).is_none() {
                 wake::housekeeper();
             }
         }

@@ -33,7 +33,7 @@ struct MeasuredList {
     running: VecDeque<PendingQuery>,
     /// An execution went unfollowed, so no later one can be told from it.
     overlapped: bool,
-    /// It has a query whose end was refused, so no event tells when the begin has run.
+    /// Whether it has a query whose end was refused, so no event tells when the begin has run.
     has_open_query: bool,
 }
 
@@ -148,7 +148,7 @@ impl QueryTracker {
         kernel: Option<KernelRun>,
         collections: &ScopeCollections,
     ) {
-        let wanted = collections.owner(self).zip(kernel);
+        let wanted = self.owner(collections).zip(kernel);
         let list = self.list_of(launch);
         match launch.properties.index {
             Some(_) => list.running.push_back(PendingQuery { slot, wanted }),
@@ -164,7 +164,7 @@ impl QueryTracker {
         queue: Option<QueueHandle>,
         collections: &mut ScopeCollections,
     ) -> Option<usize> {
-        let owner = collections.owner(self);
+        let owner = self.owner(collections);
         let MeasuredList { built, running, overlapped, .. } = self.lists.get_mut(&list)?;
         // While an earlier run is under way, its ends cannot be told from this one's.
         *overlapped |= !running.is_empty();
@@ -184,6 +184,11 @@ impl QueryTracker {
         if let Some(list) = self.lists.get_mut(&list).filter(|list| !list.built.is_empty()) {
             list.running.retain(|_| list.overlapped);
         }
+    }
+
+    /// The collection that gets what it measures now.
+    pub fn owner(&self, collections: &ScopeCollections) -> Option<usize> {
+        collections.owner(self.device, &self.group)
     }
 
     /// Turns the finished queries of one list, or of all, into records.

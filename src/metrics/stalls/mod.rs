@@ -6,9 +6,10 @@ mod profile;
 
 pub use profile::Profile;
 
-use super::devices::{EnableGuard, MetricDevices};
+use super::client_handle::new_handle;
+use super::devices::{EnableGuard, MetricDevices, require_gpu_view};
 use super::stream::STALL_REPORTS;
-use super::{MetricsError, new_handle, require_gpu_view, sampler};
+use super::{MetricsError, sampler};
 use crate::driver::metrics::Metric;
 use crate::driver::{DeviceHandle, Unchecked};
 use crate::error::Error::BadArgument;
@@ -19,7 +20,7 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 
 const DEFAULT_PERIOD: u32 = 100_000;
-/// A sample has 64 bytes, and a buffer is to be at most half full.
+/// The room for each report. A sample has 64 bytes, and a buffer is to be at most half full.
 const BYTES_PER_REPORT: usize = 128;
 
 #[derive(Clone, Copy, PartialEq)]

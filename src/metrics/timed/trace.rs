@@ -134,7 +134,8 @@ impl Trace {
         self.entries.drain(..count).filter_map(convert).collect()
     }
 
-    /// For each window with events: each metric's mean, then the window's start and end.
+    /// Gives a row for each window with events: each metric's mean, then the window's start and
+    /// end.
     pub fn windows(&self, handle: Unchecked<GroupHandle>) -> Vec<Vec<u64>> {
         let Some((group, window)) = self.groups.iter().find(|(group, _)| group.handle == handle)
         else {
