@@ -6,7 +6,7 @@ use crate::abi::*;
 use crate::driver::ContextHandle;
 use std::ffi::c_void;
 
-type Function =
+type SubscriberCallback =
     unsafe extern "C" fn(u32, u32, u32, *mut c_void, *mut c_void, *mut c_void, *mut *mut c_void);
 
 /// The C struct that the callbacks of some domains expect.
@@ -46,7 +46,7 @@ unsafe impl DomainData for pti_callback_gpu_op_data {
 
 /// A subscriber's callback, with its user data.
 pub struct Listener {
-    function: Function,
+    function: SubscriberCallback,
     user_data: usize,
 }
 

@@ -6,7 +6,7 @@ use crate::correlation;
 use crate::demand::{ClientSet, MOST_CLIENTS, Views};
 use crate::loss;
 use crate::os::per_thread;
-use crate::pipeline::event::{Call, DeviceEvent, Engine, HostEvent, Operation};
+use crate::pipeline::event::{Call, DeviceEvent, HostEvent, Operation, QueueInfo};
 use crate::pipeline::{self, Writers};
 use std::cell::RefCell;
 
@@ -48,13 +48,13 @@ pub fn host(clients: ClientSet, event: HostEvent) {
 pub fn device(
     (clients, with_geometry): (ClientSet, ClientSet),
     operation: &Operation,
-    engine: &Engine,
+    queue_info: &QueueInfo,
     [submitted, start, end]: [u64; 3],
 ) {
     // Copied field by field, the event is made in the ring and not on the stack.
     let event = || DeviceEvent {
         operation: *operation,
-        engine: Engine { ..*engine },
+        queue_info: QueueInfo { ..*queue_info },
         submitted,
         start,
         end,

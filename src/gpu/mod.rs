@@ -24,4 +24,4 @@ pub use calls::*;
 pub use events::{DeviceQuery, EventKind};
 pub use objects::{Closing, Gpu, ThreadCache};
 pub use replay::MutableCommand;
-pub use timing::describe::{Amount, ImageSize, Memory, Request};
+pub use timing::describe::{Amount, AppendRequest, ImageSize, Memory};

@@ -2,14 +2,14 @@
 
 use super::frame::Frame;
 use crate::driver::{KernelHandle, ListHandle, ModuleHandle};
-use crate::gpu::Request;
+use crate::gpu::AppendRequest;
 use crate::gpu::append::{self, Command};
 use crate::gpu::collect::{self, Awaited};
-use crate::pipeline::event::{Engine, Work};
+use crate::pipeline::event::{QueueInfo, Work};
 use crate::subscribers::{self, Domain, Launch, Notice, Observed, Subject, owners};
 
 #[cold]
-pub fn operation(frame: &mut Frame, command: &Command, request: &Request) -> Option<()> {
+pub fn operation(frame: &mut Frame, command: &Command, request: &AppendRequest) -> Option<()> {
     let (properties, work, capturing) = append::preview(frame.gpu, command, request, frame.cache)?;
     let notice = &mut frame.state.notice;
     notice.subject = Subject::of_list(command.list, properties);
@@ -18,7 +18,7 @@ pub fn operation(frame: &mut Frame, command: &Command, request: &Request) -> Opt
     if properties.index.is_some() && !capturing {
         notice.domains.push(Domain::DISPATCHED);
     }
-    if let (true, Work::Kernel { name, .. }, &Request::Launch { kernel, .. }) =
+    if let (true, Work::Kernel { name, .. }, &AppendRequest::Launch { kernel, .. }) =
         (subscribers::has_observers(), work, request)
     {
         let launch = Launch {
@@ -36,10 +36,13 @@ pub fn operation(frame: &mut Frame, command: &Command, request: &Request) -> Opt
 
 /// Prepares the notice of a call that runs lists or a graph there. The caller adds the operations.
 #[cold]
-pub fn dispatch(notice: &mut Notice, (engine, list): (Engine, Option<ListHandle>)) -> &mut Notice {
-    let (context, device) = (Some(engine.context), Some(engine.device.handle));
+pub fn dispatch(
+    notice: &mut Notice,
+    (queue_info, list): (QueueInfo, Option<ListHandle>),
+) -> &mut Notice {
+    let (context, device) = (Some(queue_info.context), Some(queue_info.device.handle));
     notice.subject =
-        Subject { context, device, list, queue: Some(engine.handle), ..Subject::default() };
+        Subject { context, device, list, queue: Some(queue_info.handle), ..Subject::default() };
     notice.domains.push(Domain::DISPATCHED);
     notice
 }

@@ -8,7 +8,7 @@ use super::operations::{ForEachOperation, OperationCall, for_each_operation};
 use super::registrar::CallHook;
 use crate::driver::{EventHandle, Extensions};
 use crate::gpu::copy::{Job, Original};
-use crate::gpu::{Gpu, Request, ThreadCache};
+use crate::gpu::{AppendRequest, Gpu, ThreadCache};
 use crate::pipeline::event::{Call, Origin};
 use crate::{names, os};
 use level_zero_sys::*;
@@ -79,7 +79,7 @@ impl Visit<'_, '_> {
         append.follow_up(arguments.outcome(result), cache);
         // Each has a time of its own, so that they keep their order.
         append.commit(gpu, Origin { appended: os::now(), ..self.origin }, cache);
-        if let Some(Request::Launch { kernel, .. }) = arguments.request() {
+        if let Some(AppendRequest::Launch { kernel, .. }) = arguments.request() {
             // A visit shows a private clone of the kernel, whose end no hook sees.
             gpu.resources.forget_kernel(kernel);
         }

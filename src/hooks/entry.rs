@@ -9,7 +9,7 @@ use crate::clients::wake;
 use crate::demand::{DRIVER_CALLS, Views};
 use crate::pipeline::event::Call;
 use crate::subscribers::{Domain, Needs, completions};
-use crate::sycl::{self, Part};
+use crate::sycl::{self, TaskKind};
 use crate::{correlation, driver, os};
 use level_zero_sys::{ZE_RESULT_SUCCESS, ze_result_t};
 use std::ffi::c_void;
@@ -53,7 +53,7 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
                     TimedFor::Wait => Views::SYNCHRONIZATION.is_on(),
                 };
             if timed {
-                let shared = sycl::share_call_id(|| H::part(arguments), recorders);
+                let shared = sycl::share_call_id(|| H::task_kind(arguments), recorders);
                 call.correlation = shared.unwrap_or_else(correlation::next_call_id);
                 call.thread = correlation::thread_id();
             }
@@ -100,7 +100,7 @@ unsafe fn exit<H: Hook>(arguments: *const c_void, result: ze_result_t) {
             if H::TIMED_FOR == TimedFor::Submission
                 && Views::LAUNCH_CALLS.is_on()
                 && result == ZE_RESULT_SUCCESS
-                && H::part(arguments) == Some(Part::Kernel)
+                && H::task_kind(arguments) == Some(TaskKind::Kernel)
             {
                 sycl::launch_calls::report_launch(
                     Views::LAUNCH_CALLS.clients() - recorders,

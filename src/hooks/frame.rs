@@ -5,12 +5,12 @@ use crate::driver;
 use crate::gpu::append::Appending;
 use crate::gpu::execute::Submission;
 use crate::gpu::graph::Replaying;
-use crate::gpu::signal::Touch;
+use crate::gpu::signal::EventCommand;
 use crate::gpu::{Closing, DeviceQuery, Gpu, ThreadCache};
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{Call, Origin};
 use crate::subscribers::{Domain, Notice, Observed, Subject};
-use crate::sycl::{self, Part};
+use crate::sycl::{self, TaskKind};
 use level_zero_sys::ZE_RESULT_SUCCESS;
 use std::cell::{Cell, RefCell};
 
@@ -36,7 +36,7 @@ pub trait Hook: 'static {
     }
 
     /// What the call appends for a SYCL runtime call around it, whose id it then shares.
-    fn part(_: &Self::Arguments) -> Option<Part> {
+    fn task_kind(_: &Self::Arguments) -> Option<TaskKind> {
         None
     }
 
@@ -92,7 +92,7 @@ pub struct CallState {
     pub append: Appending,
     pub submission: Option<Submission>,
     pub replay: Option<Box<Replaying>>,
-    pub touch: Option<Touch>,
+    pub event_command: Option<EventCommand>,
     pub query: Option<DeviceQuery>,
     /// How many timestamps the program has room for.
     pub asked_for: u32,

@@ -8,9 +8,9 @@ use super::frame::{Frame, Hook, TimedFor};
 use crate::correlation;
 use crate::driver::EventHandle;
 use crate::gpu::append::{Command, Outcome};
-use crate::gpu::{Amount, Memory, Request};
+use crate::gpu::{Amount, AppendRequest, Memory};
 use crate::pipeline::event::Origin;
-use crate::sycl::{self, Part};
+use crate::sycl::{self, TaskKind};
 use level_zero_sys::*;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -21,11 +21,14 @@ pub trait OperationCall: Traced<Result = ze_result_t> + 'static {
     fn signal(&self) -> &Argument<ze_event_handle_t>;
     fn waits(&self) -> Array<'_, ze_event_handle_t>;
     /// What the call asks for; `None` for arguments that the driver will refuse.
-    fn request(&self) -> Option<Request>;
+    fn request(&self) -> Option<AppendRequest>;
 
     /// Has `begin` prepare the timing, and puts the event that it gives among the arguments.
     #[inline(always)]
-    fn begin(&self, begin: impl FnOnce(&Command, &Request) -> Option<EventHandle>) -> Option<()> {
+    fn begin(
+        &self,
+        begin: impl FnOnce(&Command, &AppendRequest) -> Option<EventHandle>,
+    ) -> Option<()> {
         let (list, signal) = (self.list().handle()?, self.signal().handle());
         let id = correlation::next_operation_id();
         let command = Command { api: Self::API, id, list, signal, waits: self.waits().handles() };
@@ -47,11 +50,11 @@ impl<A: OperationCall> Hook for OperationHook<A> {
     const TIMED_FOR: TimedFor = TimedFor::Submission;
 
     #[inline]
-    fn part(arguments: &A) -> Option<Part> {
+    fn task_kind(arguments: &A) -> Option<TaskKind> {
         match arguments.request()? {
-            Request::Launch { .. } => Some(Part::Kernel),
-            Request::Copy { .. } | Request::Fill { .. } => Some(Part::Memory),
-            Request::Barrier { .. } => None,
+            AppendRequest::Launch { .. } => Some(TaskKind::Kernel),
+            AppendRequest::Copy { .. } | AppendRequest::Fill { .. } => Some(TaskKind::Memory),
+            AppendRequest::Barrier { .. } => None,
         }
     }
 
@@ -80,7 +83,7 @@ impl<A: OperationCall> Hook for OperationHook<A> {
 
     #[inline(always)]
     fn last(arguments: &A, frame: &mut Frame) -> Option<()> {
-        let sycl = sycl::take_task(|| Self::part(arguments));
+        let sycl = sycl::take_task(|| Self::task_kind(arguments));
         frame.state.append.commit(
             frame.gpu,
             Origin { sycl, ..Origin::from(&*frame.call) },
@@ -113,7 +116,7 @@ macro_rules! operations {
             }
 
             #[inline]
-            fn request(&self) -> Option<Request> {
+            fn request(&self) -> Option<AppendRequest> {
                 let $a = self;
                 Some($request)
             }
@@ -150,7 +153,7 @@ operations! { a;
     zeCommandListAppendMemoryFill | zeCommandListAppendMemoryFillWithParameters =>
         // SAFETY: the specification gives the pattern that size.
         unsafe { fill(&a.ptr, &a.pattern, a.pattern_size.get(), a.size.get()) }?,
-    zeCommandListAppendBarrier | zeCommandListAppendMemoryRangesBarrier => Request::Barrier { waits: a.numWaitEvents.get() },
+    zeCommandListAppendBarrier | zeCommandListAppendMemoryRangesBarrier => AppendRequest::Barrier { waits: a.numWaitEvents.get() },
 }
 
 #[inline]
@@ -158,16 +161,16 @@ fn launch(
     kernel: &Argument<ze_kernel_handle_t>,
     count: Option<ze_group_count_t>,
     size: Option<ze_group_size_t>,
-) -> Option<Request> {
-    Some(Request::Launch {
+) -> Option<AppendRequest> {
+    Some(AppendRequest::Launch {
         kernel: kernel.handle()?,
         group_count: count.map(|count| [count.groupCountX, count.groupCountY, count.groupCountZ]),
         group_size: size.map(|size| [size.groupSizeX, size.groupSizeY, size.groupSizeZ]),
     })
 }
 
-fn copy(source: Memory, destination: Memory, amount: Amount) -> Request {
-    Request::Copy { source, destination, amount }
+fn copy(source: Memory, destination: Memory, amount: Amount) -> AppendRequest {
+    AppendRequest::Copy { source, destination, amount }
 }
 
 fn at(address: *const c_void) -> Memory {
@@ -193,7 +196,7 @@ unsafe fn fill(
     pattern: &Argument<*const c_void>,
     pattern_size: usize,
     size: usize,
-) -> Option<Request> {
+) -> Option<AppendRequest> {
     let pattern = std::ptr::NonNull::new(pattern.get().cast_mut())?;
     let mut value = [0u8; 8];
     // SAFETY: the driver reads the same bytes on the host, during this call.
@@ -201,7 +204,7 @@ unsafe fn fill(
         value.as_mut_ptr().copy_from_nonoverlapping(pattern.as_ptr().cast(), pattern_size.min(8))
     };
     let (destination, pattern) = (destination.get().addr(), pattern.addr().get());
-    Some(Request::Fill {
+    Some(AppendRequest::Fill {
         destination,
         pattern,
         value: u64::from_le_bytes(value),

@@ -8,38 +8,38 @@ use crate::gpu::signal;
 
 hooks! { a, f;
     zeCommandListAppendSignalEvent => {
-        before: f.state.touch = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hEvent.handle()),
-        after: touched(f),
+        before: f.state.event_command = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hEvent.handle()),
+        after: commit_event_command(f),
     }
     zeCommandListAppendEventReset => {
-        before: f.state.touch = signal::before_reset(f.gpu, a.hCommandList.handle()?, a.hEvent.handle()?),
-        after: touched(f),
+        before: f.state.event_command = signal::before_reset(f.gpu, a.hCommandList.handle()?, a.hEvent.handle()?),
+        after: commit_event_command(f),
     }
     zeCommandListAppendWriteGlobalTimestamp
     | zeCommandListAppendHostFunction
     | zeCommandListAppendSignalExternalSemaphoreExt
     | zeCommandListAppendWaitExternalSemaphoreExt
     | zeRTASBuilderCommandListAppendCopyExt => {
-        before: f.state.touch = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle()),
-        after: touched(f),
+        before: f.state.event_command = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle()),
+        after: commit_event_command(f),
     }
     zeCommandListAppendLaunchMultipleKernelsIndirect => {
-        before: f.state.touch = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle()),
+        before: f.state.event_command = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle()),
         success: signal::appended_untimeable(f.gpu, a.hCommandList.handle()?, Views::KERNEL),
-        after: touched(f),
+        after: commit_event_command(f),
     }
     zeCommandListAppendQueryKernelTimestamps => {
         before: {
             answers::redirect(a, f);
-            f.state.touch = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle())
+            f.state.event_command = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle())
         },
-        after: touched(f),
+        after: commit_event_command(f),
     }
 }
 
 /// Notes what the command does to its event, if the driver has accepted it.
-pub fn touched(frame: &mut Frame) {
-    if let Some(touch) = frame.state.touch.take().filter(|_| frame.succeeded()) {
-        touch.commit(frame.gpu);
+pub fn commit_event_command(frame: &mut Frame) {
+    if let Some(event_command) = frame.state.event_command.take().filter(|_| frame.succeeded()) {
+        event_command.commit(frame.gpu);
     }
 }

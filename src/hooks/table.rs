@@ -5,7 +5,7 @@ use super::copier::copier;
 use super::descriptors::*;
 use super::frame::{Frame, Hook};
 use super::registrar::{CallHook, Registrar, hooks};
-use super::signals::touched;
+use super::signals::commit_event_command;
 use super::{announce, answers, arguments, state, submissions};
 use crate::clients::publish;
 use crate::demand::Views;
@@ -86,11 +86,11 @@ hooks! { a, f;
         before: {
             let list = a.hCommandListImmediate.handle()?;
             submissions::before_execution(f, Target::List(list), a.lists());
-            f.state.touch = signal::before_signal(f.gpu, list, a.hSignalEvent.handle())
+            f.state.event_command = signal::before_signal(f.gpu, list, a.hSignalEvent.handle())
         },
         after: {
             submissions::after_execution(f, a.lists());
-            touched(f)
+            commit_event_command(f)
         },
     }
 

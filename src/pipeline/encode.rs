@@ -28,10 +28,10 @@ pub struct Encoder {
 /// Sets the fields that the records of kernels, copies and fills share by name.
 macro_rules! set_shared_fields {
     ($record:ident, $event:ident, $times:ident, $correlation:ident) => {
-        $record._queue_handle = pointer(Some($event.engine.handle));
-        $record._context_handle = pointer(Some($event.engine.context));
-        $record._engine_ordinal = $event.engine.ordinal;
-        $record._engine_index = $event.engine.index;
+        $record._queue_handle = pointer(Some($event.queue_info.handle));
+        $record._context_handle = pointer(Some($event.queue_info.context));
+        $record._engine_ordinal = $event.queue_info.ordinal;
+        $record._engine_index = $event.queue_info.index;
         $record._correlation_id = $correlation;
         $record._thread_id = $event.operation.origin.thread;
         $record._sycl_queue_id = $event.operation.origin.sycl.queue;
@@ -146,7 +146,7 @@ impl Encoder {
         let correlation = origin.correlation_for(self.client);
         let with_geometry = event.with_geometry.meets(self.client);
         let times = self.time.convert([origin.appended, event.submitted, event.start, event.end]);
-        let own_device = event.engine.device;
+        let own_device = event.queue_info.device;
         self.externals.repeat(&mut self.outbox, correlation, record_bytes(work, with_geometry));
         match *work {
             Work::Kernel { name, geometry } => {
@@ -243,7 +243,7 @@ impl Encoder {
                     start: event.start,
                     end: event.end,
                 };
-                let (context, queue) = (Some(event.engine.context), event.engine.handle);
+                let (context, queue) = (Some(event.queue_info.context), event.queue_info.handle);
                 self.synchronization(
                     &call,
                     &WaitTarget { kind, context, queue, event: None },

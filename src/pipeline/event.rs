@@ -75,7 +75,7 @@ pub struct WaitTarget {
 #[derive(Clone, Copy)]
 pub struct DeviceEvent {
     pub operation: Operation,
-    pub engine: Engine,
+    pub queue_info: QueueInfo,
     pub submitted: u64,
     pub start: u64,
     pub end: u64,
@@ -85,7 +85,7 @@ pub struct DeviceEvent {
 
 /// The queue or immediate list that ran an operation.
 #[derive(Clone, Copy)]
-pub struct Engine {
+pub struct QueueInfo {
     pub handle: usize,
     pub context: ContextHandle,
     pub device: &'static DeviceProperties,

@@ -6,7 +6,7 @@ use super::registry;
 use crate::abi::pti_callback_phase::PTI_CB_PHASE_API_EXIT;
 use crate::driver::{ContextHandle, DeviceHandle, MemoryKind};
 use crate::os::per_thread;
-use crate::pipeline::event::{Call, Engine, Operation, Work};
+use crate::pipeline::event::{Call, Operation, QueueInfo, Work};
 use crossbeam_queue::SegQueue;
 use std::cell::RefCell;
 
@@ -20,7 +20,7 @@ per_thread!(static NOTED: RefCell<Vec<Finished>>);
 /// What our own thread found. Subscribers expect to be called on the program's threads.
 static LEFT_FOR_OTHERS: SegQueue<Vec<Finished>> = SegQueue::new();
 
-pub fn note(operation: &Operation, engine: &Engine) {
+pub fn note(operation: &Operation, queue_info: &QueueInfo) {
     let device = match operation.work {
         Work::Copy { source, destination, .. } => {
             let from_device =
@@ -32,9 +32,9 @@ pub fn note(operation: &Operation, engine: &Engine) {
             }
         }
         Work::Fill { destination, .. } => destination.device,
-        Work::Kernel { .. } | Work::Barrier { .. } => Some(engine.device),
+        Work::Kernel { .. } | Work::Barrier { .. } => Some(queue_info.device),
     };
-    let place = (engine.context, device.map(|device| device.handle));
+    let place = (queue_info.context, device.map(|device| device.handle));
     NOTED.with(|noted| {
         noted.borrow_mut().push(Finished { place, id: operation.id, work: operation.work })
     });

@@ -22,16 +22,16 @@ struct Location {
 }
 
 /// Room for a `tls_code_loc_t`, which has two words at most.
-type Reader = [usize; 8];
+type LocationHolder = [usize; 8];
 
 /// One copy of the SYCL runtime. A process may hold several releases.
-struct Runtime {
-    construct: unsafe extern "C" fn(&mut Reader),
-    query: unsafe extern "C" fn(&mut Reader) -> *const Location,
-    next: OnceBox<Runtime>,
+struct SyclRuntime {
+    construct: unsafe extern "C" fn(&mut LocationHolder),
+    query: unsafe extern "C" fn(&mut LocationHolder) -> *const Location,
+    next: OnceBox<SyclRuntime>,
 }
 
-static RUNTIMES: OnceBox<Runtime> = OnceBox::new();
+static RUNTIMES: OnceBox<SyclRuntime> = OnceBox::new();
 
 /// Notes the runtimes that are loaded. Call it as one starts.
 pub fn find_runtimes() {
@@ -47,7 +47,7 @@ pub fn find_runtimes() {
         mem::forget(library);
         let mut place = &RUNTIMES;
         loop {
-            let new = || Box::new(Runtime { construct, query, next: OnceBox::new() });
+            let new = || Box::new(SyclRuntime { construct, query, next: OnceBox::new() });
             let known = place.get_or_init(new);
             if std::ptr::fn_addr_eq(known.query, query) {
                 break;
@@ -61,14 +61,15 @@ pub fn find_runtimes() {
 /// that was compiled with `NDEBUG`.
 #[inline]
 pub fn current() -> Option<&'static Source> {
-    std::iter::successors(RUNTIMES.get(), |runtime| runtime.next.get()).find_map(Runtime::source)
+    std::iter::successors(RUNTIMES.get(), |runtime| runtime.next.get())
+        .find_map(SyclRuntime::source)
 }
 
-impl Runtime {
+impl SyclRuntime {
     #[inline]
     fn source(&self) -> Option<&'static Source> {
         static SOURCES: Interner<Source> = Interner::new();
-        let mut reader = Reader::default();
+        let mut reader = LocationHolder::default();
         // SAFETY: the location is this thread's own, and its file outlives the SYCL call around us.
         // The reader owns nothing. It is not destroyed, since that may clear the location.
         let (file, line) = unsafe {

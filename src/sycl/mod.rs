@@ -11,7 +11,7 @@ mod subscription;
 mod thread;
 pub mod xpti;
 
-pub use thread::Part;
+pub use thread::TaskKind;
 
 use crate::demand::{ClientSet, Views};
 use crate::pipeline::event::{Origin, SyclTask};
@@ -19,18 +19,21 @@ use crate::{correlation, os};
 
 /// The id of the runtime call around an append. Only one driver call that has `recorders` may carry it.
 #[inline]
-pub fn share_call_id(part: impl FnOnce() -> Option<Part>, recorders: ClientSet) -> Option<u32> {
+pub fn share_call_id(
+    task_kind: impl FnOnce() -> Option<TaskKind>,
+    recorders: ClientSet,
+) -> Option<u32> {
     if !Views::RUNTIME_API.is_on() {
         return None;
     }
-    part().and_then(|_| thread::with(|thread| thread.share_call_id(recorders)))
+    task_kind().and_then(|_| thread::with(|thread| thread.share_call_id(recorders)))
 }
 
 /// The fields for an operation that has just been appended.
 #[inline]
-pub fn take_task(part: impl FnOnce() -> Option<Part>) -> SyclTask {
-    let part = Views::RUNTIME_API.is_on().then(part).flatten();
-    part.map_or(SyclTask::NONE, |part| thread::with(|thread| thread.task(part)))
+pub fn take_task(task_kind: impl FnOnce() -> Option<TaskKind>) -> SyclTask {
+    let task_kind = Views::RUNTIME_API.is_on().then(task_kind).flatten();
+    task_kind.map_or(SyclTask::NONE, |task_kind| thread::with(|thread| thread.task(task_kind)))
 }
 
 /// The runtime call that is running a graph on this thread, to which the graph's operations belong.

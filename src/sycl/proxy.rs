@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use super::location;
-use super::subscription::{self, Function, HasListener};
+use super::subscription::{self, CallData, HasListener};
 use crate::os::{self, MemoryReader};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_void};
@@ -25,7 +25,7 @@ const HOLDERS: [(&str, &[u8]); 2] =
 
 type Event = *const c_void;
 type MakeEvent = unsafe extern "C" fn(*const c_char, *mut c_void, u16, u32, *mut u64) -> Event;
-type Notify = unsafe extern "C" fn(u8, u16, Event, Event, u64, *const Function) -> i32;
+type Notify = unsafe extern "C" fn(u8, u16, Event, Event, u64, *const CallData) -> i32;
 
 /// The dispatcher's own functions, which get whatever is not about the runtime's calls.
 struct Originals {
@@ -123,7 +123,7 @@ unsafe extern "C" fn notify(
     parent: Event,
     event: Event,
     instance: u64,
-    data: *const Function,
+    data: *const CallData,
 ) -> i32 {
     const SUCCESS: i32 = 0;
     let is_call = u16::from(stream) == CALLS.load(Relaxed);

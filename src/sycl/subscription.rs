@@ -27,7 +27,7 @@ pub const DEBUG_STREAM: &CStr = c"ur.call.debug";
 
 /// The start of `function_with_args_t`.
 #[repr(C)]
-pub struct Function {
+pub struct CallData {
     id: u32,
     _name: *const c_char,
     /// Null, or the address of each argument.
@@ -35,7 +35,7 @@ pub struct Function {
     result: *const u32,
 }
 
-impl Function {
+impl CallData {
     /// Reads an argument that is a pointer.
     ///
     /// # Safety
@@ -51,7 +51,7 @@ impl Function {
 pub type HasListener = unsafe extern "C" fn(u16, u16) -> bool;
 
 /// Gets the trace point, the parent event, the event, its instance and the trace point's data.
-type Callback = unsafe extern "C" fn(u16, *const c_void, *const c_void, u64, *const Function);
+type Callback = unsafe extern "C" fn(u16, *const c_void, *const c_void, u64, *const CallData);
 
 pub struct Dispatcher {
     pub register_stream: unsafe extern "C" fn(*const c_char) -> u8,
@@ -159,7 +159,7 @@ pub unsafe extern "C" fn call_begins(
     _: *const c_void,
     _: *const c_void,
     _: u64,
-    function: *const Function,
+    function: *const CallData,
 ) {
     if_viewed(|| {
         // SAFETY: the data is null or describes the call, and one that enqueues takes a queue first.
@@ -177,7 +177,7 @@ pub unsafe extern "C" fn call_ends(
     _: *const c_void,
     _: *const c_void,
     _: u64,
-    function: *const Function,
+    function: *const CallData,
 ) {
     // SAFETY: the data is null or describes the call.
     if let Some(function) = unsafe { function.as_ref() }.filter(|_| start::is_watched()) {

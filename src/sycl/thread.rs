@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// What a driver call appends.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum TaskKind {
     Kernel,
     Memory,
 }
@@ -134,12 +134,12 @@ impl Thread {
 
     /// What the calls in progress say about an operation that they have appended.
     #[inline]
-    pub fn task(&self, part: Part) -> SyclTask {
+    pub fn task(&self, task_kind: TaskKind) -> SyclTask {
         let submits =
             |call: &&OpenCall| calls::enqueues(call.api) || calls::adds_kernel_to_graph(call.api);
         let Some(call) = self.calls.iter().rfind(submits) else { return SyclTask::NONE };
         // While a graph is finalized, the thread's line is not that of the graph's kernels.
-        let has_line = part == Part::Kernel && call.queue != 0;
+        let has_line = task_kind == TaskKind::Kernel && call.queue != 0;
         let (correlation, stands_in_for) =
             self.calls.last().map_or_else(Default::default, OpenCall::stand_in);
         let source = has_line.then(location::current).flatten();

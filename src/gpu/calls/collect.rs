@@ -7,7 +7,7 @@ use crate::gpu::device::clock::Counter;
 use crate::gpu::events::Signaller;
 use crate::gpu::objects::{Gpu, ThreadCache};
 pub use crate::gpu::replay::report_deferred;
-use crate::gpu::timing::Depth;
+use crate::gpu::timing::CollectDepth;
 use crate::pipeline::event::WaitTarget;
 use crate::subscribers::Needs;
 
@@ -32,8 +32,8 @@ pub fn after(gpu: &Gpu, awaited: Awaited, is_wait: bool, cache: &mut ThreadCache
         Awaited::Event(event) => {
             let event = gpu.events.cached(event, &mut cache.events);
             match event.map(|it| if is_wait { it.waited() } else { it.signaller() }) {
-                Some(Signaller::List(list, ticket)) => on_list(list, Depth::Before(ticket)),
-                Some(Signaller::Queue(queue)) => on_queue(queue, Depth::Front),
+                Some(Signaller::List(list, ticket)) => on_list(list, CollectDepth::Before(ticket)),
+                Some(Signaller::Queue(queue)) => on_queue(queue, CollectDepth::Front),
                 _ => None,
             }
         }
@@ -41,13 +41,13 @@ pub fn after(gpu: &Gpu, awaited: Awaited, is_wait: bool, cache: &mut ThreadCache
             .queues
             .fences
             .get(fence)
-            .and_then(|(queue, ticket)| on_queue(queue, Depth::Done(ticket))),
-        Awaited::List(list) => on_list(list, Depth::Done(u64::MAX)),
-        Awaited::Queue(queue) => on_queue(queue, Depth::Done(u64::MAX)),
+            .and_then(|(queue, ticket)| on_queue(queue, CollectDepth::Done(ticket))),
+        Awaited::List(list) => on_list(list, CollectDepth::Done(u64::MAX)),
+        Awaited::Queue(queue) => on_queue(queue, CollectDepth::Done(u64::MAX)),
         Awaited::Device(device) => {
             let lanes =
                 gpu.lanes().into_iter().filter(|lane| lane.info.properties.device == device);
-            lanes.for_each(|lane| lane.collect(Depth::Done(u64::MAX)));
+            lanes.for_each(|lane| lane.collect(CollectDepth::Done(u64::MAX)));
             return all(gpu);
         }
     };
@@ -59,7 +59,7 @@ pub fn after(gpu: &Gpu, awaited: Awaited, is_wait: bool, cache: &mut ThreadCache
 /// What the program waited for may have waited for work on any other list.
 #[cold]
 fn front_of_every_lane(gpu: &Gpu) {
-    gpu.lanes().iter().for_each(|lane| lane.collect(Depth::Front));
+    gpu.lanes().iter().for_each(|lane| lane.collect(CollectDepth::Front));
 }
 
 pub fn all(gpu: &Gpu) {
@@ -75,7 +75,7 @@ pub fn all(gpu: &Gpu) {
 pub fn older_than(gpu: &Gpu, time: u64) {
     for lane in gpu.lanes().iter().filter(|lane| lane.has_work_from(time)) {
         gpu.driver.introduce_thread();
-        lane.collect(Depth::All);
+        lane.collect(CollectDepth::All);
     }
 }
 

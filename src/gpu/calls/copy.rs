@@ -5,7 +5,7 @@ use crate::driver::{EventHandle, Extensions, GraphHandle, ListHandle, ListProper
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::{EventKind, RecordedUse, Role};
 use crate::gpu::objects::{Gpu, GraphInputs, GraphSource, ListCopy, Survey};
-use crate::gpu::replay::{Branch, GraphCopy, Purpose, Recording};
+use crate::gpu::replay::{Branch, GraphCopy, Recording, RecordingKind};
 use level_zero_sys::{
     ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE, ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE,
 };
@@ -30,7 +30,7 @@ pub type Copier<'a> = &'a dyn Fn(&Extensions, Original, Job) -> bool;
 
 /// The point at which a graph is copied.
 #[derive(Clone, Copy)]
-pub(super) enum Moment<'a> {
+pub(super) enum CopyTime<'a> {
     Instantiation,
     /// The inputs that a copy needs are known to exist.
     Later(&'a GraphInputs),
@@ -47,7 +47,7 @@ pub struct Builder<'a> {
     /// A list of the kind that the original runs on.
     first: &'a ListInfo,
     /// The graph and the point at which it is copied; `None` for a list's copy.
-    graph: Option<(&'a GraphSource, Moment<'a>)>,
+    graph: Option<(&'a GraphSource, CopyTime<'a>)>,
     /// Our list for each of the original's.
     targets: Vec<(ListHandle, ListHandle, Arc<Recording>)>,
     stand_ins: FxHashMap<EventHandle, EventHandle>,
@@ -65,16 +65,16 @@ impl Builder<'_> {
         if let Some((_, target, _)) = known {
             return Some(*target);
         }
-        let (info, purpose) = match self.graph {
-            None => (self.first.clone(), Purpose::CopyOfList),
-            Some(_) if self.targets.is_empty() => (self.first.clone(), Purpose::CopyOfGraph),
+        let (info, kind) = match self.graph {
+            None => (self.first.clone(), RecordingKind::CopyOfList),
+            Some(_) if self.targets.is_empty() => (self.first.clone(), RecordingKind::CopyOfGraph),
             Some((source, _)) => (
                 source.lists.get(&original).cloned().unwrap_or_else(|| self.any_branch()),
-                Purpose::CopyOfGraph,
+                RecordingKind::CopyOfGraph,
             ),
         };
         let target = self.gpu.driver.create_list(info.properties).ok()?;
-        let recording = Recording::new(info, purpose);
+        let recording = Recording::new(info, kind);
         self.gpu.lists.set_own(target, Some(recording.clone()));
         self.targets.push((original, target, recording));
         if self.graph.is_some() && self.targets.len() == 1 {
@@ -105,10 +105,12 @@ impl Builder<'_> {
         match self.graph {
             None => kind.counter.is_none().then_some(event),
             // It might be one that the program waits for outside the graph.
-            Some((_, Moment::Later(_))) if kind.counter.is_some() && !kind.has_known_flags => None,
-            Some((_, moment))
+            Some((_, CopyTime::Later(_))) if kind.counter.is_some() && !kind.has_known_flags => {
+                None
+            }
+            Some((_, copy_time))
                 if kind.is_internal_to_graphs()
-                    && (kind.has_known_flags || !matches!(moment, Moment::Instantiation)) =>
+                    && (kind.has_known_flags || !matches!(copy_time, CopyTime::Instantiation)) =>
             {
                 let stand_in = self.gpu.driver.create_counter_event(self.first.properties).ok()?;
                 let flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
@@ -134,9 +136,9 @@ impl Builder<'_> {
             let kind = self.kind_of(event)?;
             match self.graph {
                 None => kind.counter.is_none(),
-                Some((_, Moment::Instantiation)) => true,
-                Some((_, Moment::Later(_))) => self.signalled.contains(&event),
-                Some((_, Moment::OnRequest { .. })) => !kind.is_internal_to_graphs(),
+                Some((_, CopyTime::Instantiation)) => true,
+                Some((_, CopyTime::Later(_))) => self.signalled.contains(&event),
+                Some((_, CopyTime::OnRequest { .. })) => !kind.is_internal_to_graphs(),
             }
             .then(|| self.unless_in_capture(event))?
         })
@@ -149,7 +151,7 @@ impl Builder<'_> {
 
     fn kind_of(&self, event: EventHandle) -> Option<EventKind> {
         match self.graph {
-            Some((_, Moment::Later(inputs))) => inputs.kind_of(event),
+            Some((_, CopyTime::Later(inputs))) => inputs.kind_of(event),
             _ => Some(self.gpu.events.learn(event, self.first.device).kind),
         }
     }
@@ -157,7 +159,7 @@ impl Builder<'_> {
     fn run<'a>(
         gpu: &'a Gpu,
         first: &'a ListInfo,
-        graph: Option<(&'a GraphSource, Moment<'a>)>,
+        graph: Option<(&'a GraphSource, CopyTime<'a>)>,
         original: Original,
         copier: Copier,
     ) -> (Builder<'a>, bool) {
@@ -205,14 +207,14 @@ pub(super) fn of_graph(
     gpu: &Gpu,
     source: &GraphSource,
     first: &ListInfo,
-    (moment, has_query): (Moment, bool),
+    (copy_time, has_query): (CopyTime, bool),
     copier: Copier,
 ) -> Option<Arc<GraphCopy>> {
     first.device.extensions.can_visit_graphs().then_some(())?;
     let (builder, is_whole) =
-        Builder::run(gpu, first, Some((source, moment)), Original::Graph(source.graph), copier);
+        Builder::run(gpu, first, Some((source, copy_time)), Original::Graph(source.graph), copier);
     let is_certain =
-        builder.in_doubt.is_empty() || matches!(moment, Moment::OnRequest { is_sycl: true });
+        builder.in_doubt.is_empty() || matches!(copy_time, CopyTime::OnRequest { is_sycl: true });
     let mut copy = GraphCopy::default();
     copy.has_query = has_query;
     copy.stand_ins = builder.stand_ins.into_values().collect();

@@ -9,7 +9,7 @@ use crate::gpu::objects::{Gpu, List, ListCopy, Lists};
 use crate::gpu::replay::{Prepared, Recording, WholeRun};
 use crate::gpu::timing::{Execution, Interest};
 use crate::loss;
-use crate::pipeline::event::{Engine, Operation, Origin};
+use crate::pipeline::event::{Operation, Origin, QueueInfo};
 use crate::settings::SETTINGS;
 use crate::subscribers::Needs;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ pub struct Submission {
     target: Target,
     lane: Option<Arc<Lane>>,
     /// Where the lists run, or else why nothing can be timed there.
-    engine: Result<Engine, loss::Reason>,
+    queue_info: Result<QueueInfo, loss::Reason>,
     prepared: Vec<Prepared>,
     executions: Vec<Box<dyn Execution>>,
     /// Executions of lists that we know nothing of.
@@ -49,14 +49,14 @@ impl Submission {
             Target::Queue(queue, _) => gpu.queues.get(queue, || gpu.lists.info(*lists.first()?)),
             Target::List(list) => gpu.lists.get(list).and_then(List::into_lane),
         };
-        let engine = match &lane {
+        let queue_info = match &lane {
             Some(lane) if lane.is_capturing() => Err(loss::UNSUPPORTED_OPERATION),
-            Some(lane) => Ok(lane.engine),
+            Some(lane) => Ok(lane.queue_info),
             None => Err(loss::DRIVER_ERROR),
         };
         let (prepared, executions, substitutes) = Default::default();
         let mut submission =
-            Self { target, lane, engine, prepared, executions, unknown: 0, lists: substitutes };
+            Self { target, lane, queue_info, prepared, executions, unknown: 0, lists: substitutes };
         lists.iter().for_each(|&list| submission.add(gpu, list, origin, copier));
         if submission.lists == lists {
             submission.lists.clear();
@@ -68,7 +68,7 @@ impl Submission {
         let recording = gpu.lists.recording(list);
         let is_old = recording.as_ref().is_none_or(|recording| recording.is_old());
         if is_old
-            && self.engine.is_ok()
+            && self.queue_info.is_ok()
             && (Views::DEVICE.is_on() || Needs::ANY.is_on())
             && let Some(copy) = copy_of(gpu, list, copier)
             && self.add_copy(copy)
@@ -79,8 +79,9 @@ impl Submission {
             Some(recording) => _ = self.prepare(recording),
             None => self.unknown += 1,
         }
-        let lane = self.lane.as_ref().filter(|_| is_old && self.engine.is_ok());
-        match lane.and_then(|lane| WholeRun::new(&gpu.markers, &lane.info, lane.engine, origin)) {
+        let lane = self.lane.as_ref().filter(|_| is_old && self.queue_info.is_ok());
+        match lane.and_then(|lane| WholeRun::new(&gpu.markers, &lane.info, lane.queue_info, origin))
+        {
             Some(run) => {
                 self.lists.extend(run.around(list));
                 self.executions.push(Box::new(run));
@@ -91,7 +92,7 @@ impl Submission {
 
     /// Whether the execution will be followed.
     fn prepare(&mut self, recording: Arc<Recording>) -> bool {
-        let prepared = self.prepared.push_mut(recording.prepare(self.engine));
+        let prepared = self.prepared.push_mut(recording.prepare(self.queue_info));
         self.executions.extend(prepared.execution.take());
         prepared.is_followed()
     }
@@ -108,8 +109,8 @@ impl Submission {
     }
 
     /// Where the work goes, and the list if that is an immediate one.
-    pub fn destination(&self) -> Option<(Engine, Option<ListHandle>)> {
-        Some((self.engine.ok()?, self.lane.as_ref()?.list()))
+    pub fn destination(&self) -> Option<(QueueInfo, Option<ListHandle>)> {
+        Some((self.queue_info.ok()?, self.lane.as_ref()?.list()))
     }
 
     pub fn for_each_operation(&self, mut visit: impl FnMut(&Operation)) {
@@ -117,11 +118,11 @@ impl Submission {
     }
 
     pub fn finish(self, gpu: &Gpu, accepted: bool) {
-        let Self { target, lane, engine, prepared, executions, unknown, .. } = self;
+        let Self { target, lane, queue_info, prepared, executions, unknown, .. } = self;
         if !accepted {
             return prepared.iter().rev().for_each(Prepared::refused);
         }
-        let reason = engine.as_ref().err().filter(|it| **it != loss::DRIVER_ERROR);
+        let reason = queue_info.as_ref().err().filter(|it| **it != loss::DRIVER_ERROR);
         if unknown > 0 {
             let reason = *reason.unwrap_or(&loss::BUILT_BEFORE_TRACING);
             Interest::now().lose(Views::DEVICE, reason, unknown);

@@ -1,7 +1,7 @@
 //! Graphs: copying one when it is instantiated, and replaying the copy in its place.
 
 use super::append::{Appending, Command, Outcome, take_event};
-use super::copy::{self, Copier, Moment};
+use super::copy::{self, Copier, CopyTime};
 use super::execute::MOST_FAILURES;
 use crate::demand::Views;
 use crate::driver::{EventHandle, ExecutableHandle, GraphHandle, ListHandle};
@@ -10,8 +10,8 @@ use crate::gpu::events::Signaller;
 use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Gpu, GraphCopies, GraphSource, List, ThreadCache};
 use crate::gpu::replay::{GRAPH_REPLAY, GraphCopy, Replay, report_deferred};
-use crate::gpu::timing::{Depth, Interest};
-use crate::pipeline::event::{Engine, Operation, Origin, Work};
+use crate::gpu::timing::{CollectDepth, Interest};
+use crate::pipeline::event::{Operation, Origin, QueueInfo, Work};
 use crate::settings::SETTINGS;
 use crate::{loss, os};
 use std::sync::Arc;
@@ -32,8 +32,8 @@ pub fn instantiated(gpu: &Gpu, graph: GraphHandle, executable: ExecutableHandle,
     let inputs = copy::survey(gpu, &source, copier);
     let _alone = gpu.copies.exclusive.lock();
     let first = source.first.as_ref().filter(|_| gpu.devices.is_timing());
-    let moment = (Moment::Instantiation, true);
-    let copy = first.and_then(|first| copy::of_graph(gpu, &source, first, moment, copier));
+    let copy_time = (CopyTime::Instantiation, true);
+    let copy = first.and_then(|first| copy::of_graph(gpu, &source, first, copy_time, copier));
     let (copies, source) = (copy.into_iter().collect(), Arc::downgrade(&source));
     gpu.copies.graphs.insert(executable, GraphCopies { copies, source, inputs, failures: 0 });
 }
@@ -44,7 +44,7 @@ pub fn forget_event(gpu: &Gpu, event: EventHandle) {
     if gpu.events.known(event).is_some_and(|event| event.is_in_recording()) {
         let copies = gpu.copies.remove_signallers_of(event);
         if !copies.is_empty() {
-            gpu.lanes().iter().for_each(|lane| lane.collect(Depth::Front));
+            gpu.lanes().iter().for_each(|lane| lane.collect(CollectDepth::Front));
             report_deferred();
         }
     }
@@ -111,7 +111,7 @@ impl Replaying {
                 Shortage::Lost(reason) => reason,
                 Shortage::NotWanted => loss::BUILT_BEFORE_TRACING,
             })?;
-            let replay = Replay::new(copy, (&lane.info, lane.engine), origin, done);
+            let replay = Replay::new(copy, (&lane.info, lane.queue_info), origin, done);
             replay.map_err(|_| loss::DRIVER_ERROR).inspect_err(|_| lane.info.pool.give_back([done]))
         });
         if replay.is_ok() {
@@ -136,8 +136,8 @@ impl Replaying {
         self.copy.as_ref().filter(|_| self.runs_copy)?.executable()
     }
 
-    pub fn destination(&self) -> (Engine, Option<ListHandle>) {
-        (self.lane.engine, Some(self.list))
+    pub fn destination(&self) -> (QueueInfo, Option<ListHandle>) {
+        (self.lane.queue_info, Some(self.list))
     }
 
     pub fn for_each_operation(&self, visit: impl FnMut(&Operation)) {
@@ -208,7 +208,7 @@ fn copy_for(
         return any;
     }
     let free = with_room(&known).or_else(|| {
-        lane.collect(Depth::Front);
+        lane.collect(CollectDepth::Front);
         with_room(&known)
     });
     if free.is_some() || known.failures >= MOST_FAILURES || known.copies.len() >= MOST_COPIES {
@@ -223,16 +223,16 @@ fn copy_for(
         SETTINGS.copy_old_work && os::loaded_library("libur_loader.so.0".as_ref()).is_some();
     let _alone = gpu.copies.exclusive.lock();
     let inputs = inputs.filter(|inputs| inputs.exist());
-    let (source, moment) = match (known.source.upgrade(), &inputs) {
+    let (source, copy_time) = match (known.source.upgrade(), &inputs) {
         _ if !gpu.devices.is_timing() => return any,
         _ if SETTINGS.copy_old_work && any.is_none() => {
-            (old_source(gpu, executable)?, Moment::OnRequest { is_sycl })
+            (old_source(gpu, executable)?, CopyTime::OnRequest { is_sycl })
         }
-        (Some(source), Some(inputs)) => (source, Moment::Later(inputs)),
+        (Some(source), Some(inputs)) => (source, CopyTime::Later(inputs)),
         _ => return any,
     };
     let first = source.first.as_ref().unwrap_or(&lane.info);
-    let copy = copy::of_graph(gpu, &source, first, (moment, !is_measured), copier);
+    let copy = copy::of_graph(gpu, &source, first, (copy_time, !is_measured), copier);
     known.failures += u32::from(copy.is_none());
     known.copies.extend(copy.clone());
     gpu.copies.graphs.insert(executable, known);

@@ -5,13 +5,13 @@ use crate::driver::{EventHandle, ListHandle};
 use crate::gpu::events::*;
 use crate::gpu::immediate::{Lane, save_ticks};
 use crate::gpu::objects::{Gpu, List};
-use crate::gpu::replay::{Purpose, Step};
+use crate::gpu::replay::{RecordingKind, Step};
 use crate::gpu::timing::Interest;
 use crate::loss;
 use std::sync::Arc;
 
 /// A command that signals or resets an event of the program's, between its two hooks.
-pub struct Touch {
+pub struct EventCommand {
     handle: ListHandle,
     list: List,
     event: Arc<ProgramEvent>,
@@ -19,12 +19,16 @@ pub struct Touch {
     save: Option<usize>,
 }
 
-pub fn before_signal(gpu: &Gpu, list: ListHandle, event: Option<EventHandle>) -> Option<Touch> {
-    Touch::begin(gpu, list, event?, Role::Signalled)
+pub fn before_signal(
+    gpu: &Gpu,
+    list: ListHandle,
+    event: Option<EventHandle>,
+) -> Option<EventCommand> {
+    EventCommand::begin(gpu, list, event?, Role::Signalled)
 }
 
-pub fn before_reset(gpu: &Gpu, list: ListHandle, event: EventHandle) -> Option<Touch> {
-    Touch::begin(gpu, list, event, Role::Reset)
+pub fn before_reset(gpu: &Gpu, list: ListHandle, event: EventHandle) -> Option<EventCommand> {
+    EventCommand::begin(gpu, list, event, Role::Reset)
 }
 
 /// Saves the times that a command would wipe from its event, and gives any loan of the event. Call
@@ -39,7 +43,7 @@ pub(super) fn before_on_lane(
     loan
 }
 
-impl Touch {
+impl EventCommand {
     fn begin(gpu: &Gpu, handle: ListHandle, event: EventHandle, role: Role) -> Option<Self> {
         let list = gpu.lists.get(handle)?;
         let (event, mut save) = (gpu.events.learn(event, list.info().device), None);
@@ -97,7 +101,7 @@ pub fn before_query(
         }
         List::Immediate(_) => gpu.events.redirect_query(handle, false, (events, waits)),
         List::Regular(recording) => {
-            if recording.purpose == Purpose::Program {
+            if recording.kind == RecordingKind::Program {
                 gpu.events.must_stay(all.filter(|event| recording.uses_of(*event) == 0), device);
             }
             gpu.events.redirect_query(handle, true, (events, waits))

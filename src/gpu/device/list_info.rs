@@ -3,7 +3,7 @@
 use super::{Device, EventPool};
 use crate::driver::{ContextHandle, DeviceHandle, Driver, ListHandle, ListProperties};
 use crate::gpu::lookup::HandleMap;
-use crate::pipeline::event::Engine;
+use crate::pipeline::event::QueueInfo;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -33,9 +33,9 @@ impl ListInfo {
     }
 
     /// Where the list or queue with this handle runs its work.
-    pub fn engine(&self, handle: usize) -> Engine {
+    pub fn queue_info(&self, handle: usize) -> QueueInfo {
         let ListProperties { context, ordinal, index, .. } = self.properties;
-        Engine {
+        QueueInfo {
             handle,
             context,
             device: &self.device.properties,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 /// What a look at an operation's times gave.
 #[derive(Clone, Copy, Default)]
-pub enum Reading {
+pub enum LoanResult {
     #[default]
     Unsignalled,
     /// The device has yet to save them.
@@ -17,7 +17,7 @@ pub enum Reading {
 
 /// The duty to save an event's times on the device, before a later command wipes them.
 pub struct SaveRequest {
-    answer: Arc<Mutex<Reading>>,
+    answer: Arc<Mutex<LoanResult>>,
     stale_end: Option<u64>,
 }
 
@@ -26,7 +26,7 @@ impl SaveRequest {
     pub fn fulfil(self, ticks: Ticks) {
         let end = ticks.global.kernelEnd;
         if end > 1 && Some(end) != self.stale_end {
-            *self.answer.lock() = Reading::Done(ticks);
+            *self.answer.lock() = LoanResult::Done(ticks);
         }
     }
 }
@@ -34,15 +34,15 @@ impl SaveRequest {
 impl Drop for SaveRequest {
     fn drop(&mut self) {
         let mut answer = self.answer.lock();
-        if matches!(*answer, Reading::Saving) {
-            *answer = Reading::Overwritten;
+        if matches!(*answer, LoanResult::Saving) {
+            *answer = LoanResult::Overwritten;
         }
     }
 }
 
 /// What the event is known to hold.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Status {
+enum SignalState {
     /// No command that we know of is yet to signal it.
     #[default]
     Quiet,
@@ -55,7 +55,7 @@ enum Status {
 /// The loans of one event. `read` gives the event's times if it is signalled.
 #[derive(Default)]
 pub(super) struct Loans {
-    status: Status,
+    status: SignalState,
     /// Whether the program has used the event again before a command was done with it.
     pub reused_early: bool,
     count: u64,
@@ -67,25 +67,25 @@ pub(super) struct Loans {
 
 enum Ended {
     Read(Ticks),
-    Saved(Arc<Mutex<Reading>>),
+    Saved(Arc<Mutex<LoanResult>>),
 }
 
 impl Loans {
     pub fn of_new_event() -> Self {
-        Self { status: Status::Clear, ..Self::default() }
+        Self { status: SignalState::Clear, ..Self::default() }
     }
 
     /// Ends the current loan, and gives the duty to save its times if they cannot be read yet. Call
     /// before a command that signals or resets the event is submitted.
     pub fn before_command(&mut self, read: impl FnOnce() -> Option<Ticks>) -> Option<SaveRequest> {
-        if self.status == Status::Clear {
+        if self.status == SignalState::Clear {
             return None;
         }
         let ticks = read();
         let finished = self.catch_up(ticks);
         self.reused_early |= !finished;
         let request = self.current.take().map(|loan| {
-            let answer = Arc::new(Mutex::new(Reading::Saving));
+            let answer = Arc::new(Mutex::new(LoanResult::Saving));
             self.ended.push((loan, Ended::Saved(answer.clone())));
             SaveRequest { answer, stale_end: self.stale_end }
         });
@@ -95,11 +95,11 @@ impl Loans {
 
     /// Whether the next times that the event shows will be those of the next command.
     pub fn is_quiet(&self) -> bool {
-        self.status != Status::Used
+        self.status != SignalState::Used
     }
 
     pub fn note_signal(&mut self) {
-        self.status = Status::Used;
+        self.status = SignalState::Used;
     }
 
     pub fn lend(&mut self) -> u64 {
@@ -111,7 +111,7 @@ impl Loans {
     /// An operation that is unfinished will still signal the event, so its loan goes on.
     pub fn before_host_reset(&mut self, read: impl FnOnce() -> Option<Ticks>) {
         if self.current.is_none() || self.catch_up(read()) {
-            self.status = Status::Clear;
+            self.status = SignalState::Clear;
         }
         self.stale_end = None;
     }
@@ -127,15 +127,15 @@ impl Loans {
     /// destroyed or signalled by the host.
     pub fn end(&mut self, read: impl FnOnce() -> Option<Ticks>) {
         self.read_early(read);
-        (self.current, self.status) = (None, Status::Quiet);
+        (self.current, self.status) = (None, SignalState::Quiet);
     }
 
     /// Whether the last command to signal the event has finished.
     fn catch_up(&mut self, ticks: Option<Ticks>) -> bool {
-        if self.status == Status::Used {
+        if self.status == SignalState::Used {
             let Some(ticks) = self.fresh(ticks) else { return false };
             self.ended.extend(self.current.take().map(|loan| (loan, Ended::Read(ticks))));
-            self.status = Status::Quiet;
+            self.status = SignalState::Quiet;
         }
         true
     }
@@ -144,14 +144,14 @@ impl Loans {
         ticks.filter(|ticks| Some(ticks.global.kernelEnd) != self.stale_end)
     }
 
-    pub fn read(&self, loan: u64, read: impl FnOnce() -> Option<Ticks>) -> Reading {
+    pub fn read(&self, loan: u64, read: impl FnOnce() -> Option<Ticks>) -> LoanResult {
         if self.current == Some(loan) {
-            return self.fresh(read()).map_or(Reading::Unsignalled, Reading::Done);
+            return self.fresh(read()).map_or(LoanResult::Unsignalled, LoanResult::Done);
         }
         match self.ended.iter().find(|(ended, _)| *ended == loan) {
-            Some((_, Ended::Read(ticks))) => Reading::Done(*ticks),
+            Some((_, Ended::Read(ticks))) => LoanResult::Done(*ticks),
             Some((_, Ended::Saved(answer))) => *answer.lock(),
-            None => Reading::Overwritten,
+            None => LoanResult::Overwritten,
         }
     }
 
@@ -171,8 +171,8 @@ mod tests {
         Some(ticks)
     }
 
-    fn end_of(reading: Reading) -> Option<u64> {
-        if let Reading::Done(ticks) = reading { Some(ticks.global.kernelEnd) } else { None }
+    fn end_of(reading: LoanResult) -> Option<u64> {
+        if let LoanResult::Done(ticks) = reading { Some(ticks.global.kernelEnd) } else { None }
     }
 
     #[test]
@@ -198,12 +198,12 @@ mod tests {
             let mut loans = Loans::of_new_event();
             let loan = loans.lend();
             let request = loans.before_command(|| None).unwrap();
-            assert!(matches!(loans.read(loan, || ending(70)), Reading::Saving));
+            assert!(matches!(loans.read(loan, || ending(70)), LoanResult::Saving));
             match saved.and_then(ending) {
                 Some(ticks) => request.fulfil(ticks),
                 None => drop(request),
             }
-            assert!(loans.reused_early && !matches!(loans.read(loan, || None), Reading::Saving));
+            assert!(loans.reused_early && !matches!(loans.read(loan, || None), LoanResult::Saving));
             assert_eq!(end_of(loans.read(loan, || ending(70))), saved);
         }
     }

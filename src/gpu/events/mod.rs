@@ -10,7 +10,7 @@ mod loan;
 mod substitute;
 
 pub use kind::EventKind;
-pub use loan::{Reading, SaveRequest};
+pub use loan::{LoanResult, SaveRequest};
 pub use program_event::{Borrow, Loan, ProgramEvent, Signaller};
 pub use recorded_use::{RecordedUse, Role};
 pub use substitute::Swap;

@@ -1,7 +1,7 @@
 //! An event of the program's: what signals it, and where the times are that it stands for.
 
 use super::kind::EventKind;
-use super::loan::{Loans, Reading, SaveRequest};
+use super::loan::{LoanResult, Loans, SaveRequest};
 use super::substitute::{Substitutes, Swap};
 use crate::driver::{CounterValue, Driver, EventHandle, ListHandle, QueueHandle, Ticks};
 use crate::gpu::device::{Device, EventPool, Lease, ListInfo};
@@ -379,13 +379,13 @@ impl ProgramEvent {
 }
 
 impl Loan {
-    pub fn read(&self) -> Reading {
+    pub fn read(&self) -> LoanResult {
         let state = self.event.state.lock();
         state.loans.read(self.number, || self.event.read(state.is_gone))
     }
 
     pub fn is_being_saved(&self) -> bool {
-        matches!(self.event.state.lock().loans.read(self.number, || None), Reading::Saving)
+        matches!(self.event.state.lock().loans.read(self.number, || None), LoanResult::Saving)
     }
 
     /// Ends the loan unread, when the event may be gone unseen with its context.

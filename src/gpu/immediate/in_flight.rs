@@ -3,9 +3,9 @@
 use crate::demand::ClientSet;
 use crate::driver::EventHandle;
 use crate::gpu::device::ListInfo;
-use crate::gpu::events::{ProgramEvent, Reading};
-use crate::gpu::timing::{Depth, Execution, History, Pending, Poll, Reporter, Source};
-use crate::pipeline::event::Engine;
+use crate::gpu::events::{LoanResult, ProgramEvent};
+use crate::gpu::timing::{CollectDepth, Execution, History, Pending, Poll, Reporter, TimeSource};
+use crate::pipeline::event::QueueInfo;
 use crate::{loss, os};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct InFlight {
     /// The operations, in order of ticket. An operation reported out of turn leaves a hole.
-    slots: VecDeque<Slot>,
+    slots: VecDeque<InFlightEntry>,
     executions: VecDeque<(u64, Box<dyn Execution>)>,
     pub next_ticket: u64,
     /// Events of finished operations, kept until a later operation finishes: a command behind the
@@ -22,7 +22,8 @@ pub struct InFlight {
     history: History,
 }
 
-pub struct Slot {
+/// An operation with its ticket, or the hole that it has left.
+pub struct InFlightEntry {
     ticket: u64,
     pending: Option<Pending>,
     relayed: Option<Relayed>,
@@ -55,7 +56,7 @@ impl InFlight {
     pub fn push(&mut self, relayed: Option<Relayed>, pending: impl FnOnce() -> Pending) {
         let ticket = self.next_ticket;
         self.next_ticket += 1;
-        let slot = self.slots.push_back_mut(Slot { ticket, pending: None, relayed });
+        let slot = self.slots.push_back_mut(InFlightEntry { ticket, pending: None, relayed });
         // So it is made where it lies, and not copied there.
         slot.pending.get_or_insert_with(pending);
     }
@@ -100,13 +101,14 @@ impl InFlight {
     /// Counts as lost an operation that signals this event of ours, which another is about to signal.
     pub fn give_up_times_in(&mut self, own: EventHandle) {
         let pending = self.slots.iter_mut().flat_map(|slot| &mut slot.pending);
-        for it in pending.filter(|it| matches!(it.source, Source::Own(event) if event == own)) {
+        for it in pending.filter(|it| matches!(it.source, TimeSource::Own(event) if event == own)) {
             std::mem::take(&mut it.submitted.audience).lose(loss::OVERWRITTEN);
         }
     }
 
     pub fn has_work_from(&self, time: u64) -> bool {
-        let is_old = |slot: &Slot| slot.pending.as_ref().is_none_or(|it| it.submitted.time <= time);
+        let is_old =
+            |slot: &InFlightEntry| slot.pending.as_ref().is_none_or(|it| it.submitted.time <= time);
         self.slots.front().is_some_and(is_old) || !self.executions.is_empty()
     }
 
@@ -114,14 +116,14 @@ impl InFlight {
     pub fn collect(
         &mut self,
         list: &ListInfo,
-        engine: &Engine,
-        depth: Depth,
+        queue_info: &QueueInfo,
+        depth: CollectDepth,
         spare: &mut Vec<EventHandle>,
     ) {
-        self.collect_operations(list, engine, depth, spare);
+        self.collect_operations(list, queue_info, depth, spare);
         // An execution may have saved an operation's times.
         if !self.executions.is_empty() && self.poll_executions(depth) && !self.slots.is_empty() {
-            self.collect_operations(list, engine, depth, spare);
+            self.collect_operations(list, queue_info, depth, spare);
         }
     }
 
@@ -129,14 +131,14 @@ impl InFlight {
     fn collect_operations(
         &mut self,
         list: &ListInfo,
-        engine: &Engine,
-        depth: Depth,
+        queue_info: &QueueInfo,
+        depth: CollectDepth,
         spare: &mut Vec<EventHandle>,
     ) {
         let Self { slots, retired, history, .. } = self;
-        let began = (depth == Depth::All).then(os::now);
+        let began = (depth == CollectDepth::All).then(os::now);
         let newest_finished = Reporter::with(list, |reporter| {
-            let mut pass = Pass { engine, reporter, history, retired, newest_finished: 0 };
+            let mut pass = Pass { queue_info, reporter, history, retired, newest_finished: 0 };
             pass.visit_to(depth, slots);
             pass.newest_finished
         });
@@ -152,7 +154,7 @@ impl InFlight {
 
     /// Whether any is over.
     #[inline(never)]
-    fn poll_executions(&mut self, depth: Depth) -> bool {
+    fn poll_executions(&mut self, depth: CollectDepth) -> bool {
         let before = self.executions.len();
         while let Some((ticket, mut execution)) = self.executions.pop_front() {
             match execution.poll(depth) {
@@ -198,7 +200,7 @@ impl InFlight {
 }
 
 struct Pass<'a, 'r> {
-    engine: &'a Engine,
+    queue_info: &'a QueueInfo,
     reporter: Reporter<'r>,
     history: &'a mut History,
     retired: &'a mut Vec<Retired>,
@@ -207,20 +209,22 @@ struct Pass<'a, 'r> {
 
 impl Pass<'_, '_> {
     #[inline(always)]
-    fn visit_to(&mut self, depth: Depth, slots: &mut VecDeque<Slot>) {
-        let limit = if let Depth::Before(ticket) = depth { ticket } else { u64::MAX };
+    fn visit_to(&mut self, depth: CollectDepth, slots: &mut VecDeque<InFlightEntry>) {
+        let limit = if let CollectDepth::Before(ticket) = depth { ticket } else { u64::MAX };
         loop {
             let emptied = self.visit_while_finished(slots.iter_mut(), limit);
             slots.drain(..emptied);
-            if !slots.front().is_some_and(Slot::is_borrowed) || !self.drop_if_wiped(depth, slots) {
+            if !slots.front().is_some_and(InFlightEntry::is_borrowed)
+                || !self.drop_if_wiped(depth, slots)
+            {
                 break;
             }
         }
         match depth {
             _ if self.reporter.list.is_in_order() => {}
-            Depth::Front | Depth::Done(_) => {}
-            Depth::All => slots.retain_mut(|slot| !self.visit_out_of_turn(slot)),
-            Depth::Before(limit) => {
+            CollectDepth::Front | CollectDepth::Done(_) => {}
+            CollectDepth::All => slots.retain_mut(|slot| !self.visit_out_of_turn(slot)),
+            CollectDepth::Before(limit) => {
                 if let index @ 2.. = slots.partition_point(|slot| slot.ticket < limit) {
                     self.visit_out_of_turn(&mut slots[index - 1]);
                 }
@@ -232,12 +236,12 @@ impl Pass<'_, '_> {
     #[inline(never)]
     fn visit_while_finished<'a>(
         &mut self,
-        slots: impl Iterator<Item = &'a mut Slot>,
+        slots: impl Iterator<Item = &'a mut InFlightEntry>,
         limit: u64,
     ) -> usize {
         let mut emptied = 0;
         for slot in slots {
-            os::prefetch((&raw const *slot).wrapping_add(1).addr(), size_of::<Slot>());
+            os::prefetch((&raw const *slot).wrapping_add(1).addr(), size_of::<InFlightEntry>());
             if slot.ticket >= limit || !self.visit(slot) {
                 break;
             }
@@ -249,17 +253,17 @@ impl Pass<'_, '_> {
     /// A command that we never saw can reset a borrowed event. The first operation is then known to
     /// have finished only from the program's wait, or from a later operation of an in-order list.
     #[cold]
-    fn drop_if_wiped(&mut self, depth: Depth, slots: &mut VecDeque<Slot>) -> bool {
+    fn drop_if_wiped(&mut self, depth: CollectDepth, slots: &mut VecDeque<InFlightEntry>) -> bool {
         let list = self.reporter.list;
-        let read = |slot: &Slot| slot.pending.as_ref()?.source.read(list.driver()).ok();
+        let read = |slot: &InFlightEntry| slot.pending.as_ref()?.source.read(list.driver()).ok();
         let has_finished = match depth {
-            Depth::Done(ticket) => slots[0].ticket < ticket,
-            Depth::All if list.is_in_order() => {
-                slots.iter().skip(1).take(8).any(|it| matches!(read(it), Some(Reading::Done(_))))
+            CollectDepth::Done(ticket) => slots[0].ticket < ticket,
+            CollectDepth::All if list.is_in_order() => {
+                slots.iter().skip(1).take(8).any(|it| matches!(read(it), Some(LoanResult::Done(_))))
             }
             _ => false,
         };
-        let is_wiped = has_finished && matches!(read(&slots[0]), Some(Reading::Unsignalled));
+        let is_wiped = has_finished && matches!(read(&slots[0]), Some(LoanResult::Unsignalled));
         if is_wiped {
             slots[0].lose(list, loss::OVERWRITTEN);
         }
@@ -267,44 +271,44 @@ impl Pass<'_, '_> {
     }
 
     #[inline(never)]
-    fn visit_out_of_turn(&mut self, slot: &mut Slot) -> bool {
+    fn visit_out_of_turn(&mut self, slot: &mut InFlightEntry) -> bool {
         self.visit(slot)
     }
 
     /// Whether the slot is empty now.
     #[inline(always)]
-    fn visit(&mut self, slot: &mut Slot) -> bool {
+    fn visit(&mut self, slot: &mut InFlightEntry) -> bool {
         let Some(pending) = &slot.pending else { return true };
         let list = self.reporter.list;
         match pending.source.read(list.driver()) {
-            Ok(Reading::Unsignalled | Reading::Saving) => return false,
-            Ok(Reading::Done(ticks)) => {
-                if let Source::Own(event) = pending.source {
+            Ok(LoanResult::Unsignalled | LoanResult::Saving) => return false,
+            Ok(LoanResult::Done(ticks)) => {
+                if let TimeSource::Own(event) = pending.source {
                     let (ticket, relayed) = (slot.ticket, slot.relayed.take());
                     self.retired.push(Retired { ticket, event, relayed });
                 }
                 self.newest_finished = slot.ticket;
-                self.reporter.report(&pending.submitted, &ticks, self.engine, self.history);
+                self.reporter.report(&pending.submitted, &ticks, self.queue_info, self.history);
                 slot.pending = None;
             }
-            Ok(Reading::Overwritten) => slot.lose(list, loss::OVERWRITTEN),
+            Ok(LoanResult::Overwritten) => slot.lose(list, loss::OVERWRITTEN),
             Err(_) => slot.lose(list, loss::DRIVER_ERROR),
         }
         true
     }
 }
 
-impl Slot {
+impl InFlightEntry {
     #[inline(always)]
     fn is_borrowed(&self) -> bool {
-        matches!(self.pending, Some(Pending { source: Source::Borrowed(_), .. }))
+        matches!(self.pending, Some(Pending { source: TimeSource::Borrowed(_), .. }))
     }
 
     #[cold]
     fn lose(&mut self, list: &ListInfo, reason: loss::Reason) {
         if let Some(Pending { submitted, source }) = self.pending.take() {
             submitted.audience.lose(reason);
-            if let Source::Own(event) = source {
+            if let TimeSource::Own(event) = source {
                 abandon_event(list, event, self.relayed.take());
             }
         }

@@ -1,13 +1,13 @@
 //! One immediate list or queue: the work that it has been given and that is not yet reported.
 
-use super::in_flight::{InFlight, Relayed, Slot};
+use super::in_flight::{InFlight, InFlightEntry, Relayed};
 use crate::demand::ClientSet;
 use crate::driver::{EventHandle, ListHandle, QueueHandle};
 use crate::gpu::device::{ListInfo, Shortage};
 use crate::gpu::events::{Signaller, Swap};
-use crate::gpu::timing::{Depth, Execution, PATIENCE, Pending, Progress};
+use crate::gpu::timing::{CollectDepth, Execution, PATIENCE, Pending, WaitedTicket};
 use crate::os;
-use crate::pipeline::event::Engine;
+use crate::pipeline::event::QueueInfo;
 use crossbeam_utils::atomic::AtomicCell;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -18,8 +18,8 @@ const MOST_SPARE: usize = 8 * BATCH;
 
 pub struct Lane {
     pub info: ListInfo,
-    pub engine: Engine,
-    pub progress: Arc<Progress>,
+    pub queue_info: QueueInfo,
+    pub progress: Arc<WaitedTicket>,
     /// An immediate list's handle, and the same as the driver knows it. `None` for a queue.
     list: Option<(ListHandle, ListHandle)>,
     /// A spare event that the next append takes without the lock. It is set only under the lock.
@@ -49,9 +49,9 @@ impl Lane {
     fn new(info: ListInfo, handle: usize, list: Option<(ListHandle, ListHandle)>) -> Arc<Self> {
         // A first comparison, so that the lane's operations lie between two.
         info.device.clock(os::now());
-        let engine = info.engine(handle);
+        let queue_info = info.queue_info(handle);
         let (progress, ready, next_slot, next_spare, state) = Default::default();
-        Arc::new(Self { info, engine, progress, list, ready, next_slot, next_spare, state })
+        Arc::new(Self { info, queue_info, progress, list, ready, next_slot, next_spare, state })
     }
 
     pub fn list(&self) -> Option<ListHandle> {
@@ -69,7 +69,7 @@ impl Lane {
     #[inline(always)]
     pub fn expect_append(&self) {
         os::prefetch(std::ptr::from_ref(self).addr(), size_of::<Self>());
-        os::prefetch(self.next_slot.load(), size_of::<Slot>());
+        os::prefetch(self.next_slot.load(), size_of::<InFlightEntry>());
         os::prefetch(self.next_spare.load(), size_of::<EventHandle>());
     }
 
@@ -87,7 +87,7 @@ impl Lane {
         }
         // Polling an unfinished event is slow, so it is done only once for each new pool.
         if self.info.pool.is_empty() {
-            self.collect(Depth::Front);
+            self.collect(CollectDepth::Front);
             if let Some(event) = take(&mut self.state.lock().spare) {
                 return Ok(event);
             }
@@ -170,13 +170,13 @@ impl Lane {
     }
 
     /// Reports finished operations. They are published under the lock, so a flush misses none.
-    pub fn collect(&self, depth: Depth) {
+    pub fn collect(&self, depth: CollectDepth) {
         let State { in_flight, spare } = &mut *self.state.lock();
-        if let Depth::Done(ticket) = depth {
+        if let CollectDepth::Done(ticket) = depth {
             self.progress.reach(ticket.min(in_flight.next_ticket));
         }
         if !in_flight.is_empty() {
-            in_flight.collect(&self.info, &self.engine, depth, spare);
+            in_flight.collect(&self.info, &self.queue_info, depth, spare);
             if spare.len() > MOST_SPARE {
                 self.info.pool.give_back(spare.drain(..spare.len() + BATCH - MOST_SPARE));
             }
@@ -187,7 +187,7 @@ impl Lane {
     /// Counts as lost an unfinished operation that signals `own`. See
     /// [`InFlight::give_up_times_in`].
     pub fn give_up_times_in(&self, own: EventHandle) {
-        self.collect(Depth::All);
+        self.collect(CollectDepth::All);
         self.state.lock().in_flight.give_up_times_in(own);
     }
 
@@ -212,7 +212,7 @@ impl Lane {
     /// program's events and lists may be gone unseen.
     pub fn close(&self) {
         self.state.lock().in_flight.operations().for_each(|it| it.source.give_up_loan());
-        self.collect(Depth::All);
+        self.collect(CollectDepth::All);
         self.return_events_if(!self.is_busy());
         self.abandon();
     }
@@ -221,14 +221,14 @@ impl Lane {
     /// destroys the list or queue, before the driver does so. An event that is first read later
     /// would write to the list's freed memory.
     pub fn finish(&self) {
-        self.collect(Depth::All);
+        self.collect(CollectDepth::All);
         self.return_events();
         // The driver is about to wait for the list too.
         let is_idle = (self.is_busy() || self.holds_events())
             && !self.is_capturing()
             && self.list.is_some_and(|(list, _)| self.info.driver().wait_for_list(list, PATIENCE));
         if is_idle {
-            self.collect(Depth::Done(u64::MAX));
+            self.collect(CollectDepth::Done(u64::MAX));
             self.return_events_if(true);
         }
     }

@@ -6,7 +6,7 @@ use crate::demand::ClientSet;
 use crate::driver::{self, EventHandle, ListHandle, TickBuffer};
 use crate::gpu::device::ListInfo;
 use crate::gpu::events::SaveRequest;
-use crate::gpu::timing::{Depth, Execution, Poll};
+use crate::gpu::timing::{CollectDepth, Execution, Poll};
 use crate::loss;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -71,7 +71,7 @@ impl Drop for TickSave {
 }
 
 impl Execution for TickSave {
-    fn poll(&mut self, _: Depth) -> Poll {
+    fn poll(&mut self, _: CollectDepth) -> Poll {
         match self.info.driver().is_signalled(self.done) {
             Ok(true) => {}
             Ok(false) => return Poll::Running,

@@ -9,13 +9,13 @@ const MOST_COPIES: usize = 1 << 14;
 
 /// Copies of values from one [`HandleMap`], each good while the map's version for its key stays.
 pub struct Cache<K, V> {
-    entries: Vec<Entry<K, V>>,
+    entries: Vec<CacheEntry<K, V>>,
     places: FxHashMap<usize, usize>,
     /// The place of the last look-up, which the next one often repeats.
     last: usize,
 }
 
-struct Entry<K, V> {
+struct CacheEntry<K, V> {
     key: K,
     version: u64,
     value: V,
@@ -77,7 +77,7 @@ impl<K: Copy + PartialEq + Into<usize>, V: Clone> Cache<K, V> {
         version: u64,
         fetch: impl FnOnce() -> Option<V>,
     ) -> Option<()> {
-        let entry = Entry { key, version, value: fetch()? };
+        let entry = CacheEntry { key, version, value: fetch()? };
         if let Some(outdated) = self.entries.get_mut(self.last) {
             *outdated = entry;
             return Some(());

@@ -5,7 +5,7 @@ use crate::demand::Views;
 use crate::driver::EventHandle;
 use crate::gpu::device::Device;
 use crate::gpu::events::{EventKind, Events, ProgramEvent};
-use crate::gpu::timing::describe::Request;
+use crate::gpu::timing::describe::AppendRequest;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString};
@@ -76,13 +76,13 @@ impl<'a> Survey<'a> {
         self.inputs.events.entry(event).or_insert_with(|| self.events.learn(event, self.device));
     }
 
-    pub fn add_operation(&mut self, request: &Request) -> Option<()> {
+    pub fn add_operation(&mut self, request: &AppendRequest) -> Option<()> {
         let GraphInputs { kernels, operations, .. } = &mut self.inputs;
         match operations.iter_mut().find(|(views, _)| *views == request.views()) {
             Some((_, count)) => *count += 1,
             None => operations.push((request.views(), 1)),
         }
-        if let Request::Launch { kernel, .. } = *request {
+        if let AppendRequest::Launch { kernel, .. } = *request {
             kernels.push(self.kernels.token(self.device.driver.kernel_name(kernel).ok()?));
         }
         Some(())

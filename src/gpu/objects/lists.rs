@@ -5,8 +5,8 @@ use crate::driver::{ContextHandle, ListHandle, ListProperties};
 use crate::gpu::device::{Devices, ListInfo};
 use crate::gpu::immediate::Lane;
 use crate::gpu::lookup::{Cache, HandleMap};
-use crate::gpu::replay::{Purpose, Recording};
-use crate::gpu::timing::Depth;
+use crate::gpu::replay::{Recording, RecordingKind};
+use crate::gpu::timing::CollectDepth;
 use crate::loss;
 use crate::settings::SETTINGS;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ impl List {
     fn new(handle: ListHandle, info: ListInfo) -> Self {
         match info.properties.index {
             Some(_) => Self::Immediate(Lane::of_list(info, handle)),
-            None => Self::Regular(Recording::new(info, Purpose::Program)),
+            None => Self::Regular(Recording::new(info, RecordingKind::Program)),
         }
     }
 
@@ -75,7 +75,7 @@ impl Lists {
     /// be empty afterwards.
     pub fn before_reset(&self, handle: ListHandle) -> Option<Closing> {
         if let Some(lane) = self.known(handle).and_then(List::into_lane) {
-            lane.collect(Depth::All);
+            lane.collect(CollectDepth::All);
             return None;
         }
         self.forget(handle)

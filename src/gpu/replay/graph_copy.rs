@@ -56,12 +56,12 @@ pub struct GraphCopy {
 #[derive(Default)]
 struct Slots {
     blocks: Vec<TickBuffer>,
-    free: Vec<Slot>,
+    free: Vec<TickSlot>,
     in_use: usize,
 }
 
 /// A block, and entries in it.
-pub(super) type Slot = (usize, Range<usize>);
+pub(super) type TickSlot = (usize, Range<usize>);
 
 impl GraphCopy {
     /// Ends the capture. `is_whole` says that every command was copied.
@@ -177,7 +177,7 @@ impl GraphCopy {
         }
     }
 
-    pub(super) fn take_slot(&self, info: &ListInfo) -> Result<Option<Slot>> {
+    pub(super) fn take_slot(&self, info: &ListInfo) -> Result<Option<TickSlot>> {
         let (slots, size) = (&mut *self.slots.lock(), self.events.len());
         if self.times.is_some() && slots.free.is_empty() {
             let count = (BLOCK / size).max(1);
@@ -203,7 +203,7 @@ impl GraphCopy {
         &self,
         driver: &Driver,
         list: ListHandle,
-        (block, entries): Slot,
+        (block, entries): TickSlot,
         done: EventHandle,
     ) -> Result<()> {
         let times = self.times.as_ref().ok_or(DriverError::NO_OBJECT)?;
@@ -211,7 +211,7 @@ impl GraphCopy {
     }
 
     /// The times of a replay that has finished, branch by branch. Its slot is free afterwards.
-    pub(super) fn take_times(&self, slot: Option<Slot>) -> Vec<Option<Ticks>> {
+    pub(super) fn take_times(&self, slot: Option<TickSlot>) -> Vec<Option<Ticks>> {
         let read = |own: &EventHandle| self.branches[0].info.driver().ticks(*own).ok()?;
         let times = match slot.clone() {
             Some((block, entries)) => {
@@ -224,7 +224,7 @@ impl GraphCopy {
         times
     }
 
-    pub(super) fn free_slot(&self, slot: Option<Slot>) {
+    pub(super) fn free_slot(&self, slot: Option<TickSlot>) {
         let mut slots = self.slots.lock();
         slots.free.extend(slot);
         slots.in_use -= 1;

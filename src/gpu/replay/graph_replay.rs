@@ -7,7 +7,7 @@ use crate::demand::ClientSet;
 use crate::driver::{EventHandle, ListHandle, Result};
 use crate::gpu::device::ListInfo;
 use crate::gpu::timing::*;
-use crate::pipeline::event::{Engine, Origin};
+use crate::pipeline::event::{Origin, QueueInfo};
 use crate::{loss, os};
 use std::sync::Arc;
 
@@ -23,13 +23,13 @@ pub struct Replay {
 impl Replay {
     pub fn new(
         copy: Arc<GraphCopy>,
-        (info, engine): (&ListInfo, Engine),
+        (info, queue_info): (&ListInfo, QueueInfo),
         origin: Origin,
         done: EventHandle,
     ) -> Result<Self> {
         let (slot, interest) = (copy.take_slot(info)?, Interest::now());
         let run =
-            GraphRun { copy, engine, origin, interest, slot, unfinished_at: 0, finished_by: 0 };
+            GraphRun { copy, queue_info, origin, interest, slot, unfinished_at: 0, finished_by: 0 };
         Ok(Self { run, info: info.clone(), done })
     }
 
@@ -69,8 +69,8 @@ impl Replay {
 }
 
 impl Execution for Replay {
-    fn poll(&mut self, depth: Depth) -> Poll {
-        let began = (depth == Depth::All).then(os::now);
+    fn poll(&mut self, depth: CollectDepth) -> Poll {
+        let began = (depth == CollectDepth::All).then(os::now);
         let Ok(is_over) = self.info.driver().is_signalled(self.done) else { return Poll::Failed };
         if !is_over {
             self.run.unfinished_at = began.unwrap_or(self.run.unfinished_at);

@@ -1,19 +1,19 @@
 //! Turning one finished replay of our copy of a graph into records.
 
-use super::graph_copy::{Branch, GraphCopy, Slot};
+use super::graph_copy::{Branch, GraphCopy, TickSlot};
 use crate::gpu::timing::*;
 use crate::loss;
-use crate::pipeline::event::{Engine, Operation, Origin};
+use crate::pipeline::event::{Operation, Origin, QueueInfo};
 use std::sync::Arc;
 
 /// What the records of a replay are made from.
 #[derive(Clone)]
 pub(super) struct GraphRun {
     pub copy: Arc<GraphCopy>,
-    pub engine: Engine,
+    pub queue_info: QueueInfo,
     pub origin: Origin,
     pub interest: Interest,
-    pub slot: Option<Slot>,
+    pub slot: Option<TickSlot>,
     pub unfinished_at: u64,
     pub finished_by: u64,
 }
@@ -29,7 +29,7 @@ impl GraphRun {
         let mut ticks = self.copy.take_times(self.slot).into_iter();
         for Branch { info, steps, .. } in &self.copy.branches {
             let mut history = History { previous_end: 0, unfinished_at: self.unfinished_at };
-            let engine = Engine { ordinal: info.properties.ordinal, ..self.engine };
+            let queue_info = QueueInfo { ordinal: info.properties.ordinal, ..self.queue_info };
             Reporter::with(info, |mut reporter| {
                 reporter.all_finished_by(self.finished_by);
                 for (step, ticks) in steps.iter().filter(|it| it.own.is_some()).zip(&mut ticks) {
@@ -40,7 +40,9 @@ impl GraphRun {
                     let submitted =
                         Submitted { operation: Operation { origin, ..operation }, audience, time };
                     match ticks {
-                        Some(ticks) => reporter.report(&submitted, &ticks, &engine, &mut history),
+                        Some(ticks) => {
+                            reporter.report(&submitted, &ticks, &queue_info, &mut history)
+                        }
                         None => audience.lose(loss::DRIVER_ERROR),
                     }
                 }

@@ -5,9 +5,9 @@ use super::step::Step;
 use crate::demand::ClientSet;
 use crate::driver::{self, EventHandle, TickBuffer};
 use crate::gpu::device::ListInfo;
-use crate::gpu::events::{Reading, SaveRequest};
+use crate::gpu::events::{LoanResult, SaveRequest};
 use crate::gpu::timing::*;
-use crate::pipeline::event::Engine;
+use crate::pipeline::event::QueueInfo;
 use crate::{loss, os};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -39,15 +39,16 @@ enum Phase {
     /// The tail is not signalled.
     #[default]
     Ready,
-    Running(Run),
+    Running(ListRun),
     Finished,
     /// Executions may overlap, until that ticket is passed if there is one. Resetting an event
     /// under one could stop it for ever.
-    Unfollowed(Option<(Arc<Progress>, u64)>),
+    Unfollowed(Option<(Arc<WaitedTicket>, u64)>),
 }
 
-pub struct Run {
-    engine: Engine,
+/// One execution of a regular list.
+pub struct ListRun {
+    queue_info: QueueInfo,
     pending: VecDeque<Pending>,
     saves: Vec<(usize, SaveRequest)>,
     is_timed: bool,
@@ -55,13 +56,13 @@ pub struct Run {
     is_contested: bool,
 }
 
-impl Run {
+impl ListRun {
     pub fn new(
-        engine: Engine,
+        queue_info: QueueInfo,
         pending: VecDeque<Pending>,
         saves: Vec<(usize, SaveRequest)>,
     ) -> Self {
-        Self { engine, is_timed: !pending.is_empty(), pending, saves, is_contested: false }
+        Self { queue_info, is_timed: !pending.is_empty(), pending, saves, is_contested: false }
     }
 }
 
@@ -105,7 +106,7 @@ impl ListRuns {
     pub fn catch_up(&self) {
         let limit = {
             let state = &mut *self.state.lock();
-            self.collect(state, Depth::All);
+            self.collect(state, CollectDepth::All);
             match &state.phase {
                 Phase::Running(run) if !run.is_timed => Duration::from_millis(10),
                 Phase::Running(run) if run.pending.iter().all(is_read_at_tail) => PATIENCE,
@@ -113,7 +114,7 @@ impl ListRuns {
             }
         };
         if self.info.driver().wait_for_event(self.tail, limit) {
-            self.collect(&mut self.state.lock(), Depth::All);
+            self.collect(&mut self.state.lock(), CollectDepth::All);
         }
     }
 
@@ -138,7 +139,7 @@ impl ListRuns {
     }
 
     /// Begins to follow an execution. Call after [`Self::reset`], before it is submitted.
-    pub fn begin(self: &Arc<Self>, run: Run) -> Box<dyn Execution> {
+    pub fn begin(self: &Arc<Self>, run: ListRun) -> Box<dyn Execution> {
         let mut state = self.state.lock();
         (state.phase, state.are_used) = (Phase::Running(run), true);
         state.serial += 1;
@@ -156,7 +157,7 @@ impl ListRuns {
     }
 
     /// Notes that the driver has accepted an execution that is not followed.
-    pub fn lose_track(&self, until: Option<(Arc<Progress>, u64)>) {
+    pub fn lose_track(&self, until: Option<(Arc<WaitedTicket>, u64)>) {
         let mut state = self.state.lock();
         state.are_used = true;
         if !matches!(state.phase, Phase::Unfollowed(None)) {
@@ -164,10 +165,10 @@ impl ListRuns {
         }
     }
 
-    fn collect(&self, state: &mut State, depth: Depth) {
+    fn collect(&self, state: &mut State, depth: CollectDepth) {
         let State { phase, buffers, history, .. } = state;
-        let Phase::Running(run @ Run { is_contested: false, .. }) = phase else { return };
-        let began = (depth == Depth::All).then(os::now);
+        let Phase::Running(run @ ListRun { is_contested: false, .. }) = phase else { return };
+        let began = (depth == CollectDepth::All).then(os::now);
         let Ok(is_over) = self.info.driver().is_signalled(self.tail) else {
             return phase.end(Phase::Unfollowed(None), loss::DRIVER_ERROR);
         };
@@ -176,7 +177,7 @@ impl ListRuns {
                 buffers[index].get(0).into_iter().zip([request]).for_each(|(it, to)| to.fulfil(it));
             }
         }
-        let looks_past = is_over || (depth == Depth::All && !self.info.is_in_order());
+        let looks_past = is_over || (depth == CollectDepth::All && !self.info.is_in_order());
         Reporter::with(&self.info, |mut reporter| {
             let mut is_settled = |pending: &Pending| {
                 let Pending { submitted, source } = pending;
@@ -184,11 +185,11 @@ impl ListRuns {
                     return false;
                 }
                 match source.read(self.info.driver()) {
-                    Ok(Reading::Done(ticks)) => {
-                        reporter.report(submitted, &ticks, &run.engine, history)
+                    Ok(LoanResult::Done(ticks)) => {
+                        reporter.report(submitted, &ticks, &run.queue_info, history)
                     }
-                    Ok(Reading::Saving) => return false,
-                    Ok(Reading::Unsignalled) if !is_over => return false,
+                    Ok(LoanResult::Saving) => return false,
+                    Ok(LoanResult::Unsignalled) if !is_over => return false,
                     Ok(_) => submitted.audience.lose(loss::OVERWRITTEN),
                     Err(_) => submitted.audience.lose(loss::DRIVER_ERROR),
                 }
@@ -239,7 +240,7 @@ impl ListRuns {
 /// Whether an operation's times are read only once the execution is over. Until then, its event may
 /// show the times of another command.
 fn is_read_at_tail(pending: &Pending) -> bool {
-    matches!(&pending.source, Source::Borrowed(loan) if !loan.is_alone || loan.is_being_saved())
+    matches!(&pending.source, TimeSource::Borrowed(loan) if !loan.is_alone || loan.is_being_saved())
 }
 
 /// One execution, as its lane sees it.
@@ -249,7 +250,7 @@ struct Followed {
 }
 
 impl Followed {
-    fn run<'a>(&self, state: &'a State) -> Option<&'a Run> {
+    fn run<'a>(&self, state: &'a State) -> Option<&'a ListRun> {
         match &state.phase {
             Phase::Running(run) if state.serial == self.serial => Some(run),
             _ => None,
@@ -258,7 +259,7 @@ impl Followed {
 }
 
 impl Execution for Followed {
-    fn poll(&mut self, depth: Depth) -> Poll {
+    fn poll(&mut self, depth: CollectDepth) -> Poll {
         let state = &mut *self.runs.state.lock();
         if self.run(state).is_some() {
             self.runs.collect(state, depth);

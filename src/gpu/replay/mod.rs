@@ -16,6 +16,6 @@ mod whole_run;
 pub use deferred::report_deferred;
 pub use graph_copy::{Branch, GraphCopy};
 pub use graph_replay::Replay;
-pub use recording::{MutableCommand, Prepared, Purpose, Recording};
+pub use recording::{MutableCommand, Prepared, Recording, RecordingKind};
 pub use step::Step;
 pub use whole_run::{GRAPH_REPLAY, Markers, WholeRun};

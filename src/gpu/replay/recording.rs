@@ -1,13 +1,13 @@
 //! What has been appended to a regular list, or to one list of our copy of a graph.
 
-use super::list_run::{ListRuns, Run};
+use super::list_run::{ListRun, ListRuns};
 use super::step::Step;
 use crate::demand::Views;
 use crate::driver::{EventHandle, ListHandle};
 use crate::gpu::device::{ListInfo, Shortage};
 use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
-use crate::gpu::timing::{Execution, Interest, Pending, Progress, Source, Submitted};
-use crate::pipeline::event::{Engine, Operation, Origin, Work};
+use crate::gpu::timing::{Execution, Interest, Pending, Submitted, TimeSource, WaitedTicket};
+use crate::pipeline::event::{Operation, Origin, QueueInfo, Work};
 use crate::{loss, os, sycl};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -17,8 +17,9 @@ use std::sync::Arc;
 /// The most saves of an event's times within one list. Each takes 64 KiB of device memory.
 const MOST_SAVES: usize = 1_024;
 
+/// Whose list a recording describes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum RecordingKind {
     Program,
     CopyOfList,
     CopyOfGraph,
@@ -26,7 +27,7 @@ pub enum Purpose {
 
 pub struct Recording {
     pub info: ListInfo,
-    pub purpose: Purpose,
+    pub kind: RecordingKind,
     state: Mutex<State>,
 }
 
@@ -71,8 +72,8 @@ pub struct Prepared {
 }
 
 impl Recording {
-    pub fn new(info: ListInfo, purpose: Purpose) -> Arc<Self> {
-        Arc::new(Self { info, purpose, state: Mutex::default() })
+    pub fn new(info: ListInfo, kind: RecordingKind) -> Arc<Self> {
+        Arc::new(Self { info, kind, state: Mutex::default() })
     }
 
     /// Makes the recording of a clone of the list, which signals the same events, but is changed on
@@ -80,7 +81,7 @@ impl Recording {
     pub fn duplicate(&self) -> Arc<Self> {
         let state = self.state.lock().clone();
         state.runs.iter().for_each(|runs| runs.add_clone());
-        Arc::new(Self { info: self.info.clone(), purpose: self.purpose, state: state.into() })
+        Arc::new(Self { info: self.info.clone(), kind: self.kind, state: state.into() })
     }
 
     /// Sets the tail aside, since tracing may end before the list is closed. Call before an
@@ -90,15 +91,15 @@ impl Recording {
         if state.stage == Stage::LeftToCopy {
             return Err(Shortage::NotWanted);
         }
-        if state.runs.is_none() && self.purpose != Purpose::CopyOfGraph {
+        if state.runs.is_none() && self.kind != RecordingKind::CopyOfGraph {
             state.runs = Some(ListRuns::new(self.info.clone(), self.take_event()?));
         }
         Ok(())
     }
 
     pub fn take_event(&self) -> Result<EventHandle, Shortage> {
-        match self.purpose {
-            Purpose::Program => self.info.pool.take(),
+        match self.kind {
+            RecordingKind::Program => self.info.pool.take(),
             _ => self.info.pool.take_regardless(),
         }
     }
@@ -113,7 +114,7 @@ impl Recording {
         waits: &[EventHandle],
     ) -> Option<usize> {
         event.before_recorded_signal();
-        let is_possible = self.info.runs_kernels() && self.purpose != Purpose::CopyOfGraph;
+        let is_possible = self.info.runs_kernels() && self.kind != RecordingKind::CopyOfGraph;
         (event.may_be_borrowed() && is_possible).then_some(())?;
         self.instrument().ok()?;
         let (state, driver) = (self.state.lock(), self.info.driver());
@@ -229,14 +230,14 @@ impl Recording {
     }
 
     /// Readies one execution, given where it will run or why it cannot be followed.
-    pub fn prepare(self: Arc<Self>, engine: Result<Engine, loss::Reason>) -> Prepared {
+    pub fn prepare(self: Arc<Self>, queue_info: Result<QueueInfo, loss::Reason>) -> Prepared {
         self.catch_up();
         let (interest, time, state) = (Interest::now(), os::now(), self.state.lock());
         let is_timed = state.steps.iter().any(|step| step.wanted(interest).is_some());
-        let ready = engine.and_then(|engine| {
+        let ready = queue_info.and_then(|queue_info| {
             let runs = state.runs.as_ref().filter(|_| state.stage == Stage::Closed);
             let runs = runs.ok_or(loss::DRIVER_ERROR)?;
-            runs.reset(&state.steps, is_timed).map(|()| (runs, engine))
+            runs.reset(&state.steps, is_timed).map(|()| (runs, queue_info))
         });
         let graph = sycl::graph_origin();
         let (mut pending, mut saves) = (VecDeque::new(), Vec::new());
@@ -244,7 +245,7 @@ impl Recording {
             let operation = step.wanted(interest).filter(|_| ready.is_ok());
             let (request, loan) = step.before_run(operation.is_some());
             saves.extend(step.save.zip(request));
-            let source = step.own.map(Source::Own).or(loan.map(Source::Borrowed));
+            let source = step.own.map(TimeSource::Own).or(loan.map(TimeSource::Borrowed));
             pending.extend(operation.zip(source).map(|(&(mut operation), source)| {
                 // A graph's operations keep their order in the times of the call that runs it.
                 let origin = graph.map(|origin| Origin { appended: time + place, ..origin });
@@ -254,8 +255,9 @@ impl Recording {
                 Pending { submitted: Submitted { operation, audience, time }, source }
             }));
         }
-        let execution =
-            ready.ok().map(|(runs, engine)| runs.begin(Run::new(engine, pending, saves)));
+        let execution = ready
+            .ok()
+            .map(|(runs, queue_info)| runs.begin(ListRun::new(queue_info, pending, saves)));
         let outcome = ready.map(drop);
         drop(state);
         Prepared { recording: self, outcome, execution, interest }
@@ -290,7 +292,7 @@ impl Prepared {
 
     /// Notes that the driver has accepted the execution. `ticket` is the one on its lane, if it has
     /// one.
-    pub fn accepted(&self, signaller: Signaller, ticket: Option<(Arc<Progress>, u64)>) {
+    pub fn accepted(&self, signaller: Signaller, ticket: Option<(Arc<WaitedTicket>, u64)>) {
         let state = self.recording.state.lock();
         if !self.is_followed() {
             state.runs.as_ref().inspect(|runs| runs.lose_track(ticket));

@@ -5,7 +5,7 @@ use crate::driver::{self, EventHandle, ListHandle, Ticks};
 use crate::gpu::device::{EventPool, ListInfo};
 use crate::gpu::timing::*;
 use crate::names::Name;
-use crate::pipeline::event::{Engine, Operation, Origin, Work};
+use crate::pipeline::event::{Operation, Origin, QueueInfo, Work};
 use crate::{correlation, loss, os};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -94,7 +94,7 @@ pub struct WholeRun {
     store: &'static Markers,
     /// The one before and the one after, until the run is over.
     markers: Vec<Marker>,
-    engine: Engine,
+    queue_info: QueueInfo,
     submitted: Submitted,
     history: History,
 }
@@ -103,7 +103,7 @@ impl WholeRun {
     pub fn new(
         store: &'static Markers,
         like: &ListInfo,
-        engine: Engine,
+        queue_info: QueueInfo,
         origin: Origin,
     ) -> Option<Self> {
         let audience =
@@ -112,7 +112,7 @@ impl WholeRun {
         let operation = Operation { work, id: correlation::next_operation_id(), origin };
         let markers = (0..2).map_while(|_| store.take(like)).collect();
         let submitted = Submitted { operation, audience, time: os::now() };
-        let run = Self { store, markers, engine, submitted, history: History::default() };
+        let run = Self { store, markers, queue_info, submitted, history: History::default() };
         (run.markers.len() == 2).then_some(run)
     }
 
@@ -129,8 +129,8 @@ impl Drop for WholeRun {
 }
 
 impl Execution for WholeRun {
-    fn poll(&mut self, depth: Depth) -> Poll {
-        let began = (depth == Depth::All).then(os::now);
+    fn poll(&mut self, depth: CollectDepth) -> Poll {
+        let began = (depth == CollectDepth::All).then(os::now);
         let Ok(end) = self.markers[1].time() else { return Poll::Failed };
         let Some(end) = end else {
             self.history.unfinished_at = began.unwrap_or(self.history.unfinished_at);
@@ -140,7 +140,7 @@ impl Execution for WholeRun {
             Ok(Some(start)) => Reporter::with(&self.markers[0].info, |mut reporter| {
                 let mut ticks = Ticks::default();
                 (ticks.global.kernelStart, ticks.global.kernelEnd) = (start, end);
-                reporter.report(&self.submitted, &ticks, &self.engine, &mut self.history);
+                reporter.report(&self.submitted, &ticks, &self.queue_info, &mut self.history);
             }),
             _ => self.submitted.audience.lose(loss::DRIVER_ERROR),
         }

@@ -11,7 +11,7 @@ const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
 
 /// What an append asks for.
 #[derive(Clone, Copy)]
-pub enum Request {
+pub enum AppendRequest {
     /// A kernel launch. A count or size of `None` is not among the arguments.
     Launch {
         kernel: KernelHandle,
@@ -54,7 +54,7 @@ pub struct ImageSize {
     pub bytes_per_texel: u64,
 }
 
-impl Request {
+impl AppendRequest {
     /// The views that its record may belong to.
     #[inline]
     pub fn views(&self) -> Views {
@@ -107,18 +107,18 @@ impl Resources {
         &self,
         list: &ListInfo,
         api: u32,
-        request: &Request,
+        request: &AppendRequest,
         names: &mut Cache<KernelHandle, Name>,
     ) -> Work {
         match *request {
-            Request::Launch { kernel, group_count, group_size } => {
+            AppendRequest::Launch { kernel, group_count, group_size } => {
                 let name = names.get_with(&self.kernel_names, kernel, || self.kernel_name(kernel));
                 let name = name.copied().unwrap_or(UNKNOWN_KERNEL);
                 let geometry =
                     Views::GEOMETRY.is_on().then(|| self.geometry(kernel, group_count, group_size));
                 Work::Kernel { name, geometry }
             }
-            Request::Copy { source, destination, amount } => {
+            AppendRequest::Copy { source, destination, amount } => {
                 let (source, destination) =
                     (self.locate(list, source), self.locate(list, destination));
                 let between_peers =
@@ -131,7 +131,7 @@ impl Resources {
                     });
                 Work::Copy { api, bytes: self.bytes(amount), source, destination, between_peers }
             }
-            Request::Fill { destination, pattern, value, bytes } => {
+            AppendRequest::Fill { destination, pattern, value, bytes } => {
                 let pattern = self.devices.driver.memory_at(list.properties.context, pattern).0;
                 Work::Fill {
                     api,
@@ -141,7 +141,7 @@ impl Resources {
                     destination: self.locate(list, Memory::Address(destination)),
                 }
             }
-            Request::Barrier { waits } => Work::Barrier { api, waits },
+            AppendRequest::Barrier { waits } => Work::Barrier { api, waits },
         }
     }
 

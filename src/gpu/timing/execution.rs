@@ -11,7 +11,7 @@ pub const PATIENCE: Duration = Duration::from_secs(1);
 
 /// How far a collection looks. Each piece of work on a list or queue has a ticket, in order.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
+pub enum CollectDepth {
     /// Up to the first unfinished operation, so the cost follows the work done and not the backlog.
     Front,
     /// As `Front`, but only before this ticket, and then the last operation before it.
@@ -33,7 +33,7 @@ pub enum Poll {
 /// An execution of a regular list, a replay of a graph, or commands of our own.
 pub trait Execution: Send {
     /// Reports what has finished.
-    fn poll(&mut self, depth: Depth) -> Poll;
+    fn poll(&mut self, depth: CollectDepth) -> Poll;
 
     /// How many records it still owes that client.
     fn unfinished(&self, client: ClientSet) -> usize;
@@ -44,9 +44,9 @@ pub trait Execution: Send {
 
 /// The ticket before which the program has waited for all work of a list or queue.
 #[derive(Default)]
-pub struct Progress(AtomicU64);
+pub struct WaitedTicket(AtomicU64);
 
-impl Progress {
+impl WaitedTicket {
     /// Advances to a ticket. Only one thread at a time may call this.
     #[inline]
     pub fn reach(&self, ticket: u64) {

@@ -10,7 +10,7 @@ mod execution;
 mod relay;
 
 pub use audience::{Audience, Interest};
-pub use execution::{Depth, Execution, PATIENCE, Poll, Progress};
-pub use pending::{Pending, Source, Submitted};
+pub use execution::{CollectDepth, Execution, PATIENCE, Poll, WaitedTicket};
+pub use pending::{Pending, Submitted, TimeSource};
 pub use relay::relay;
 pub use report::{History, Reporter};

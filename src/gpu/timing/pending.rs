@@ -2,7 +2,7 @@
 
 use super::audience::Audience;
 use crate::driver::{self, Driver, EventHandle};
-use crate::gpu::events::{Loan, Reading};
+use crate::gpu::events::{Loan, LoanResult};
 use crate::pipeline::event::Operation;
 
 /// All that a record needs but the device's times.
@@ -14,16 +14,18 @@ pub struct Submitted {
 }
 
 /// The event that the operation signals.
-pub enum Source {
+pub enum TimeSource {
     Own(EventHandle),
     Borrowed(Loan),
 }
 
-impl Source {
+impl TimeSource {
     #[inline(always)]
-    pub fn read(&self, driver: &Driver) -> driver::Result<Reading> {
+    pub fn read(&self, driver: &Driver) -> driver::Result<LoanResult> {
         match self {
-            Self::Own(own) => Ok(driver.ticks(*own)?.map_or(Reading::Unsignalled, Reading::Done)),
+            Self::Own(own) => {
+                Ok(driver.ticks(*own)?.map_or(LoanResult::Unsignalled, LoanResult::Done))
+            }
             Self::Borrowed(loan) => Ok(loan.read()),
         }
     }
@@ -38,5 +40,5 @@ impl Source {
 
 pub struct Pending {
     pub submitted: Submitted,
-    pub source: Source,
+    pub source: TimeSource,
 }

@@ -7,7 +7,7 @@ use crate::driver::{DeviceHandle, Ticks};
 use crate::gpu::device::ListInfo;
 use crate::gpu::device::clock::{Bounds, DeviceClock};
 use crate::os::{self, per_thread};
-use crate::pipeline::event::Engine;
+use crate::pipeline::event::QueueInfo;
 use crate::subscribers::{Needs, completions};
 use std::cell::RefCell;
 
@@ -57,7 +57,7 @@ impl Reporter<'_> {
         &mut self,
         pending: &Submitted,
         ticks: &Ticks,
-        engine: &Engine,
+        queue_info: &QueueInfo,
         history: &mut History,
     ) {
         let submitted = pending.time;
@@ -80,12 +80,12 @@ impl Reporter<'_> {
             publish::device(
                 (clients, with_geometry),
                 &pending.operation,
-                engine,
+                queue_info,
                 [submitted, start, end],
             );
         }
         if is_announced && Needs::COMPLETIONS.is_on() {
-            completions::note(&pending.operation, engine);
+            completions::note(&pending.operation, queue_info);
         }
     }
 

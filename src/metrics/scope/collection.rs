@@ -26,7 +26,7 @@ const TOKENS_PER_DEVICE: usize = 1 << 40;
 
 /// Why a kernel has no record.
 #[derive(Clone, Copy)]
-pub enum Loss {
+pub enum KernelLoss {
     Busy,
     Unfinished,
     Unsupported,
@@ -300,8 +300,8 @@ impl ScopeCollections {
         let values = target.values(tiles);
         match values.map(|it| target.buffers.add(kernel, &it, raw_size, scope.buffer_size)) {
             Some(true) => scope.status._measured += 1,
-            Some(false) => self.lose(Some(owner), Loss::MemoryLimit),
-            None => self.lose(Some(owner), Loss::DriverError),
+            Some(false) => self.lose(Some(owner), KernelLoss::MemoryLimit),
+            None => self.lose(Some(owner), KernelLoss::DriverError),
         }
     }
 
@@ -312,15 +312,23 @@ impl ScopeCollections {
         }
     }
 
-    pub fn lose(&mut self, owner: Option<usize>, loss: Loss) {
+    pub fn lose(&mut self, owner: Option<usize>, loss: KernelLoss) {
         let Some(scope) = owner.and_then(|owner| self.0.get_mut(&owner)) else { return };
         let status = &mut scope.status;
         let (count, reason) = match loss {
-            Loss::Busy => (&mut status._lost_device_busy, "another collection has the counters"),
-            Loss::Unfinished => (&mut status._lost_unfinished, "it did not finish in time"),
-            Loss::Unsupported => (&mut status._lost_unsupported, "it is in a graph, or on a tile"),
-            Loss::MemoryLimit => (&mut status._lost_to_memory_limit, "the memory limit is reached"),
-            Loss::DriverError => (&mut status._lost_to_driver_errors, "the driver refused a call"),
+            KernelLoss::Busy => {
+                (&mut status._lost_device_busy, "another collection has the counters")
+            }
+            KernelLoss::Unfinished => (&mut status._lost_unfinished, "it did not finish in time"),
+            KernelLoss::Unsupported => {
+                (&mut status._lost_unsupported, "it is in a graph, or on a tile")
+            }
+            KernelLoss::MemoryLimit => {
+                (&mut status._lost_to_memory_limit, "the memory limit is reached")
+            }
+            KernelLoss::DriverError => {
+                (&mut status._lost_to_driver_errors, "the driver refused a call")
+            }
         };
         *count += 1;
         if count.is_power_of_two() {

@@ -16,7 +16,7 @@ use crate::driver::{ContextHandle, DeviceHandle, ListHandle, QueueHandle};
 use crate::error::Error::BadArgument;
 use crate::error::Result;
 use crate::subscribers::{KernelObserver, Launch};
-use collection::{Loss, ScopeCollections};
+use collection::{KernelLoss, ScopeCollections};
 use parking_lot::{Mutex, MutexGuard};
 use records::KernelRun;
 use rustc_hash::FxHashMap;
@@ -87,9 +87,9 @@ impl Measurements {
         let mut slot = None;
         for (scope, device, group) in self.collections.wanting(handle) {
             let taken = if launch.capturing || device.root.handle != handle {
-                Err(Loss::Unsupported)
+                Err(KernelLoss::Unsupported)
             } else if slot.is_some() {
-                Err(Loss::Busy)
+                Err(KernelLoss::Busy)
             } else {
                 let tracker = self
                     .trackers

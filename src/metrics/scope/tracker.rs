@@ -1,7 +1,7 @@
 //! The queries of one device, and the lists that they are on. A tracker outlives its collection
 //! while a list of the program's can still run one of them, or the device still write one.
 
-use super::collection::{Loss, ScopeCollections};
+use super::collection::{KernelLoss, ScopeCollections};
 use super::records::KernelRun;
 use crate::driver::metrics::{Group, QueryPool, QuerySlot};
 use crate::driver::{ContextHandle, DeviceHandle, DriverError, ListHandle, QueueHandle};
@@ -50,7 +50,7 @@ pub struct QueryTracker {
     activation: Activation,
 }
 
-impl From<DriverError> for Loss {
+impl From<DriverError> for KernelLoss {
     fn from(error: DriverError) -> Self {
         log::warn!("a kernel's metrics were lost: {error}");
         if error.is_busy() { Self::Busy } else { Self::DriverError }
@@ -58,13 +58,13 @@ impl From<DriverError> for Loss {
 }
 
 impl QueryTracker {
-    pub fn open(device: &'static MetricDevice, group: &Arc<Group>) -> Result<Self, Loss> {
+    pub fn open(device: &'static MetricDevice, group: &Arc<Group>) -> Result<Self, KernelLoss> {
         if device.activations.has_domain_of(group) {
-            return Err(Loss::Busy);
+            return Err(KernelLoss::Busy);
         }
         let activation = Activation::new(device, vec![group.clone()]).map_err(|error| {
             log::warn!("a kernel's metrics were lost. {error}");
-            Loss::DriverError
+            KernelLoss::DriverError
         })?;
         Ok(Self {
             device: device.root.handle,
@@ -94,9 +94,9 @@ impl QueryTracker {
         group: &Group,
         list: ListHandle,
         collections: &mut ScopeCollections,
-    ) -> Result<QuerySlot, Loss> {
+    ) -> Result<QuerySlot, KernelLoss> {
         if group.handle != self.group.handle {
-            return Err(Loss::Busy);
+            return Err(KernelLoss::Busy);
         }
         self.collect(Some(list), collections);
         if self.free.is_empty() && self.pools.last().is_some_and(QueryPool::is_used_up) {
@@ -107,12 +107,12 @@ impl QueryTracker {
         Ok(slot)
     }
 
-    fn new_slot(&mut self) -> Result<QuerySlot, Loss> {
+    fn new_slot(&mut self) -> Result<QuerySlot, KernelLoss> {
         if let Some(pool) = self.pools.last_mut().filter(|pool| !pool.is_used_up()) {
             return Ok(pool.next_slot()?);
         }
         if self.pools.len() == MOST_POOLS {
-            return Err(Loss::MemoryLimit);
+            return Err(KernelLoss::MemoryLimit);
         }
         self.pools.push(QueryPool::new(&self.activation.context, &self.group)?);
         self.new_slot()
@@ -170,8 +170,11 @@ impl QueryTracker {
         *overlapped |= !running.is_empty();
         for &(slot, kernel) in built.iter() {
             let wanted = owner.zip(kernel.map(|kernel| KernelRun { queue, ..kernel }));
-            match if *overlapped { Err(Loss::Unfinished) } else { slot.reset().map_err(Loss::from) }
-            {
+            match if *overlapped {
+                Err(KernelLoss::Unfinished)
+            } else {
+                slot.reset().map_err(KernelLoss::from)
+            } {
                 Ok(()) => running.push_back(PendingQuery { slot, wanted }),
                 Err(loss) => collections.lose(wanted.map(|(owner, _)| owner), loss),
             }
@@ -253,7 +256,7 @@ impl QueryTracker {
     ) {
         for run in chosen(&mut self.lists, only).flat_map(|list| &mut list.running) {
             let wanted = run.wanted.take_if(|(owner, _)| awaited(Some(*owner)));
-            collections.lose(wanted.map(|(owner, _)| owner), Loss::Unfinished);
+            collections.lose(wanted.map(|(owner, _)| owner), KernelLoss::Unfinished);
         }
     }
 

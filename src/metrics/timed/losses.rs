@@ -6,13 +6,13 @@ use crate::metrics::stream::ReadErrors;
 use crate::metrics::{MetricsError, budget};
 
 #[derive(Default)]
-pub struct Losses {
+pub struct SampleLosses {
     pub errors: ReadErrors,
     pub to_memory_limit: u64,
     reported_to_limit: u64,
 }
 
-impl Losses {
+impl SampleLosses {
     /// Tells of each loss once. An overflow is no error: the rows behind it are marked.
     pub fn report(&mut self) -> Result<()> {
         let unreported = self.to_memory_limit

@@ -1,7 +1,7 @@
 //! The rows of one time-based group.
 
 use super::clock::MetricClock;
-use super::losses::Losses;
+use super::losses::SampleLosses;
 use crate::abi::{ptix_metrics_row, ptix_metrics_status};
 use crate::driver::metrics::Group;
 use crate::error::Result;
@@ -91,7 +91,7 @@ pub struct Series {
     pub layout: RowLayout,
     pub clock: MetricClock,
     pub batches: VecDeque<RowBatch>,
-    pub losses: Losses,
+    pub losses: SampleLosses,
     tile_count: u32,
     wanted_interval: u32,
     interval: u32,
@@ -110,7 +110,7 @@ impl Series {
             clock: MetricClock::new(device, &group),
             group,
             batches: VecDeque::new(),
-            losses: Losses::default(),
+            losses: SampleLosses::default(),
             tile_count: device.tile_count(),
             wanted_interval: interval,
             interval,

@@ -1,7 +1,7 @@
 //! The events of a device's trace-based groups.
 
 use super::clock::MetricClock;
-use super::losses::Losses;
+use super::losses::SampleLosses;
 use crate::abi::{pti_value_t, ptix_metrics_status, ptix_metrics_trace_entry};
 use crate::driver::metrics::{Decoded, Group, Metric, MetricTracer};
 use crate::driver::{GroupHandle, Unchecked};
@@ -26,7 +26,7 @@ pub struct Trace {
     /// The groups, each with the nanoseconds of its windows.
     groups: Vec<(Arc<Group>, u64)>,
     pub clock: MetricClock,
-    pub losses: Losses,
+    pub losses: SampleLosses,
     tracer: Option<MetricTracer>,
     metrics: Vec<Metric>,
     undecoded: Vec<u8>,
@@ -41,7 +41,7 @@ impl Trace {
         Self {
             clock: MetricClock::new(device, &groups[0].0),
             groups,
-            losses: Losses::default(),
+            losses: SampleLosses::default(),
             tracer: None,
             metrics: Vec::new(),
             undecoded: Vec::new(),

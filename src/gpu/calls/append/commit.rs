@@ -6,7 +6,7 @@ use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
 use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Captured, Gpu, List, Lists, ThreadCache};
 use crate::gpu::replay::{Recording, Step};
-use crate::gpu::timing::{Source, relay};
+use crate::gpu::timing::{TimeSource, relay};
 use crate::loss;
 use crate::pipeline::event::{Operation, Origin};
 use std::sync::Arc;
@@ -45,7 +45,7 @@ impl Append {
             Timing::Borrowed(loan) => {
                 ticket = loan
                     .take()
-                    .map(|loan| lane.add(|| self.pending(origin, Source::Borrowed(loan))));
+                    .map(|loan| lane.add(|| self.pending(origin, TimeSource::Borrowed(loan))));
             }
             Timing::Impossible => self.audience.lose(loss::UNSUPPORTED_OPERATION),
             Timing::None(Shortage::Lost(reason)) => self.audience.lose(*reason),

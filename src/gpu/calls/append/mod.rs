@@ -11,8 +11,8 @@ pub(super) use place::take_event;
 use crate::driver::{EventHandle, ListProperties};
 use crate::gpu::immediate::Relayed;
 use crate::gpu::objects::{Captured, Gpu, List, ThreadCache};
-use crate::gpu::timing::describe::Request;
-use crate::gpu::timing::{Audience, Interest, Source};
+use crate::gpu::timing::describe::AppendRequest;
+use crate::gpu::timing::{Audience, Interest, TimeSource};
 use crate::loss;
 use crate::pipeline::event::{Origin, Work};
 use operation::{Append, Timing};
@@ -27,7 +27,7 @@ pub struct Appending(Option<Append>);
 pub fn preview(
     gpu: &Gpu,
     command: &Command,
-    request: &Request,
+    request: &AppendRequest,
     cache: &mut ThreadCache,
 ) -> Option<(ListProperties, Work, bool)> {
     let list = gpu.lists.get_cached(command.list, &mut cache.lists)?;
@@ -44,7 +44,7 @@ impl Appending {
         &mut self,
         gpu: &Gpu,
         command: &Command,
-        request: &Request,
+        request: &AppendRequest,
         cache: &mut ThreadCache,
     ) -> Option<EventHandle> {
         self.0 = None;
@@ -128,7 +128,7 @@ impl Appending {
         let event = cache.events.last().filter(|_| append.has_signal);
         match (list, &append.timing) {
             (List::Immediate(lane), &Timing::Own(own)) => {
-                let pending = || append.pending(origin, Source::Own(own));
+                let pending = || append.pending(origin, TimeSource::Own(own));
                 match event {
                     None => _ = lane.add(pending),
                     Some(event) => {

@@ -4,7 +4,7 @@ use crate::driver::{EventHandle, ListHandle};
 use crate::gpu::device::Shortage;
 use crate::gpu::events::{Loan, ProgramEvent};
 use crate::gpu::objects::Captured;
-use crate::gpu::timing::{Audience, Pending, Source, Submitted};
+use crate::gpu::timing::{Audience, Pending, Submitted, TimeSource};
 use crate::pipeline::event::{Operation, Origin, Work};
 use std::sync::Arc;
 
@@ -88,7 +88,7 @@ impl Append {
     }
 
     #[inline(always)]
-    pub fn pending(&self, origin: Origin, source: Source) -> Pending {
+    pub fn pending(&self, origin: Origin, source: TimeSource) -> Pending {
         let operation = Operation { work: self.work, id: self.id, origin };
         Pending {
             submitted: Submitted { operation, audience: self.audience, time: origin.appended },

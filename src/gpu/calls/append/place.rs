@@ -7,8 +7,8 @@ use crate::gpu::device::Shortage;
 use crate::gpu::events::{Borrow, EventCache, ProgramEvent};
 use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Captured, Gpu};
-use crate::gpu::replay::{Purpose, Recording};
-use crate::gpu::timing::Depth;
+use crate::gpu::replay::{Recording, RecordingKind};
+use crate::gpu::timing::CollectDepth;
 use std::sync::Arc;
 
 impl Append {
@@ -99,7 +99,7 @@ impl Append {
         let event = alias.as_ref().or(event);
         self.save =
             event.and_then(|event| recording.save_before(command.list, event, command.waits));
-        let is_wanted = recording.purpose != Purpose::Program || gpu.devices.is_timing();
+        let is_wanted = recording.kind != RecordingKind::Program || gpu.devices.is_timing();
         if let Err(shortage) =
             if is_wanted { recording.instrument() } else { Err(Shortage::NotWanted) }
         {
@@ -108,7 +108,7 @@ impl Append {
         }
         if let Some(event) = event {
             let can_swap = event.can_be_swapped(info) && !may_change && alias.is_none();
-            let can_borrow = event.kind.is_readable && recording.purpose != Purpose::CopyOfGraph;
+            let can_borrow = event.kind.is_readable && recording.kind != RecordingKind::CopyOfGraph;
             let is_worth = || {
                 info.runs_kernels()
                     && event.is_worth_borrowing(info, recording.uses_of(event.handle))
@@ -146,7 +146,7 @@ pub fn take_event(gpu: &Gpu, lane: &Arc<Lane>) -> Result<EventHandle, Shortage> 
             !Arc::ptr_eq(other, lane) && Arc::ptr_eq(&other.info.pool, &lane.info.pool)
         };
         for other in gpu.lanes().iter().filter(shares_pool) {
-            other.collect(Depth::Front);
+            other.collect(CollectDepth::Front);
             other.return_surplus();
         }
     })
