@@ -100,6 +100,7 @@ impl Views {
     pub const FILL: Self = Self::at(3);
     pub const SYNCHRONIZATION: Self = Self::at(4);
     pub const GEOMETRY: Self = Self::at(5);
+    pub const MEMORY: Self = Self::at(6);
     pub const DRIVER_API: Self = Self::at(8);
     pub const RUNTIME_API: Self = Self::at(9);
     pub const COMMUNICATION: Self = Self::at(10);
@@ -107,18 +108,23 @@ impl Views {
     pub const OVERHEAD: Self = Self::at(12);
     /// A call's record for each launch that would have none. A client's layout can ask for it.
     pub const LAUNCH_CALLS: Self = Self::at(13);
+    pub const RANGE: Self = Self::at(14);
+    /// On while the client has a tag callback.
+    pub const TAG: Self = Self::at(15);
 
+    /// The views that tell who asked for something.
+    pub const CALLERS: Self = Self::RANGE.union(Self::TAG);
     pub const ANY_COPY: Self = Self::COPY.union(Self::PEER_COPY);
     /// The views of work that runs on a device.
     pub const DEVICE: Self =
         Self::KERNEL.union(Self::ANY_COPY).union(Self::FILL).union(Self::SYNCHRONIZATION);
     /// The views that need Level Zero hooks.
-    pub const HOOKED: Self = Self::DEVICE.union(Self::DRIVER_API);
+    pub const HOOKED: Self = Self::DEVICE.union(Self::DRIVER_API).union(Self::MEMORY);
     /// Those that need every call hooked, while there are hooks.
-    pub const EVERY_CALL: Self = Self::DRIVER_API.union(Self::GEOMETRY);
+    pub const EVERY_CALL: Self = Self::DRIVER_API.union(Self::GEOMETRY).union(Self::MEMORY);
     pub const ALL: Self = Self(u128::MAX);
     /// All that yield records on their own.
-    pub const RECORDS: Self = Self::ALL.without(Self::GEOMETRY);
+    pub const RECORDS: Self = Self::ALL.without(Self::GEOMETRY).without(Self::TAG);
 
     const fn at(byte: u32) -> Self {
         Self(0xff << (8 * byte))
@@ -218,6 +224,31 @@ pub fn switch_views(clients: ClientSet, views: Views, on: bool) {
             true => half.fetch_or(bits, SeqCst),
             false => half.fetch_and(!bits, SeqCst),
         };
+    }
+}
+
+/// A choice of how other views are recorded. It needs no hook, and yields nothing on its own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    KernelProperties,
+    KernelNames,
+    ExecutingDevice,
+    SkipPolls,
+}
+
+static DETAILS: [SharedClientSet; Detail::ALL.len()] = [const { SharedClientSet::new() }; _];
+
+impl Detail {
+    pub const ALL: [Self; 4] =
+        [Self::KernelProperties, Self::KernelNames, Self::ExecutingDevice, Self::SkipPolls];
+
+    #[inline(always)]
+    pub fn clients(self) -> ClientSet {
+        DETAILS[self as usize].get()
+    }
+
+    pub fn switch(self, clients: ClientSet, on: bool) {
+        DETAILS[self as usize].set(clients, on);
     }
 }
 

@@ -19,6 +19,16 @@ impl<T> Interner<T> {
         Self(OnceBox::new())
     }
 
+    /// The member for `key`, if there is one.
+    #[inline]
+    pub fn find(&self, key: impl Hash, matches: impl Fn(&T) -> bool) -> Option<&T> {
+        let (mut node, mut way) = (self.0.get()?, FxBuildHasher.hash_one(key) as usize);
+        while !matches(&node.member) {
+            (node, way) = (node.children[way % BRANCHES].0.get()?, way / BRANCHES);
+        }
+        Some(&node.member)
+    }
+
     /// The member for `key`. What `make` gives must match, and is dropped if another thread wins.
     #[inline]
     pub fn get(&self, key: impl Hash, matches: impl Fn(&T) -> bool, make: impl Fn() -> T) -> &T {

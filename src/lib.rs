@@ -27,6 +27,7 @@ mod callbacks;
 mod driver;
 
 mod correlation;
+mod labels;
 mod names;
 
 mod demand;

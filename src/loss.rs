@@ -11,12 +11,13 @@ pub use crate::abi::ptix_loss_reason::{
     PTIX_LOSS_NO_BUFFER as NO_BUFFER, PTIX_LOSS_ONECCL_NOT_CONNECTED as ONECCL_NOT_CONNECTED,
     PTIX_LOSS_ONECCL_RAN_FIRST as ONECCL_RAN_FIRST, PTIX_LOSS_OVERWRITTEN as OVERWRITTEN,
     PTIX_LOSS_TOO_MANY_IN_FLIGHT as TOO_MANY_IN_FLIGHT,
+    PTIX_LOSS_TOO_MANY_RANGES as TOO_MANY_RANGES,
     PTIX_LOSS_UNSUPPORTED_OPERATION as UNSUPPORTED_OPERATION,
 };
 
 pub type Reason = ptix_loss_reason;
 
-const REASONS: usize = ONECCL_NOT_CONNECTED as usize + 1;
+const REASONS: usize = TOO_MANY_RANGES as usize + 1;
 
 /// One client's counts.
 pub struct Losses {
@@ -112,6 +113,7 @@ pub fn explain(reason: Reason) -> &'static CStr {
             c"A loaded oneCCL reports to another tool, or was initialised first and has no symbol table, so any \
               collectives have no record: start the program with INTEL_LIBITTNOTIFY64 set to this library's path."
         }
+        TOO_MANY_RANGES => c"A range began while 4,096 were open on its thread: end each range that you begin.",
         INTERNAL_ERROR => c"An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.",
     }
 }

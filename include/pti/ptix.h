@@ -13,6 +13,35 @@
 // How many clients can be open at once, beside the default one that Intel's functions act on.
 #define PTIX_MAX_CLIENTS 7
 
+// The view of the program's ranges, and the `_view_kind` of a `ptix_view_record_range`.
+#define PTIX_VIEW_RANGE 65538
+
+// The `_view_kind` of a `ptix_view_record_range_end`. It comes with `PTIX_VIEW_RANGE`.
+#define PTIX_VIEW_RANGE_END 65539
+
+// The `_view_kind` of a `ptix_view_record_caller`. It comes with `PTIX_VIEW_RANGE`, and with
+// `ptixClientSetTagCallback`.
+#define PTIX_VIEW_CALLER 65540
+
+// How many ranges can be open on one thread.
+#define PTIX_MAX_OPEN_RANGES 4096
+
+// The view of allocations and frees, and the `_view_kind` of a `ptix_view_record_memory`.
+#define PTIX_VIEW_MEMORY 65541
+
+// The view and `_view_kind` of a `ptix_view_record_kernel_properties`.
+#define PTIX_VIEW_KERNEL_PROPERTIES 65542
+
+// The view and `_view_kind` of a `ptix_view_record_kernel_name`.
+#define PTIX_VIEW_KERNEL_NAME 65543
+
+// The view and `_view_kind` of a `ptix_view_record_executing_device`.
+#define PTIX_VIEW_EXECUTING_DEVICE 65544
+
+// While this is on, the client gets no call or wait record of a poll: a wait with a timeout of 0,
+// `zeEventQueryStatus` or `zeFenceQueryStatus`.
+#define PTIX_VIEW_SKIP_POLLS 65545
+
 // Why records were lost. `ptixLossReasonToString` gives the remedy for each.
 typedef enum _ptix_loss_reason {
   // The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART` and
@@ -46,6 +75,8 @@ typedef enum _ptix_loss_reason {
   // Times that the communication view was on while a loaded oneCCL could not report to this
   // library. Its collectives, if any ran, have no records.
   PTIX_LOSS_ONECCL_NOT_CONNECTED = 12,
+  // Ranges that began while `PTIX_MAX_OPEN_RANGES` were open on their thread.
+  PTIX_LOSS_TOO_MANY_RANGES = 13,
   PTIX_LOSS_FORCE_UINT32 = 2147483647,
 } ptix_loss_reason;
 
@@ -57,6 +88,39 @@ typedef enum _ptix_record_layout {
   PTIX_RECORD_LAYOUT_0_17 = 1,
   PTIX_RECORD_LAYOUT_FORCE_UINT32 = 2147483647,
 } ptix_record_layout;
+
+// How a range relates to the others of its thread.
+typedef enum _ptix_range_kind {
+  // An ITT task, or a range of `ptixRangePush`. Those of one domain nest.
+  PTIX_RANGE_TASK = 1,
+  // An ITT event or overlapped task, which may overlap others.
+  PTIX_RANGE_EVENT = 2,
+  // A moment, which has no end record.
+  PTIX_RANGE_MARKER = 3,
+  PTIX_RANGE_FORCE_UINT32 = 2147483647,
+} ptix_range_kind;
+
+// What the program has done to steer its profilers.
+typedef enum _ptix_control_event {
+  // `__itt_pause` or `__itt_pause_scoped`.
+  PTIX_CONTROL_PAUSE = 1,
+  // `__itt_resume` or `__itt_resume_scoped`.
+  PTIX_CONTROL_RESUME = 2,
+  // `__itt_detach`.
+  PTIX_CONTROL_DETACH = 3,
+  // A range with the subscribed name is about to begin.
+  PTIX_CONTROL_RANGE_BEGIN = 4,
+  // Such a range has ended.
+  PTIX_CONTROL_RANGE_END = 5,
+  PTIX_CONTROL_FORCE_UINT32 = 2147483647,
+} ptix_control_event;
+
+// What happened to memory.
+typedef enum _ptix_memory_action {
+  PTIX_MEMORY_ALLOCATE = 1,
+  PTIX_MEMORY_FREE = 2,
+  PTIX_MEMORY_FORCE_UINT32 = 2147483647,
+} ptix_memory_action;
 
 typedef struct _ptix_client _ptix_client;
 
@@ -89,6 +153,12 @@ typedef struct ptix_client_desc {
 // Names an open client. No value is ever given out twice.
 typedef _ptix_client *ptix_client_handle;
 
+// Hears of a control event, on the program's thread.
+typedef void (*ptix_fptr_control)(ptix_control_event event, void *user_data);
+
+// Gives a number, such as the id of a stack, for the Level Zero call that this thread is making.
+typedef uint32_t (*ptix_fptr_get_tag)(uint32_t api_id, void *user_data);
+
 // How a kernel was launched. It comes directly before the kernel's record, and only after
 // `ptixViewEnableLaunchGeometry`. Zero means unknown.
 typedef struct ptix_view_record_launch_geometry {
@@ -103,6 +173,106 @@ typedef struct ptix_view_record_launch_geometry {
   // Work-items of one group in x, y and z. Unknown if it was set before geometry was traced.
   uint32_t _group_size[3];
 } ptix_view_record_launch_geometry;
+
+// The start of a phase that the program has named. Its strings last as long as the process, need not
+// be UTF-8, and have one address for each text.
+typedef struct ptix_view_record_range {
+  // Holds `PTIX_VIEW_RANGE`.
+  pti_view_record_base _view_kind;
+  ptix_range_kind _kind;
+  // Ids count up from 1 in the process.
+  uint32_t _range_id;
+  // The innermost range that was open on the thread, or 0.
+  uint32_t _parent_id;
+  uint32_t _thread_id;
+  uint64_t _start_timestamp;
+  const char *_name;
+  // Empty for an ITT event, which has none.
+  const char *_domain;
+} ptix_view_record_range;
+
+// The end of a range. A client that got the start gets this too, even if its view is off by then.
+typedef struct ptix_view_record_range_end {
+  // Holds `PTIX_VIEW_RANGE_END`.
+  pti_view_record_base _view_kind;
+  uint32_t _range_id;
+  uint64_t _end_timestamp;
+} ptix_view_record_range_end;
+
+// Who asked for the next call, wait, operation, collective or change of memory in the client's
+// records. It is left out if both the range and the tag are 0.
+typedef struct ptix_view_record_caller {
+  // Holds `PTIX_VIEW_CALLER`.
+  pti_view_record_base _view_kind;
+  // That of the record which it describes, or 0 for a collective.
+  uint32_t _correlation_id;
+  // The innermost range that was open on the thread, or 0.
+  uint32_t _range_id;
+  // What the client's tag callback gave, or 0.
+  uint32_t _tag;
+} ptix_view_record_caller;
+
+// An allocation or a free that the driver has accepted. A free has no size, type or device.
+typedef struct ptix_view_record_memory {
+  // Holds `PTIX_VIEW_MEMORY`.
+  pti_view_record_base _view_kind;
+  ptix_memory_action _action;
+  pti_view_memory_type _memory_type;
+  // The Level Zero function.
+  uint32_t _api_id;
+  uint32_t _thread_id;
+  uint32_t _correlation_id;
+  // The end of an allocating call, or the start of a freeing one.
+  uint64_t _timestamp;
+  // For physical memory, its handle.
+  uint64_t _address;
+  uint64_t _bytes;
+  pti_backend_ctx_t _context_handle;
+  // Null for memory that belongs to no device.
+  pti_device_handle_t _device_handle;
+  char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
+  uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
+} ptix_view_record_memory;
+
+// What the compiler made of the kernel whose record comes next. Zero means none, or that the driver
+// does not tell.
+typedef struct ptix_view_record_kernel_properties {
+  // Holds `PTIX_VIEW_KERNEL_PROPERTIES`.
+  pti_view_record_base _view_kind;
+  // Work-items in one hardware thread.
+  uint32_t _simd_width;
+  // The `_kernel_id` of the kernel's record.
+  uint64_t _kernel_id;
+  uint32_t _private_bytes;
+  // Registers that did not fit, and live in memory.
+  uint32_t _spill_bytes;
+  // Shared local memory of one group, when the library first saw the kernel launched.
+  uint32_t _local_bytes;
+  // Registers of one hardware thread.
+  uint32_t _registers;
+} ptix_view_record_kernel_properties;
+
+// A kernel of the `zeModuleCreate` or `zeKernelCreate` whose record follows. A module has one of
+// these for each of its kernels.
+typedef struct ptix_view_record_kernel_name {
+  // Holds `PTIX_VIEW_KERNEL_NAME`.
+  pti_view_record_base _view_kind;
+  uint32_t _correlation_id;
+  // The same string as in the records of the kernel's runs.
+  const char *_name;
+} ptix_view_record_kernel_name;
+
+// The device and engine that ran the copy, fill or barrier whose record comes next.
+typedef struct ptix_view_record_executing_device {
+  // Holds `PTIX_VIEW_EXECUTING_DEVICE`.
+  pti_view_record_base _view_kind;
+  uint32_t _correlation_id;
+  uint32_t _engine_ordinal;
+  uint32_t _engine_index;
+  pti_device_handle_t _device_handle;
+  char _pci_address[PTI_MAX_PCI_ADDRESS_SIZE];
+  uint8_t _device_uuid[PTI_MAX_DEVICE_UUID_SIZE];
+} ptix_view_record_executing_device;
 
 #ifdef __cplusplus
 extern "C" {
@@ -160,7 +330,7 @@ pti_result ptixClientOpen(const ptix_client_desc *desc,
 PTI_EXPORT pti_result ptixClientClose(ptix_client_handle client);
 
 // Switches one of the client's views, as `ptiViewEnable` and `ptiViewDisable` do. `view_kind` is a
-// `pti_view_kind`, or `PTIX_VIEW_LAUNCH_GEOMETRY`.
+// `pti_view_kind`, or one of the `PTIX_VIEW_` views.
 PTI_EXPORT
 pti_result ptixClientEnableView(ptix_client_handle client,
                                 uint32_t enable,
@@ -213,6 +383,53 @@ pti_result ptixViewGetNextRecord(ptix_record_layout record_layout,
                                  uint8_t *buffer,
                                  size_t valid_bytes,
                                  pti_view_record_base **record);
+
+// Begins a range on this thread. `domain` names the library or program, and may be null. The strings
+// are copied. It needs no client, and starts nothing.
+//
+// # Safety
+// Each string must be null or end in a NUL.
+PTI_EXPORT
+pti_result ptixRangePush(const char *domain,
+                         const char *name);
+
+// Ends the innermost range of `ptixRangePush` on this thread. If there is none, it does nothing.
+PTI_EXPORT pti_result ptixRangePop(void);
+
+// Marks a moment on this thread, with the arguments of `ptixRangePush`.
+//
+// # Safety
+// As for `ptixRangePush`.
+PTI_EXPORT pti_result ptixRangeMark(const char *domain, const char *name);
+
+// Has `callback` hear of the program's pauses, and of each beginning and end of a range called
+// `range_name`, which may be null. It needs no client, and does not start Level Zero.
+//
+// The callback may open clients, switch their views and flush them. The library pauses nothing itself.
+//
+// # Safety
+// `range_name` must be null or end in a NUL. The callback must stay callable from any thread.
+PTI_EXPORT
+pti_result ptixControlSubscribe(ptix_fptr_control callback,
+                                const char *range_name,
+                                void *user_data);
+
+// Ends the subscriptions with this callback and `user_data`. It does not wait for a call of the
+// callback that another thread has begun.
+PTI_EXPORT pti_result ptixControlUnsubscribe(ptix_fptr_control callback, void *user_data);
+
+// Has `callback` give a tag for each append of an operation, execution, replay, wait, allocation and
+// free that the library hooks. The tag comes back in the client's `ptix_view_record_caller`. A null
+// callback ends that. Only one client at a time can have one.
+//
+// The callback runs on the program's thread before the driver does, and must not call this library.
+//
+// # Safety
+// The callback must stay callable from any thread until it is replaced or the client is closed.
+PTI_EXPORT
+pti_result ptixClientSetTagCallback(ptix_client_handle client,
+                                    ptix_fptr_get_tag callback,
+                                    void *user_data);
 
 #ifdef __cplusplus
 }  // extern "C"

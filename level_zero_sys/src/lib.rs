@@ -12,8 +12,10 @@ mod generated {
 include!("generated/tables.rs");
 
 mod loader;
+mod register_file;
 mod visit;
 
 pub use generated::*;
 pub use loader::{LOADER_NAME, Loader};
+pub use register_file::*;
 pub use visit::*;

@@ -41,6 +41,13 @@ records! {
     pti_view_record_overhead: PTI_VIEW_COLLECTION_OVERHEAD;
     pti_view_record_comms: PTI_VIEW_COMMUNICATION;
     ptix_view_record_launch_geometry: PTIX_VIEW_LAUNCH_GEOMETRY;
+    ptix_view_record_caller: PTIX_VIEW_CALLER;
+    ptix_view_record_range: PTIX_VIEW_RANGE;
+    ptix_view_record_range_end: PTIX_VIEW_RANGE_END;
+    ptix_view_record_kernel_properties: PTIX_VIEW_KERNEL_PROPERTIES;
+    ptix_view_record_executing_device: PTIX_VIEW_EXECUTING_DEVICE;
+    ptix_view_record_memory: PTIX_VIEW_MEMORY;
+    ptix_view_record_kernel_name: PTIX_VIEW_KERNEL_NAME;
 }
 
 pub struct Buffer {

@@ -5,10 +5,12 @@
 mod buffer;
 mod layout;
 mod listener;
+mod program_thread;
 
 pub use buffer::{Buffer, Record, next_record};
 pub use layout::{Layout, describe_launch};
 pub use listener::{DomainData, Listener};
+pub use program_thread::{ControlCallback, TagCallback};
 
 use crate::os;
 use std::cell::Cell;

@@ -11,6 +11,7 @@ mod metrics_scope;
 mod pc_sampling;
 mod pti;
 mod ptix;
+mod ptix_callers;
 mod ptix_client;
 mod ptix_engines;
 mod ptix_kernels;
@@ -24,7 +25,8 @@ const _: () = {
     use crate::abi::*;
     use std::ffi::{c_char, c_void};
     use {callback::*, metrics::*, metrics_scope::*, pc_sampling::*, pti::*, version::*, view::*};
-    use {ptix::*, ptix_client::*, ptix_engines::*, ptix_kernels::*, ptix_metrics::*};
+    use {ptix::*, ptix_callers::*, ptix_client::*};
+    use {ptix_engines::*, ptix_kernels::*, ptix_metrics::*};
 
     macro_rules! check {
         ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {

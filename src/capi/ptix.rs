@@ -1,6 +1,7 @@
 use super::guard::{guard, last_error};
 use crate::abi::*;
 use crate::clients::Client;
+use crate::demand::Views;
 use crate::error::Error::BadArgument;
 use crate::error::Result;
 use crate::{loss, runtime, subscribers};
@@ -55,7 +56,7 @@ pub extern "C" fn ptixLossReasonToString(reason: raw_ptix_loss_reason) -> *const
 /// appended from now on. Off by default.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptixViewEnableLaunchGeometry(enable: u32) -> pti_result {
-    guard(|| runtime::set_launch_geometry(Client::default(), enable != 0))
+    guard(|| runtime::switch(Client::default(), Views::GEOMETRY, enable != 0))
 }
 
 /// Inside an enter or exit callback, the Level Zero call's arguments as the driver gets them: the

@@ -6,6 +6,8 @@ use crate::abi::ptix_record_layout::*;
 use crate::abi::*;
 use crate::callbacks::{BufferCallbacks, Clock, Layout};
 use crate::clients::{ApiGroup, Client};
+use crate::demand::Detail::*;
+use crate::demand::Views;
 use crate::error::Error::BadArgument;
 use crate::error::Result;
 use crate::runtime;
@@ -56,7 +58,7 @@ pub extern "C" fn ptixClientClose(client: ptix_client_handle) -> pti_result {
 }
 
 /// Switches one of the client's views, as `ptiViewEnable` and `ptiViewDisable` do. `view_kind` is a
-/// `pti_view_kind`, or `PTIX_VIEW_LAUNCH_GEOMETRY`.
+/// `pti_view_kind`, or one of the `PTIX_VIEW_` views.
 #[unsafe(no_mangle)]
 pub extern "C" fn ptixClientEnableView(
     client: ptix_client_handle,
@@ -64,7 +66,17 @@ pub extern "C" fn ptixClientEnableView(
     view_kind: u32,
 ) -> pti_result {
     guard(|| match (open_client(client)?, view_kind, enable != 0) {
-        (client, PTIX_VIEW_LAUNCH_GEOMETRY, on) => runtime::set_launch_geometry(client, on),
+        (client, PTIX_VIEW_LAUNCH_GEOMETRY, on) => runtime::switch(client, Views::GEOMETRY, on),
+        (client, PTIX_VIEW_RANGE, on) => runtime::switch(client, Views::RANGE, on),
+        (client, PTIX_VIEW_MEMORY, on) => runtime::switch(client, Views::MEMORY, on),
+        (client, PTIX_VIEW_KERNEL_PROPERTIES, on) => {
+            runtime::set_detail(client, KernelProperties, on)
+        }
+        (client, PTIX_VIEW_KERNEL_NAME, on) => runtime::set_detail(client, KernelNames, on),
+        (client, PTIX_VIEW_EXECUTING_DEVICE, on) => {
+            runtime::set_detail(client, ExecutingDevice, on)
+        }
+        (client, PTIX_VIEW_SKIP_POLLS, on) => runtime::set_detail(client, SkipPolls, on),
         (client, kind, true) => runtime::enable(client, view::view(kind)?),
         (client, kind, false) => runtime::disable(client, view::view(kind)?),
     })

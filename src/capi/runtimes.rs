@@ -1,9 +1,8 @@
 //! The exports that the XPTI dispatcher and ITT clients look up. No header declares them.
 
 use crate::clients::publish;
-use crate::itt::collector;
 use crate::sycl::xpti;
-use crate::{logging, runtime};
+use crate::{itt, logging, runtime};
 use std::ffi::{CStr, c_char, c_int, c_uint};
 
 /// # Safety
@@ -47,11 +46,11 @@ unsafe extern "C" fn xptiQuerySubscriberStreamDetailLevel(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __itt_api_init(client: *const collector::IttGlobal, _groups: c_int) {
+unsafe extern "C" fn __itt_api_init(client: *const itt::IttGlobal, _groups: c_int) {
     logging::start();
     if !client.is_null() {
         // SAFETY: a client passes its own state, under its lock.
-        publish::guarded(|| unsafe { collector::adopt(client) });
+        publish::guarded(|| unsafe { itt::adopt(client) });
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::selection::Selection;
 use crate::callbacks::{BufferCallbacks, Clock};
-use crate::demand::{ClientSet, MOST_CLIENTS, Views};
+use crate::demand::{ClientSet, Detail, MOST_CLIENTS, Views};
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use parking_lot::Mutex;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::*};
 
 /// The first is the default client, on which Intel's functions act. The others are opened and
 /// closed. None is ever freed, since any thread may still be writing to its rings.
@@ -35,6 +35,7 @@ pub struct Client {
     /// How many lists the driver had failed to describe at its last flush.
     pub unknown_lists: AtomicU64,
     handle: AtomicUsize,
+    generation: AtomicU32,
     /// Its lock is never held around a callback or a call of the driver.
     selection: Mutex<Selection>,
 }
@@ -47,6 +48,7 @@ impl Client {
             pipeline: Pipeline::new(id),
             unknown_lists: AtomicU64::new(0),
             handle: AtomicUsize::new(CLOSED),
+            generation: AtomicU32::new(1),
             selection,
         }
     }
@@ -71,6 +73,16 @@ impl Client {
 
     pub fn is_default(&self) -> bool {
         self.id == Self::default().id
+    }
+
+    /// Tells it from the clients that had its index before. It is never 0.
+    pub(super) fn generation(&self) -> u32 {
+        self.generation.load(Relaxed)
+    }
+
+    /// Takes it to have had no record of a range, and so to be owed none.
+    pub fn forget_ranges(&self) {
+        self.generation.fetch_add(1, Relaxed);
     }
 
     /// Whether it has one of these views on.
@@ -119,7 +131,10 @@ impl Client {
         let client = Self::by_handle(handle)?;
         let taken = client.handle.compare_exchange(handle, CHANGING, AcqRel, Acquire);
         taken.map_err(|_| Error::NoSuchClient)?;
-        let result = finish(client).and(client.pipeline.reset(Clock::REAL_TIME));
+        let result = finish(client);
+        client.forget_ranges();
+        Detail::ALL.iter().for_each(|detail| detail.switch(client.id, false));
+        let result = result.and(client.pipeline.reset(Clock::REAL_TIME));
         client.handle.store(CLOSED, Release);
         result
     }

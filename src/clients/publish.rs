@@ -1,47 +1,14 @@
 //! The writing side: any thread puts an event into a ring of its own for each client that wants it.
 
-use super::client::{CLIENTS, Client};
+pub use super::rings::{host, keep_pace};
+
+use super::callers;
+use super::client::Client;
+use super::rings::for_each;
 use crate::abi::pti_view_kind;
-use crate::correlation;
-use crate::demand::{ClientSet, MOST_CLIENTS, Views};
-use crate::loss;
-use crate::os::per_thread;
+use crate::demand::{ClientSet, Views};
 use crate::pipeline::event::{Call, DeviceEvent, HostEvent, Operation, QueueInfo};
-use crate::pipeline::{self, Writers};
-use std::cell::RefCell;
-
-/// A thread's writing ends, by the index of the client.
-struct AllWriters([Writers; MOST_CLIENTS]);
-
-impl Default for AllWriters {
-    fn default() -> Self {
-        Self(CLIENTS.each_ref().map(|client| Writers::new(&client.pipeline)))
-    }
-}
-
-per_thread!(static WRITERS: RefCell<AllWriters>);
-
-#[inline(always)]
-fn for_each(clients: ClientSet, mut write: impl FnMut(ClientSet, &mut Writers)) {
-    WRITERS.with(
-        #[inline(always)]
-        |writers| {
-            let AllWriters(writers) = &mut *writers.borrow_mut();
-            for index in clients.indices() {
-                write(ClientSet::only(index), &mut writers[index]);
-            }
-        },
-    );
-}
-
-#[inline(always)]
-pub fn host(clients: ClientSet, event: HostEvent) {
-    for_each(
-        clients,
-        #[inline(always)]
-        |_, writers| writers.host(1, |_| event),
-    );
-}
+use crate::{correlation, loss};
 
 /// `with_geometry` are those of the clients that get a kernel's geometry too.
 #[inline(never)]
@@ -65,7 +32,47 @@ pub fn device(
 
 #[inline(never)]
 pub fn api(clients: ClientSet, view: pti_view_kind, call: &Call) {
-    with_external_ids(clients, || HostEvent::Api { view, call: *call }, call.correlation);
+    let event = || HostEvent::Api { view, call: *call };
+    let with_caller = clients & Views::CALLERS.clients();
+    if !with_caller.is_empty() {
+        with_prefixes(with_caller, Views::EXTERNAL.clients(), event(), call);
+    }
+    with_external_ids(clients - with_caller, event, call.correlation);
+}
+
+/// An event that belongs to a call, in one group with the call's caller.
+#[inline(always)]
+pub fn with_caller(clients: ClientSet, event: HostEvent, call: &Call) {
+    match Views::CALLERS.is_on() {
+        true => with_prefixes(clients, ClientSet::NONE, event, call),
+        false => host(clients, event),
+    }
+}
+
+/// Writes the event behind its caller, and for the clients `with_ids` that behind the external ids.
+#[cold]
+fn with_prefixes(clients: ClientSet, with_ids: ClientSet, event: HostEvent, call: &Call) {
+    let (caller, correlation) = (callers::of(call), call.correlation);
+    correlation::with_external_ids(|ids| {
+        for_each(clients, |client, writers| {
+            let caller = caller.known_to(client).map(|(range, tag)| HostEvent::Caller {
+                correlation,
+                range,
+                tag,
+                next_bytes: event.record_bytes(),
+            });
+            let id_count = if with_ids.meets(client) { ids.count(client) } else { 0 };
+            let mut current = ids.take_current(client).take(id_count);
+            let count = id_count + usize::from(caller.is_some()) + 1;
+            writers.host(count, |following| match (current.next(), following) {
+                (Some((kind, id)), _) => {
+                    HostEvent::External { kind, id, correlation, following: following as u32 - 1 }
+                }
+                (None, 0) => event,
+                (None, _) => caller.unwrap_or(event),
+            });
+        })
+    });
 }
 
 /// A call's event, in one group with the external ids that are current on this thread.
@@ -112,19 +119,5 @@ pub fn loss(clients: ClientSet, reason: loss::Reason, records: usize) {
 pub fn guarded(work: impl FnOnce()) {
     if std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err() {
         loss(ClientSet::ALL, loss::INTERNAL_ERROR, 1);
-    }
-}
-
-/// Slows a thread that outruns a drain, so that memory stays flat. Call it with no lock held.
-#[inline]
-pub fn keep_pace() {
-    #[cold]
-    fn pause() {
-        let busy = WRITERS.with(|all| all.borrow_mut().0.each_mut().map(Writers::take_busy));
-        let clients = Client::all().zip(busy).filter(|(_, is_busy)| *is_busy);
-        clients.for_each(|(client, _)| client.pipeline.wait_for_drain());
-    }
-    if pipeline::may_be_behind() {
-        pause();
     }
 }

@@ -38,5 +38,5 @@ pub use handles::*;
 pub use instance::Driver;
 pub use memory::{MemoryKind, TickBuffer};
 pub use mute::{is_muted, muted};
-pub use queries::ListProperties;
+pub use queries::{KernelProperties, ListProperties};
 pub use tracer::{Tracer, TracerCallback};

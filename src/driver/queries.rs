@@ -19,6 +19,17 @@ pub struct ListProperties {
     pub in_order: Option<bool>,
 }
 
+/// What the compiler made of a kernel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KernelProperties {
+    pub simd_width: u32,
+    pub private_bytes: u32,
+    pub spill_bytes: u32,
+    pub local_bytes: u32,
+    /// Zero if the driver does not tell.
+    pub registers: u32,
+}
+
 static UNKNOWN_LISTS: AtomicU64 = AtomicU64::new(0);
 
 impl Driver {
@@ -60,6 +71,48 @@ impl Driver {
         })?;
         bytes.push(0);
         Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().into())
+    }
+
+    pub fn kernel_names(&self, module: ModuleHandle) -> Result<Vec<CString>> {
+        // SAFETY: `enumerate` passes a count and that much room. The names live as long as the module.
+        unsafe {
+            let names = enumerate(std::ptr::null(), |count, names| {
+                attempt!(self.zeModuleGetKernelNames(module.raw(), count, names))
+            })?;
+            Ok(names
+                .into_iter()
+                .filter(|it| !it.is_null())
+                .map(|it| CStr::from_ptr(it).into())
+                .collect())
+        }
+    }
+
+    pub fn kernel_properties(&self, kernel: KernelHandle) -> Result<KernelProperties> {
+        let mut registers = zex_kernel_register_file_size_exp_t {
+            stype: ZEX_STRUCTURE_KERNEL_REGISTER_FILE_SIZE_EXP,
+            pNext: std::ptr::null(),
+            registerFileSize: 0,
+        };
+        let mut properties = ze_kernel_properties_t {
+            stype: ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES,
+            pNext: (&raw mut registers).cast(),
+            ..Default::default()
+        };
+        // SAFETY: the outputs outlive the calls.
+        unsafe {
+            // A driver may refuse an extension that it does not know.
+            attempt!(self.zeKernelGetProperties(kernel.raw(), &mut properties)).or_else(|_| {
+                properties.pNext = std::ptr::null_mut();
+                call!(self.zeKernelGetProperties(kernel.raw(), &mut properties))
+            })?
+        };
+        Ok(KernelProperties {
+            simd_width: properties.maxSubgroupSize,
+            private_bytes: properties.privateMemSize,
+            spill_bytes: properties.spillMemSize,
+            local_bytes: properties.localMemSize,
+            registers: registers.registerFileSize,
+        })
     }
 
     pub fn kernel_local_memory(&self, kernel: KernelHandle) -> Result<u32> {

@@ -5,7 +5,7 @@ use crate::driver::{KernelHandle, ListHandle, ModuleHandle};
 use crate::gpu::AppendRequest;
 use crate::gpu::append::{self, Command};
 use crate::gpu::collect::{self, Awaited};
-use crate::pipeline::event::{QueueInfo, Work};
+use crate::pipeline::event::{Kernel, QueueInfo, Work};
 use crate::subscribers::{self, Domain, Launch, Notice, Observed, Subject, owners};
 
 #[cold]
@@ -18,8 +18,11 @@ pub fn operation(frame: &mut Frame, command: &Command, request: &AppendRequest) 
     if properties.index.is_some() && !capturing {
         notice.domains.push(Domain::DISPATCHED);
     }
-    if let (true, Work::Kernel { name, .. }, &AppendRequest::Launch { kernel, .. }) =
-        (subscribers::has_observers(), work, request)
+    if let (
+        true,
+        Work::Kernel { kernel: &Kernel { name, .. }, .. },
+        &AppendRequest::Launch { kernel, .. },
+    ) = (subscribers::has_observers(), work, request)
     {
         let launch = Launch {
             list: command.list,

@@ -2,7 +2,7 @@
 
 use super::operations::{ForEachOperation, OperationCall, OperationHook, for_each_operation};
 use super::registrar::{CallHook, Registrar};
-use super::{arguments, signals, table};
+use super::{arguments, memory, signals, table};
 
 /// Which calls are hooked. Each is a set of calls, with a hook for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +70,7 @@ impl Coverage {
             Self::EveryCall => {
                 registrar.record_every_call();
                 watch! { zeKernelSetGroupSize }
+                memory::register(registrar);
                 Self::GpuWork.register(registrar);
             }
         }

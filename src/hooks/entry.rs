@@ -1,11 +1,11 @@
 //! The two functions that run around each hooked call.
 
 use super::dispatch::HookFunctions;
-use super::frame::{Frame, Hook, TimedFor, with_thread};
+use super::frame::{Frame, Hook, TimedFor, skippers, with_thread};
 use super::{state, thread_end};
 use crate::abi::pti_view_kind::PTI_VIEW_DRIVER_API;
 use crate::clients::publish::{self, guarded};
-use crate::clients::wake;
+use crate::clients::{callers, wake};
 use crate::demand::{DRIVER_CALLS, Views};
 use crate::pipeline::event::Call;
 use crate::subscribers::{Domain, Needs, completions};
@@ -39,7 +39,8 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
             return false;
         }
         guarded(|| {
-            let recorders = DRIVER_CALLS.clients(api);
+            let is_poll = H::is_poll(arguments);
+            let recorders = DRIVER_CALLS.clients(api) - skippers(is_poll);
             let announced = Needs::CALLS.is_on() && may_call_subscribers();
             thread.recorders.set(recorders);
             thread.announced.set(announced);
@@ -50,12 +51,18 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
                 || match H::TIMED_FOR {
                     TimedFor::Nothing => false,
                     TimedFor::Submission => true,
-                    TimedFor::Wait => Views::SYNCHRONIZATION.is_on(),
+                    TimedFor::Wait => {
+                        !(Views::SYNCHRONIZATION.clients() - skippers(is_poll)).is_empty()
+                    }
+                    TimedFor::Memory => Views::MEMORY.is_on(),
                 };
             if timed {
                 let shared = sycl::share_call_id(|| H::task_kind(arguments), recorders);
                 call.correlation = shared.unwrap_or_else(correlation::next_call_id);
                 call.thread = correlation::thread_id();
+            }
+            if H::TIMED_FOR != TimedFor::Nothing && !is_poll {
+                callers::tag(call);
             }
             let frame = &mut Frame { gpu, call, state, cache, announced };
             if announced {
@@ -86,7 +93,8 @@ unsafe fn exit<H: Hook>(arguments: *const c_void, result: ze_result_t) {
             let (call, state, cache) = &mut *thread.call.borrow_mut();
             let recorders = thread.recorders.get() & DRIVER_CALLS.clients(call.api);
             call.result = result;
-            if !recorders.is_empty() || (H::TIMED_FOR == TimedFor::Wait && call.start != 0) {
+            let needs_end = matches!(H::TIMED_FOR, TimedFor::Wait | TimedFor::Memory);
+            if !recorders.is_empty() || (needs_end && call.start != 0) {
                 call.end = os::now();
             }
             let frame = &mut Frame { gpu, call, state, cache, announced: thread.announced.get() };

@@ -1,6 +1,7 @@
 //! What a hook is, and the state of the hooked call that a thread is in.
 
-use crate::demand::ClientSet;
+use crate::clients::callers;
+use crate::demand::{ClientSet, Detail};
 use crate::driver;
 use crate::gpu::append::Appending;
 use crate::gpu::execute::Submission;
@@ -22,6 +23,8 @@ pub enum TimedFor {
     Submission,
     /// The record of a host wait.
     Wait,
+    /// The record of an allocation or a free.
+    Memory,
 }
 
 /// What a call means for GPU work. Calls that mean nothing only yield their API record.
@@ -38,6 +41,11 @@ pub trait Hook: 'static {
     /// What the call appends for a SYCL runtime call around it, whose id it then shares.
     fn task_kind(_: &Self::Arguments) -> Option<TaskKind> {
         None
+    }
+
+    /// Whether the call only asks whether work has finished, and does not wait for it.
+    fn is_poll(_: &Self::Arguments) -> bool {
+        false
     }
 
     /// Runs before the driver.
@@ -74,9 +82,15 @@ impl Frame<'_> {
 
     /// The origin of work that starts before the call's own start time is read.
     pub fn origin_now(&self) -> Origin {
-        sycl::graph_origin()
-            .unwrap_or_else(|| Origin { appended: os::now(), ..Origin::from(&*self.call) })
+        let own = || Origin { appended: os::now(), ..Origin::from(&*self.call) };
+        Origin { caller: callers::of(self.call), ..sycl::graph_origin().unwrap_or_else(own) }
     }
+}
+
+/// The clients that want no record of a call.
+#[inline(always)]
+pub fn skippers(is_poll: bool) -> ClientSet {
+    if is_poll { Detail::SkipPolls.clients() } else { ClientSet::NONE }
 }
 
 /// The hook of a call that only yields its API record.

@@ -11,6 +11,7 @@ mod switch;
 mod coverage;
 
 // What each call means.
+mod memory;
 mod table;
 
 mod submissions;

@@ -5,6 +5,7 @@ use super::argument::{Argument, Array};
 use super::arguments::{self, Traced};
 use super::descriptors::volume;
 use super::frame::{Frame, Hook, TimedFor};
+use crate::clients::callers;
 use crate::correlation;
 use crate::driver::EventHandle;
 use crate::gpu::append::{Command, Outcome};
@@ -86,7 +87,7 @@ impl<A: OperationCall> Hook for OperationHook<A> {
         let sycl = sycl::take_task(|| Self::task_kind(arguments));
         frame.state.append.commit(
             frame.gpu,
-            Origin { sycl, ..Origin::from(&*frame.call) },
+            Origin { sycl, caller: callers::of(frame.call), ..Origin::from(&*frame.call) },
             frame.cache,
         );
         None

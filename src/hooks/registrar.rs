@@ -48,15 +48,16 @@ macro_rules! hooks {
             $($(registrar.register::<CallHook<arguments::$name>>();)+)*
         }
     };
-    (@one $a:ident $f:ident $name:ident { waits_for: $awaited:expr, }) => {
+    (@one $a:ident $f:ident $name:ident { waits_for: $awaited:expr, is_poll: $is_poll:expr, }) => {
         hooks!(@one $a $f $name {
             timed_for: Wait,
+            is_poll: $is_poll,
             announces: HOST_WAIT announce::wait($f, $awaited),
-            after: waited($f, $awaited),
+            after: waited($f, $awaited, $is_poll),
         });
     };
     (@one $a:ident $f:ident $name:ident {
-        $(timed_for: $purpose:ident,)? $(announces: $domain:ident $fubject:expr,)?
+        $(timed_for: $purpose:ident,)? $(is_poll: $is_poll:expr,)? $(announces: $domain:ident $fubject:expr,)?
         $(before: $before:expr,)? $(success: $fuccess:expr,)? $(after: $after:expr,)?
     }) => {
         #[allow(unused_variables, clippy::unit_arg)]
@@ -66,6 +67,10 @@ macro_rules! hooks {
 
             $(fn subject($a: &Self::Arguments, $f: &Frame) -> Option<($crate::subscribers::Domain, $crate::subscribers::Subject)> {
                 Some(($crate::subscribers::Domain::$domain, $fubject))
+            })?
+
+            $(fn is_poll($a: &Self::Arguments) -> bool {
+                $is_poll
             })?
 
             $(fn before($a: &Self::Arguments, $f: &mut Frame) -> Option<()> {

@@ -3,19 +3,21 @@
 
 use super::copier::copier;
 use super::descriptors::*;
-use super::frame::{Frame, Hook};
+use super::frame::{Frame, Hook, skippers};
 use super::registrar::{CallHook, Registrar, hooks};
 use super::signals::commit_event_command;
 use super::{announce, answers, arguments, state, submissions};
 use crate::clients::publish;
-use crate::demand::Views;
+use crate::demand::{DRIVER_CALLS, Detail, Views};
 use crate::driver::{ListHandle, ListProperties};
 use crate::gpu::collect::{self, Awaited};
 use crate::gpu::execute::Target;
 use crate::gpu::{EventKind, MutableCommand, graph, mutate, release, signal};
-use crate::pipeline::event::HostEvent;
+use crate::names;
+use crate::pipeline::event::{Call, HostEvent};
 use crate::subscribers::{Subject, owners, tell_observers};
 use level_zero_sys::*;
+use std::ffi::CString;
 
 hooks! { a, f;
     // Lists
@@ -114,13 +116,13 @@ hooks! { a, f;
     zeGraphDestroyExt => { before: f.gpu.forget_graph(a.hGraph.handle()?), }
 
     // Waits and polls
-    zeEventHostSynchronize => { waits_for: Awaited::Event(a.hEvent.handle()?), }
-    zeFenceHostSynchronize => { waits_for: Awaited::Fence(a.hFence.handle()?), }
-    zeCommandListHostSynchronize => { waits_for: Awaited::List(a.hCommandList.handle()?), }
-    zeCommandQueueSynchronize => { waits_for: Awaited::Queue(a.hCommandQueue.handle()?), }
-    zeDeviceSynchronize => { waits_for: Awaited::Device(a.hDevice.handle()?), }
-    zeEventQueryStatus => { success: collect::after(f.gpu, Awaited::Event(a.hEvent.handle()?), false, f.cache), }
-    zeFenceQueryStatus => { success: collect::after(f.gpu, Awaited::Fence(a.hFence.handle()?), false, f.cache), }
+    zeEventHostSynchronize => { waits_for: Awaited::Event(a.hEvent.handle()?), is_poll: a.timeout.get() == 0, }
+    zeFenceHostSynchronize => { waits_for: Awaited::Fence(a.hFence.handle()?), is_poll: a.timeout.get() == 0, }
+    zeCommandListHostSynchronize => { waits_for: Awaited::List(a.hCommandList.handle()?), is_poll: a.timeout.get() == 0, }
+    zeCommandQueueSynchronize => { waits_for: Awaited::Queue(a.hCommandQueue.handle()?), is_poll: a.timeout.get() == 0, }
+    zeDeviceSynchronize => { waits_for: Awaited::Device(a.hDevice.handle()?), is_poll: false, }
+    zeEventQueryStatus => { is_poll: true, success: collect::after(f.gpu, Awaited::Event(a.hEvent.handle()?), false, f.cache), }
+    zeFenceQueryStatus => { is_poll: true, success: collect::after(f.gpu, Awaited::Fence(a.hFence.handle()?), false, f.cache), }
 
     // Events
     zeEventPoolCreate => { success: f.gpu.events.pool_created(a.phEventPool.created()?, pool_kind(&a.desc)?), }
@@ -157,6 +159,7 @@ hooks! { a, f;
         announces: MODULE_LOADED Subject { context: a.hContext.handle(), device: a.hDevice.handle(), ..Subject::default() },
         success: {
             let module = *f.state.notice.subject.module.insert(a.phModule.created()?);
+            name_kernels(f, || f.gpu.driver.kernel_names(module).unwrap_or_default());
             owners::module_created(module, a.hContext.handle()?, a.hDevice.handle()?)
         },
     }
@@ -169,6 +172,7 @@ hooks! { a, f;
         success: {
             let kernel = *f.state.notice.subject.kernel.insert(a.phKernel.created()?);
             f.gpu.resources.forget_kernel(kernel);
+            name_kernels(f, || f.gpu.driver.kernel_name(kernel).into_iter().collect());
             owners::kernel_created(kernel, a.hModule.handle()?)
         },
     }
@@ -210,15 +214,25 @@ impl Hook for CallHook<arguments::zeKernelSetGroupSize> {
 }
 
 #[inline]
-fn waited(frame: &mut Frame, awaited: Awaited) {
+fn waited(frame: &mut Frame, awaited: Awaited, is_poll: bool) {
     if frame.succeeded() {
         collect::after(frame.gpu, awaited, true, frame.cache);
     }
     if frame.call.end != 0 && Views::SYNCHRONIZATION.is_on() {
-        publish::host(
-            Views::SYNCHRONIZATION.clients(),
-            HostEvent::Wait { call: *frame.call, target: collect::wait_target(frame.gpu, awaited) },
-        );
+        let clients = Views::SYNCHRONIZATION.clients() - skippers(is_poll);
+        let (call, target) = (*frame.call, collect::wait_target(frame.gpu, awaited));
+        publish::with_caller(clients, HostEvent::Wait { call, target }, frame.call);
+    }
+}
+
+/// Names the kernels that a call has built or created, for the clients that want that.
+fn name_kernels(frame: &Frame, symbols: impl FnOnce() -> Vec<CString>) {
+    let Call { api, correlation, .. } = *frame.call;
+    let clients = Detail::KernelNames.clients() & DRIVER_CALLS.clients(api);
+    if !clients.is_empty() && correlation != 0 {
+        for name in symbols().iter().map(|symbol| names::of_kernel(symbol)) {
+            publish::host(clients, HostEvent::KernelName { correlation, name });
+        }
     }
 }
 

@@ -6,7 +6,8 @@
 
 #![allow(unsafe_code)]
 
-use super::collector::{self, IttDomain, IttGlobal, ONECCL};
+use super::collector;
+use super::types::{IttDomain, IttGlobal, ONECCL};
 use crate::clients::publish;
 use crate::environment;
 use crate::os::{self, MappedLibrary, MemoryReader};

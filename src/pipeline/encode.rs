@@ -1,5 +1,6 @@
 //! Events as the C records that clients read.
 
+use super::additions::{self, Prefixes};
 use super::client_time::ClientTime;
 use super::event::*;
 use super::external::{ExternalId, ExternalIds};
@@ -116,9 +117,23 @@ impl Encoder {
                     (record._process_id, record._thread_id) = (self.process, task.thread);
                     (record._send_size, record._recv_size) = (task.sent, task.received);
                     record._communicator_id = task.communicator;
-                    record._name = task.name.map_or(std::ptr::null(), |name| name.as_ptr());
+                    record._name = task.name.map_or(std::ptr::null(), |name| name.text.as_ptr());
                 },
             ),
+            HostEvent::Caller { correlation, range, tag, next_bytes } => {
+                self.outbox.keep_together(size_of::<ptix_view_record_caller>() + next_bytes);
+                additions::caller(&mut self.outbox, correlation, (range, tag))
+            }
+            HostEvent::Range(ref range) => additions::range(&mut self.outbox, &self.time, range),
+            HostEvent::RangeEnd { id, start, end } => {
+                additions::range_end(&mut self.outbox, id, self.time.convert([start, end])[1])
+            }
+            HostEvent::Memory(ref change) => {
+                additions::memory(&mut self.outbox, &self.time, change)
+            }
+            HostEvent::KernelName { correlation, name } => {
+                additions::kernel_name(&mut self.outbox, correlation, name)
+            }
             HostEvent::Overhead { api, thread, start, end } => {
                 let [start, end] = self.time.convert([start, end]);
                 self.outbox.write(
@@ -147,9 +162,15 @@ impl Encoder {
         let with_geometry = event.with_geometry.meets(self.client);
         let times = self.time.convert([origin.appended, event.submitted, event.start, event.end]);
         let own_device = event.queue_info.device;
-        self.externals.repeat(&mut self.outbox, correlation, record_bytes(work, with_geometry));
+        let prefixes = Prefixes::of(event, self.client);
+        let bytes = record_bytes(work, with_geometry) + prefixes.map_or(0, Prefixes::bytes);
+        self.externals.repeat(&mut self.outbox, correlation, bytes);
+        if let Some(prefixes) = prefixes {
+            self.outbox.keep_together(bytes);
+            prefixes.write(&mut self.outbox, correlation, id);
+        }
         match *work {
-            Work::Kernel { name, geometry } => {
+            Work::Kernel { kernel: &Kernel { name, .. }, geometry } => {
                 if let Some(geometry) = geometry.filter(|_| with_geometry) {
                     self.geometry(id, geometry);
                 }

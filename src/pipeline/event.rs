@@ -1,8 +1,10 @@
 //! What travels through the rings. Times are on our own clock; the drain converts them.
 
-use crate::abi::{PTI_INVALID_QUEUE_ID, pti_view_kind, pti_view_synchronization_type};
+use crate::abi::*;
 use crate::demand::{ClientSet, Views};
-use crate::driver::{ContextHandle, DeviceProperties, EventHandle, MemoryKind};
+use crate::driver::{ContextHandle, DeviceProperties, EventHandle, KernelProperties, MemoryKind};
+use crate::interner::Interner;
+use crate::labels::Label;
 use crate::names::{self, Name};
 
 /// One call of the program's.
@@ -46,14 +48,99 @@ pub enum HostEvent {
         end: u64,
     },
     Communication(Communication),
+    /// Who asked for the next event, whose record has `next_bytes`.
+    Caller {
+        correlation: u32,
+        range: u32,
+        tag: u32,
+        next_bytes: usize,
+    },
+    Range(RangeStart),
+    RangeEnd {
+        id: u32,
+        start: u64,
+        end: u64,
+    },
+    Memory(MemoryChange),
+    /// A kernel that a call builds or creates.
+    KernelName {
+        correlation: u32,
+        name: Name,
+    },
+}
+
+impl HostEvent {
+    /// The size of the record of an event that can have a caller.
+    pub fn record_bytes(&self) -> usize {
+        match self {
+            Self::Wait { .. } => size_of::<pti_view_record_synchronization>(),
+            Self::Communication(_) => size_of::<pti_view_record_comms>(),
+            Self::Memory(_) => size_of::<ptix_view_record_memory>(),
+            _ => size_of::<pti_view_record_api>(),
+        }
+    }
 }
 
 const _: () = assert!(size_of::<HostEvent>() <= 64);
 
+#[derive(Clone, Copy)]
+pub struct RangeStart {
+    pub kind: ptix_range_kind,
+    pub id: u32,
+    pub parent: u32,
+    pub thread: u32,
+    pub start: u64,
+    pub name: &'static Label,
+    pub domain: &'static Label,
+}
+
+/// An allocation or a free.
+#[derive(Clone, Copy)]
+pub struct MemoryChange {
+    pub api: u32,
+    pub correlation: u32,
+    pub thread: u32,
+    /// `None` for a free.
+    pub kind: Option<pti_view_memory_type>,
+    pub time: u64,
+    pub address: u64,
+    pub bytes: u64,
+    pub context: ContextHandle,
+    pub device: Option<&'static DeviceProperties>,
+}
+
+/// Who asked for something: the innermost range and the tag, each with the clients that know it.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    range: u32,
+    tag: u32,
+    ranged: ClientSet,
+    tagged: ClientSet,
+}
+
+impl Caller {
+    pub const NONE: Self = Self::new((0, ClientSet::NONE), (0, ClientSet::NONE));
+
+    pub const fn new((range, ranged): (u32, ClientSet), (tag, tagged): (u32, ClientSet)) -> Self {
+        Self { range, tag, ranged, tagged }
+    }
+
+    /// The range and the tag, unless both are 0 for this client.
+    #[inline]
+    pub fn known_to(&self, client: ClientSet) -> Option<(u32, u32)> {
+        if !(self.ranged | self.tagged).meets(client) {
+            return None;
+        }
+        let only_for = |clients: ClientSet, value| if clients.meets(client) { value } else { 0 };
+        Some((only_for(self.ranged, self.range), only_for(self.tagged, self.tag)))
+            .filter(|known| *known != (0, 0))
+    }
+}
+
 /// A task of oneCCL's.
 #[derive(Clone, Copy, Default)]
 pub struct Communication {
-    pub name: Option<&'static Name>,
+    pub name: Option<&'static Label>,
     pub thread: u32,
     pub start: u64,
     pub end: u64,
@@ -107,6 +194,8 @@ pub struct Origin {
     pub thread: u32,
     pub appended: u64,
     pub sycl: SyclTask,
+    /// For an operation of a regular list or graph, that of the call that runs it.
+    pub caller: Caller,
 }
 
 impl Origin {
@@ -151,10 +240,29 @@ pub struct Source {
 #[derive(Clone, Copy)]
 #[repr(u16)]
 pub enum Work {
-    Kernel { name: Name, geometry: Option<Geometry> },
+    Kernel { kernel: &'static Kernel, geometry: Option<Geometry> },
     Copy { between_peers: bool, api: u32, bytes: u64, source: Place, destination: Place },
     Fill { api: u32, bytes: u64, value: u64, pattern: MemoryKind, destination: Place },
     Barrier { api: u32, waits: u32 },
+}
+
+/// A kernel as records describe it. Each is stored once, and never freed.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub struct Kernel {
+    pub name: Name,
+    /// `None` unless a client wanted them when the kernel was first launched.
+    pub properties: Option<KernelProperties>,
+}
+
+impl Kernel {
+    pub const fn named(name: Name) -> Self {
+        Self { name, properties: None }
+    }
+
+    pub fn interned(self) -> &'static Self {
+        static KERNELS: Interner<Kernel> = Interner::new();
+        KERNELS.get(self, |known| *known == self, || self)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -178,7 +286,7 @@ pub fn direction(source: MemoryKind, destination: MemoryKind) -> u32 {
 impl Work {
     pub fn name(&self) -> Name {
         match *self {
-            Self::Kernel { name, .. } => name,
+            Self::Kernel { kernel, .. } => kernel.name,
             Self::Copy { api, source, destination, between_peers, .. } => {
                 names::of_transfer(api, direction(source.kind, destination.kind), between_peers)
             }
@@ -207,6 +315,7 @@ impl From<&Call> for Origin {
             thread: call.thread,
             appended: call.start,
             sycl: SyclTask::NONE,
+            caller: Caller::NONE,
         }
     }
 }

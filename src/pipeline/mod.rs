@@ -1,5 +1,6 @@
 //! One client's way from an event on any thread to a record in its buffer.
 
+mod additions;
 pub mod catch_up;
 mod client_time;
 mod drain;

@@ -25,9 +25,10 @@ pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
             hooks::disable_hooks();
             demand::switch_views(
                 ClientSet::ALL,
-                Views::RUNTIME_API.union(Views::COMMUNICATION),
+                Views::RUNTIME_API.union(Views::COMMUNICATION).union(Views::CALLERS),
                 false,
             );
+            Client::all().for_each(Client::forget_ranges);
         }
     }
     // Two threads may both register, which is harmless; neither goes on before one has.

@@ -5,9 +5,9 @@ use super::process;
 use super::start::started;
 use super::state::{RUNTIME, Runtime, if_started, tell_subscribers};
 use crate::abi::pti_view_kind::{self, *};
-use crate::callbacks::{self, BufferCallbacks, Clock};
-use crate::clients::{ApiFilter, ApiGroup, Client};
-use crate::demand::{Demand, Views};
+use crate::callbacks::{self, BufferCallbacks, Clock, TagCallback};
+use crate::clients::{ApiFilter, ApiGroup, Client, callers};
+use crate::demand::{Demand, Detail, Views};
 use crate::error::{Error, Result};
 use crate::gpu::collect;
 use crate::subscribers::Needs;
@@ -44,6 +44,7 @@ pub fn close(handle: usize) -> Result<()> {
     }
     Client::close(handle, |client| {
         switch_off(runtime, client, Views::ALL);
+        callers::set_tag_callback(client.id, None)?;
         flush(client)
     })
 }
@@ -77,12 +78,33 @@ pub fn disable(client: &'static Client, kind: pti_view_kind) -> Result<()> {
     Ok(())
 }
 
-pub fn set_launch_geometry(client: &'static Client, on: bool) -> Result<()> {
+/// Switches views that Intel's API lacks.
+pub fn switch(client: &'static Client, views: Views, on: bool) -> Result<()> {
     let runtime = started()?;
-    if on {
-        return switch_on(runtime, client, Views::GEOMETRY);
+    if !on {
+        switch_off(runtime, client, views);
+        return Ok(());
     }
-    switch_off(runtime, client, Views::GEOMETRY);
+    if views.meets(Views::RANGE) {
+        itt::follow_ranges();
+    }
+    switch_on(runtime, client, views)
+}
+
+pub fn set_detail(client: &Client, detail: Detail, on: bool) -> Result<()> {
+    let (runtime, was_wanted) = (started()?, !detail.clients().is_empty());
+    detail.switch(client.id, on);
+    if detail == Detail::KernelProperties && on && !was_wanted {
+        runtime.gpu.resources.relearn_kernels();
+    }
+    Ok(())
+}
+
+pub fn set_tag_callback(client: &Client, callback: Option<TagCallback>) -> Result<()> {
+    started()?;
+    callers::set_tag_callback(client.id, callback)?;
+    let change = if callback.is_some() { Views::union } else { Views::without };
+    client.select(|selection| selection.views = change(selection.views, Views::TAG));
     Ok(())
 }
 

@@ -14,7 +14,7 @@ pub mod xpti;
 pub use thread::TaskKind;
 
 use crate::demand::{ClientSet, Views};
-use crate::pipeline::event::{Origin, SyclTask};
+use crate::pipeline::event::{Caller, Origin, SyclTask};
 use crate::{correlation, os};
 
 /// The id of the runtime call around an append. Only one driver call that has `recorders` may carry it.
@@ -40,7 +40,8 @@ pub fn take_task(task_kind: impl FnOnce() -> Option<TaskKind>) -> SyclTask {
 pub fn graph_origin() -> Option<Origin> {
     let call = Views::RUNTIME_API.is_on().then(|| thread::with(|thread| thread.graph_call()));
     let (correlation, sycl) = call.flatten()?;
-    Some(Origin { correlation, thread: correlation::thread_id(), appended: os::now(), sycl })
+    let thread = correlation::thread_id();
+    Some(Origin { correlation, thread, appended: os::now(), sycl, caller: Caller::NONE })
 }
 
 /// Adjusts to the runtime view having been switched on or off.

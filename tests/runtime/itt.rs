@@ -112,12 +112,14 @@ fn other_domains_give_no_records_and_keep_their_flags() {
 }
 
 #[test]
-fn a_client_without_oneccl_is_left_as_if_there_were_no_collector() {
+fn a_client_without_oneccl_gets_only_the_functions_of_ranges_and_control() {
     ours(|p| {
         Domain::new(p, c"other").connect();
         // SAFETY: no other thread uses the client.
-        let (begin, end) = unsafe { (__itt_task_begin_ptr__3_0, __itt_task_end_ptr__3_0) };
-        assert!(begin.is_none() && end.is_none());
+        let (begin, metadata, lock) = unsafe {
+            (__itt_task_begin_ptr__3_0, __itt_metadata_add_ptr__3_0, __itt_sync_acquired_ptr__3_0)
+        };
+        assert!(begin.is_some() && metadata.is_none() && lock.is_none());
     });
 }
 

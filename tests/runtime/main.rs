@@ -7,6 +7,7 @@ mod emulated;
 mod itt;
 mod loading;
 mod oneccl;
+mod ranges;
 mod samples;
 mod sycl;
 mod xpti;

@@ -1,6 +1,8 @@
 //! The View and Callback APIs, from outside. `harness` explains how a case runs.
 
+mod additions;
 mod callback;
+mod callers;
 mod clients;
 mod compatibility_page;
 mod completeness;

@@ -106,8 +106,8 @@ const HEADERS: &[Header] = &[
     Header {
         name: "ptix.h",
         summary: "What pti-rs adds to PTI. Intel's library has none of it.",
-        types: &["ptix.rs", "ptix_client.rs"],
-        exports: &["ptix.rs", "ptix_client.rs"],
+        types: &["ptix.rs", "ptix_client.rs", "ptix_callers.rs", "ptix_views.rs"],
+        exports: &["ptix.rs", "ptix_client.rs", "ptix_callers.rs"],
         system_includes: &["stdint.h"],
         includes: &["pti_view.h"],
         ..BLANK

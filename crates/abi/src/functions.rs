@@ -59,6 +59,12 @@ macro_rules! for_each_pti_function { ($visit:ident) => { $visit! {
     ptixClientGetLostRecords(client: ptix_client_handle, reason: raw_ptix_loss_reason, count: *mut u64) -> pti_result;
     ptixClientGetUnfinishedOperations(client: ptix_client_handle, count: *mut u64) -> pti_result;
     ptixViewGetNextRecord(record_layout: raw_ptix_record_layout, buffer: *mut u8, valid_bytes: usize, record: *mut *mut pti_view_record_base) -> pti_result;
+    ptixRangePush(domain: *const c_char, name: *const c_char) -> pti_result;
+    ptixRangePop() -> pti_result;
+    ptixRangeMark(domain: *const c_char, name: *const c_char) -> pti_result;
+    ptixControlSubscribe(callback: ptix_fptr_control, range_name: *const c_char, user_data: *mut c_void) -> pti_result;
+    ptixControlUnsubscribe(callback: ptix_fptr_control, user_data: *mut c_void) -> pti_result;
+    ptixClientSetTagCallback(client: ptix_client_handle, callback: ptix_fptr_get_tag, user_data: *mut c_void) -> pti_result;
 
     // pti_metrics.h
     ptiMetricsEnable(device_handle: pti_device_handle_t) -> pti_result;

@@ -37,6 +37,8 @@ c_enum! {
         /// Times that the communication view was on while a loaded oneCCL could not report to this
         /// library. Its collectives, if any ran, have no records.
         PTIX_LOSS_ONECCL_NOT_CONNECTED = 12,
+        /// Ranges that began while `PTIX_MAX_OPEN_RANGES` were open on their thread.
+        PTIX_LOSS_TOO_MANY_RANGES = 13,
         PTIX_LOSS_FORCE_UINT32 = 0x7fffffff,
     }
 }

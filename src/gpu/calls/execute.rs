@@ -9,7 +9,7 @@ use crate::gpu::objects::{Gpu, List, ListCopy, Lists};
 use crate::gpu::replay::{Prepared, Recording, WholeRun};
 use crate::gpu::timing::{Execution, Interest};
 use crate::loss;
-use crate::pipeline::event::{Operation, Origin, QueueInfo};
+use crate::pipeline::event::{Caller, Operation, Origin, QueueInfo};
 use crate::settings::SETTINGS;
 use crate::subscribers::Needs;
 use std::sync::Arc;
@@ -71,12 +71,12 @@ impl Submission {
             && self.queue_info.is_ok()
             && (Views::DEVICE.is_on() || Needs::ANY.is_on())
             && let Some(copy) = copy_of(gpu, list, copier)
-            && self.add_copy(copy)
+            && self.add_copy(copy, origin.caller)
         {
             return;
         }
         match recording {
-            Some(recording) => _ = self.prepare(recording),
+            Some(recording) => _ = self.prepare(recording, origin.caller),
             None => self.unknown += 1,
         }
         let lane = self.lane.as_ref().filter(|_| is_old && self.queue_info.is_ok());
@@ -91,15 +91,15 @@ impl Submission {
     }
 
     /// Whether the execution will be followed.
-    fn prepare(&mut self, recording: Arc<Recording>) -> bool {
-        let prepared = self.prepared.push_mut(recording.prepare(self.queue_info));
+    fn prepare(&mut self, recording: Arc<Recording>, caller: Caller) -> bool {
+        let prepared = self.prepared.push_mut(recording.prepare(self.queue_info, caller));
         self.executions.extend(prepared.execution.take());
         prepared.is_followed()
     }
 
     /// Submits a list's copy if its run can be followed, since it could not be freed otherwise.
-    fn add_copy(&mut self, copy: ListCopy) -> bool {
-        let is_followed = self.prepare(copy.recording);
+    fn add_copy(&mut self, copy: ListCopy, caller: Caller) -> bool {
+        let is_followed = self.prepare(copy.recording, caller);
         if is_followed {
             self.lists.push(copy.list);
         } else {

@@ -11,7 +11,7 @@ use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Gpu, GraphCopies, GraphSource, List, ThreadCache};
 use crate::gpu::replay::{GRAPH_REPLAY, GraphCopy, Replay, report_deferred};
 use crate::gpu::timing::{CollectDepth, Interest};
-use crate::pipeline::event::{Operation, Origin, QueueInfo, Work};
+use crate::pipeline::event::{Kernel, Operation, Origin, QueueInfo, Work};
 use crate::settings::SETTINGS;
 use crate::{loss, os};
 use std::sync::Arc;
@@ -96,7 +96,7 @@ impl Replaying {
             copy.as_ref().map_or(!interest.audience_of_whole_run().clients.is_empty(), |copy| {
                 copy.is_wanted(interest)
             });
-        let work = Work::Kernel { name: GRAPH_REPLAY, geometry: None };
+        let work = Work::Kernel { kernel: const { &Kernel::named(GRAPH_REPLAY) }, geometry: None };
         // Timing the whole takes commands, and is of no use if each operation will have its record.
         let is_plain = command.signal.is_none() && command.waits.is_empty();
         let is_enough =

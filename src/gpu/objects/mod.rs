@@ -21,7 +21,7 @@ use super::lookup::Cache;
 use super::replay::Markers;
 use super::timing::describe::Resources;
 use crate::driver::{Driver, GraphHandle, KernelHandle, ListHandle};
-use crate::names::Name;
+use crate::pipeline::event::Kernel;
 use std::sync::Arc;
 
 pub struct Gpu {
@@ -41,7 +41,7 @@ pub struct Gpu {
 pub struct ThreadCache {
     pub(super) lists: Cache<ListHandle, List>,
     pub(super) events: EventCache,
-    pub(super) kernel_names: Cache<KernelHandle, Name>,
+    pub(super) kernel_names: Cache<KernelHandle, &'static Kernel>,
 }
 
 impl Gpu {

@@ -7,7 +7,7 @@ use crate::driver::{EventHandle, ListHandle};
 use crate::gpu::device::{ListInfo, Shortage};
 use crate::gpu::events::{ProgramEvent, RecordedUse, Role, Signaller};
 use crate::gpu::timing::{Execution, Interest, Pending, Submitted, TimeSource, WaitedTicket};
-use crate::pipeline::event::{Operation, Origin, QueueInfo, Work};
+use crate::pipeline::event::{Caller, Operation, Origin, QueueInfo, Work};
 use crate::{loss, os, sycl};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -230,7 +230,11 @@ impl Recording {
     }
 
     /// Readies one execution, given where it will run or why it cannot be followed.
-    pub fn prepare(self: Arc<Self>, queue_info: Result<QueueInfo, loss::Reason>) -> Prepared {
+    pub fn prepare(
+        self: Arc<Self>,
+        queue_info: Result<QueueInfo, loss::Reason>,
+        caller: Caller,
+    ) -> Prepared {
         self.catch_up();
         let (interest, time, state) = (Interest::now(), os::now(), self.state.lock());
         let is_timed = state.steps.iter().any(|step| step.wanted(interest).is_some());
@@ -250,7 +254,7 @@ impl Recording {
                 // A graph's operations keep their order in the times of the call that runs it.
                 let origin = graph.map(|origin| Origin { appended: time + place, ..origin });
                 let time = origin.map_or(time, |origin| origin.appended);
-                operation.origin = origin.unwrap_or(operation.origin);
+                operation.origin = Origin { caller, ..origin.unwrap_or(operation.origin) };
                 let audience = interest.audience(&operation.work);
                 Pending { submitted: Submitted { operation, audience, time }, source }
             }));

@@ -5,7 +5,7 @@ use crate::driver::{self, EventHandle, ListHandle, Ticks};
 use crate::gpu::device::{EventPool, ListInfo};
 use crate::gpu::timing::*;
 use crate::names::Name;
-use crate::pipeline::event::{Operation, Origin, QueueInfo, Work};
+use crate::pipeline::event::{Kernel, Operation, Origin, QueueInfo, Work};
 use crate::{correlation, loss, os};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -108,7 +108,7 @@ impl WholeRun {
     ) -> Option<Self> {
         let audience =
             Some(Interest::now().audience_of_whole_run()).filter(|it| !it.clients.is_empty())?;
-        let work = Work::Kernel { name: COMMAND_LIST, geometry: None };
+        let work = Work::Kernel { kernel: const { &Kernel::named(COMMAND_LIST) }, geometry: None };
         let operation = Operation { work, id: correlation::next_operation_id(), origin };
         let markers = (0..2).map_while(|_| store.take(like)).collect();
         let submitted = Submitted { operation, audience, time: os::now() };

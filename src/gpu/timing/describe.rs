@@ -1,13 +1,15 @@
 //! From the arguments of an append to the description that its record will carry.
 
-use crate::demand::Views;
-use crate::driver::{ContextHandle, ImageHandle, KernelHandle, MemoryKind};
+use crate::demand::{Detail, Views};
+use crate::driver::{
+    ContextHandle, DeviceHandle, DeviceProperties, ImageHandle, KernelHandle, MemoryKind,
+};
 use crate::gpu::device::{Devices, ListInfo};
 use crate::gpu::lookup::{Cache, HandleMap};
-use crate::names::{self, Name};
-use crate::pipeline::event::{Geometry, Place, Work};
+use crate::names;
+use crate::pipeline::event::{Geometry, Kernel, Place, Work};
 
-const UNKNOWN_KERNEL: Name = c"<unknown kernel>";
+const UNKNOWN_KERNEL: &Kernel = &Kernel::named(c"<unknown kernel>");
 
 /// What an append asks for.
 #[derive(Clone, Copy)]
@@ -70,31 +72,40 @@ impl AppendRequest {
 /// The program's kernels and images.
 pub struct Resources {
     devices: &'static Devices,
-    kernel_names: HandleMap<KernelHandle, Name>,
+    kernels: HandleMap<KernelHandle, &'static Kernel>,
     pub group_sizes: HandleMap<KernelHandle, [u32; 3]>,
     pub images: HandleMap<ImageHandle, ImageSize>,
 }
 
 impl Resources {
     pub(in crate::gpu) fn new(devices: &'static Devices) -> Self {
-        let (kernel_names, group_sizes, images) = Default::default();
-        Self { devices, kernel_names, group_sizes, images }
+        let (kernels, group_sizes, images) = Default::default();
+        Self { devices, kernels, group_sizes, images }
     }
 
     pub fn forget_kernel(&self, kernel: KernelHandle) {
-        self.kernel_names.remove(kernel);
+        self.kernels.remove(kernel);
         self.group_sizes.remove(kernel);
     }
 
     pub(in crate::gpu) fn clear_kernels(&self) {
-        self.kernel_names.clear();
+        self.kernels.clear();
         self.group_sizes.clear();
+    }
+
+    /// Has each kernel asked about itself again at its next launch.
+    pub fn relearn_kernels(&self) {
+        self.kernels.clear();
+    }
+
+    pub fn device(&self, device: DeviceHandle) -> Option<&'static DeviceProperties> {
+        self.devices.get(device).map(|device| &device.properties)
     }
 
     /// Describes anew a launch that the program has given another kernel.
     pub fn change_kernel(&self, work: &mut Work, kernel: KernelHandle) {
-        if let Work::Kernel { name, geometry } = work {
-            *name = self.kernel_name(kernel).unwrap_or(UNKNOWN_KERNEL);
+        if let Work::Kernel { kernel: described, geometry } = work {
+            *described = self.kernel(kernel).unwrap_or(UNKNOWN_KERNEL);
             if let Some(geometry) = geometry {
                 geometry.local_memory =
                     self.devices.driver.kernel_local_memory(kernel).unwrap_or(0);
@@ -108,15 +119,15 @@ impl Resources {
         list: &ListInfo,
         api: u32,
         request: &AppendRequest,
-        names: &mut Cache<KernelHandle, Name>,
+        kernels: &mut Cache<KernelHandle, &'static Kernel>,
     ) -> Work {
         match *request {
             AppendRequest::Launch { kernel, group_count, group_size } => {
-                let name = names.get_with(&self.kernel_names, kernel, || self.kernel_name(kernel));
-                let name = name.copied().unwrap_or(UNKNOWN_KERNEL);
+                let described = kernels.get_with(&self.kernels, kernel, || self.kernel(kernel));
+                let described = described.copied().unwrap_or(UNKNOWN_KERNEL);
                 let geometry =
                     Views::GEOMETRY.is_on().then(|| self.geometry(kernel, group_count, group_size));
-                Work::Kernel { name, geometry }
+                Work::Kernel { kernel: described, geometry }
             }
             AppendRequest::Copy { source, destination, amount } => {
                 let (source, destination) =
@@ -158,9 +169,13 @@ impl Resources {
         }
     }
 
-    fn kernel_name(&self, kernel: KernelHandle) -> Option<Name> {
-        self.kernel_names.get_or_learn(kernel, || {
-            Some(names::of_kernel(&self.devices.driver.kernel_name(kernel).ok()?))
+    fn kernel(&self, kernel: KernelHandle) -> Option<&'static Kernel> {
+        self.kernels.get_or_learn(kernel, || {
+            let driver = self.devices.driver;
+            let name = names::of_kernel(&driver.kernel_name(kernel).ok()?);
+            let is_wanted = !Detail::KernelProperties.clients().is_empty();
+            let properties = is_wanted.then(|| driver.kernel_properties(kernel).ok()).flatten();
+            Some(Kernel { name, properties }.interned())
         })
     }
 
@@ -172,12 +187,7 @@ impl Resources {
             Memory::InContext(address, context) => self.devices.driver.memory_at(context, address),
             Memory::Image => (MemoryKind::Device, Some(list.properties.device)),
         };
-        Place {
-            kind,
-            device: device
-                .and_then(|device| self.devices.get(device))
-                .map(|device| &device.properties),
-        }
+        Place { kind, device: device.and_then(|device| self.device(device)) }
     }
 
     /// The size of a transfer. It is zero for an image whose creation was not seen: no call gives

@@ -57,7 +57,7 @@ fn ordered(records: &Records) -> Vec<&Record> {
     // Backwards, because an external id belongs to the call that follows it.
     for record in records.0.iter().rev() {
         let ((thread, time), place_on_device) = match record {
-            Record::Overhead(_) | Record::Geometry(_) => continue,
+            Record::Overhead(_) | Record::Geometry(_) | Record::Addition(_) => continue,
             Record::Operation(o) => ((o.thread, o.append), Some((o.correlation, o.start))),
             Record::Synchronization(s) => {
                 ((s.thread, s.start), s.is_barrier().then_some((s.correlation, s.start)))
@@ -148,7 +148,9 @@ impl Normaliser {
                 c.communicator,
                 known([c.start, c.end]),
             ),
-            Record::Overhead(_) | Record::Geometry(_) => unreachable!("`ordered` leaves them out"),
+            Record::Overhead(_) | Record::Geometry(_) | Record::Addition(_) => {
+                unreachable!("`ordered` leaves them out")
+            }
         }
     }
 

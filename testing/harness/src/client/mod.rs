@@ -1,6 +1,7 @@
 //! A client of either PTI library, opened at run time. It states the ABI's numbers and layouts for
 //! itself, so that a mistake in the library's own types cannot cancel out.
 
+pub mod additions;
 pub mod buffers;
 pub mod own;
 mod record;
@@ -37,6 +38,14 @@ pub mod view {
     pub const SYNCHRONIZATION: u32 = 11;
     pub const COMMUNICATION: u32 = 12;
     pub const LAUNCH_GEOMETRY: u32 = 0x10001;
+    pub const RANGE: u32 = 0x10002;
+    pub const RANGE_END: u32 = 0x10003;
+    pub const CALLER: u32 = 0x10004;
+    pub const MEMORY: u32 = 0x10005;
+    pub const KERNEL_PROPERTIES: u32 = 0x10006;
+    pub const KERNEL_NAME: u32 = 0x10007;
+    pub const EXECUTING_DEVICE: u32 = 0x10008;
+    pub const SKIP_POLLS: u32 = 0x10009;
     /// The views of the work that a device does.
     pub const OPERATIONS: &[u32] = &[KERNEL, COPY, FILL, PEER_COPY];
 }
@@ -70,6 +79,7 @@ pub mod loss {
     pub const INTERNAL_ERROR: u32 = 9;
     /// Perhaps a loss, so neither in `ALL` nor in `REASONS`.
     pub const LIST_SEEN_IN_PART: u32 = 10;
+    pub const TOO_MANY_RANGES: u32 = 13;
     pub const REASONS: std::ops::RangeInclusive<u32> = NO_BUFFER..=INTERNAL_ERROR;
 }
 
@@ -121,6 +131,12 @@ exports! {
     client_enable_view = ptixClientEnableView(client: usize, enable: u32, kind: u32) -> u32;
     client_enable_api = ptixClientEnableApi(client: usize, enable: u32, group: u32, id: u32) -> u32;
     client_enable_api_class = ptixClientEnableApiClass(client: usize, enable: u32, class: u32, group: u32) -> u32;
+    client_set_tag_callback = ptixClientSetTagCallback(client: usize, callback: Option<extern "C" fn(u32, usize) -> u32>, data: usize) -> u32;
+    range_push = ptixRangePush(domain: *const c_char, name: *const c_char) -> u32;
+    range_pop = ptixRangePop() -> u32;
+    range_mark = ptixRangeMark(domain: *const c_char, name: *const c_char) -> u32;
+    control_subscribe = ptixControlSubscribe(callback: Option<extern "C" fn(u32, usize)>, range: *const c_char, data: usize) -> u32;
+    control_unsubscribe = ptixControlUnsubscribe(callback: Option<extern "C" fn(u32, usize)>, data: usize) -> u32;
     client_flush = ptixClientFlush(client: usize) -> u32;
     client_lost_records = ptixClientGetLostRecords(client: usize, reason: u32, count: Option<&mut u64>) -> u32;
     client_unfinished = ptixClientGetUnfinishedOperations(client: usize, count: Option<&mut u64>) -> u32;

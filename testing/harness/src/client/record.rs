@@ -1,5 +1,6 @@
 //! Records, read from a buffer by the byte offsets of PTI 1.2.0 or 0.17.
 
+use super::additions::Addition;
 use super::{text, view};
 use std::ffi::CStr;
 
@@ -128,16 +129,17 @@ pub enum Record {
     Overhead(Overhead),
     Communication(Communication),
     Geometry(Geometry),
+    Addition(Addition),
 }
 
 /// A whole record.
-struct Fields {
+pub(super) struct Fields {
     start: *const u8,
     is_old: bool,
 }
 
 impl Fields {
-    fn at<T>(&self, offset: usize) -> T {
+    pub(super) fn at<T>(&self, offset: usize) -> T {
         // SAFETY: each use names a field of the record's kind, with its type.
         unsafe { self.start.add(offset).cast::<T>().read_unaligned() }
     }
@@ -147,12 +149,12 @@ impl Fields {
         if self.is_old { T::default() } else { self.at(offset) }
     }
 
-    fn text(&self, offset: usize) -> &'static str {
+    pub(super) fn text(&self, offset: usize) -> &'static str {
         // SAFETY: a record's strings live until the library is unloaded.
         unsafe { text(self.at(offset)) }
     }
 
-    fn device(&self, handle: usize, pci_address: usize, uuid: usize) -> DeviceId {
+    pub(super) fn device(&self, handle: usize, pci_address: usize, uuid: usize) -> DeviceId {
         let address: [u8; 16] = self.at(pci_address);
         let address = CStr::from_bytes_until_nul(&address).expect("a PCI address is a C string");
         let pci_address = address.to_string_lossy().into_owned();
@@ -293,7 +295,7 @@ impl Record {
                 group_count: f.at(16),
                 group_size: f.at(28),
             }),
-            kind => panic!("a record of unknown kind {kind}"),
+            _ => Self::Addition(Addition::read(&f)),
         }
     }
 }
@@ -324,7 +326,8 @@ selectors!(
     externals: External,
     overheads: Overhead,
     communications: Communication,
-    geometries: Geometry
+    geometries: Geometry,
+    additions: Addition
 );
 
 impl Records {

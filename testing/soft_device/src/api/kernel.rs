@@ -5,6 +5,7 @@ use crate::kernels::Argument;
 use std::sync::atomic::Ordering::Relaxed;
 
 const SUB_GROUP_SIZE: u32 = 16;
+const REGISTERS: u32 = 128;
 const SUGGESTED_GROUP_SIZE: u32 = 256;
 
 pub fn zeKernelCreate(
@@ -53,6 +54,11 @@ pub fn zeKernelGetProperties(
         => &mut ze_kernel_max_group_size_properties_ext_t)
     {
         limit.maxGroupSize = MAX_GROUP_SIZE;
+    }
+    if let Some(file) = chained!(properties, ZEX_STRUCTURE_KERNEL_REGISTER_FILE_SIZE_EXP
+        => &mut zex_kernel_register_file_size_exp_t)
+    {
+        file.registerFileSize = REGISTERS;
     }
     Ok(())
 }
