@@ -9,11 +9,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// The root files of the crates that may have no cycle.
-const CRATES: &[&str] = &["cli/src/main.rs"];
+/// The root files of the crates. They may have no cycle, and put their modules in layers.
+const CRATES: &[&str] = &["src/lib.rs", "cli/src/main.rs", "cli/agent/src/lib.rs"];
 
-/// The root files that also put their modules in layers.
-const LAYERED: &[&str] = &["cli/src/main.rs"];
+/// The library's folders that put their modules in layers too, as does each folder inside them.
+const LAYERED_FOLDERS: &[&str] = &["hooks", "gpu", "driver"];
 
 /// The segments of a path. For a module they begin below the crate.
 type Segments = Vec<String>;
@@ -222,19 +222,20 @@ impl Crate {
         cycles
     }
 
-    /// Lists the uses that do not lead down. The root file gives the layers, as groups of `mod`
-    /// lines between blank ones, the highest first.
-    fn upward_uses(&self) -> Vec<String> {
-        let root = fs::read_to_string(&self.0[&vec![]].file).unwrap();
+    /// Lists the uses among a module's children that do not lead down. Its file gives the layers,
+    /// as groups of `mod` lines between blank ones, the highest first.
+    fn upward_uses(&self, parent: &[String]) -> Vec<String> {
+        let source = fs::read_to_string(&self.0[parent].file).unwrap();
         let layer = |name: &String| {
             let declares = |line: &str| line.ends_with(&format!("mod {name};"));
-            root.split("\n\n").position(|group| group.lines().any(declares))
+            source.split("\n\n").position(|group| group.lines().any(declares))
         };
-        let is_upward = |it: &Use| match (it.from.first(), it.to.first()) {
+        let is_inside = |it: &Use| it.from.starts_with(parent) && it.to.starts_with(parent);
+        let is_upward = |it: &Use| match (it.from.get(parent.len()), it.to.get(parent.len())) {
             (Some(from), Some(to)) => from != to && layer(to) <= layer(from),
             (from, _) => from.is_some(),
         };
-        self.uses().into_iter().filter(is_upward).map(|it| it.place).collect()
+        self.uses().into_iter().filter(is_inside).filter(is_upward).map(|it| it.place).collect()
     }
 }
 
@@ -246,9 +247,24 @@ fn no_modules_import_each_other() {
 
 #[test]
 fn modules_use_only_lower_layers() {
-    for root in LAYERED {
-        let upward = Crate::read(root.as_ref()).upward_uses();
+    for root in CRATES {
+        let upward = Crate::read(root.as_ref()).upward_uses(&[]);
         assert!(upward.is_empty(), "these are in no lower group of {root}:\n{}", upward.join("\n"));
+    }
+}
+
+#[test]
+fn the_librarys_folders_use_only_their_lower_layers() {
+    let library = Crate::read("src/lib.rs".as_ref());
+    for (name, module) in &library.0 {
+        if module.file.ends_with("mod.rs") && LAYERED_FOLDERS.contains(&name[0].as_str()) {
+            let (upward, file) = (library.upward_uses(name), module.file.display());
+            assert!(
+                upward.is_empty(),
+                "these are in no lower group of {file}:\n{}",
+                upward.join("\n")
+            );
+        }
     }
 }
 
@@ -300,7 +316,7 @@ fn a_use_of_the_same_or_a_higher_layer_is_found() {
         ("right.rs", ""),
         ("low.rs", "use crate::top::T;"),
     ];
-    let upward = example("upward", &files).upward_uses();
+    let upward = example("upward", &files).upward_uses(&[]);
     let upward = Vec::from_iter(upward.iter().filter_map(|it| it.rsplit('/').next()));
     assert_eq!(upward, ["left.rs: crate::right::R", "low.rs: crate::top::T"]);
 }
