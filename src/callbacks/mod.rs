@@ -3,44 +3,20 @@
 #![allow(unsafe_code)]
 
 mod buffer;
+mod invoke;
 mod layout;
 mod listener;
 mod program_thread;
 
 pub use buffer::{Buffer, Record, next_record};
+pub use invoke::is_inside_callback;
 pub use layout::{Layout, describe_launch};
 pub use listener::{DomainData, Listener};
 pub use program_thread::{ControlCallback, TagCallback};
 
 use crate::os;
-use std::cell::Cell;
+use invoke::call;
 use std::ptr;
-
-thread_local!(static INSIDE_CALLBACK: Cell<bool> = const { Cell::new(false) });
-
-/// Whether this thread is running one of these callbacks, and so may hold a drain's lock.
-pub fn is_inside_callback() -> bool {
-    INSIDE_CALLBACK.get()
-}
-
-/// Calls a callback. Gives its result, or `None` if it threw.
-///
-/// # Safety
-/// It must be callable with these arguments.
-unsafe fn call<const N: usize>(
-    name: &str,
-    callback: usize,
-    arguments: [usize; N],
-) -> Option<usize> {
-    let outer = INSIDE_CALLBACK.replace(true);
-    // SAFETY: the caller's duty.
-    let result = unsafe { os::call_guarded(callback, arguments) };
-    INSIDE_CALLBACK.set(outer);
-    if result.is_none() {
-        log::warn!("the {name} callback threw an exception");
-    }
-    result
-}
 
 /// The functions with which a client lends buffers and takes them back.
 #[derive(Clone, Copy)]

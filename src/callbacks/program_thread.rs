@@ -1,5 +1,6 @@
 //! The callbacks that run on the program's thread, in the middle of what it does.
 
+use super::invoke;
 use crate::abi::ptix_control_event;
 use crate::os;
 
@@ -17,10 +18,10 @@ impl TagCallback {
         Self { function, user_data }
     }
 
-    /// Zero if the function threw.
+    /// Calls the function, and gives zero if it threw.
     pub fn call(self, api: u32) -> u32 {
         // SAFETY: promised to `new`.
-        unsafe { super::call("tag", self.function, [api as usize, self.user_data]) }.unwrap_or(0)
+        unsafe { invoke::call("tag", self.function, [api as usize, self.user_data]) }.unwrap_or(0)
             as u32
     }
 }

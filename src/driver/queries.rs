@@ -26,7 +26,7 @@ pub struct KernelProperties {
     pub private_bytes: u32,
     pub spill_bytes: u32,
     pub local_bytes: u32,
-    /// Zero if the driver does not tell.
+    /// The number of its registers, or zero if the driver does not tell.
     pub registers: u32,
 }
 
