@@ -39,7 +39,8 @@
 #define PTIX_VIEW_EXECUTING_DEVICE 65544
 
 // While this is on, the client gets no call or wait record of a poll: a wait with a timeout of 0,
-// `zeEventQueryStatus` or `zeFenceQueryStatus`.
+// `zeEventQueryStatus` or `zeFenceQueryStatus`. A quick run of polls that ends in success gives one
+// wait record.
 #define PTIX_VIEW_SKIP_POLLS 65545
 
 // Why records were lost. `ptixLossReasonToString` gives the remedy for each.

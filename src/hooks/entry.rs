@@ -46,6 +46,9 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
             thread.announced.set(announced);
             let (call, state, cache) = &mut *thread.call.borrow_mut();
             *call = Call { api, ..Call::default() };
+            if !is_poll {
+                state.spin = None;
+            }
             let timed = !recorders.is_empty()
                 || announced
                 || match H::TIMED_FOR {

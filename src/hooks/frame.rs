@@ -1,5 +1,6 @@
 //! What a hook is, and the state of the hooked call that a thread is in.
 
+use super::spin::Spin;
 use crate::clients::callers;
 use crate::demand::{ClientSet, Detail};
 use crate::driver;
@@ -111,6 +112,7 @@ pub struct CallState {
     /// How many timestamps the program has room for.
     pub asked_for: u32,
     pub closing: Option<Closing>,
+    pub spin: Option<Spin>,
     pub notice: Notice,
     pub observed: Option<Observed>,
 }

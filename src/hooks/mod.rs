@@ -49,6 +49,7 @@ mod frame;
 mod arguments;
 
 mod argument;
+mod spin;
 
 pub use by_name::{wrap_functions_in_variables, wrap_functions_of_platform};
 pub use coverage::{Coverage, IdleCoverage};

@@ -6,16 +6,17 @@ use super::descriptors::*;
 use super::frame::{Frame, Hook, skippers};
 use super::registrar::{CallHook, Registrar, hooks};
 use super::signals::commit_event_command;
+use super::spin::Spin;
 use super::{announce, answers, arguments, state, submissions};
-use crate::clients::publish;
+use crate::clients::{callers, publish};
 use crate::demand::{DRIVER_CALLS, Detail, Views};
 use crate::driver::{ListHandle, ListProperties};
 use crate::gpu::collect::{self, Awaited};
 use crate::gpu::execute::Target;
 use crate::gpu::{EventKind, MutableCommand, graph, mutate, release, signal};
-use crate::names;
 use crate::pipeline::event::{Call, HostEvent};
 use crate::subscribers::{Subject, owners, tell_observers};
+use crate::{correlation, names};
 use level_zero_sys::*;
 use std::ffi::CString;
 
@@ -121,8 +122,8 @@ hooks! { a, f;
     zeCommandListHostSynchronize => { waits_for: Awaited::List(a.hCommandList.handle()?), is_poll: a.timeout.get() == 0, }
     zeCommandQueueSynchronize => { waits_for: Awaited::Queue(a.hCommandQueue.handle()?), is_poll: a.timeout.get() == 0, }
     zeDeviceSynchronize => { waits_for: Awaited::Device(a.hDevice.handle()?), is_poll: false, }
-    zeEventQueryStatus => { is_poll: true, success: collect::after(f.gpu, Awaited::Event(a.hEvent.handle()?), false, f.cache), }
-    zeFenceQueryStatus => { is_poll: true, success: collect::after(f.gpu, Awaited::Fence(a.hFence.handle()?), false, f.cache), }
+    zeEventQueryStatus => { is_poll: true, after: queried(f, Awaited::Event(a.hEvent.handle()?)), }
+    zeFenceQueryStatus => { is_poll: true, after: queried(f, Awaited::Fence(a.hFence.handle()?)), }
 
     // Events
     zeEventPoolCreate => { success: f.gpu.events.pool_created(a.phEventPool.created()?, pool_kind(&a.desc)?), }
@@ -222,6 +223,32 @@ fn waited(frame: &mut Frame, awaited: Awaited, is_poll: bool) {
         let clients = Views::SYNCHRONIZATION.clients() - skippers(is_poll);
         let (call, target) = (*frame.call, collect::wait_target(frame.gpu, awaited));
         publish::with_caller(clients, HostEvent::Wait { call, target }, frame.call);
+    }
+    if is_poll {
+        polled(frame, awaited);
+    }
+}
+
+#[inline]
+fn queried(frame: &mut Frame, awaited: Awaited) {
+    if frame.succeeded() {
+        collect::after(frame.gpu, awaited, false, frame.cache);
+    }
+    polled(frame, awaited);
+}
+
+/// Gives the clients that skip polls the record of a wait, if this poll ends a spin.
+#[inline]
+fn polled(frame: &mut Frame, awaited: Awaited) {
+    let (clients, is_done) = (skippers(true) & Views::SYNCHRONIZATION.clients(), frame.succeeded());
+    if !clients.is_empty()
+        && let Some((start, end)) = Spin::note(&mut frame.state.spin, awaited, is_done)
+    {
+        let (correlation, thread) = (correlation::next_call_id(), correlation::thread_id());
+        let call = Call { correlation, thread, start, end, ..*frame.call };
+        callers::tag(&call);
+        let target = collect::wait_target(frame.gpu, awaited);
+        publish::with_caller(clients, HostEvent::Wait { call, target }, &call);
     }
 }
 

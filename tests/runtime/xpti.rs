@@ -222,3 +222,27 @@ fn an_old_client_learns_the_result_of_a_runtime_call() {
         });
     }
 }
+
+#[test]
+fn a_runtime_call_has_its_range_and_the_tag_of_the_last_driver_call_inside_it() {
+    extern "C" fn tag(_: u32, _: usize) -> u32 {
+        7
+    }
+    with_sycl_runtime().ours(|p| {
+        let (calls, gpu) = (Calls::open(p), Gpu::open());
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let views = [view::RUNTIME_API, view::KERNEL, view::RANGE];
+        let client = Client::open(**p, &views, Habits::default());
+        assert_eq!(p.client_set_tag_callback(client.handle, Some(tag), 0), code::SUCCESS);
+        p.range_push(null(), c"step".as_ptr());
+        calls.call(LAUNCH, || list.launch(kernel));
+        calls.call(COPY, || {});
+        p.range_pop();
+        calls.call(COPY, || list.wait());
+        let records = client.close();
+        let mut found: Vec<_> = records.attributed();
+        found.sort_by_key(|(record, ..)| matches!(record, Record::Operation(_)));
+        let callers: Vec<_> = found.iter().map(|&(_, range, tag)| (range, tag)).collect();
+        assert_eq!(callers, [("step", 7), ("step", 0), ("", 7), ("step", 7)]);
+    });
+}

@@ -1,6 +1,7 @@
 //! The views of `ptix.h` for memory, kernels, executing devices and polls.
 
 use crate::devices::{on_each_device, software};
+use harness::client::Synchronization;
 use harness::client::additions::{Addition, MemoryChange};
 use harness::client::own::{Client, Habits};
 use harness::prelude::*;
@@ -191,10 +192,10 @@ fn a_client_can_leave_out_polls() {
         let (client, plain) = (open(p, &views), open(p, &views));
         client.switch(view::SKIP_POLLS, true);
         list.signalling(done).launch(kernel);
-        done.poll_by_waits();
+        done.wait_for(0);
+        done.wait();
         done.poll();
         ze!(zeCommandListHostSynchronize(list.raw(), 0));
-        done.wait();
         let (records, all) = (client.close(), plain.close());
         let names = records.calls().into_iter().map(|it| p.api_name(it.group, it.api).unwrap());
         let expected = ["zeCommandListAppendLaunchKernel", "zeEventHostSynchronize"];
@@ -206,6 +207,40 @@ fn a_client_can_leave_out_polls() {
         let next = open(p, &[view::SYNCHRONIZATION]);
         done.wait_for(0);
         assert_eq!(next.close().synchronizations().len(), 1);
+    });
+}
+
+#[test]
+fn a_spin_is_one_wait_for_a_client_that_leaves_out_polls() {
+    on_each_device(|p| {
+        let gpu = Gpu::open();
+        let client = open(p, &[view::SYNCHRONIZATION, view::SKIP_POLLS]);
+        // Many polls fail, and then `between` has the event signalled.
+        let spin = |poll: fn(Event) -> ze_result_t, between: fn(Event)| {
+            let (gate, before) = (gpu.gate(), host::raw_clock());
+            (0..20_000).for_each(|_| assert_eq!(poll(gate), ZE_RESULT_NOT_READY));
+            let failed = host::raw_clock();
+            between(gate);
+            (0..2).for_each(|_| assert_eq!(poll(gate), ZE_RESULT_SUCCESS));
+            let records = client.take();
+            let describe = |wait: &Synchronization| {
+                assert!([before, wait.start, failed, wait.end].is_sorted());
+                assert_eq!((wait.event, wait.thread), (gate.raw().addr(), host::thread_id()));
+                p.api_name(wait.group, wait.api).unwrap()
+            };
+            records.synchronizations().into_iter().map(describe).collect::<Vec<_>>()
+        };
+        let elsewhere = |gate: Event| host::on_new_thread(|| gate.signal());
+        assert_eq!(spin(Event::status, elsewhere), ["zeEventQueryStatus"]);
+        assert_eq!(spin(|gate| gate.wait_for(0), elsewhere), ["zeEventHostSynchronize"]);
+        assert!(spin(Event::status, Event::signal).is_empty(), "another call ends a spin");
+
+        let gate = gpu.gate();
+        (0..3).for_each(|_| _ = gate.status());
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        elsewhere(gate);
+        gate.poll();
+        assert_eq!(client.close().0, [], "slow polls are no spin");
     });
 }
 

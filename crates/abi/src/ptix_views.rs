@@ -15,7 +15,8 @@ pub const PTIX_VIEW_KERNEL_NAME: u32 = 0x10007;
 /// The view and `_view_kind` of a `ptix_view_record_executing_device`.
 pub const PTIX_VIEW_EXECUTING_DEVICE: u32 = 0x10008;
 /// While this is on, the client gets no call or wait record of a poll: a wait with a timeout of 0,
-/// `zeEventQueryStatus` or `zeFenceQueryStatus`.
+/// `zeEventQueryStatus` or `zeFenceQueryStatus`. A quick run of polls that ends in success gives one
+/// wait record.
 pub const PTIX_VIEW_SKIP_POLLS: u32 = 0x10009;
 
 c_enum! {

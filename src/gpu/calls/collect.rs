@@ -12,7 +12,7 @@ use crate::pipeline::event::WaitTarget;
 use crate::subscribers::Needs;
 
 /// Something that the host can wait for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Awaited {
     Event(EventHandle),
     Fence(FenceHandle),
