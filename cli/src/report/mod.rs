@@ -1,21 +1,27 @@
 //! `pti-trace report`: summarises captures, and converts them to a timeline.
 //!
-//! Each capture is read twice. The first reading makes the [`summary`] and learns what the ids mean
-//! ([`trace`]). The second is the [`export`]. Neither keeps the records.
+//! Each capture is read three times, and no reading keeps the records. The first learns what the
+//! ids mean ([`trace`]). The second is the [`analysis`], from which come the [`findings`] and the
+//! [`tables`] of the [`summary`]. The third is the [`export`].
 
 #![allow(dead_code)]
 
 mod analysis;
 mod export;
+mod findings;
 mod inputs;
 mod selection;
+mod shorten;
 mod summary;
 mod table;
+mod tables;
 mod text;
 mod trace;
+mod units;
 
 pub use export::Output;
 
+use analysis::Analysis;
 use anyhow::{Context, Result};
 use console::Term;
 use inputs::Input;
@@ -23,7 +29,7 @@ use selection::Filter;
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use summary::{Layout, Summary};
+use summary::Layout;
 use text::warn;
 use trace::Trace;
 
@@ -37,11 +43,22 @@ pub struct Options {
     /// all captures in one file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// List every kernel and function, with its whole name
+    #[command(flatten)]
+    choice: Choice,
+    /// Show whole names, and without --table all tables
     #[arg(long)]
     all: bool,
     #[command(flatten)]
     filter: Filter,
+}
+
+/// The option that chooses the tables, which `run` has too.
+#[derive(Clone, Default, clap::Args)]
+#[group(skip)]
+pub struct Choice {
+    /// Show this table, whole, in place of the usual summary; may be repeated
+    #[arg(long = "table", value_name = "NAME", value_delimiter = ',', ignore_case = true)]
+    tables: Vec<tables::Name>,
 }
 
 pub fn main(options: Options) -> Result<ExitCode> {
@@ -50,16 +67,17 @@ pub fn main(options: Options) -> Result<ExitCode> {
     let found = inputs::find(&options.captures)?;
     found.require_captures()?;
     let layout = if options.all { Layout::Everything } else { Layout::fitting(&Term::stdout()) };
-    report(&found.warn(), &options.filter, layout, io::stdout(), output.as_ref())?;
+    report(&found.warn(), &options.filter, &options.choice, layout, io::stdout(), output.as_ref())?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Prints the summary to stderr, and writes the timeline. Without captures there is no summary, and
 /// the timeline is empty.
-pub fn after_run(captures: &[PathBuf], output: Option<&Output>) -> Result<()> {
+pub fn after_run(captures: &[PathBuf], choice: &Choice, output: Option<&Output>) -> Result<()> {
     report(
         &inputs::find(captures)?.warn(),
         &Filter::default(),
+        choice,
         Layout::fitting(&Term::stderr()),
         io::stderr(),
         output,
@@ -69,24 +87,18 @@ pub fn after_run(captures: &[PathBuf], output: Option<&Output>) -> Result<()> {
 fn report(
     inputs: &[Input],
     filter: &Filter,
+    choice: &Choice,
     layout: Layout,
     mut to: impl Write,
     output: Option<&Output>,
 ) -> Result<()> {
-    let mut summary = Summary::default();
     let mut trace = Trace::read(inputs)?;
-    trace.selection = filter.apply(&trace)?;
-    let progress = inputs::progress("Analysing", inputs.iter());
-    for process in &trace.processes {
-        trace.read_selected(process, &progress, |record| summary.add(process, &record))?;
-    }
-    drop(progress);
     warn(trace.processes.iter().flat_map(|process| process.defects()));
-    let busy = summary.take_busy()?;
-    let text = if inputs.is_empty() {
-        String::new()
-    } else {
-        summary::render(&summary, &busy, &trace, layout)
+    trace.selection = filter.apply(&trace)?;
+    let analysis = Analysis::of(&trace)?;
+    let text = match inputs {
+        [] => String::new(),
+        _ => summary::render(&trace, &analysis, &choice.tables, layout),
     };
     let printed = to.write_all(text.as_bytes()).and_then(|()| to.flush());
     if let Some(output) = output {

@@ -1,10 +1,9 @@
-//! The part of a trace that the user asked for: a window of time, a range, or both.
+//! The options that ask for a part of a trace: a window of time, a range, or both.
 
-use super::trace::{PathId, Process, Trace};
+use super::trace::{PathId, Selection, Trace};
 use crate::time::time;
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
-use pti_capture::Record;
 use std::time::Duration;
 
 /// The options that choose a part of the trace.
@@ -20,22 +19,6 @@ pub struct Filter {
     /// Keep only what was asked for inside this range: a name, or a path such as step/forward
     #[arg(long, value_name = "NAME")]
     range: Option<String>,
-}
-
-/// A [`Filter`], worked out for one trace.
-#[derive(Clone)]
-pub struct Selection {
-    /// The window, in nanoseconds since 1970. It holds `from` and not `to`.
-    pub from: u64,
-    pub to: u64,
-    /// For each path, whether it lies in the chosen range. None if no range was chosen.
-    paths: Option<Vec<bool>>,
-}
-
-impl Default for Selection {
-    fn default() -> Self {
-        Self { from: 0, to: u64::MAX, paths: None }
-    }
 }
 
 impl Filter {
@@ -84,43 +67,4 @@ fn ends_with(trace: &Trace, path: PathId, mut text: &str) -> bool {
         }
     }
     false
-}
-
-impl Selection {
-    pub fn has_range(&self) -> bool {
-        self.paths.is_some()
-    }
-
-    pub fn is_whole(&self) -> bool {
-        (self.from, self.to) == (0, u64::MAX) && !self.has_range()
-    }
-
-    pub fn holds_path(&self, path: PathId) -> bool {
-        self.paths.as_ref().is_none_or(|paths| paths[path as usize])
-    }
-
-    /// Whether something of that time reaches into the window.
-    pub fn holds_time(&self, start: u64, duration: u64) -> bool {
-        start.min(u64::MAX - 1) < self.to
-            && (start >= self.from || start.saturating_add(duration) > self.from)
-    }
-
-    /// Whether a record is selected. What reaches into the window is selected whole. Allocations
-    /// and frees before the window are too, since they make up the bytes that are live in it.
-    pub fn keeps(&self, process: &Process, record: &Record) -> bool {
-        let within = |range| !self.has_range() || self.holds_path(process.path(range));
-        match record {
-            Record::Operation(it) => self.holds_time(it.start, it.duration) && within(it.range),
-            Record::Call(it) => self.holds_time(it.start, it.duration) && within(it.range),
-            Record::Range(it) => {
-                self.holds_time(it.start, process.range_end(it) - it.start) && within(it.id)
-            }
-            Record::Sample(it) => self.holds_time(it.time, 0),
-            Record::Allocation(it) => it.time < self.to && within(it.range),
-            Record::Free(it) => it.time < self.to,
-            // These have neither a time nor a range.
-            Record::KernelSample(_) | Record::Stalls(_) => self.is_whole(),
-            _ => true,
-        }
-    }
 }

@@ -15,6 +15,10 @@ pub struct Column {
     /// Its heading in a terminal. A column without one is only for scripts.
     pub title: &'static str,
     pub unit: Unit,
+    /// Its cells add up, so a row that stands for several can hold their sum.
+    pub is_summed: bool,
+    /// A narrow terminal goes without it. The lowest number goes first.
+    pub spare: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,13 +48,42 @@ pub enum Cell {
     Real(f64),
 }
 
+impl Table {
+    /// The cell of a row in the column with that key.
+    pub fn cell(&self, row: usize, key: &str) -> &Cell {
+        let column = self.columns.iter().position(|column| column.key == key);
+        &self.rows[row][column.expect("the table has that column")]
+    }
+}
+
 impl Column {
     pub const fn new(key: &'static str, title: &'static str, unit: Unit) -> Self {
-        Self { key, title, unit }
+        Self { key, title, unit, is_summed: false, spare: None }
+    }
+
+    pub const fn summed(self) -> Self {
+        Self { is_summed: true, ..self }
+    }
+
+    pub const fn spare(self, order: u8) -> Self {
+        Self { spare: Some(order), ..self }
     }
 }
 
 impl Cell {
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Real(real) => Some(real),
+            Self::Empty | Self::Text(_) => None,
+        }
+    }
+
+    /// Its text, which is empty for a number.
+    pub fn text(&self) -> &str {
+        if let Self::Text(text) = self { text } else { "" }
+    }
+
     /// Empty if `whole` is 0.
     pub fn ratio(part: u64, whole: u64) -> Self {
         (part as f64 / whole as f64).into()

@@ -83,7 +83,7 @@ fn report(
     if ending.left_processes {
         say("warning: processes that the command started are still running, and are still traced");
     }
-    outputs.report(&files)?;
+    outputs.report(&files, &options.choice)?;
     let is_only_evidence = !ending.status.success() && options.output.is_none();
     captures.keep(ending.left_processes || (is_only_evidence && !files.is_empty()));
     Ok(())

@@ -26,6 +26,9 @@ pub struct Options {
     #[arg(long, value_name = "FOLDER")]
     pub captures: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub choice: crate::report::Choice,
+
     /// What to record, separated by commas
     #[arg(long, value_name = "VIEW", value_delimiter = ',', ignore_case = true)]
     #[arg(value_parser = TrimmedView, default_value = "all")]

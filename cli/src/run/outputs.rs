@@ -1,6 +1,6 @@
 //! The files that `-o` names, one for each value of its placeholders.
 
-use crate::report::{self, Output};
+use crate::report::{self, Choice, Output};
 use anyhow::{Context, Result, bail};
 use pti_capture::{Reader, Record};
 use pti_trace_request::{Identity, RANK_VARIABLES};
@@ -109,8 +109,8 @@ impl Outputs {
     }
 
     /// Prints a summary, and writes a file, for each group of captures that share a name.
-    pub fn report(&self, captures: &[PathBuf]) -> Result<()> {
-        let Some(pattern) = &self.pattern else { return report::after_run(captures, None) };
+    pub fn report(&self, captures: &[PathBuf], choice: &Choice) -> Result<()> {
+        let Some(pattern) = &self.pattern else { return report::after_run(captures, choice, None) };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for capture in captures {
             let identity = writer_of(capture).unwrap_or(self.identity.clone());
@@ -129,7 +129,7 @@ impl Outputs {
                 .with_context(|| format!("cannot make the folder {}", folder.display()))
                 .and_then(|()| Output::of_run(&path));
             // The summary needs no file.
-            report::after_run(&captures, output.as_ref().ok())?;
+            report::after_run(&captures, choice, output.as_ref().ok())?;
             output?;
         }
         Ok(())

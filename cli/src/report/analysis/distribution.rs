@@ -1,5 +1,8 @@
 //! The durations of one row, in a size that does not grow with their number.
 
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
+
 /// Durations that agree in so many leading bits share a bucket, and so differ by less than 1%.
 const BITS: u32 = 8;
 
@@ -60,6 +63,20 @@ impl Distribution {
         };
         self.buckets().iter().find(reaches).map_or(0, |bucket| bucket.0)
     }
+}
+
+/// Merges the distributions that have the same key.
+pub fn merged<'a, K: Hash + Eq>(
+    parts: impl IntoIterator<Item = (K, &'a Distribution)>,
+) -> FxHashMap<K, Distribution> {
+    let mut merged = FxHashMap::<K, Distribution>::default();
+    parts.into_iter().for_each(|(key, part)| merged.entry(key).or_default().merge(part));
+    merged
+}
+
+/// A sum that stops at the largest number, since a damaged capture may hold any time or size.
+pub fn sum(numbers: impl IntoIterator<Item = u64>) -> u64 {
+    numbers.into_iter().fold(0, u64::saturating_add)
 }
 
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use super::draft::Draft;
 use super::{bundle, chrome::Chrome, csv::Csv, perfetto::Perfetto, timeline};
-use crate::report::summary::units;
 use crate::report::text::{of_path, tell};
 use crate::report::trace::Trace;
+use crate::report::units;
 use anyhow::{Context, Result, bail, ensure};
 use pti_capture::{EXTENSION, Error, Reader};
 use std::fs::{self, File};

@@ -4,7 +4,7 @@ use super::feed::{self, Item};
 use super::format::{Arrow, Category, Details, Format, Name, Slice};
 use super::tracks::{Ids, Place, Tracks};
 use super::window::Event;
-use crate::report::summary;
+use crate::report::tables;
 use crate::report::trace::{Process, Trace, memory_label};
 use anyhow::Result;
 use pti_capture::{Call, CallKind, Memory, Operation, OperationKind, Sample};
@@ -138,7 +138,7 @@ impl<'a> Timeline<'a> {
         let process = self.process;
         let losses = process.losses.iter().filter(|loss| *loss.1 > 0);
         let losses =
-            losses.map(|((reason, uncertain), &count)| summary::loss(reason, *uncertain, count));
+            losses.map(|((reason, uncertain), &count)| tables::loss(reason, *uncertain, count));
         let notes = process.notes.iter().filter(|note| !note.1).map(|note| note.0.clone());
         let time = process.span.map_or(self.trace.start, |span| span.1);
         let mut warnings = losses.chain(notes).chain(process.defects());

@@ -1,13 +1,16 @@
 //! What the ids in a set of captures stand for: processes, names, devices, queues, ranges and stacks.
 
+mod ids;
 mod ranges;
+mod selection;
 mod stacks;
 
+pub use ids::{DeviceId, NameId};
 pub use ranges::{PathId, Paths};
+pub use selection::Selection;
 pub use stacks::{SourceLine, Stacks};
 
 use super::inputs::{self, Input};
-use super::selection::Selection;
 use super::text::{decode, of_path};
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
@@ -22,12 +25,6 @@ use std::collections::BTreeSet;
 
 const UNFINISHED: &str =
     "The process ended while operations were unfinished: wait for them before it ends.";
-
-/// A place in [`Trace::names`]. Equal names of all processes have one, and 0 is the unknown name.
-pub type NameId = usize;
-
-/// A place in [`Trace::devices`].
-pub type DeviceId = usize;
 
 pub struct Trace<'a> {
     pub processes: Vec<Process<'a>>,
@@ -133,9 +130,28 @@ impl<'a> Trace<'a> {
         progress: &ProgressBar,
         mut visit: impl FnMut(Record) -> Result<()>,
     ) -> Result<()> {
-        let select =
-            |record| if self.selection.keeps(process, &record) { visit(record) } else { Ok(()) };
+        let select = |record| if self.keeps(process, &record) { visit(record) } else { Ok(()) };
         process.input.read(progress, select).map(drop)
+    }
+
+    /// Whether a record is selected. What reaches into the window is selected whole. Allocations
+    /// and frees before the window are too, since they make up the bytes that are live in it.
+    pub fn keeps(&self, process: &Process, record: &Record) -> bool {
+        let part = &self.selection;
+        let within = |range| !part.has_range() || part.holds_path(process.path(range));
+        match record {
+            Record::Operation(it) => part.holds_time(it.start, it.duration) && within(it.range),
+            Record::Call(it) => part.holds_time(it.start, it.duration) && within(it.range),
+            Record::Range(it) => {
+                part.holds_time(it.start, process.range_end(it) - it.start) && within(it.id)
+            }
+            Record::Sample(it) => part.holds_time(it.time, 0),
+            Record::Allocation(it) => it.time < part.to && within(it.range),
+            Record::Free(it) => it.time < part.to,
+            // These have neither a time nor a range.
+            Record::KernelSample(_) | Record::Stalls(_) => part.is_whole(),
+            _ => true,
+        }
     }
 
     fn learn(&mut self, process: &mut Process, record: Record) {

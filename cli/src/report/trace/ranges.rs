@@ -1,6 +1,6 @@
 //! The program's ranges, and the paths by which all runs of one range are counted together.
 
-use super::NameId;
+use super::ids::NameId;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::iter;
@@ -42,6 +42,11 @@ impl Paths {
 
     pub fn parent(&self, path: PathId) -> PathId {
         self.step(path).map_or(0, |step| step.parent)
+    }
+
+    /// A path and those around it, from the innermost outwards. Path 0 is around none.
+    pub fn outwards(&self, path: PathId) -> impl Iterator<Item = PathId> {
+        iter::successors(Some(path), |&inner| Some(self.parent(inner)).filter(|&outer| outer != 0))
     }
 
     /// The names of a path, from the innermost outwards.

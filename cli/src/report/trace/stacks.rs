@@ -1,6 +1,6 @@
 //! The stacks of a process, and the line of each that the user wrote.
 
-use super::NameId;
+use super::ids::NameId;
 use pti_capture::{Frame, Stack};
 use rustc_hash::FxHashMap;
 use std::iter;
@@ -63,6 +63,13 @@ impl Stacks {
         iter::successors(frame(innermost), move |inner| frame(inner.caller)).take(MOST_FRAMES)
     }
 
+    /// Whether a frame lies in one of the libraries between a program and its GPU.
+    pub fn is_runtime(&self, frame: &Frame) -> bool {
+        let path = self.modules.get(&frame.module).map_or("", String::as_str);
+        let name = path.rsplit('/').next().unwrap_or(path);
+        RUNTIMES.iter().any(|start| name.starts_with(start))
+    }
+
     /// The innermost frame that the user wrote, in Python if there is one. A program that is itself
     /// installed has none, so its innermost Python frame stands in. `text` gives a name's text.
     pub(super) fn users_frame<'a>(
@@ -71,13 +78,9 @@ impl Stacks {
         text: impl Fn(u32) -> &'a str,
     ) -> Option<&Frame> {
         let is_own = |frame: &&Frame| !INSTALLED.iter().any(|part| text(frame.file).contains(part));
-        let is_runtime = |frame: &Frame| {
-            let path = self.modules.get(&frame.module).map_or("", String::as_str);
-            let name = path.rsplit('/').next().unwrap_or(path);
-            RUNTIMES.iter().any(|start| name.starts_with(start))
-        };
         let python = || self.walk(stack.python);
-        let native = || self.walk(stack.native).filter(|frame| !is_runtime(frame)).filter(is_own);
+        let native =
+            || self.walk(stack.native).filter(|frame| !self.is_runtime(frame)).filter(is_own);
         (python().find(is_own))
             .or_else(|| python().next())
             .or_else(|| native().find(|frame| frame.file != 0 && frame.line != 0))

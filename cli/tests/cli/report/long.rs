@@ -42,7 +42,7 @@ fn memory_does_not_grow_with_the_records() -> Result<()> {
         symlink("/dev/null", desk.path(&format!("out.{format}")))?;
         let line = format!("ulimit -d {LIMIT_KIB}; ./pti-trace report long -o out.{format}");
         let text = desk.run(&line)?.stdout;
-        assert!(text.ends_with("2,500,000  2.50 s  5.00 s  50.0%\n"), "{text}");
+        assert!(text.contains("2,500,000  2.50 s  2.50 s  5.00 s  50.0%\n"), "{text}");
     }
     let error = desk.error("TMPDIR=gone ./pti-trace report long")?;
     assert!(error.starts_with("cannot use a temporary file; TMPDIR chooses its folder"), "{error}");

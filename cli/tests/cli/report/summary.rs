@@ -24,7 +24,16 @@ fn every_figure_is_right() -> Result<()> {
     let expected = "\
 app (pid 100 on node): 5 kernels, 2 transfers, 8 calls, 3 counter samples in 40.0 µs
 
-Kernel  Calls    Total     Mean      Min      Max  Share
+No fault was found. The GPU was busy for 66.7% of its span.
+
+Device  Name  Address   Operations     Busy     Idle     Span  Share
+GPU 0   Card  0:3a:0.0           7  22.0 µs  11.0 µs  33.0 µs  66.7%
+
+Idle   Cause           Gaps    Total   Median      Max  Share
+GPU 0  slow launches      2  8.20 µs  4.10 µs  4.10 µs  24.8%
+GPU 0  launch latency     3  2.79 µs   900 ns   992 ns   8.5%
+
+Kernel  Calls    Total   Median      95%      Max  Share
 gemm        1  10.0 µs  10.0 µs  10.0 µs  10.0 µs  41.7%
 second      2  8.00 µs  4.00 µs  4.00 µs  4.00 µs  33.3%
 first       2  6.00 µs  3.00 µs  3.00 µs  3.00 µs  25.0%
@@ -33,23 +42,22 @@ Transfer             Calls    Total     Size  Bandwidth
 copy host to device      1  2.00 µs  50.0 kB  25.0 GB/s
 fill shared              1  1.00 µs  4.00 kB  4.00 GB/s
 
-Runtime call           Calls   Total    Mean     Min     Max   Share
-urEnqueueKernelLaunch      1  900 ns  900 ns  900 ns  900 ns  100.0%
+Collective  Calls    Total   Median      Max     Sent
+allreduce       1  4.00 µs  4.00 µs  4.00 µs  1.02 kB
 
-Driver call                        Calls    Total     Mean      Min      Max  Share
-zeEventHostSynchronize                 1  6.00 µs  6.00 µs  6.00 µs  6.00 µs  80.0%
-zeCommandQueueExecuteCommandLists      2   800 ns   400 ns   400 ns   400 ns  10.7%
-zeCommandListAppendLaunchKernel        3   700 ns   233 ns   100 ns   500 ns   9.3%
+Thread    Role  Wait                    Calls    Total   Median      Max
+main 100  main  zeEventHostSynchronize      1  6.00 µs  6.00 µs  6.00 µs
 
-Communication  Calls    Total     Mean      Min      Max     Sent
-allreduce          1  4.00 µs  4.00 µs  4.00 µs  4.00 µs  1.02 kB
-
-Device       Address  Operations     Busy     Span  Share
-GPU 0 Card  0:3a:0.0           7  22.0 µs  33.0 µs  66.7%
+Call                               Calls     Own  Median     Max  Share
+zeCommandQueueExecuteCommandLists      2  800 ns  400 ns  400 ns  42.1%
+zeCommandListAppendLaunchKernel        3  700 ns  100 ns  500 ns  36.8%
+urEnqueueKernelLaunch                  1  400 ns  400 ns  400 ns  21.1%
 
 5 records lost: The buffer was full.
 ";
-    assert_eq!(summary(&captures::varied("node", None))?, expected);
+    let desk = Desk::with(&[("a", &captures::varied("node", None))])?;
+    let tables = "findings,devices,idle,kernels,transfers,collectives,waits,calls";
+    assert_eq!(desk.run(&format!("report a --table {tables}"))?.stdout, expected);
     Ok(())
 }
 
@@ -70,7 +78,7 @@ fn ranks_share_the_device_of_their_host() -> Result<()> {
 fn the_rest_is_summed_unless_all_is_asked_for() -> Result<()> {
     let desk = Desk::with(&[("a", &captures::kernels(20).finish())])?;
     let text = desk.run("report a")?.stdout;
-    assert_eq!(row(&text, "(5 others)")[2..].join(" "), "5 15 ns 3 ns 1 ns 5 ns 7.1%");
+    assert_eq!(row(&text, "(10 others)")[2..].join(" "), "10 55 ns 26.2%");
     let text = desk.run("report --all a")?.stdout;
     assert!((0..20).all(|n| text.contains(&format!("%  k{n}\n"))), "{text}");
     Ok(())
@@ -119,8 +127,9 @@ fn no_control_character_reaches_the_terminal() -> Result<()> {
             "{text:?}"
         );
     }
+    let kernels = desk.run("report --table kernels a*")?.stdout;
     for name in [r"line\nbreak\r\t\u{1b}[2J\u{7}\u{9b}", r"bad\xff", r"bad\xfe", "=1+1"] {
-        assert_eq!(row(&printed[0].stdout, name)[1], "1");
+        assert_eq!(row(&kernels, name)[1], "1");
     }
     Ok(())
 }

@@ -14,13 +14,13 @@ fn a_c_program_gives_its_results_and_a_summary_on_stderr() -> Result<()> {
     assert_eq!(outcome.stdout, "Results are correct\n");
     for text in [
         "20 kernels, 20 transfers",
-        "Kernel Calls Total Mean Min Max Share",
+        "Kernel Calls Total Median 95% Max Share",
         "Scramble 10 ",
         "Increment 10 ",
         "Bandwidth",
         "copy pageable to device 10 ",
         "zeCommandListHostSynchronize 10 ",
-        "Device Address Operations Busy",
+        "Address Operations Busy Idle Span",
     ] {
         outcome = outcome.says(text);
     }

@@ -19,11 +19,15 @@ pub fn bytes(bytes: f64) -> String {
     scaled(bytes, &["B", "kB", "MB", "GB", "TB", "PB"])
 }
 
-pub fn bandwidth(size: f64, nanoseconds: f64) -> String {
-    if size > 0.0 && nanoseconds > 0.0 {
-        bytes(size * 1e9 / nanoseconds) + "/s"
-    } else {
-        "-".into()
+/// A number of no known unit: whole if it is large, and else with three digits.
+pub fn number(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size if !(1e-3..1e15).contains(&size) => format!("{value:.2e}"),
+        size if size >= 99.95 || size.fract() == 0.0 => {
+            format!("{}{}", if value < 0.0 { "-" } else { "" }, count(size.round() as u64))
+        }
+        size => format!("{value:.*}", (2.0 - size.log10().floor()) as usize),
     }
 }
 
@@ -50,9 +54,8 @@ mod tests {
     fn rounding_never_adds_a_digit() {
         let times = [0.0, 999.0, 999.6, 9_996.0, 99_960.0, 999_600.0, 4e12].map(time);
         assert_eq!(times, ["0 ns", "999 ns", "1.00 µs", "10.0 µs", "100 µs", "1.00 ms", "4000 s"]);
-        assert_eq!(
-            [bandwidth(8.0, 2.0), bandwidth(8.0, 0.0), share(0.0, 0.0)],
-            ["4.00 GB/s", "-", "-"]
-        );
+        let numbers = [0.0, 4.0, -1234.5, 62.54, 0.01234, 2e-9].map(number);
+        assert_eq!(numbers, ["0", "4", "-1,235", "62.5", "0.0123", "2.00e-9"]);
+        assert_eq!(share(0.0, 0.0), "-");
     }
 }

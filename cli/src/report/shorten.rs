@@ -1,44 +1,68 @@
 //! Fits C++ names into a column, so that they can still be read and told apart.
 
 use console::{measure_text_width as width_of, truncate_str};
+use indexmap::IndexSet;
 use itertools::Itertools;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-/// Gives as many different names as it gets, none wider than `width`.
+/// The templates in which SYCL wraps a kernel's own name.
+const WRAPPERS: [&str; 3] =
+    ["__pf_kernel_wrapper<", "RoundedRangeKernel<", "RoundedRangeKernelWithKH<"];
+
+/// Gives a name for each name, none wider than `width`. Those that differ stay different.
 pub fn shorten(names: &[String], width: usize) -> Vec<String> {
-    let plain = names.iter().map(|name| simplify(name, width)).collect_vec();
-    let cut = plain.iter().map(|name| cut_template(name, &plain, width)).collect_vec();
-    let marked = names.iter().zip(&cut).map(|(name, short)| {
-        let twins =
-            names.iter().zip(&cut).filter(|other| other.1 == short).map(|other| other.0.as_str());
-        match rare_words(name, twins).first() {
+    let distinct: IndexSet<_> = names.iter().map(String::as_str).collect();
+    let plain = distinct.iter().map(|name| simplify(name, width)).collect_vec();
+    let instances = vocabularies(plain.iter().map(|name| (template_of(name), name.as_str())));
+    let cut =
+        plain.iter().map(|it| cut_template(it, &instances[template_of(it)], width)).collect_vec();
+    let twins = vocabularies(cut.iter().map(String::as_str).zip(distinct.iter().copied()));
+    let marked = distinct.iter().zip(&cut).map(|(name, short)| {
+        match twins[short.as_str()].rare_words(name).first() {
             Some(word) if name != short => {
+                let word = if *word == "__pf_kernel_wrapper" { "rounded" } else { word };
                 with_suffix(short, &format!(" [{}]", cut_middle(word, width / 2)), width)
             }
             _ => short.clone(),
         }
     });
-    let mut taken = HashSet::new();
+    let (mut taken, mut numbers) = (HashSet::new(), HashMap::new());
     let numbered = marked.map(|name| {
-        let others = (2..).map(|number| with_suffix(&name, &format!(" #{number}"), width));
-        [name.clone()]
-            .into_iter()
-            .chain(others)
-            .find(|name| taken.insert(name.clone()))
-            .expect("numbers never end")
+        let (mut free, number) = (name.clone(), numbers.entry(name.clone()).or_insert(1));
+        while !taken.insert(free.clone()) {
+            *number += 1;
+            free = with_suffix(&name, &format!(" #{number}"), width);
+        }
+        free
     });
-    numbered.collect()
+    let short: HashMap<_, _> = distinct.iter().copied().zip(numbered).collect();
+    names.iter().map(|name| short[name.as_str()].clone()).collect()
 }
 
 /// Drops what says least, until the name fits or nothing of the kind is left.
 fn simplify(name: &str, width: usize) -> String {
     let mut name = name.to_owned();
-    for step in [without_signatures, without_namespaces] {
+    for step in [without_wrapper, without_signatures, without_namespaces] {
         if width_of(&name) > width {
             name = step(&name);
         }
     }
     name
+}
+
+/// Gives the kernel inside SYCL's wrapper, which is the wrapper's last template argument.
+fn without_wrapper(name: &str) -> String {
+    let inner = WRAPPERS.iter().find_map(|wrapper| {
+        let (scope, arguments) = name.split_once(wrapper)?;
+        arguments.strip_suffix('>').filter(|_| !scope.contains('<'))
+    });
+    let Some(arguments) = inner else { return name.to_owned() };
+    let mut depth = 0;
+    let comma = arguments.rfind(|c| {
+        depth += i32::from(matches!(c, '>' | ')')) - i32::from(matches!(c, '<' | '('));
+        c == ',' && depth == 0
+    });
+    arguments[comma.map_or(0, |at| at + 1)..].trim().to_owned()
 }
 
 /// Drops the parameters from a name. `main::{lambda(handler&)#1}::operator()(handler&) const::Add`
@@ -75,14 +99,16 @@ fn without_namespaces(name: &str) -> String {
     kept + parts.last().unwrap_or(&"")
 }
 
+fn template_of(name: &str) -> &str {
+    name.split('<').next().unwrap_or(name)
+}
+
 /// Of a template's arguments, keeps those that its other instances lack.
-fn cut_template(name: &str, all: &[String], width: usize) -> String {
+fn cut_template(name: &str, instances: &Vocabulary, width: usize) -> String {
     let Some((template, _)) = name.split_once('<').filter(|_| width_of(name) > width) else {
         return cut_middle(name, width);
     };
-    let instances =
-        all.iter().map(String::as_str).filter(|other| other.split('<').next() == Some(template));
-    let words = rare_words(name, instances);
+    let words = instances.rare_words(name);
     let Some(rarest) = words.first() else {
         return truncate_str(name, width, "…").into_owned();
     };
@@ -90,18 +116,42 @@ fn cut_template(name: &str, all: &[String], width: usize) -> String {
     let template =
         cut_middle(template, width.saturating_sub(frame + width_of(rarest)).max(width / 3));
     let room = width - frame - width_of(&template);
-    let lists = (1..=words.len()).map(|count| words[..count].join(", "));
+    let lists = (1..=words.len().min(width)).map(|count| words[..count].join(", "));
     let list = lists.take_while(|list| width_of(list) <= room).last();
     format!("{template}<…{}…>", list.unwrap_or_else(|| cut_middle(rarest, room)))
 }
 
-/// The words of a name that not all of its group have: the rarest first, and of those the longest.
-fn rare_words<'a>(name: &'a str, group: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let words = |name: &'a str| name.split(|c| !is_word(c)).filter(|word| !word.is_empty());
-    let group = group.map(|name| words(name).collect::<HashSet<_>>()).collect_vec();
-    let users = |word| group.iter().filter(|words| words.contains(word)).count();
-    let rare = words(name).unique().filter(|&word| users(word) < group.len());
-    rare.sorted_by_cached_key(|&word| (users(word), usize::MAX - word.len())).collect()
+/// How many names a group has, and how many of them have each word.
+#[derive(Default)]
+struct Vocabulary<'a> {
+    names: usize,
+    users: HashMap<&'a str, usize>,
+}
+
+/// Takes each name with the key of its group.
+fn vocabularies<'a>(
+    names: impl Iterator<Item = (&'a str, &'a str)>,
+) -> HashMap<&'a str, Vocabulary<'a>> {
+    let mut groups = HashMap::<_, Vocabulary>::new();
+    for (key, name) in names {
+        let group = groups.entry(key).or_default();
+        group.names += 1;
+        words(name).for_each(|word| *group.users.entry(word).or_default() += 1);
+    }
+    groups
+}
+
+impl Vocabulary<'_> {
+    /// The words of a name that not all of its group have: the rarest first, and of those the longest.
+    fn rare_words<'a>(&self, name: &'a str) -> Vec<&'a str> {
+        let rare = words(name).filter(|word| self.users[word] < self.names);
+        rare.sorted_by_cached_key(|word| (self.users[word], usize::MAX - word.len())).collect()
+    }
+}
+
+/// The words of a name, each once.
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c| !is_word(c)).filter(|word| !word.is_empty()).unique()
 }
 
 /// Shortens a name by cutting out its middle. Generated names, such as Triton's, differ at their
@@ -117,7 +167,15 @@ fn cut_middle(name: &str, width: usize) -> String {
 }
 
 fn with_suffix(name: &str, suffix: &str, width: usize) -> String {
-    cut_middle(name, width - width_of(suffix)) + suffix
+    let room = width - width_of(suffix);
+    // A template's arguments say less than its name.
+    let template = template_of(name);
+    let name = if width_of(template) < room {
+        truncate_str(name, room, "…").into()
+    } else {
+        cut_middle(template, room)
+    };
+    name + suffix
 }
 
 fn is_word(c: char) -> bool {
@@ -167,6 +225,32 @@ mod tests {
         assert_eq!(shorten(&names, 48), expected);
         assert_eq!(shorten(&names, 28)[2], "Vectorize…rnel<…AddFunctor…>");
         assert_eq!(shorten(&names[..1], 44), ["VectorizedElementwiseKernel<4, BinaryFuncto…"]);
+    }
+
+    #[test]
+    fn the_operation_is_kept_and_not_its_wrapper() {
+        let kernel = |name| {
+            format!(
+                "dpnp::tensor::kernels::{name}<float, float, dpnp::tensor::TwoOffsets_StridedIndexer>"
+            )
+        };
+        let wrapped = |name| format!("sycl::_V1::detail::__pf_kernel_wrapper<{} >", kernel(name));
+        let names = [
+            wrapped("copy_and_cast::copy_cast_generic_kernel"),
+            wrapped("add::add_strided_kernel"),
+            kernel("add::add_strided_kernel"),
+            "sycl::_V1::detail::RoundedRangeKernel<sycl::_V1::item<1, true>, 1, at::Fill<int, 2> >"
+                .into(),
+            wrapped("copy_and_cast::copy_cast_generic_kernel"),
+        ];
+        let expected = [
+            "copy_cast_generic_kernel<float, flo…",
+            "add_strided_kernel<float,… [rounded]",
+            "add_strided_kernel<float, float, Tw…",
+            "at::Fill<int, 2>",
+            "copy_cast_generic_kernel<float, flo…",
+        ];
+        assert_eq!(shorten(&names, 36), expected);
     }
 
     #[test]
