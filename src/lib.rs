@@ -42,6 +42,9 @@ mod timeline;
 use pti_abi as abi;
 use pti_os as os;
 
+#[global_allocator]
+static ALLOCATOR: os::Allocator = os::Allocator;
+
 os::on_load!(on_load);
 
 /// Notes the loading thread, and makes the library known to the runtimes. It starts nothing.

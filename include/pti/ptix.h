@@ -385,6 +385,15 @@ pti_result ptixViewGetNextRecord(ptix_record_layout record_layout,
                                  size_t valid_bytes,
                                  pti_view_record_base **record);
 
+// Delivers the records that the library already has for the client, which include the operations
+// that the program has waited for. Unlike `ptixClientFlush`, it calls no driver, and takes no lock
+// that the program's Level Zero calls or the dynamic linker hold.
+PTI_EXPORT pti_result ptixClientDeliver(ptix_client_handle client);
+
+// While this is on, the library takes its memory from a reserve instead of `malloc`, and frees
+// none. It is for the last moments of a process, and may be called in a signal handler.
+PTI_EXPORT pti_result ptixAvoidHeap(uint32_t enable);
+
 // Begins a range on this thread. `domain` names the library or program, and may be null. The strings
 // are copied. It needs no client, and starts nothing.
 //

@@ -13,6 +13,7 @@ mod pti;
 mod ptix;
 mod ptix_callers;
 mod ptix_client;
+mod ptix_crash;
 mod ptix_engines;
 mod ptix_kernels;
 mod ptix_metrics;
@@ -23,6 +24,7 @@ mod view;
 /// Fails to compile unless each function in `pti_abi`'s list is defined, with that signature.
 const _: () = {
     use crate::abi::*;
+    use ptix_crash::*;
     use std::ffi::{c_char, c_void};
     use {callback::*, metrics::*, metrics_scope::*, pc_sampling::*, pti::*, version::*, view::*};
     use {ptix::*, ptix_callers::*, ptix_client::*};

@@ -133,6 +133,23 @@ impl Pipeline {
         Ok(())
     }
 
+    /// The same for a thread that must not take the dynamic linker's lock, as the first wait for the
+    /// drain's would.
+    pub fn deliver(&self) -> Result<()> {
+        if callbacks::is_inside_callback() {
+            return Err(Error::InsideCallback);
+        }
+        let mut drain = loop {
+            match self.drain.try_lock() {
+                Some(drain) => break drain,
+                None => std::thread::sleep(Duration::from_micros(200)),
+            }
+        };
+        drain.sweep(&self.sources(), || true);
+        drain.encoder.iter_mut().for_each(|encoder| encoder.outbox.hand_back());
+        Ok(())
+    }
+
     /// The round of its thread. With all views off the client expects no calls after its disable
     /// has returned, so late records wait for its next flush.
     pub fn sweep(&self) {

@@ -141,6 +141,11 @@ pub fn flush(client: &Client) -> Result<()> {
     Ok(())
 }
 
+/// Delivers what has been collected for the client, without the driver.
+pub fn deliver(client: &Client) -> Result<()> {
+    if process::is_forked() { Ok(()) } else { client.pipeline.deliver() }
+}
+
 fn switch_on(runtime: &Runtime, client: &'static Client, views: Views) -> Result<()> {
     start_thread(client)?;
     let switch = &mut *runtime.switch.lock();

@@ -107,7 +107,7 @@ const HEADERS: &[Header] = &[
         name: "ptix.h",
         summary: "What pti-rs adds to PTI. Intel's library has none of it.",
         types: &["ptix.rs", "ptix_client.rs", "ptix_callers.rs", "ptix_views.rs"],
-        exports: &["ptix.rs", "ptix_client.rs", "ptix_callers.rs"],
+        exports: &["ptix.rs", "ptix_client.rs", "ptix_crash.rs", "ptix_callers.rs"],
         system_includes: &["stdint.h"],
         includes: &["pti_view.h"],
         ..BLANK

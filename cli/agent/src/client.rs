@@ -3,11 +3,12 @@
 use crate::output::Output;
 use crate::panics::guarded;
 use pti_abi::*;
+use std::alloc::{self, Layout};
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-const BUFFER_SIZE: usize = 256 << 10;
+const BUFFER: Layout = Layout::new::<[u64; 32 << 10]>();
 
 /// An open client, whose records go to `output`. Dropping it closes it.
 pub struct Client {
@@ -19,6 +20,8 @@ pub struct Client {
 
 // SAFETY: the handle is valid on every thread.
 unsafe impl Send for Client {}
+// SAFETY: as above.
+unsafe impl Sync for Client {}
 
 /// What the callbacks' user data points to.
 type UserData = (&'static Pti, Arc<Output>);
@@ -50,6 +53,16 @@ impl Client {
     pub fn flush(&self) {
         // SAFETY: the client is open.
         unsafe { self.pti.ptixClientFlush(self.handle) };
+        self.count_losses();
+    }
+
+    /// Moves the records that the library has already collected into the capture.
+    pub fn deliver(&self) {
+        // SAFETY: the client is open.
+        unsafe { self.pti.ptixClientDeliver(self.handle) };
+    }
+
+    pub fn count_losses(&self) {
         for reason in (1..).map_while(|reason| ptix_loss_reason::try_from(reason).ok()) {
             let mut total = 0;
             // SAFETY: `total` is writable, and the string is static.
@@ -83,8 +96,8 @@ impl Drop for Client {
 unsafe extern "C" fn request(buffer: *mut *mut u8, size: *mut usize, _: *mut c_void) {
     // SAFETY: the library passes two outputs.
     unsafe {
-        *buffer = libc::malloc(BUFFER_SIZE).cast();
-        *size = if (*buffer).is_null() { 0 } else { BUFFER_SIZE };
+        *buffer = alloc::alloc(BUFFER);
+        *size = if (*buffer).is_null() { 0 } else { BUFFER.size() };
     }
 }
 
@@ -93,6 +106,8 @@ unsafe extern "C" fn complete(buffer: *mut u8, _: usize, used: usize, user_data:
     unsafe {
         let (pti, output) = &*user_data.cast::<UserData>();
         guarded(|| output.lock().buffer(pti, buffer, used));
-        libc::free(buffer.cast());
+        if !buffer.is_null() {
+            alloc::dealloc(buffer, BUFFER);
+        }
     }
 }

@@ -37,7 +37,9 @@ impl CaptureFile {
                 created => {
                     let file = with_high_descriptor(created?);
                     let inode = inode(&file.metadata()?);
-                    return Ok(Self { path, file, inode, length: 0, block_ends: VecDeque::new() });
+                    // Growing would take a lock of this thread's part of the heap.
+                    let block_ends = VecDeque::with_capacity(ROOM_FOR_FAILURE as usize / 16);
+                    return Ok(Self { path, file, inode, length: 0, block_ends });
                 }
             }
         }

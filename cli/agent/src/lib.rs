@@ -7,9 +7,12 @@ mod interpose;
 
 mod start;
 
+mod signals;
+
 mod worker;
 
 mod session;
+mod writer;
 
 mod recording;
 
@@ -26,9 +29,15 @@ mod translate;
 mod recorder;
 
 mod devices;
+mod dying;
 mod file;
 mod library;
+mod linker;
 mod panics;
+mod signal_stack;
+
+#[global_allocator]
+static ALLOCATOR: pti_os::Allocator = pti_os::Allocator;
 
 pti_os::on_load!(on_load);
 pti_os::export_thread_count!();
@@ -41,7 +50,10 @@ static DESTRUCTOR: extern "C" fn() = worker::finish;
 extern "C" fn on_load() {
     panics::guarded(|| {
         // The program may clear its environment later.
-        session::request();
+        if session::request().is_some() {
+            // No other thread can do this for the main one.
+            signal_stack::provide();
+        }
         interpose::prepare();
     });
 }

@@ -43,6 +43,6 @@ impl Output {
 
     /// Writes out what is buffered, and says whether the file still takes records.
     pub fn flush(&self) -> bool {
-        self.lock().recorder.flush()
+        lock(&self.translator).recorder.flush()
     }
 }

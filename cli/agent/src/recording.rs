@@ -5,16 +5,30 @@ use crate::output::Output;
 use crate::panics::lock;
 use crate::tracing::Tracing;
 use crate::{devices, library};
-use pti_trace_request::Request;
+use pti_capture::{End, Record};
+use pti_trace_request::{Request, now};
 use std::error::Error;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+/// How long a process is given to end once its capture has, before [`Recording::deliver`] goes on.
+const TIME_TO_END: Duration = Duration::from_millis(100);
+
+const UNCOUNTED: &str =
+    "A signal ended the process before its unfinished operations could be counted.";
 
 /// A capture and its tracing. Dropping it closes the client and the file.
 pub struct Recording {
     request: Arc<Request>,
     pub output: Arc<Output>,
-    /// Held while the library is called.
+    client: OnceLock<Arc<Client>>,
+    /// Held while the library is called in a way that may reach the driver.
     stage: Mutex<Stage>,
+    /// Whether the views were on when the stage was last held.
+    is_open: AtomicBool,
+    /// When the capture was last marked as complete.
+    marked: Mutex<Option<Instant>>,
 }
 
 enum Stage {
@@ -28,7 +42,14 @@ impl Recording {
     /// Creates the capture, or says on stderr why that is not possible.
     pub fn create(request: Arc<Request>) -> Option<Self> {
         let output = Arc::new(Output::create(request.clone())?);
-        Some(Self { request, output, stage: Mutex::new(Stage::Waiting) })
+        Some(Self {
+            request,
+            output,
+            client: OnceLock::new(),
+            stage: Mutex::new(Stage::Waiting),
+            is_open: AtomicBool::new(false),
+            marked: Mutex::new(None),
+        })
     }
 
     /// Starts tracing unless that has been tried or refused. The capture notes a failure too.
@@ -48,7 +69,10 @@ impl Recording {
         let client = Client::open(library::load(&self.request)?, self.output.clone())?;
         let described = devices::describe();
         self.output.lock().recorder.described_devices = described;
-        Ok(Tracing::start(client, self.request.clone()))
+        let client = self.client.get_or_init(|| Arc::new(client));
+        let tracing = Tracing::start(client.clone(), self.request.clone());
+        self.is_open.store(tracing.is_open(), SeqCst);
+        Ok(tracing)
     }
 
     /// Ends the tracing for good, or keeps it from starting.
@@ -74,15 +98,57 @@ impl Recording {
         if !self.output.flush() && !is_exiting {
             tracing.close_window();
         }
+        self.is_open.store(tracing.is_open(), SeqCst);
         tracing.next_change()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open.load(SeqCst)
+    }
+
+    /// Writes out what the program has waited for. It waits for no lock of the program's.
+    pub fn deliver(&self) {
+        let marked = lock(&self.marked);
+        if let Some(client) = self.client.get()
+            && marked.is_none_or(|time| time.elapsed() > TIME_TO_END)
+        {
+            client.deliver();
+            self.output.flush();
+        }
+    }
+
+    /// Keeps the agent and the library off the heap, or lets them back. Safe in a signal handler.
+    pub fn avoid_heap(&self, is_avoided: bool) {
+        pti_os::avoid_heap(is_avoided);
+        // SAFETY: it takes no pointers.
+        self.client.get().map(|client| unsafe { client.pti.ptixAvoidHeap(is_avoided.into()) });
+    }
+
+    /// Delivers, and marks the capture as ended by this signal. Nothing is written during `hold`.
+    pub fn end_by_signal(&self, signal: u32, unfinished: Option<u64>, hold: impl FnOnce()) {
+        let Some(client) = self.client.get() else { return };
+        client.deliver();
+        client.count_losses();
+        let mut translator = self.output.lock();
+        translator.explain_filter();
+        translator.recorder.loss(UNCOUNTED, unfinished.is_none().into(), true);
+        let unfinished = unfinished.unwrap_or(0);
+        translator.recorder.write(Record::End(End { time: now(), unfinished, signal }));
+        translator.recorder.flush();
+        hold();
+        drop(translator);
+        *lock(&self.marked) = Some(Instant::now());
+    }
+
+    /// How many operations have been submitted and have no record yet.
+    pub fn unfinished_operations(&self) -> u64 {
+        self.client.get().map_or(0, |client| client.unfinished_operations())
     }
 
     /// Marks the capture as complete up to here. Gives the number of unfinished operations.
     pub fn mark_end(&self) -> u64 {
-        let unfinished = match &*lock(&self.stage) {
-            Stage::Tracing(tracing) => tracing.client.unfinished_operations(),
-            _ => 0,
-        };
+        let unfinished = self.unfinished_operations();
+        *lock(&self.marked) = Some(Instant::now());
         let mut translator = self.output.lock();
         translator.explain_filter();
         translator.recorder.end(unfinished);

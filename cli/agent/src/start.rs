@@ -2,7 +2,7 @@
 
 use crate::recorder::Recorder;
 use crate::session::{self, FORKED, Session};
-use crate::{library, worker};
+use crate::{library, signals, worker};
 use std::cell::Cell;
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
@@ -19,6 +19,7 @@ pub fn level_zero_started(result: u32) {
         // The caller may be a constructor, whose end the thread that holds the stage is waiting for.
         if result == 0 && !worker::is_started() && session.recording.start().is_ok() {
             worker::start(session);
+            signals::watch();
         }
     });
     if !session::is_owner() {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 /// The client, and how far its window has come.
 pub struct Tracing {
-    pub client: Client,
+    client: Arc<Client>,
     request: Arc<Request>,
     views: Vec<u32>,
     window: Window,
@@ -23,7 +23,7 @@ enum Window {
 
 impl Tracing {
     /// Opens the window if it is due, and notes what the request leaves out.
-    pub fn start(client: Client, request: Arc<Request>) -> Self {
+    pub fn start(client: Arc<Client>, request: Arc<Request>) -> Self {
         let (output, mut views) = (&client.output, request.views.clone());
         if request.from != 0 || request.until != u64::MAX {
             output.explain_if_empty("Only the time that --delay and --duration select was traced.");
@@ -39,6 +39,10 @@ impl Tracing {
         let mut tracing = Self { client, request, views, window: Window::Ahead };
         tracing.follow_window();
         tracing
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(self.window, Window::Open(_))
     }
 
     /// When the window next opens or closes.

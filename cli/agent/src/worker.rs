@@ -1,10 +1,12 @@
-//! The agent's thread. It writes the capture ten times a second, so that a crash costs little.
+//! The agent's main thread. Ten times a second it flushes the library, which also finds the
+//! operations that nobody has waited for.
 //!
 //! A thread that ends the process also leaves the work to it: that thread may be in a signal
 //! handler, with a lock of the library or the allocator in its hand.
 
 use crate::panics::guarded;
 use crate::session::{self, Session};
+use crate::{dying, writer};
 use pti_os::{Background, Pause};
 use pti_trace_request::now;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
@@ -17,6 +19,9 @@ const PERIOD: Duration = Duration::from_millis(100);
 /// How long the end of the process waits for a thread that is getting nowhere.
 const PATIENCE: Duration = Duration::from_secs(5);
 
+/// How long a fatal signal waits for the thread, which may need a lock that the dying one holds.
+const PATIENCE_OF_SIGNAL: Duration = Duration::from_secs(1);
+
 static THREAD: Background = Background::new("pti-trace");
 static SESSION: OnceLock<&Session> = OnceLock::new();
 /// How many ticks have been asked for, and how many of those are done.
@@ -26,7 +31,7 @@ static WANTS_END: AtomicBool = AtomicBool::new(false);
 /// Set at exit. The driver may then go at any moment, so the thread works only when waited for.
 static EXITING: AtomicBool = AtomicBool::new(false);
 
-/// Starts the thread. Level Zero must have started, so that our exit handler runs before its own.
+/// Starts the thread, and the writer. Level Zero must have started, so that our exit handler runs before its own.
 pub fn start(session: &'static Session) {
     static START: Once = Once::new();
     unsafe extern "C" {
@@ -34,9 +39,11 @@ pub fn start(session: &'static Session) {
     }
     extern "C" fn exiting() {
         EXITING.store(true, SeqCst);
+        writer::retire();
         wait_for_tick();
     }
-    START.call_once(|| match THREAD.start(|| tick(session)) {
+    let start_both = || writer::start(&session.recording).and(THREAD.start(|| tick(session)));
+    START.call_once(|| match start_both() {
         // SAFETY: the handlers are never unloaded.
         Ok(()) => unsafe {
             SESSION.get_or_init(|| session);
@@ -53,6 +60,18 @@ pub fn is_started() -> bool {
     SESSION.get().is_some()
 }
 
+/// The session, if the thread has been started in this very process.
+pub fn own_session() -> Option<&'static Session> {
+    SESSION.get().copied().filter(|_| session::is_owner())
+}
+
+/// Has the thread flush the library of a dying process, if it can. Safe in a signal handler.
+pub fn flush_for_signal() {
+    let ticket = ASKED.fetch_add(1, SeqCst) + 1;
+    THREAD.wake();
+    dying::holds_within(PATIENCE_OF_SIGNAL, || ANSWERED.load(SeqCst) >= ticket);
+}
+
 /// Completes the capture. If the process goes on, as after a failed `exec`, so does the capture.
 pub extern "C" fn finish() {
     if session::is_owner() {
@@ -63,7 +82,7 @@ pub extern "C" fn finish() {
 
 /// Asks the thread for a tick, and waits for its end for as long as the capture grows.
 fn wait_for_tick() {
-    let Some(&session) = SESSION.get().filter(|_| session::is_owner()) else { return };
+    let Some(session) = own_session() else { return };
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
     THREAD.wake();
     let (mut progress, mut since) = (session.recording.output.progress(), Instant::now());
@@ -77,17 +96,24 @@ fn wait_for_tick() {
             since = Instant::now();
         }
     }
+    // Without us, a signal that has come would already have ended the process.
+    dying::wait();
 }
 
 /// One round of the thread.
 fn tick(session: &Session) -> Pause {
     let (asked, is_exiting) = (ASKED.load(SeqCst), EXITING.load(SeqCst));
     let mut pause = PERIOD;
+    if dying::is_dying() {
+        dying::unblock_faults();
+    }
     if !is_exiting || asked > ANSWERED.load(SeqCst) {
         guarded(|| {
             let wants_end = asked > ANSWERED.load(SeqCst) && WANTS_END.swap(false, SeqCst);
             let change = session.catch_up(is_exiting);
-            if wants_end {
+            if dying::is_dying() {
+                writer::note_unfinished(session.recording.unfinished_operations());
+            } else if wants_end {
                 session.recording.mark_end();
             }
             pause = pause.min(Duration::from_nanos(change.saturating_sub(now())));

@@ -37,9 +37,11 @@ impl<W: Write> Writer<W> {
 
     /// Writes further blocks for a capture that has these names, and that ends with a whole block.
     pub fn resume(output: W, names: &[Name]) -> Self {
+        let mut block = Vec::with_capacity(2 * FULL_BLOCK);
+        block.resize(BLOCK_HEADER, 0);
         Self {
             output,
-            block: vec![0; BLOCK_HEADER],
+            block,
             names: names.iter().map(|name| (name.text[..].into(), name.id)).collect(),
             last_name: names.iter().map(|name| name.id).max().unwrap_or(0),
             failure: None,

@@ -56,6 +56,8 @@ macro_rules! for_each_pti_function { ($visit:ident) => { $visit! {
     ptixClientEnableApi(client: ptix_client_handle, enable: u32, group: raw_pti_api_group_id, api_id: u32) -> pti_result;
     ptixClientEnableApiClass(client: ptix_client_handle, enable: u32, api_class: raw_pti_api_class, group: raw_pti_api_group_id) -> pti_result;
     ptixClientFlush(client: ptix_client_handle) -> pti_result;
+    ptixClientDeliver(client: ptix_client_handle) -> pti_result;
+    ptixAvoidHeap(enable: u32) -> pti_result;
     ptixClientGetLostRecords(client: ptix_client_handle, reason: raw_ptix_loss_reason, count: *mut u64) -> pti_result;
     ptixClientGetUnfinishedOperations(client: ptix_client_handle, count: *mut u64) -> pti_result;
     ptixViewGetNextRecord(record_layout: raw_ptix_record_layout, buffer: *mut u8, valid_bytes: usize, record: *mut *mut pti_view_record_base) -> pti_result;

@@ -3,7 +3,7 @@
 //! A program whose `main` calls `pthread_exit` ends with its last thread, so ours must end by then.
 //! While a *watched* thread of the program lives, ours cannot be the last, and need no timer.
 
-use crate::threads::{spawn_background, threads_after_main};
+use crate::threads::{prepare_to_wait, spawn_background, threads_after_main};
 use crate::watched::{self, Epoch};
 use crate::{elf, in_forked_child};
 use once_cell::race::OnceRef;
@@ -34,6 +34,8 @@ pub enum Pause {
 /// the program has no thread left, so that the C library can end the process.
 pub struct Background {
     name: &'static str,
+    /// Whether it begins with [`prepare_to_wait`].
+    prepares: bool,
     is_running: AtomicBool,
     /// Written only by a new thread, before its first tick.
     thread: RwLock<Option<Thread>>,
@@ -43,7 +45,15 @@ pub struct Background {
 impl Background {
     pub const fn new(name: &'static str) -> Self {
         let is_running = AtomicBool::new(false);
-        Self { name, is_running, thread: RwLock::new(None), next: OnceRef::new() }
+        Self { name, prepares: true, is_running, thread: RwLock::new(None), next: OnceRef::new() }
+    }
+
+    /// A thread that begins even while the dynamic linker's lock is held. It must not wait for a
+    /// lock of `parking_lot`.
+    pub const fn without_linker(name: &'static str) -> Self {
+        let mut thread = Self::new(name);
+        thread.prepares = false;
+        thread
     }
 
     /// Starts the thread unless it is running, and keeps it for as long as the caller's lives.
@@ -56,6 +66,9 @@ impl Background {
             let is_chosen = Arc::new(OnceLock::new());
             let choice = is_chosen.clone();
             spawn_background(self.name, move || {
+                if self.prepares {
+                    prepare_to_wait();
+                }
                 if *is_chosen.wait() {
                     self.run(tick);
                 }

@@ -1,7 +1,7 @@
 //! Starting, counting and identifying threads.
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_void};
+use std::ffi::{CString, c_int, c_void};
 use std::os::unix::fs::MetadataExt;
 use std::{fs, io, mem, ptr, thread};
 
@@ -41,34 +41,44 @@ pub fn prepare_to_wait() {
     }
 }
 
-/// Starts a thread whose work never receives the program's signals.
+/// Starts a thread whose work never receives the program's signals. The work must not panic.
+///
+/// A thread of `std` would begin by taking the dynamic linker's lock.
 pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    // SAFETY: both sets are plain data, and the caller's mask is put back.
+    /// The program's threads may have more. Ours run its callbacks, and maybe its exit handlers.
+    const LEAST_STACK: usize = 2 << 20;
+    type Start = (CString, Box<dyn FnOnce() + Send>, libc::sigset_t);
+    extern "C" fn begin(start: *mut c_void) -> *mut c_void {
+        // SAFETY: it is the box from below.
+        let (name, work, mask) = *unsafe { Box::from_raw(start.cast::<Start>()) };
+        // SAFETY: the name is a C string.
+        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+        work();
+        set_mask_at_exit(mask);
+        ptr::null_mut()
+    }
+    let name = CString::new(name)?;
+    // SAFETY: the sets and attributes are plain data, and the caller's mask is put back. The box is
+    // the new thread's, or ours again if there is none.
     unsafe {
+        let (mut attributes, mut stack) = (mem::zeroed(), 0);
+        libc::pthread_attr_init(&mut attributes);
+        libc::pthread_attr_getstacksize(&attributes, &mut stack);
+        libc::pthread_attr_setstacksize(&mut attributes, stack.max(LEAST_STACK));
+        libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
         let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned =
-            thread::Builder::new().name(name.into()).stack_size(stack_size()).spawn(move || {
-                prepare_to_wait();
-                work();
-                set_mask_at_exit(before);
-            });
+        let start: *mut Start = Box::into_raw(Box::new((name, Box::new(work), before)));
+        let error = libc::pthread_create(&mut 0, &attributes, begin, start.cast());
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        spawned.map(drop)
+        libc::pthread_attr_destroy(&mut attributes);
+        if error != 0 {
+            drop(Box::from_raw(start));
+            return Err(io::Error::from_raw_os_error(error));
+        }
     }
-}
-
-/// The stack size of the program's own threads. Ours run its callbacks, and maybe its exit handlers.
-fn stack_size() -> usize {
-    const LEAST: usize = 2 << 20;
-    // SAFETY: the attributes are plain data, and new ones hold nothing to free.
-    unsafe {
-        let (mut defaults, mut size) = (mem::zeroed(), 0);
-        libc::pthread_attr_init(&mut defaults);
-        libc::pthread_attr_getstacksize(&defaults, &mut size);
-        size.max(LEAST)
-    }
+    Ok(())
 }
 
 /// How many threads are left, once `main` has called `pthread_exit`. It needs no descriptor.

@@ -9,7 +9,7 @@ macro_rules! ways_out {
     ($($name:ident $text:literal)*) => {
         $(
             mod $name {
-                use crate::interpose::linker::Real;
+                use crate::linker::Real;
                 pub(super) static REAL: Real = Real::new($text);
             }
             trampoline!(#[unsafe(no_mangle)] $name => |_| {

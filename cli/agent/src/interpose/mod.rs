@@ -3,10 +3,14 @@
 
 #![allow(non_snake_case)]
 
+mod handlers;
 mod leaving;
-mod linker;
 mod subscribers;
 mod trampoline;
 mod watched;
 
-pub use leaving::prepare;
+/// Looks up the real functions that a signal handler may need.
+pub fn prepare() {
+    handlers::prepare();
+    leaving::prepare();
+}

@@ -1,8 +1,8 @@
 //! Keeps our library among SYCL's subscribers. Intel's takes its place as it is loaded, even in a
 //! program that never profiles itself, such as any on PyTorch.
 
-use super::linker::{self, Real};
 use super::trampoline::{Call, trampoline};
+use crate::linker::{self, Real};
 use crate::{panics::guarded, session};
 use pti_abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
 use std::ffi::{CStr, CString, c_char};

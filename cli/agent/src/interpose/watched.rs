@@ -3,9 +3,8 @@
 //! A program that links them reaches our exports. SYCL, OpenMP and `ctypes` ask `dlsym`, which
 //! answers with a wrapper.
 
-use super::linker;
 use super::trampoline::{Call, trampoline};
-use crate::{panics::guarded, start};
+use crate::{linker, panics::guarded, start};
 use level_zero_sys::ZE_RESULT_ERROR_UNINITIALIZED;
 use pti_abi::pti_result::{PTI_ERROR_NOT_IMPLEMENTED, PTI_SUCCESS};
 use std::ffi::{CStr, c_char, c_void};

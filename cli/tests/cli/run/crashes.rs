@@ -8,12 +8,13 @@ use std::os::unix::process::ExitStatusExt;
 const WORK: &str = "open increment 500 transfer sleep-ms 1500";
 
 #[test]
-fn a_crash_keeps_the_trace_and_says_that_it_ends_early() -> Result<()> {
+fn a_crash_keeps_the_trace_and_says_if_it_ends_early() -> Result<()> {
     for (crash, signal) in [("abort", SIGABRT), ("raise 11", SIGSEGV), ("raise 9", SIGKILL)] {
         let sandbox = Sandbox::new()?;
         let outcome = sandbox.steps("-o t.csv", &format!("{WORK} {crash}"))?.end()?;
         assert_eq!(outcome.status.signal(), Some(signal));
-        outcome.says("500 kernels, 2 transfers").says("last records may be missing");
+        let outcome = outcome.says("500 kernels, 2 transfers");
+        assert_eq!(outcome.stderr.contains("may be missing"), signal == SIGKILL, "{outcome:#?}");
         assert_eq!(sandbox.table("t.csv")?.kernels(), "500 Increment");
     }
     Ok(())
@@ -22,7 +23,7 @@ fn a_crash_keeps_the_trace_and_says_that_it_ends_early() -> Result<()> {
 #[test]
 fn a_crash_after_a_failed_exec_is_still_a_crash() -> Result<()> {
     let outcome =
-        Sandbox::new()?.steps("", "open failed-exec increment 1 sleep-ms 1500 abort")?.end()?;
+        Sandbox::new()?.steps("", "open failed-exec increment 1 sleep-ms 1500 raise 9")?.end()?;
     outcome.says("last records may be missing");
     Ok(())
 }

@@ -12,4 +12,5 @@ mod processes;
 mod programs;
 mod recorded;
 mod sandbox;
+mod signals;
 mod transparency;

@@ -1,0 +1,71 @@
+//! The thread that keeps the capture file a few milliseconds behind the program, and completes it
+//! when a signal ends the process.
+//!
+//! It never calls the driver or the dynamic linker, and shares no lock with the program's Level Zero
+//! calls. So it goes on where the worker would wait for a thread that has crashed.
+
+use crate::dying;
+use crate::panics::{guarded, lock};
+use crate::recording::Recording;
+use pti_os::{Background, Pause};
+use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::time::Duration;
+
+/// The most that `kill -9` costs while the thread gets its turns.
+const PERIOD: Duration = Duration::from_millis(10);
+const PERIOD_WHILE_PAUSED: Duration = Duration::from_millis(250);
+
+/// How long a dying thread waits for this one.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+static THREAD: Background = Background::without_linker("pti-capture");
+/// The signal that the capture is to end with. It is 0 again once that is written.
+static SIGNAL: AtomicU32 = AtomicU32::new(0);
+/// The operations that were unfinished when the signal came, if the worker could count them.
+static UNFINISHED: Mutex<Option<u64>> = Mutex::new(None);
+static IS_RETIRED: AtomicBool = AtomicBool::new(false);
+
+pub fn start(recording: &'static Recording) -> io::Result<()> {
+    THREAD.start(|| tick(recording))
+}
+
+/// Ends the regular writes, so that none follows the capture's end.
+pub fn retire() {
+    IS_RETIRED.store(true, SeqCst);
+}
+
+pub fn note_unfinished(count: u64) {
+    *lock(&UNFINISHED) = Some(count);
+}
+
+/// Has the capture completed, and waits for that. The process must be dying. Safe in a signal
+/// handler.
+pub fn end_capture(signal: u32) {
+    SIGNAL.store(signal, SeqCst);
+    dying::holds_within(PATIENCE, || {
+        // A lock that the thread sleeps on may use up a wake-up.
+        THREAD.wake();
+        SIGNAL.load(SeqCst) == 0 || !THREAD.is_running()
+    });
+}
+
+fn tick(recording: &Recording) -> Pause {
+    let signal = SIGNAL.load(SeqCst);
+    if signal != 0 {
+        dying::unblock_faults();
+        let unfinished = lock(&UNFINISHED).take();
+        guarded(|| {
+            recording.end_by_signal(signal, unfinished, || {
+                SIGNAL.store(0, SeqCst);
+                dying::wait();
+            })
+        });
+        SIGNAL.store(0, SeqCst);
+        recording.avoid_heap(dying::is_dying());
+    } else if !IS_RETIRED.load(SeqCst) {
+        guarded(|| recording.deliver());
+    }
+    Pause::For(if recording.is_open() { PERIOD } else { PERIOD_WHILE_PAUSED })
+}
