@@ -17,6 +17,18 @@ fn raw_events(events: &[EventHandle]) -> (u32, *mut ze_event_handle_t) {
     (events.len() as u32, start.cast_mut().cast())
 }
 
+/// Where a timestamp query in one of the program's lists writes one result.
+#[derive(Clone, Copy)]
+pub struct QueryDestination(usize);
+
+impl QueryDestination {
+    /// # Safety
+    /// The driver must have accepted such a query, and this may be used only in a submission of its list.
+    pub unsafe fn new(address: usize) -> Self {
+        Self(address)
+    }
+}
+
 impl Driver {
     /// Makes a regular list, or an asynchronous immediate one if an engine index is given.
     pub fn create_list(&self, properties: ListProperties) -> Result<ListHandle> {
@@ -182,6 +194,39 @@ impl Driver {
     pub fn instantiate(&self, graph: GraphHandle) -> Result<ExecutableHandle> {
         // SAFETY: the output outlives the call.
         unsafe { created(|out| call!(self.zeGraphInstantiateExt(graph.raw(), ptr::null(), out))) }
+    }
+
+    /// Replays a graph of ours on an immediate list.
+    pub fn append_graph(&self, list: ListHandle, graph: ExecutableHandle) -> Result<()> {
+        let (list, graph, none) = (list.raw(), graph.raw(), ptr::null_mut());
+        // SAFETY: it takes no other pointers than null ones.
+        unsafe {
+            call!(self.zeCommandListAppendGraphExt(list, graph, ptr::null(), none, 0, none.cast()))
+        }
+    }
+
+    /// Appends a query of one event, whose result goes where one of the program's queries puts it.
+    pub fn append_query_for_program(
+        &self,
+        list: ListHandle,
+        event: EventHandle,
+        QueryDestination(address): QueryDestination,
+    ) -> Result<()> {
+        let (list, event, none) = (list.raw(), &mut event.raw(), ptr::null_mut());
+        let place = ptr::with_exposed_provenance_mut(address);
+        // SAFETY: the event outlives the call, and the device may write there: see `QueryDestination`.
+        unsafe {
+            call!(self.zeCommandListAppendQueryKernelTimestamps(
+                list,
+                1,
+                event,
+                place,
+                ptr::null(),
+                none,
+                0,
+                none.cast()
+            ))
+        }
     }
 
     /// The graph that an executable was made from. By the specification it is still alive.

@@ -30,6 +30,7 @@ mod handles;
 mod mute;
 
 pub use calls::{DriverError, Result, api_of};
+pub use commands::QueryDestination;
 pub use devices::DeviceProperties;
 pub use dispatch::{DispatchSlot, DispatchSlots};
 pub use events::Ticks;

@@ -4,7 +4,7 @@
 use super::argument::Argument;
 use super::arguments;
 use super::frame::Frame;
-use crate::driver::Ticks;
+use crate::driver::{QueryDestination, Ticks};
 use crate::gpu::{collect, signal};
 use crate::os;
 use level_zero_sys::*;
@@ -81,6 +81,7 @@ pub fn redirect(
     a: &arguments::zeCommandListAppendQueryKernelTimestamps,
     frame: &mut Frame,
 ) -> Option<()> {
+    frame.state.query = None;
     let (events, waits) = (a.events().handles(), a.waits().handles());
     // The driver is to refuse a null among them.
     (waits.len() == a.numWaitEvents.get() as usize).then_some(())?;
@@ -92,4 +93,21 @@ pub fn redirect(
         a.waits().replace(&mut query.waits);
     }
     None
+}
+
+/// Notes where a query on the device writes. Call once the driver has accepted it.
+pub fn note_destinations(
+    a: &arguments::zeCommandListAppendQueryKernelTimestamps,
+    frame: &mut Frame,
+) -> Option<()> {
+    let (sources, offsets) = (a.events().handles(), a.pOffsets.get());
+    let asked = frame.state.query.as_ref().map_or(sources, |query| &query.asked);
+    // SAFETY: the driver has accepted the query, so there is an offset for each event, or none.
+    let destinations = (0..sources.len()).map(|index| unsafe {
+        let offset =
+            if offsets.is_null() { index * size_of::<Ticks>() } else { *offsets.add(index) };
+        QueryDestination::new(a.dstptr.get().expose_provenance().wrapping_add(offset))
+    });
+    let events = asked.iter().copied().zip(sources.iter().copied());
+    signal::after_query(frame.gpu, a.hCommandList.handle()?, events.zip(destinations))
 }

@@ -33,6 +33,7 @@ hooks! { a, f;
             answers::redirect(a, f);
             f.state.event_command = signal::before_signal(f.gpu, a.hCommandList.handle()?, a.hSignalEvent.handle())
         },
+        success: answers::note_destinations(a, f),
         after: commit_event_command(f),
     }
 }

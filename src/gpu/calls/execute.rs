@@ -3,10 +3,10 @@
 use super::copy::{self, Copier};
 use crate::demand::Views;
 use crate::driver::{FenceHandle, ListHandle, QueueHandle};
-use crate::gpu::events::Signaller;
+use crate::gpu::events::{QueryResult, Signaller};
 use crate::gpu::immediate::Lane;
 use crate::gpu::objects::{Gpu, List, ListCopy, Lists};
-use crate::gpu::replay::{Prepared, Recording, WholeRun};
+use crate::gpu::replay::{Correction, Prepared, Recording, Requery, WholeRun};
 use crate::gpu::timing::{Execution, Interest};
 use crate::loss;
 use crate::pipeline::event::{Caller, Operation, Origin, QueueInfo};
@@ -88,6 +88,25 @@ impl Submission {
             }
             None => self.lists.push(list),
         }
+        self.correct_queries(gpu, list);
+    }
+
+    /// Follows the list with a [`Requery`] if one of its queries reads times that are out of date.
+    fn correct_queries(&mut self, gpu: &Gpu, list: ListHandle) -> Option<()> {
+        let results = gpu.events.results.get(list).filter(|_| self.queue_info.is_ok())?;
+        let correction = |result: &QueryResult| {
+            let event = &result.event;
+            let submitted = self.prepared.iter().rev().find_map(|it| it.holder_of(event.handle));
+            let lease = if submitted.is_some() { None } else { event.last_times()? };
+            let source = submitted.or(lease.as_ref().map(|it| it.event)).unwrap_or(event.handle);
+            let destination = result.destination;
+            (source != result.source).then_some(Correction { source, _lease: lease, destination })
+        };
+        let corrections = results.lock().iter().filter_map(correction).collect();
+        let requery = Requery::new(&gpu.lists.info(list)?, corrections)?;
+        self.lists.push(requery.list);
+        self.executions.push(Box::new(requery));
+        None
     }
 
     /// Whether the execution will be followed.

@@ -1,7 +1,7 @@
 //! Commands that yield no record, but signal, reset or read the program's events.
 
 use crate::demand::{ClientSet, Views};
-use crate::driver::{EventHandle, ListHandle};
+use crate::driver::{EventHandle, ListHandle, QueryDestination};
 use crate::gpu::events::*;
 use crate::gpu::immediate::{Lane, save_ticks};
 use crate::gpu::objects::{Gpu, List};
@@ -116,4 +116,23 @@ pub fn appended_untimeable(gpu: &Gpu, list: ListHandle, views: Views) {
         Some(List::Immediate(lane)) if lane.is_capturing() => {}
         _ => Interest::now().lose(views, loss::UNSUPPORTED_OPERATION, 1),
     }
+}
+
+/// Notes where an accepted query writes. Each result has the event that the program asked about,
+/// the one that is read, and its destination.
+pub fn after_query(
+    gpu: &Gpu,
+    list: ListHandle,
+    results: impl Iterator<Item = ((EventHandle, EventHandle), QueryDestination)>,
+) -> Option<()> {
+    let recording = gpu.lists.recording(list).filter(|it| it.kind == RecordingKind::Program)?;
+    for ((asked, source), destination) in results.filter(|((it, _), _)| recording.uses_of(*it) == 0)
+    {
+        let is_ordinary = |event: &Arc<ProgramEvent>| event.kind.counter.is_none();
+        if let Some(event) = gpu.events.known(asked).filter(is_ordinary) {
+            let result = QueryResult { event, source, destination };
+            gpu.events.results.get_or_insert(list, Arc::default).lock().push(result);
+        }
+    }
+    None
 }

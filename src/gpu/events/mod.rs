@@ -15,7 +15,7 @@ pub use program_event::{Borrow, Loan, ProgramEvent, Signaller};
 pub use recorded_use::{RecordedUse, Role};
 pub use substitute::Swap;
 
-use crate::driver::{Driver, EventHandle, ListHandle, PoolHandle};
+use crate::driver::{Driver, EventHandle, ListHandle, PoolHandle, QueryDestination};
 use crate::gpu::device::{Device, Lease};
 use crate::gpu::lookup::{Cache, HandleMap};
 use level_zero_sys::ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
@@ -32,6 +32,16 @@ pub struct Events {
     pools: HandleMap<PoolHandle, Pool>,
     /// Our events that the queries appended to each list read.
     queried: HandleMap<ListHandle, Arc<Mutex<Vec<Queried>>>>,
+    /// The results that each regular list's queries write, for events that other lists signal.
+    pub(super) results: HandleMap<ListHandle, Arc<Mutex<Vec<QueryResult>>>>,
+}
+
+/// One result of a query in a regular list.
+pub(super) struct QueryResult {
+    pub event: Arc<ProgramEvent>,
+    /// The event that the query reads: that one, or one of ours.
+    pub source: EventHandle,
+    pub destination: QueryDestination,
 }
 
 /// Keeps one of our events for a query, and keeps it an alias if it is one.
@@ -48,14 +58,16 @@ struct Pool {
 /// The arguments of a query on the device, with our events in place of the program's.
 #[derive(Default)]
 pub struct DeviceQuery {
+    /// The events that the program asked about.
+    pub asked: Vec<EventHandle>,
     pub events: Vec<EventHandle>,
     pub waits: Vec<EventHandle>,
 }
 
 impl Events {
     pub(super) fn new(driver: &'static Driver) -> Self {
-        let (events, pools, queried) = Default::default();
-        Self { driver, events, pools, queried }
+        let (events, pools, queried, results) = Default::default();
+        Self { driver, events, pools, queried, results }
     }
 
     pub fn pool_created(&self, pool: PoolHandle, kind: EventKind) {
@@ -163,7 +175,8 @@ impl Events {
         is_recorded: bool,
         (events, waits): (&[EventHandle], &[EventHandle]),
     ) -> Option<DeviceQuery> {
-        let mut query = DeviceQuery { events: events.to_vec(), waits: waits.to_vec() };
+        let mut query =
+            DeviceQuery { asked: events.to_vec(), events: events.to_vec(), waits: waits.to_vec() };
         for place in &mut query.events {
             let Some(event) = self.events.get(*place) else { continue };
             let Some(lease) = event.lease_for_query(is_recorded) else { continue };
@@ -185,6 +198,7 @@ impl Events {
     /// destroyed.
     pub fn end_queries(&self, list: ListHandle) {
         self.queried.remove(list);
+        self.results.remove(list);
     }
 
     /// Readies the substitutes for a time in which no signal is seen, and says whether all can be.
@@ -199,6 +213,7 @@ impl Events {
     }
 
     pub(super) fn forget_signals(&self) {
+        self.results.clear();
         self.events.values().iter().for_each(|event| event.forget_signals());
     }
 

@@ -50,6 +50,8 @@ struct State {
     alias: Weak<ProgramEvent>,
     /// Whether the program has asked for the times that a graph gave it.
     is_read_after_replay: bool,
+    /// The host has reset it, and no command that signals it was submitted since.
+    is_reset: bool,
     is_gone: bool,
 }
 
@@ -133,7 +135,7 @@ impl ProgramEvent {
     /// Like [`Self::signalled`], for an operation that signals its alias.
     pub fn signalled_through(&self, alias: &Self, signaller: Signaller) {
         let state = &mut *self.state.lock();
-        state.signaller = signaller;
+        (state.signaller, state.is_reset) = (signaller, false);
         alias.lease.iter().for_each(|lease| state.substitutes.restore(lease));
     }
 
@@ -196,7 +198,7 @@ impl ProgramEvent {
     /// Notes that the driver has accepted a command that signals the event itself.
     pub fn signalled(&self, signaller: Signaller) {
         let mut state = self.state.lock();
-        state.signaller = signaller;
+        (state.signaller, state.is_reset) = (signaller, false);
         if !matches!(signaller, Signaller::Capture { .. }) {
             state.substitutes.recorded = None;
             state.substitutes.release();
@@ -222,7 +224,7 @@ impl ProgramEvent {
     #[inline(always)]
     pub fn swapped(&self, signaller: Signaller, swap: Swap) -> Option<EventHandle> {
         let mut state = self.state.lock();
-        state.signaller = signaller;
+        (state.signaller, state.is_reset) = (signaller, false);
         if state.is_gone { None } else { state.substitutes.replace(swap) }
     }
 
@@ -278,7 +280,8 @@ impl ProgramEvent {
 
     #[inline]
     pub fn before_host_reset(&self) {
-        let State { loans, substitutes, is_gone, .. } = &mut *self.state.lock();
+        let State { loans, substitutes, is_gone, is_reset, .. } = &mut *self.state.lock();
+        *is_reset = true;
         loans.before_host_reset(|| self.read(*is_gone));
         // The driver refuses to reset a counter-based event.
         if self.kind.counter.is_none() {
@@ -327,6 +330,13 @@ impl ProgramEvent {
                     .map(|(own, pool)| (own, pool.clone()))
             })?;
         Some(substitutes.lease(own, &pool))
+    }
+
+    /// Where the times of its last signal are: in a leased substitute, or else in itself. `None` if
+    /// the host has reset it since.
+    pub(in crate::gpu) fn last_times(&self) -> Option<Option<Arc<Lease>>> {
+        let is_reset = self.state.lock().is_reset;
+        (!is_reset && self.is_alive()).then(|| self.lease_for_query(false))
     }
 
     pub(super) fn set_must_stay(&self) {

@@ -2,7 +2,7 @@
 //!
 //! The copy's last command writes all its times to one buffer. After each replay the program's list
 //! copies that buffer to a slot of the replay's own, so that replays can follow each other at once.
-//! Where the program times the replay itself, that command is not in the copy but follows it.
+//! Where the program times the replay itself, that command is in a second graph, which follows it.
 //! A copy engine cannot write times: there the host reads the events, and each copy has one replay.
 
 use super::step::Step;
@@ -50,6 +50,8 @@ pub struct GraphCopy {
     times: Option<TickBuffer>,
     /// Its last command writes the times.
     pub has_query: bool,
+    /// Otherwise this graph does. On an immediate list, each query would keep 64 KiB of memory.
+    query: (Option<GraphHandle>, Option<ExecutableHandle>),
     slots: Mutex<Slots>,
 }
 
@@ -99,6 +101,12 @@ impl GraphCopy {
         let is_whole = is_whole && (!needs_query || append_query().is_ok());
         self.graph = driver.end_capture(list).ok();
         self.executable = Some(driver.instantiate(self.graph.filter(|_| is_whole)?).ok()?);
+        if let Some(times) = self.times.as_ref().filter(|_| !self.has_query) {
+            driver.begin_capture(list).ok()?;
+            let appended = driver.append_tick_query(list, &self.events, times);
+            self.query.0 = driver.end_capture(list).ok();
+            self.query.1 = Some(driver.instantiate(appended.ok().and(self.query.0)?).ok()?);
+        }
         self.branches[0].list.take_if(|list| driver.destroy_list(*list).is_ok());
         Some(Arc::new(self))
     }
@@ -191,11 +199,7 @@ impl GraphCopy {
 
     /// Appends the command that writes the last replay's times, for a copy that has no such command.
     pub(super) fn append_query(&self, driver: &Driver, list: ListHandle) -> Result<()> {
-        driver.append_tick_query(
-            list,
-            &self.events,
-            self.times.as_ref().ok_or(DriverError::NO_OBJECT)?,
-        )
+        driver.append_graph(list, self.query.1.ok_or(DriverError::NO_OBJECT)?)
     }
 
     /// Appends the command that copies the last replay's times to its slot.
@@ -235,12 +239,16 @@ impl Drop for GraphCopy {
     fn drop(&mut self) {
         let Some(driver) = self.branches.first().map(|it| it.info.driver()) else { return };
         let is_idle = self.slots.get_mut().in_use == 0
-            && self.executable.is_none_or(|it| driver.destroy_executable(it).is_ok());
+            && self
+                .executable
+                .into_iter()
+                .chain(self.query.1)
+                .all(|it| driver.destroy_executable(it).is_ok());
         if is_idle {
             // Destroying a graph writes to each event that it signals.
             let is_free = |event: &Arc<ProgramEvent>| event.is_alive() && !event.is_in_capture();
             let graph = self.graph.filter(|_| self.signalled.iter().all(is_free));
-            graph.into_iter().for_each(|graph| driver.destroy_graph(graph));
+            graph.into_iter().chain(self.query.0).for_each(|graph| driver.destroy_graph(graph));
             self.branches
                 .iter()
                 .flat_map(|it| it.list)

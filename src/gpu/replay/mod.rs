@@ -10,6 +10,7 @@ mod recording;
 mod graph_copy;
 mod list_run;
 
+mod requery;
 mod step;
 mod whole_run;
 
@@ -17,5 +18,6 @@ pub use deferred::report_deferred;
 pub use graph_copy::{Branch, GraphCopy};
 pub use graph_replay::Replay;
 pub use recording::{MutableCommand, Prepared, Recording, RecordingKind};
+pub use requery::{Correction, Requery};
 pub use step::Step;
 pub use whole_run::{GRAPH_REPLAY, Markers, WholeRun};

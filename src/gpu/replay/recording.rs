@@ -286,6 +286,18 @@ impl Recording {
 }
 
 impl Prepared {
+    /// The event that will hold the times of the execution's last signal of this one, if it has any.
+    pub fn holder_of(&self, event: EventHandle) -> Option<EventHandle> {
+        let signals = |step: &&Step| {
+            step.signal
+                .as_ref()
+                .is_some_and(|it| it.event.handle == event && it.role != Role::Reset)
+        };
+        let state = self.recording.state.lock();
+        let step = state.steps.iter().rfind(signals)?;
+        Some(step.own.or(step.alias.as_ref().map(|alias| alias.handle)).unwrap_or(event))
+    }
+
     pub fn recording(&self) -> &Recording {
         &self.recording
     }

@@ -75,6 +75,23 @@ fn over_replays_of_a_graph() {
 }
 
 #[test]
+fn over_replays_that_the_program_times() {
+    on(devices(), |p| {
+        let gpu = Gpu::open();
+        let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
+        let event = gpu.event(EventKind::CounterTimestamp);
+        buffers::only_count();
+        p.start(view::OPERATIONS);
+        let graph = list.capture(|| list.launch(kernel)).instantiate();
+        assert_flat(p, PROFILES, || {
+            list.signalling(event).replay(graph);
+            list.wait();
+        });
+        assert_eq!((buffers::count(view::KERNEL), p.losses()), (PROFILES + PROFILES / 10, vec![]));
+    });
+}
+
+#[test]
 fn over_starts_and_stops() {
     on(devices(), |p| {
         let gpu = Gpu::open();

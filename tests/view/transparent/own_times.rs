@@ -189,6 +189,42 @@ fn of_a_graphs_replay_end_before_the_librarys_query() {
 }
 
 #[test]
+fn by_a_query_list_for_an_event_that_several_lists_and_a_graph_signal() {
+    untraced_and_traced(each_device(), |p, profiler| {
+        let program = Program::new(p);
+        let Program { gpu, list, kernel, queue, .. } = program;
+        let (result, event) = (gpu.host_memory(32), gpu.event(EventKind::Timestamp));
+        gpu.closed_list(|list| list.reset_event(event)).destroy();
+        profiler.start();
+        let launch = |list: List| list.signalling(event).launch(kernel);
+        let graph = list.capture(|| launch(list)).instantiate();
+        let [first, second] = [(); 2].map(|()| gpu.closed_list(launch));
+        let query = gpu.closed_list(|list| list.after(event).query_timestamps(result, event));
+        let check = |way: &str, submit: &dyn Fn()| {
+            p.note("through", way);
+            event.reset();
+            let truth = program.run(submit)[0];
+            assert_same_length(gpu.nanoseconds(written_ticks(&result.read())), truth);
+        };
+        for _ in 0..2 {
+            for signaller in [first, second] {
+                check("one submission", &|| queue.execute(&[signaller, query]));
+                check("two", &|| [signaller, query].iter().for_each(|it| queue.execute(&[*it])));
+            }
+            check("a graph", &|| {
+                list.replay(graph);
+                queue.execute(&[query]);
+            });
+            check("an immediate list", &|| {
+                launch(list);
+                queue.execute(&[query]);
+            });
+            profiler.stop();
+        }
+    });
+}
+
+#[test]
 fn several_events_in_one_query_on_the_device() {
     untraced_and_traced(each_device(), |p, profiler| {
         let program = Program::new(p);
