@@ -10,6 +10,14 @@ use std::sync::Arc;
 
 const BUFFER: Layout = Layout::new::<[u64; 32 << 10]>();
 
+/// The views that only change the records of others.
+const DETAILS: [u32; 4] = [
+    PTIX_VIEW_KERNEL_PROPERTIES,
+    PTIX_VIEW_KERNEL_NAME,
+    PTIX_VIEW_EXECUTING_DEVICE,
+    PTIX_VIEW_SKIP_POLLS,
+];
+
 /// An open client, whose records go to `output`. Dropping it closes it.
 pub struct Client {
     pub pti: &'static Pti,
@@ -42,6 +50,25 @@ impl Client {
         // SAFETY: the callbacks are never unloaded, and their data outlives the client.
         pti.check(unsafe { pti.ptixClientOpen(&description, &mut handle) })?;
         Ok(Self { pti, output, handle, user_data })
+    }
+
+    /// Asks for all that makes records fuller. It yields nothing and costs nothing while the views
+    /// are off, so it stays on.
+    pub fn ask_for_details(&self) {
+        for view in DETAILS {
+            if let Err(failure) = self.enable_view(view, true) {
+                self.output.warn(&format!("The records lack some details: {failure}"));
+            }
+        }
+        if self.output.walker.is_some() {
+            let user_data = Arc::as_ptr(&self.user_data).cast_mut().cast();
+            // SAFETY: the callback is never unloaded, and its data outlives the client.
+            let result =
+                unsafe { self.pti.ptixClientSetTagCallback(self.handle, Some(stack), user_data) };
+            if let Err(failure) = self.pti.check(result) {
+                self.output.warn(&format!("There are no stacks: {failure}"));
+            }
+        }
     }
 
     pub fn enable_view(&self, view: u32, is_on: bool) -> Result<(), Failure> {
@@ -91,6 +118,15 @@ impl Drop for Client {
             std::mem::forget(self.user_data.clone());
         }
     }
+}
+
+/// Gives the id of the stack of the program's thread that calls it.
+unsafe extern "C" fn stack(_: u32, user_data: *mut c_void) -> u32 {
+    // SAFETY: the data is that of `open`.
+    let (_, output) = unsafe { &*user_data.cast::<UserData>() };
+    let mut id = 0;
+    guarded(|| id = output.walker.as_ref().map_or(0, |walker| walker.take()));
+    id
 }
 
 unsafe extern "C" fn request(buffer: *mut *mut u8, size: *mut usize, _: *mut c_void) {

@@ -26,6 +26,7 @@ mod output;
 
 mod translate;
 
+mod prefixes;
 mod recorder;
 
 mod devices;

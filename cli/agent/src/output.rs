@@ -3,21 +3,31 @@
 use crate::panics::lock;
 use crate::recorder::Recorder;
 use crate::translate::Translator;
+use pti_stacks::Walker;
 use pti_trace_request::Request;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
+
+/// The libraries that lie between the program and every stack that is taken.
+const HIDDEN: &[&str] =
+    &["libpti_view", "libpti_trace_agent", "libze_loader", "libze_tracing_layer"];
 
 /// The translator and its recorder, behind one lock.
 pub struct Output {
     translator: Mutex<Translator>,
     uses: AtomicU64,
+    /// Takes stacks, if they were asked for. It does without the lock.
+    pub walker: Option<Walker>,
 }
 
 impl Output {
     /// Creates the capture, or says on stderr why that is not possible.
     pub fn create(request: Arc<Request>) -> Option<Self> {
-        let translator = Translator::new(Recorder::create(&request)?, request);
-        Some(Self { translator: Mutex::new(translator), uses: AtomicU64::new(0) })
+        let mut recorder = Recorder::create(&request)?;
+        let (walker, stacks) = request.stacks.then(|| Walker::new(HIDDEN)).unzip();
+        recorder.stacks = stacks;
+        let translator = Translator::new(recorder, request);
+        Some(Self { translator: Mutex::new(translator), uses: AtomicU64::new(0), walker })
     }
 
     /// Takes the lock. So do the buffer callbacks: never hold it around a call that may run them.

@@ -2,7 +2,10 @@
 
 use crate::devices::Uuid;
 use crate::file::{CaptureFile, complain};
-use pti_capture::{CounterSet, Device, End, Loss, Note, Process, Queue, Record, Thread, Writer};
+use pti_capture::{
+    CounterSet, Device, End, Kernel, Loss, Note, Process, Queue, Record, Thread, Writer,
+};
+use pti_stacks::Definitions;
 use pti_trace_request::{Identity, Request, now};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::os::unix::ffi::OsStringExt;
@@ -20,9 +23,13 @@ pub struct Recorder {
     pub described_devices: FxHashMap<Uuid, Device>,
     /// Without their ids, which count from 1.
     counter_sets: Vec<CounterSet>,
-    /// By handle and device. Device 0 leads to the handle's latest queue.
-    queues: FxHashMap<(usize, u32), Queue>,
+    /// The latest queue with each handle.
+    queues: FxHashMap<usize, Queue>,
     queue_count: u32,
+    /// Without their ids.
+    kernels: FxHashMap<Kernel, u32>,
+    /// What the ids of stacks stand for, if stacks are taken.
+    pub stacks: Option<Definitions>,
 }
 
 impl Recorder {
@@ -55,6 +62,8 @@ impl Recorder {
             counter_sets: Vec::new(),
             queues: FxHashMap::default(),
             queue_count: 0,
+            kernels: FxHashMap::default(),
+            stacks: None,
         })
     }
 
@@ -135,23 +144,32 @@ impl Recorder {
         id
     }
 
+    /// The id of a compiled kernel, which is `described` but for its id.
+    pub fn kernel(&mut self, described: Kernel) -> u32 {
+        let id = self.kernels.len() as u32 + 1;
+        *self.kernels.entry(described).or_insert_with(|| {
+            let _ = self.writer.write(&Record::Kernel(Kernel { id, ..described }));
+            id
+        })
+    }
+
+    /// Writes the stacks that have been taken since the last call.
+    pub fn write_new_stacks(&mut self) {
+        self.stacks.iter().for_each(|stacks| _ = stacks.write_to(&mut self.writer));
+    }
+
     /// The id of the queue with this handle, which is `described` but for its id.
     pub fn queue(&mut self, handle: usize, described: Queue) -> u32 {
-        if let Some(known) = self.queues.get(&(handle, described.device))
-            && (described.device == 0 || *known == Queue { id: known.id, ..described })
+        if let Some(known) = self.queues.get(&handle)
+            && *known == (Queue { id: known.id, ..described })
         {
             return known.id;
         }
-        // A queue that has run only barriers keeps its id. Otherwise the handle has been reused.
-        let id = match self.queues.get(&(handle, 0)) {
-            Some(latest) if latest.device == 0 => latest.id,
-            _ => {
-                self.queue_count += 1;
-                self.queue_count
-            }
-        };
+        // It is new, or its handle has been reused.
+        self.queue_count += 1;
+        let id = self.queue_count;
         let queue = Queue { id, ..described };
-        self.queues.extend([((handle, 0), queue), ((handle, queue.device), queue)]);
+        self.queues.insert(handle, queue);
         self.write(Record::Queue(queue));
         id
     }

@@ -67,6 +67,7 @@ impl Recording {
 
     fn open(&self) -> Result<Tracing, Box<dyn Error>> {
         let client = Client::open(library::load(&self.request)?, self.output.clone())?;
+        client.ask_for_details();
         let described = devices::describe();
         self.output.lock().recorder.described_devices = described;
         let client = self.client.get_or_init(|| Arc::new(client));

@@ -25,7 +25,7 @@ pub struct Request {
     pub folder: PathBuf,
     /// Tells this launcher's captures from others in the folder.
     pub run: String,
-    /// Values of `pti_view_kind`.
+    /// Values of `pti_view_kind`, and the library's own kinds of view.
     pub views: Vec<u32>,
     /// A kernel is kept if its name has one of these in it, or if there are none.
     pub kernels: Vec<String>,
@@ -37,6 +37,8 @@ pub struct Request {
     pub kernel_metric_groups: Vec<String>,
     /// Whether to sample the instructions at which kernels stall.
     pub stalls: bool,
+    /// Whether to take the stack of each launch, copy, wait and allocation.
+    pub stacks: bool,
     /// When tracing begins, on the clock of [`now`]; 0 for at once.
     pub from: u64,
     /// When tracing ends; `u64::MAX` for never.
@@ -59,6 +61,7 @@ impl Request {
             ("METRIC_GROUPS", lines(&self.metric_groups)),
             ("METRIC_INTERVAL", lines(&[self.metric_interval])),
             ("KERNEL_METRIC_GROUPS", lines(&self.kernel_metric_groups)),
+            ("STACKS", lines(&[self.stacks])),
             ("STALLS", lines(&[self.stalls])),
             ("FROM", lines(&[self.from])),
             ("UNTIL", lines(&[self.until])),
@@ -82,6 +85,7 @@ impl Request {
             metric_groups: list(value("METRIC_GROUPS"))?,
             metric_interval: list(value("METRIC_INTERVAL"))?.pop()?,
             kernel_metric_groups: list(value("KERNEL_METRIC_GROUPS"))?,
+            stacks: list(value("STACKS"))?.pop()?,
             stalls: list(value("STALLS"))?.pop()?,
             from: list(value("FROM"))?.pop()?,
             until: list(value("UNTIL"))?.pop()?,

@@ -11,6 +11,7 @@ mod no_capture;
 mod no_start;
 mod options;
 mod outputs;
+mod stacks;
 mod status;
 
 pub use options::Options;
@@ -82,6 +83,9 @@ fn report(
     }
     if ending.left_processes {
         say("warning: processes that the command started are still running, and are still traced");
+    }
+    if options.stacks {
+        stacks::name_frames(&files, ending.left_processes);
     }
     outputs.report(&files, &options.choice)?;
     let is_only_evidence = !ending.status.success() && options.output.is_none();

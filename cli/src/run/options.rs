@@ -3,7 +3,8 @@
 use crate::time::time;
 use clap::builder::{EnumValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, Command, Error, ValueEnum};
-use pti_abi::pti_view_kind::{self, *};
+use pti_abi::pti_view_kind::*;
+use pti_abi::{PTIX_VIEW_MEMORY, PTIX_VIEW_RANGE};
 use pti_trace_request::{Request, now};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -50,6 +51,10 @@ pub struct Options {
     #[arg(long, value_name = "TIME", value_parser = positive_time)]
     duration: Option<Duration>,
 
+    /// Record the Python and native stack of each launch, copy, wait and allocation
+    #[arg(long)]
+    pub stacks: bool,
+
     /// Sample these groups of counters, separated by commas; `pti-trace metrics` lists them
     #[arg(long, value_name = "GROUP", value_delimiter = ',', value_parser = group)]
     pub metrics: Vec<String>,
@@ -91,6 +96,10 @@ enum View {
     Runtime,
     /// oneCCL collectives
     Communication,
+    /// The phases that the program names, and its external ids
+    Ranges,
+    /// Allocations and frees
+    Allocations,
     /// All of these
     All,
 }
@@ -112,18 +121,20 @@ impl TypedValueParser for TrimmedView {
 }
 
 impl View {
-    fn kinds(&self) -> &'static [pti_view_kind] {
+    fn kinds(&self) -> &'static [u32] {
         match self {
-            Self::Kernels => &[PTI_VIEW_DEVICE_GPU_KERNEL],
+            Self::Kernels => &[PTI_VIEW_DEVICE_GPU_KERNEL as u32],
             Self::Memory => &[
-                PTI_VIEW_DEVICE_GPU_MEM_COPY,
-                PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P,
-                PTI_VIEW_DEVICE_GPU_MEM_FILL,
+                PTI_VIEW_DEVICE_GPU_MEM_COPY as u32,
+                PTI_VIEW_DEVICE_GPU_MEM_COPY_P2P as u32,
+                PTI_VIEW_DEVICE_GPU_MEM_FILL as u32,
             ],
-            Self::Sync => &[PTI_VIEW_DEVICE_SYNCHRONIZATION],
-            Self::Driver => &[PTI_VIEW_DRIVER_API],
-            Self::Runtime => &[PTI_VIEW_RUNTIME_API],
-            Self::Communication => &[PTI_VIEW_COMMUNICATION],
+            Self::Sync => &[PTI_VIEW_DEVICE_SYNCHRONIZATION as u32],
+            Self::Driver => &[PTI_VIEW_DRIVER_API as u32],
+            Self::Runtime => &[PTI_VIEW_RUNTIME_API as u32],
+            Self::Communication => &[PTI_VIEW_COMMUNICATION as u32],
+            Self::Ranges => &[PTIX_VIEW_RANGE, PTI_VIEW_EXTERNAL_CORRELATION as u32],
+            Self::Allocations => &[PTIX_VIEW_MEMORY],
             Self::All => &[],
         }
     }
@@ -146,13 +157,14 @@ impl Options {
             library,
             folder,
             run,
-            views: views.iter().flat_map(View::kinds).map(|&kind| kind as u32).collect(),
+            views: views.iter().flat_map(View::kinds).copied().collect(),
             kernels: self.kernels.clone(),
             excluded_kernels: self.excluded_kernels.clone(),
             metric_groups: self.metrics.clone(),
             metric_interval: self.metrics_interval,
             kernel_metric_groups: self.kernel_metrics.clone(),
             stalls: self.stalls,
+            stacks: self.stacks,
             from: if self.delay.is_some_and(|delay| !delay.is_zero()) { from } else { 0 },
             until: self.duration.map_or(u64::MAX, |duration| after(from, duration)),
         }

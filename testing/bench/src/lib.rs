@@ -22,13 +22,15 @@ pub enum Tracer {
     Ours,
     /// `pti-trace run`, with its default views.
     PtiTrace,
+    /// `pti-trace run --stacks`.
+    Stacks,
     /// Our library, with `PTIX_WATCH=0`.
     Unwatched,
 }
 
 impl Tracer {
-    pub const ALL: [Self; 5] =
-        [Self::None, Self::Intel, Self::Ours, Self::PtiTrace, Self::Unwatched];
+    pub const ALL: [Self; 6] =
+        [Self::None, Self::Intel, Self::Ours, Self::PtiTrace, Self::Stacks, Self::Unwatched];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -36,8 +38,13 @@ impl Tracer {
             Self::Intel => "intel",
             Self::Ours => "ours",
             Self::PtiTrace => "pti-trace",
+            Self::Stacks => "stacks",
             Self::Unwatched => "unwatched",
         }
+    }
+
+    pub fn is_pti_trace(self) -> bool {
+        matches!(self, Self::PtiTrace | Self::Stacks)
     }
 
     pub fn named(name: &str) -> Result<Self> {
@@ -63,4 +70,6 @@ pub struct Sample {
     pub enable_ns: f64,
     /// Of resident memory, during the turn.
     pub growth_bytes: f64,
+    /// The kernels of one operation, where that is a whole sweep of a program.
+    pub launches: f64,
 }

@@ -45,7 +45,7 @@ pub fn command(
 ) -> Result<Command> {
     use {emulated_gpu_control::settings as emulated, soft_device_control::settings as software};
     let pti = match tracer {
-        Tracer::None | Tracer::PtiTrace => Pti::None,
+        Tracer::None | Tracer::PtiTrace | Tracer::Stacks => Pti::None,
         Tracer::Intel => Pti::Intel,
         Tracer::Ours | Tracer::Unwatched => Pti::Ours,
     };
@@ -141,7 +141,7 @@ impl Run {
 
     fn finish(mut self) -> Result<()> {
         let stderr = self.wait()?;
-        if self.tracer == Tracer::PtiTrace {
+        if self.tracer.is_pti_trace() {
             dpnp::check_summary(&self.last_sample, &stderr).context(stderr)?;
         }
         Ok(())

@@ -170,11 +170,11 @@ impl Workload {
     }
 
     pub fn tracers(&self) -> &'static [Tracer] {
-        use Tracer::{Intel, None, Ours, PtiTrace, Unwatched};
+        use Tracer::{Intel, None, Ours, PtiTrace, Stacks, Unwatched};
         match self.goal {
             Goal::Ratio(..) => &[None, Intel, Ours],
             Goal::NoCost => &[None, Intel, Ours, Unwatched],
-            Goal::Slowdown => &[None, Intel, Ours, PtiTrace],
+            Goal::Slowdown => &[None, Intel, Ours, PtiTrace, Stacks],
             Goal::Flat(..) => &[None, Ours],
             Goal::FlatMemory => &[Ours],
             Goal::QuickEnable => &[Intel, Ours],

@@ -62,6 +62,13 @@ impl Program {
         Self { links_loader: true, ..self }
     }
 
+    /// Compiles the real client of ITT into it, and offers `<ittnotify.h>`.
+    pub fn link_itt(self) -> Result<Self> {
+        let client = packages::itt_client()?;
+        let program = self.source(client.join("src/ittnotify/ittnotify_static.c"));
+        Ok(program.flag("-D_GNU_SOURCE=").flag("-isystem").flag(client.join("include")))
+    }
+
     /// For a slow compiler: builds again only if the command or a source has changed, or a header
     /// beside the sources, in `samples/` or in `include/pti`.
     pub fn reused(self) -> Self {

@@ -27,7 +27,7 @@ pub struct Device {
 pub struct Queue {
     #[prost(uint32, tag = "1")]
     pub id: u32,
-    /// 0 while only barriers have run on it, whose records name no device.
+    /// 0 while it is unknown, as it can be in older captures for a queue that ran only barriers.
     #[prost(uint32, tag = "2")]
     pub device: u32,
     #[prost(uint32, tag = "3")]
@@ -164,7 +164,7 @@ pub struct Call {
 }
 
 /// What the compiler made of a kernel. Zero means none, or that the driver does not tell.
-#[derive(Clone, Copy, PartialEq, Message)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Message)]
 pub struct Kernel {
     #[prost(uint32, tag = "1")]
     pub id: u32,

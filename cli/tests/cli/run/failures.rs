@@ -134,7 +134,7 @@ fn the_manual_names_every_option() -> Result<()> {
     let options: Vec<_> = options.collect();
     assert!(options.len() > 5, "{help}");
     for option in options {
-        assert!(page.contains(&format!("`{option} ")), "{option}");
+        assert!([' ', '`'].iter().any(|end| page.contains(&format!("`{option}{end}"))), "{option}");
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `pti-trace run`, from the command line to the files, on the software device.
 
 mod crashes;
+mod details;
 mod empty;
 mod failures;
 mod kernel_counters;
@@ -13,4 +14,5 @@ mod programs;
 mod recorded;
 mod sandbox;
 mod signals;
+mod stacks;
 mod transparency;

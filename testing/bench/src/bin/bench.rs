@@ -9,7 +9,7 @@ const USAGE: &str = "\
 usage: cargo xtask bench [FILTER] [--rounds N]  time the workloads whose names contain FILTER
        cargo xtask bench counters-|report-      measure hardware counters, or `pti-trace report`
        cargo xtask bench --write [--rounds N]   renew the figures in README.md and docs/performance.md
-       cargo xtask bench --once WORKLOAD untraced|intel|ours|unwatched|pti-trace [PROFILER [ARGS]]
+       cargo xtask bench --once WORKLOAD untraced|intel|ours|unwatched|pti-trace|stacks [PROFILER [ARGS]]
        cargo xtask bench --list                 list the workloads";
 
 const DEFAULT_ROUNDS: usize = 3;
@@ -37,7 +37,7 @@ fn main() -> ExitCode {
 
 fn once(workload: &str, tracer: &str, profiler: &[&str]) -> Result<()> {
     let (workload, tracer) = (workloads::named(workload)?, Tracer::named(tracer)?);
-    let is_allowed = tracer != Tracer::PtiTrace || workload.tracers().contains(&tracer);
+    let is_allowed = !tracer.is_pti_trace() || workload.tracers().contains(&tracer);
     ensure!(is_allowed, "only dpnp runs under pti-trace");
     ensure!(profiler.first().is_none_or(|word| !word.starts_with('-')), "--once takes no options");
     let mut command = rounds::command(&rounds::build_client()?, &workload, tracer, profiler)?;

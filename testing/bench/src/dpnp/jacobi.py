@@ -48,15 +48,17 @@ def main() -> None:
         return profiler.flush() if profiler else 0
 
     run(warm_up)
-    ran = 0
+    ran = kernels_run()
     while True:
         wall, thread = time.monotonic_ns(), time.thread_time_ns()
         recorded = run(sweeps)
         wall, thread = time.monotonic_ns() - wall, time.thread_time_ns() - thread
-        ran += kernels_run()
+        launches = kernels_run()
+        ran += launches
         if profiler and recorded != ran:
             sys.exit(f"{ran} kernels ran, and {recorded} were recorded")
         sample = {"wall_ns": wall / sweeps, "thread_ns": thread / sweeps, "kernels": ran}
+        sample["launches"] = launches / sweeps
         print(json.dumps(sample), flush=True)
         if not sys.stdin.readline():
             return

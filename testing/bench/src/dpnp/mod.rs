@@ -10,9 +10,10 @@ use workbench::{Program, Setup, prefix, root};
 
 /// The command for one run, without its numbers of sweeps.
 pub fn command(setup: Setup, tracer: Tracer) -> Result<Command> {
-    let mut command = if tracer == Tracer::PtiTrace {
+    let mut command = if tracer.is_pti_trace() {
         let mut command = Runtime::Sycl2026.command(setup, prefix::pti_trace()?)?;
-        command.args(["run", "--"]).arg(dpnp_python()?);
+        command.arg("run").args((tracer == Tracer::Stacks).then_some("--stacks"));
+        command.arg("--").arg(dpnp_python()?);
         command
     } else {
         Runtime::Sycl2026.command(setup, dpnp_python()?)?

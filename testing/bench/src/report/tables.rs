@@ -45,7 +45,8 @@ pub fn tables(results: &[Measured]) -> Vec<Table> {
         ),
         table(
             "A Jacobi solver in dpnp with 64 × 64 arrays, on Intel's driver",
-            "Tracer | Wall time of a sweep, µs | Slowdown | Slowdown of Python's thread",
+            "Tracer | Wall time of a sweep, µs | Slowdown | Slowdown of Python's thread | \
+             Added to that thread for each launch, µs",
             &slowdowns,
         ),
         table(
@@ -142,7 +143,8 @@ fn count(value: f64) -> String {
 
 fn slowdowns(result: &Measured) -> Option<Vec<Row>> {
     let Goal::Slowdown = result.workload.goal else { return None };
-    let titles = ["None", "Intel's library", "pti-rs", "`pti-trace run`"];
+    let titles =
+        ["None", "Intel's library", "pti-rs", "`pti-trace run`", "`pti-trace run --stacks`"];
     let row = |(tracer, title): (Tracer, &str)| {
         let [wall, thread] = [WALL, THREAD].map(|figure| {
             let Estimate { median, spread } = result.slowdown(tracer, figure);
@@ -152,7 +154,10 @@ fn slowdowns(result: &Measured) -> Option<Vec<Row>> {
                 format!("{median:.2} ± {spread:.2}")
             }
         });
-        vec![title.to_owned(), with_spread(result.total(tracer, WALL)), wall, thread]
+        let per_launch = (tracer != Tracer::None)
+            .then(|| with_spread(result.added(tracer, |it| it.thread_ns / it.launches)));
+        let total = with_spread(result.total(tracer, WALL));
+        vec![title.to_owned(), total, wall, thread, per_launch.unwrap_or_default()]
     };
     Some(result.workload.tracers().iter().copied().zip(titles).map(row).collect())
 }
