@@ -6,6 +6,7 @@ mod in_child;
 mod metrics;
 mod run;
 
+mod control;
 mod doctor;
 mod report;
 
@@ -19,6 +20,7 @@ mod terminal;
 mod time;
 
 use clap::Parser;
+use control::Action;
 use std::process::ExitCode;
 
 /// Profiles programs on Intel GPUs.
@@ -29,6 +31,12 @@ use std::process::ExitCode;
 )]
 enum Command {
     Run(run::Options),
+    /// Pause the recording of a command that is running under `pti-trace run`
+    Pause(control::Options),
+    /// Resume that recording, or begin one that was started paused
+    Resume(control::Options),
+    /// End that recording and write its results, while the command runs on
+    Stop(control::Options),
     Report(report::Options),
     Doctor(doctor::Options),
     Metrics(metrics::Options),
@@ -39,6 +47,9 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(options) => run::main(options),
+        Command::Pause(options) => control::main(Action::Pause, options),
+        Command::Resume(options) => control::main(Action::Resume, options),
+        Command::Stop(options) => control::main(Action::Stop, options),
         Command::Report(options) => report::main(options),
         Command::Doctor(options) => doctor::main(options),
         Command::Metrics(options) => metrics::main(options),

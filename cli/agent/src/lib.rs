@@ -7,6 +7,8 @@ mod interpose;
 
 mod start;
 
+mod control;
+
 mod signals;
 
 mod worker;
@@ -36,6 +38,7 @@ mod library;
 mod linker;
 mod panics;
 mod signal_stack;
+mod switch;
 
 #[global_allocator]
 static ALLOCATOR: pti_os::Allocator = pti_os::Allocator;
@@ -54,6 +57,7 @@ extern "C" fn on_load() {
         if session::request().is_some() {
             // No other thread can do this for the main one.
             signal_stack::provide();
+            control::prepare();
         }
         interpose::prepare();
     });

@@ -3,18 +3,22 @@
 use crate::client::Client;
 use crate::output::Output;
 use crate::panics::lock;
-use crate::tracing::Tracing;
-use crate::{devices, library};
+use crate::tracing::{Switch, Tracing};
+use crate::{devices, dying, library};
 use pti_capture::{End, Record};
 use pti_trace_request::{Request, now};
 use std::error::Error;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 use std::time::{Duration, Instant};
 
 /// How long a process is given to end once its capture has, before [`Recording::deliver`] goes on.
 const TIME_TO_END: Duration = Duration::from_millis(100);
 
+/// How long [`Recording::seal`] waits for the operations that are in flight.
+const TIME_TO_FINISH: Duration = Duration::from_secs(1);
+
+const CUT_SHORT: &str = "The recording was stopped while operations were unfinished.";
 const UNCOUNTED: &str =
     "A signal ended the process before its unfinished operations could be counted.";
 
@@ -22,6 +26,7 @@ const UNCOUNTED: &str =
 pub struct Recording {
     request: Arc<Request>,
     pub output: Arc<Output>,
+    switch: Switch,
     client: OnceLock<Arc<Client>>,
     /// Held while the library is called in a way that may reach the driver.
     stage: Mutex<Stage>,
@@ -29,6 +34,7 @@ pub struct Recording {
     is_open: AtomicBool,
     /// When the capture was last marked as complete.
     marked: Mutex<Option<Instant>>,
+    is_sealed: AtomicBool,
 }
 
 enum Stage {
@@ -49,7 +55,14 @@ impl Recording {
             stage: Mutex::new(Stage::Waiting),
             is_open: AtomicBool::new(false),
             marked: Mutex::new(None),
+            is_sealed: AtomicBool::new(false),
+            switch: |_| true,
         })
+    }
+
+    /// Makes it record only while `switch` says so.
+    pub fn with_switch(self, switch: Switch) -> Self {
+        Self { switch, ..self }
     }
 
     /// Starts tracing unless that has been tried or refused. The capture notes a failure too.
@@ -71,7 +84,7 @@ impl Recording {
         let described = devices::describe();
         self.output.lock().recorder.described_devices = described;
         let client = self.client.get_or_init(|| Arc::new(client));
-        let tracing = Tracing::start(client.clone(), self.request.clone());
+        let tracing = Tracing::start(client.clone(), self.request.clone(), self.switch);
         self.is_open.store(tracing.is_open(), SeqCst);
         Ok(tracing)
     }
@@ -87,8 +100,46 @@ impl Recording {
         }
     }
 
+    /// Stops, and completes the capture of a process that goes on. Nothing is written after that.
+    pub fn seal(&self) {
+        let Some(client) = self.client.get().filter(|_| !self.is_sealed()) else { return };
+        self.stop();
+        dying::holds_within(TIME_TO_FINISH, || {
+            client.flush();
+            client.unfinished_operations() == 0
+        });
+        let unfinished = client.unfinished_operations();
+        client.flush();
+        let _no_delivery = lock(&self.marked);
+        let mut translator = self.output.lock();
+        translator.explain_filter();
+        translator.recorder.loss(CUT_SHORT, unfinished, false);
+        translator.recorder.end(0);
+        self.is_sealed.store(true, SeqCst);
+        self.is_open.store(false, SeqCst);
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.is_sealed.load(SeqCst)
+    }
+
+    /// Opens or closes the window as the switch says. Gives false if another thread is at work here.
+    pub fn try_follow_switch(&self) -> bool {
+        match self.stage.try_lock().as_deref_mut() {
+            Ok(Stage::Tracing(tracing)) => {
+                tracing.follow_window();
+                self.is_open.store(tracing.is_open(), SeqCst);
+                true
+            }
+            other => !matches!(other, Err(TryLockError::WouldBlock)),
+        }
+    }
+
     /// Brings the file up to date. Gives the time at which the window next opens or closes.
     pub fn catch_up(&self, is_exiting: bool) -> u64 {
+        if self.is_sealed() {
+            return u64::MAX;
+        }
         let Stage::Tracing(tracing) = &mut *lock(&self.stage) else { return u64::MAX };
         if is_exiting {
             tracing.stop_counters();
@@ -111,6 +162,7 @@ impl Recording {
     pub fn deliver(&self) {
         let marked = lock(&self.marked);
         if let Some(client) = self.client.get()
+            && !self.is_sealed()
             && marked.is_none_or(|time| time.elapsed() > TIME_TO_END)
         {
             client.deliver();
@@ -148,6 +200,9 @@ impl Recording {
 
     /// Marks the capture as complete up to here. Gives the number of unfinished operations.
     pub fn mark_end(&self) -> u64 {
+        if self.is_sealed() {
+            return 0;
+        }
         let unfinished = self.unfinished_operations();
         *lock(&self.marked) = Some(Instant::now());
         let mut translator = self.output.lock();

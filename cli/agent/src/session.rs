@@ -1,7 +1,9 @@
 //! The tracing of this process, from its first use of Level Zero to its end.
 
 use crate::recording::Recording;
+use crate::switch;
 use pti_trace_request::Request;
+use pti_trace_request::control::{Action, Control, Follower};
 use std::process;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
@@ -12,6 +14,8 @@ pub const FORKED: &str = "A process that is forked after its parent has started 
 /// The recording that the launcher has asked of this process.
 pub struct Session {
     pub recording: Recording,
+    /// The way by which orders come from another shell, once tracing has started.
+    follower: OnceLock<Follower>,
 }
 
 /// The process that the session belongs to. A forked child has its memory, but not its threads.
@@ -29,6 +33,15 @@ pub fn is_owner() -> bool {
     OWNER.load(SeqCst) == process::id()
 }
 
+fn control() -> Option<Control> {
+    Control::open(&request()?.control).ok()
+}
+
+/// Whether the run has been stopped, so that no new capture is wanted.
+pub fn has_been_stopped() -> bool {
+    switch::is_stopped() || control().is_some_and(|it| it.order().action() == Some(Action::Stop))
+}
+
 impl Session {
     /// The session, which begins if it has not. A child that was forked after that has none.
     pub fn get() -> Option<&'static Self> {
@@ -38,20 +51,43 @@ impl Session {
         }
         let request = request()?;
         let begin = || {
-            let recording = Recording::create(request.clone())?;
+            (!has_been_stopped()).then_some(())?;
+            let recording = Recording::create(request.clone())?.with_switch(switch::is_on);
             // SAFETY: the handler is never unloaded.
             unsafe { libc::pthread_atfork(None, Some(forked), None) };
-            Some(Self { recording })
+            Some(Self { recording, follower: OnceLock::new() })
         };
         let _ = OWNER.compare_exchange(0, process::id(), SeqCst, SeqCst);
         is_owner().then(|| SESSION.get_or_init(begin))?.as_ref()
     }
 
-    /// Brings the file up to date. Gives the time at which the window next opens or closes.
+    /// Starts tracing unless that has been tried or refused. Says whether it has started.
+    pub fn start(&self) -> bool {
+        // With the seat taken first, every order is either seen here or waits for this process.
+        let follower = control().map(Control::follow);
+        follower.iter().for_each(|follower| switch::obey(follower.order()));
+        let is_started = self.recording.start().is_ok();
+        if let Some(follower) = follower.filter(|_| is_started) {
+            self.follower.get_or_init(|| follower);
+        }
+        is_started
+    }
+
+    /// Follows the last order, and brings the file up to date. Gives the time at which the window next opens or closes.
     pub fn catch_up(&self, is_exiting: bool) -> u64 {
-        if HAS_FORKED.load(SeqCst) {
+        if HAS_FORKED.load(SeqCst) && !self.recording.is_sealed() {
             self.recording.output.explain_if_empty(FORKED);
         }
-        self.recording.catch_up(is_exiting)
+        if is_exiting {
+            return self.recording.catch_up(true);
+        }
+        let order = self.follower.get().map(|follower| (follower, follower.order()));
+        order.inspect(|&(_, order)| switch::obey(order));
+        if switch::is_stopped() {
+            self.recording.seal();
+        }
+        let change = self.recording.catch_up(false);
+        order.inspect(|&(follower, order)| follower.confirm(order));
+        change
     }
 }

@@ -4,6 +4,7 @@
 //! handlers stay in charge, and it is never shown one of ours.
 
 use crate::linker::Real;
+use crate::panics::guarded;
 use crate::{dying, session, signal_stack, worker, writer};
 use libc::*;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering::SeqCst};
@@ -41,6 +42,18 @@ pub fn watch() {
 
 pub fn is_watching() -> bool {
     IS_WATCHING.load(SeqCst) && session::is_owner()
+}
+
+/// Runs `work`, and keeps the signals that are sent from outside off this thread meanwhile.
+pub fn deferred(work: impl FnOnce()) {
+    // SAFETY: the sets are plain data, and the mask is put back.
+    unsafe {
+        let (mut sent, mut before) = (mem::zeroed(), mem::zeroed());
+        SENT.iter().for_each(|&signal| _ = sigaddset(&mut sent, signal));
+        pthread_sigmask(SIG_BLOCK, &sent, &mut before);
+        guarded(work);
+        pthread_sigmask(SIG_SETMASK, &before, ptr::null_mut());
+    }
 }
 
 /// Sets a signal's action if one is given, and gives the one that it had.
@@ -163,7 +176,8 @@ unsafe extern "C-unwind" fn run_handler(
 /// Has the agent's threads write all that there is, and says whether this process has a capture.
 /// This thread may hold any lock, so it only waits, and not for ever.
 fn complete_capture(signal: c_int) -> bool {
-    let Some(session) = worker::own_session() else { return false };
+    let session = worker::own_session().filter(|session| !session.recording.is_sealed());
+    let Some(session) = session else { return false };
     dying::begin();
     session.recording.avoid_heap(true);
     worker::flush_for_signal();

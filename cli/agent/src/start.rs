@@ -2,7 +2,7 @@
 
 use crate::recorder::Recorder;
 use crate::session::{self, FORKED, Session};
-use crate::{library, signals, worker};
+use crate::{control, library, signals, worker};
 use std::cell::Cell;
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
@@ -11,20 +11,37 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 pub fn level_zero_started(result: u32) {
     with_session(|session| {
         if result != 0 {
+            let mut has_opencl = false;
+            pti_os::for_each_library_named("libOpenCL", |_| has_opencl = true);
+            if has_opencl {
+                let text = "The program has loaded OpenCL, and work through OpenCL is not traced.";
+                session.recording.output.explain_if_empty(text);
+            }
             session.recording.output.explain_if_empty(&format!(
                 "The program could not start Level Zero (error {result:#x}). `pti-trace doctor` \
                  says why."
             ));
         }
         // The caller may be a constructor, whose end the thread that holds the stage is waiting for.
-        if result == 0 && !worker::is_started() && session.recording.start().is_ok() {
+        if result == 0 && !worker::is_started() && session.start() {
             worker::start(session);
             signals::watch();
+            control::subscribe_to_loaded();
         }
     });
-    if !session::is_owner() {
+    if !session::is_owner() && !session::has_been_stopped() {
         report_forked_child();
     }
+}
+
+/// Notes that the program has asked Level Zero for an NPU alone, which starts no tracing.
+pub fn npu_sought() {
+    with_session(|session| {
+        session.recording.output.explain_if_empty(
+            "The program looked for an NPU through Level Zero. Work through OpenCL, or on an NPU or \
+             the CPU, is not traced.",
+        );
+    });
 }
 
 /// Stops tracing if the program's profiler is about to call this function of another tracer. Says

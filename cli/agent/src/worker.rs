@@ -65,6 +65,15 @@ pub fn own_session() -> Option<&'static Session> {
     SESSION.get().copied().filter(|_| session::is_owner())
 }
 
+/// Switches the views on the calling thread. That may be running a constructor, whose end this thread
+/// is waiting for. The change is then left to this one.
+pub fn follow_switch(session: &Session) {
+    if !EXITING.load(SeqCst) {
+        dying::holds_within(PATIENCE, || session.recording.try_follow_switch());
+        writer::follow(&session.recording);
+    }
+}
+
 /// Has the thread flush the library of a dying process, if it can. Safe in a signal handler.
 pub fn flush_for_signal() {
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
@@ -111,6 +120,7 @@ fn tick(session: &Session) -> Pause {
         guarded(|| {
             let wants_end = asked > ANSWERED.load(SeqCst) && WANTS_END.swap(false, SeqCst);
             let change = session.catch_up(is_exiting);
+            writer::follow(&session.recording);
             if dying::is_dying() {
                 writer::note_unfinished(session.recording.unfinished_operations());
             } else if wants_end {

@@ -25,10 +25,19 @@ static THREAD: Background = Background::without_linker("pti-capture");
 static SIGNAL: AtomicU32 = AtomicU32::new(0);
 /// The operations that were unfinished when the signal came, if the worker could count them.
 static UNFINISHED: Mutex<Option<u64>> = Mutex::new(None);
+/// Whether the thread is in a long sleep, or about to be.
+static IS_IDLE: AtomicBool = AtomicBool::new(false);
 static IS_RETIRED: AtomicBool = AtomicBool::new(false);
 
 pub fn start(recording: &'static Recording) -> io::Result<()> {
     THREAD.start(|| tick(recording))
+}
+
+/// Brings the thread back to its short period if the recording has resumed.
+pub fn follow(recording: &Recording) {
+    if recording.is_open() && IS_IDLE.swap(false, SeqCst) {
+        THREAD.wake();
+    }
 }
 
 /// Ends the regular writes, so that none follows the capture's end.
@@ -67,5 +76,10 @@ fn tick(recording: &Recording) -> Pause {
     } else if !IS_RETIRED.load(SeqCst) {
         guarded(|| recording.deliver());
     }
-    Pause::For(if recording.is_open() { PERIOD } else { PERIOD_WHILE_PAUSED })
+    IS_IDLE.store(true, SeqCst);
+    if !recording.is_open() {
+        return Pause::For(PERIOD_WHILE_PAUSED);
+    }
+    IS_IDLE.store(false, SeqCst);
+    Pause::For(PERIOD)
 }

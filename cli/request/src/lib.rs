@@ -3,6 +3,7 @@
 //! The request travels in the environment. Its variables are no public interface: launcher and
 //! agent are always of one release.
 
+pub mod control;
 pub mod groups;
 mod identity;
 
@@ -43,6 +44,13 @@ pub struct Request {
     pub from: u64,
     /// When tracing ends; `u64::MAX` for never.
     pub until: u64,
+    pub starts_paused: bool,
+    /// The name of the ranges outside which nothing is recorded.
+    pub range: Option<String>,
+    /// How many of those each process records.
+    pub range_count: Option<u32>,
+    /// The run's [`control`] file, or empty.
+    pub control: PathBuf,
 }
 
 impl Request {
@@ -65,6 +73,10 @@ impl Request {
             ("STALLS", lines(&[self.stalls])),
             ("FROM", lines(&[self.from])),
             ("UNTIL", lines(&[self.until])),
+            ("STARTS_PAUSED", lines(&[self.starts_paused])),
+            ("RANGE", lines(self.range.as_slice())),
+            ("RANGE_COUNT", lines(self.range_count.as_slice())),
+            ("CONTROL", self.control.clone().into()),
         ];
         values.into_iter().map(|(name, value)| (format!("{PREFIX}{name}"), escape(&value)))
     }
@@ -89,6 +101,10 @@ impl Request {
             stalls: list(value("STALLS"))?.pop()?,
             from: list(value("FROM"))?.pop()?,
             until: list(value("UNTIL"))?.pop()?,
+            starts_paused: list(value("STARTS_PAUSED"))?.pop()?,
+            range: list(value("RANGE"))?.pop(),
+            range_count: list(value("RANGE_COUNT"))?.pop(),
+            control: value("CONTROL").into(),
         })
     }
 
@@ -126,6 +142,7 @@ mod tests {
             views: vec![1, 8],
             kernels: vec!["f<int, 2>".into(), " 100% ".into()],
             until: u64::MAX,
+            range: Some("aten::mm, 2".into()),
             ..Request::default()
         };
         let variables: HashMap<_, _> = request.variables().collect();

@@ -33,9 +33,9 @@ pub struct Ending {
     pub left_processes: bool,
 }
 
-/// Runs the command to its end, and passes signals on. This process must have one thread, and no
-/// other child.
-pub fn run(mut command: Command) -> io::Result<Ending> {
+/// Runs the command to its end, and passes signals on. It calls `meanwhile` at least once a second.
+/// This process must have one thread, and no other child.
+pub fn run(mut command: Command, meanwhile: impl FnMut()) -> io::Result<Ending> {
     let (all, mut mask) = (signal_set(None), signal_set(None));
     // SAFETY: the sets are valid, no handler is installed, and the closure makes only system calls.
     unsafe {
@@ -53,7 +53,7 @@ pub fn run(mut command: Command) -> io::Result<Ending> {
         });
     }
     let ending = command.spawn().map(|child| Ending {
-        status: attend(child.id() as pid_t),
+        status: attend(child.id() as pid_t, meanwhile),
         left_processes: outlives_grace(),
     });
     // SAFETY: the sets and the timeout are valid.
@@ -67,7 +67,7 @@ pub fn run(mut command: Command) -> io::Result<Ending> {
     ending
 }
 
-fn attend(child: pid_t) -> ExitStatus {
+fn attend(child: pid_t, mut meanwhile: impl FnMut()) -> ExitStatus {
     // Younger than the command, so that it sees no signal which the command missed.
     let mut detector = GroupSignalDetector::start();
     loop {
@@ -91,6 +91,7 @@ fn attend(child: pid_t) -> ExitStatus {
                 }
             }
         }
+        meanwhile();
     }
 }
 
@@ -118,7 +119,8 @@ fn is_for_child(info: &siginfo_t, child: pid_t) -> bool {
     // SAFETY: these codes have a sender, and the calls take no pointers.
     unsafe {
         match info.si_code {
-            SI_USER | SI_QUEUE | SI_TKILL => info.si_pid() != child,
+            // A write of ours that fails brings a signal in our own name.
+            SI_USER | SI_QUEUE | SI_TKILL => ![child, getpid()].contains(&info.si_pid()),
             // A terminal signals the whole group, but hangs up on the session's leader alone.
             _ if matches!(info.si_signo, SIGHUP | SIGCONT) => getsid(0) == getpid(),
             // Timers that our caller set before it executed us.

@@ -7,6 +7,21 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
+const COLLECTOR: &str = "INTEL_LIBITTNOTIFY64";
+
+/// A warning if the request counts on ITT, and the user has given that to another tool.
+pub fn check_collector(request: &Request) -> Option<String> {
+    let tool =
+        env::var_os(COLLECTOR).filter(|_| request.starts_paused || request.range.is_some())?;
+    let name = Path::new(&tool).file_name()?;
+    (!name.as_bytes().starts_with(b"libpti_view")).then(|| {
+        format!(
+            "warning: {COLLECTOR} names another tool, so the program's ITT calls cannot start the \
+             recording; unset it if they should"
+        )
+    })
+}
+
 pub fn variables(agent: &Path, request: &Request, has_counters: bool) -> Vec<(String, OsString)> {
     let has = |view: pti_view_kind| request.views.contains(&(view as u32));
     let library = request.library.as_os_str();
@@ -14,6 +29,8 @@ pub fn variables(agent: &Path, request: &Request, has_counters: bool) -> Vec<(St
         appended("LD_PRELOAD", b": ", agent.as_os_str(), b"libpti_trace_agent"),
         // AddressSanitizer refuses to start behind any preloaded library.
         appended("ASAN_OPTIONS", b":", "verify_asan_link_order=0".as_ref(), b"verify_asan_link"),
+        // Whatever the views, the program may pause the recording through ITT.
+        unless_set(COLLECTOR, library),
     ];
     // The library sets these when it is loaded, but the runtimes read them before that.
     if has(PTI_VIEW_RUNTIME_API) {
@@ -26,10 +43,7 @@ pub fn variables(agent: &Path, request: &Request, has_counters: bool) -> Vec<(St
         ]);
     }
     if has(PTI_VIEW_COMMUNICATION) {
-        variables.extend([
-            unless_set("INTEL_LIBITTNOTIFY64", library),
-            unless_set("CCL_ITT_LEVEL", "1"),
-        ]);
+        variables.push(unless_set("CCL_ITT_LEVEL", "1"));
     }
     if request.from != 0 {
         // Lists and graphs that are built during the delay must be ready for timing.

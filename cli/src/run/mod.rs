@@ -16,6 +16,7 @@ mod status;
 
 pub use options::Options;
 
+use crate::control::Controlled;
 use crate::installation;
 use crate::terminal::say;
 use anyhow::{Context, Result};
@@ -42,12 +43,27 @@ fn run(options: &Options) -> Result<ExitCode> {
     let mut captures = Captures::new(options.captures.as_deref(), &identity)?;
     let agent = captures.listable(installation::agent()?)?;
     let library = captures.listable(installation::library()?)?;
-    let request = options.request(library, captures.folder().into(), captures.run().into());
+    let mut request = options.request(library, captures.folder().into(), captures.run().into());
+    let controlled = match Controlled::new() {
+        Err(error) if !options.start_paused => {
+            say(format_args!("warning: this run cannot be paused or stopped: {error:#}"));
+            None
+        }
+        controlled => Some(controlled?),
+    };
+    request.control = controlled.as_ref().map(|it| it.path().into()).unwrap_or_default();
+    environment::check_collector(&request).into_iter().for_each(say);
 
     let (program, arguments) = options.command.split_first().context("there is no command")?;
     let mut command = Command::new(program);
     command.args(arguments).envs(environment::variables(&agent, &request, has_counters));
-    let ending = match child::run(command) {
+    let mut reported = None;
+    let answer_stop = || {
+        if let Some(controlled) = controlled.as_ref().filter(|it| it.must_stop()) {
+            reported = Some(report_stopped(options, &outputs, &mut captures, controlled));
+        }
+    };
+    let ending = match child::run(command, answer_stop) {
         Ok(ending) => ending,
         Err(error) => {
             let advice = no_start::advice(program, error.kind());
@@ -58,10 +74,15 @@ fn run(options: &Options) -> Result<ExitCode> {
         }
     };
 
-    let reported = report(options, &outputs, &mut captures, &ending);
-    if let Err(error) = &reported {
-        say(format_args!("error: {error:#}"));
-    }
+    let reported = reported.unwrap_or_else(|| {
+        let reported = report_ended(options, &outputs, &mut captures, &ending);
+        reported.as_ref().err().inspect(|error| say(format_args!("error: {error:#}")));
+        let answer =
+            reported.as_ref().map(|()| "the command has ended, and its results are written");
+        controlled.iter().for_each(|controlled| controlled.answer(answer));
+        reported
+    });
+    drop(controlled);
     captures.finish();
     match reported {
         Err(_) if ending.status.success() => Ok(ExitCode::from(OWN_FAILURE)),
@@ -69,26 +90,64 @@ fn run(options: &Options) -> Result<ExitCode> {
     }
 }
 
-fn report(
+/// Reports once the command has ended.
+fn report_ended(
     options: &Options,
     outputs: &Outputs,
     captures: &mut Captures,
     ending: &Ending,
 ) -> Result<()> {
+    if ending.left_processes {
+        say("warning: processes that the command started are still running, and are still traced");
+    }
+    let has_files = report(options, outputs, captures, ending.left_processes)?;
+    let is_only_evidence = !ending.status.success() && options.output.is_none();
+    captures.keep(ending.left_processes || (is_only_evidence && has_files));
+    Ok(())
+}
+
+/// Reports for `pti-trace stop`, while the command runs on.
+fn report_stopped(
+    options: &Options,
+    outputs: &Outputs,
+    captures: &mut Captures,
+    controlled: &Controlled,
+) -> Result<()> {
+    let stopped = controlled.await_stop();
+    let reported = report(options, outputs, captures, stopped.is_err()).map(drop);
+    let mut text = "its results are written, and the summary is on its stderr".to_owned();
+    if let Err(error) = stopped {
+        text += &format!(", but records may be missing: {error}");
+    }
+    if options.output.is_none() {
+        let folder = captures.folder().display();
+        text += &format!(". While it runs, `pti-trace report {folder}` prints that here");
+    }
+    captures.keep(reported.is_err());
+    match &reported {
+        Ok(()) => say("the recording has been stopped, and the command runs on"),
+        Err(error) => say(format_args!("error: {error:#}")),
+    }
+    controlled.answer(reported.as_ref().map(|()| text.as_str()));
+    reported
+}
+
+/// Prints the summary and writes the outputs. Says whether there are any captures.
+fn report(
+    options: &Options,
+    outputs: &Outputs,
+    captures: &mut Captures,
+    may_grow: bool,
+) -> Result<bool> {
     // Until the report is out, the captures are all that there is.
     captures.keep(true);
     let files = captures.files()?;
     if files.is_empty() {
         say(no_capture::explain(&options.command[0]));
     }
-    if ending.left_processes {
-        say("warning: processes that the command started are still running, and are still traced");
-    }
     if options.stacks {
-        stacks::name_frames(&files, ending.left_processes);
+        stacks::name_frames(&files, may_grow);
     }
     outputs.report(&files, &options.choice)?;
-    let is_only_evidence = !ending.status.success() && options.output.is_none();
-    captures.keep(ending.left_processes || (is_only_evidence && !files.is_empty()));
-    Ok(())
+    Ok(!files.is_empty())
 }

@@ -51,6 +51,18 @@ pub struct Options {
     #[arg(long, value_name = "TIME", value_parser = positive_time)]
     duration: Option<Duration>,
 
+    /// Record nothing until the program or `pti-trace resume` says so
+    #[arg(long)]
+    pub start_paused: bool,
+
+    /// Record only while a range with exactly this name is open
+    #[arg(long, value_name = "NAME", value_parser = one_line)]
+    capture_range: Option<String>,
+
+    /// Record only the first so many of those ranges, in each process
+    #[arg(long, value_name = "COUNT", value_parser = count, requires = "capture_range")]
+    capture_count: Option<u32>,
+
     /// Record the Python and native stack of each launch, copy, wait and allocation
     #[arg(long)]
     pub stacks: bool,
@@ -167,6 +179,10 @@ impl Options {
             stacks: self.stacks,
             from: if self.delay.is_some_and(|delay| !delay.is_zero()) { from } else { 0 },
             until: self.duration.map_or(u64::MAX, |duration| after(from, duration)),
+            starts_paused: self.start_paused,
+            range: self.capture_range.clone(),
+            range_count: self.capture_count,
+            control: PathBuf::new(),
         }
     }
 }
@@ -178,6 +194,10 @@ fn one_line(text: &str) -> Result<String, &'static str> {
 
 fn group(text: &str) -> Result<String, &'static str> {
     one_line(text.trim())
+}
+
+fn count(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("it must be a whole number above zero")
 }
 
 fn positive_time(text: &str) -> Result<Duration, &'static str> {

@@ -28,7 +28,7 @@ const MAY_NEED: &[&str] = &[
 const INTELS_EXPORTS: &str = include_str!("../../../tests/abi/facts/exports.txt");
 
 /// The functions of others that the agent of `pti-trace` stands in front of, and its count of threads.
-const AGENTS_EXPORTS: &str = "zeInit zeInitDrivers dlsym setenv _exit _Exit \
+const AGENTS_EXPORTS: &str = "zeInit zeInitDrivers dlsym setenv putenv unsetenv _exit _Exit \
     execl execle execlp execv execve execvp execvpe fexecve sigaction signal bsd_signal sysv_signal \
     __sysv_signal sigset sigaltstack pthread_create pti_background_threads";
 

@@ -5,8 +5,8 @@
 
 mod handlers;
 mod leaving;
-mod subscribers;
 mod trampoline;
+mod variables;
 mod watched;
 
 /// Looks up the real functions that a signal handler may need.

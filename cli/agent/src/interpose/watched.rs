@@ -4,8 +4,8 @@
 //! answers with a wrapper.
 
 use super::trampoline::{Call, trampoline};
-use crate::{linker, panics::guarded, start};
-use level_zero_sys::ZE_RESULT_ERROR_UNINITIALIZED;
+use crate::{control, linker, panics::guarded, start};
+use level_zero_sys::*;
 use pti_abi::pti_result::{PTI_ERROR_NOT_IMPLEMENTED, PTI_SUCCESS};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem;
@@ -28,9 +28,9 @@ struct Watched {
 }
 
 impl Watched {
-    const fn of_loader(name: &'static CStr) -> Self {
+    const fn of_loader(name: &'static CStr, handler: Handler) -> Self {
         let absent = ZE_RESULT_ERROR_UNINITIALIZED;
-        Self { name, homes: &[c"libze_loader.so.1"], absent, handler: initialise }
+        Self { name, homes: &[c"libze_loader.so.1"], absent, handler }
     }
 
     const fn of_pti(name: &'static CStr) -> Self {
@@ -70,8 +70,8 @@ fn is_tracer_or_driver(caller: usize) -> bool {
 }
 
 static WATCHED: [Watched; 4] = [
-    Watched::of_loader(c"zeInit"),
-    Watched::of_loader(c"zeInitDrivers"),
+    Watched::of_loader(c"zeInit", init),
+    Watched::of_loader(c"zeInitDrivers", init_drivers),
     Watched::of_pti(c"ptiViewSetCallbacks"),
     Watched::of_pti(c"ptixClientOpen"),
 ];
@@ -82,10 +82,28 @@ trampoline!(#[unsafe(no_mangle)] ptiViewSetCallbacks => |call| WATCHED[2].route_
 trampoline!(#[unsafe(no_mangle)] ptixClientOpen => |call| WATCHED[3].route_linked(call));
 
 /// Starts tracing after the program's call, so that its flags and environment decide what starts.
-unsafe extern "C" fn initialise(a: usize, b: usize, c: usize, function: Function) -> u32 {
+unsafe extern "C" fn init(a: usize, b: usize, c: usize, function: Function) -> u32 {
     // SAFETY: these are the program's own arguments.
     let result = unsafe { function(a, b, c) };
-    guarded(|| start::level_zero_started(result));
+    started(
+        a as u32 & (ZE_INIT_FLAG_GPU_ONLY | ZE_INIT_FLAG_VPU_ONLY) == ZE_INIT_FLAG_VPU_ONLY,
+        result,
+    )
+}
+
+/// The same for `zeInitDrivers`.
+unsafe extern "C" fn init_drivers(a: usize, b: usize, c: usize, function: Function) -> u32 {
+    // SAFETY: these are the program's own arguments, of which the third is a description or null.
+    let (result, description) =
+        unsafe { (function(a, b, c), (c as *const ze_init_driver_type_desc_t).as_ref()) };
+    let kinds = ZE_INIT_DRIVER_TYPE_FLAG_GPU | ZE_INIT_DRIVER_TYPE_FLAG_NPU;
+    started(description.is_some_and(|it| it.flags & kinds == ZE_INIT_DRIVER_TYPE_FLAG_NPU), result)
+}
+
+fn started(is_for_npu_only: bool, result: u32) -> u32 {
+    guarded(
+        || if is_for_npu_only { start::npu_sought() } else { start::level_zero_started(result) },
+    );
     result
 }
 
@@ -110,6 +128,10 @@ fn look_up(call: &mut Call) -> usize {
     let (handle, name) = (call.arguments[0] as *mut c_void, call.arguments[1] as *const c_char);
     // SAFETY: `dlsym` takes a C string.
     let name = unsafe { CStr::from_ptr(name) };
+    if [c"__itt_api_init", c"ptixRangePush"].contains(&name) {
+        // SAFETY: this is the program's own handle.
+        guarded(|| unsafe { control::subscribe_to(handle) });
+    }
     let Some(watched) = WATCHED.iter().find(|watched| watched.name == name) else {
         return linker::real_dlsym();
     };

@@ -15,4 +15,5 @@ mod recorded;
 mod sandbox;
 mod signals;
 mod stacks;
+mod switching;
 mod transparency;

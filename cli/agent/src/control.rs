@@ -1,0 +1,98 @@
+//! The program's own control of the recording: through ITT, a named range or a variable.
+//!
+//! Each change takes effect on the program's thread, before its call returns.
+
+use crate::panics::guarded;
+use crate::{linker, session, signals, switch, worker};
+use pti_abi::ptix_control_event::*;
+use pti_abi::{pti_result, ptix_fptr_control, raw_ptix_control_event};
+use pti_trace_request::control::Action;
+use std::cell::Cell;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::{env, mem, ptr};
+
+/// The variable with which a program switches unitrace on and off.
+pub const VARIABLE: &str = "PTI_ENABLE_COLLECTION";
+
+const SUBSCRIBE: &CStr = c"ptixControlSubscribe";
+
+type Subscribe = unsafe extern "C" fn(ptix_fptr_control, *const c_char, *mut c_void) -> pti_result;
+
+/// Takes in what the process was started with: the variable, and a library that it links.
+pub fn prepare() {
+    if let Some(value) = env::var_os(VARIABLE) {
+        variable_changes(value.as_encoded_bytes());
+    }
+    subscribe_to_loaded();
+}
+
+/// Listens to our library, if it is in the process. Doing so again changes nothing.
+pub fn subscribe_to_loaded() {
+    for library in pti_os::loaded_libraries_named("libpti_view") {
+        // SAFETY: that is its type, and our library is never unloaded.
+        unsafe {
+            if let Ok(function) = library.get::<Subscribe>(SUBSCRIBE.to_bytes()) {
+                subscribe_with(*function);
+            }
+        }
+    }
+}
+
+/// Listens to a library that the program is about to use for ranges, if that is ours.
+///
+/// # Safety
+/// `library` must be a handle that `dlsym` takes.
+pub unsafe fn subscribe_to(library: *mut c_void) {
+    // SAFETY: the caller's duty, and that is its type.
+    unsafe {
+        match linker::find(library, SUBSCRIBE) {
+            0 => {}
+            function => subscribe_with(mem::transmute::<usize, Subscribe>(function)),
+        }
+    }
+}
+
+/// # Safety
+/// The function must be `ptixControlSubscribe`.
+unsafe fn subscribe_with(subscribe: Subscribe) {
+    let Some(request) = session::request() else { return };
+    let name = request.range.as_deref().and_then(|name| CString::new(name).ok());
+    // SAFETY: the name is copied, and the callback is never unloaded.
+    unsafe {
+        subscribe(Some(hear), name.as_deref().map_or(ptr::null(), CStr::as_ptr), ptr::null_mut())
+    };
+}
+
+extern "C" fn hear(event: raw_ptix_control_event, _: *mut c_void) {
+    guarded(|| {
+        match event.try_into() {
+            Ok(PTIX_CONTROL_PAUSE) => switch::take(Action::Pause),
+            Ok(PTIX_CONTROL_RESUME) => switch::take(Action::Resume),
+            Ok(PTIX_CONTROL_DETACH) => switch::take(Action::Stop),
+            Ok(PTIX_CONTROL_RANGE_BEGIN) => switch::range_begins(session::request()?),
+            Ok(PTIX_CONTROL_RANGE_END) => switch::range_ends(),
+            _ => return None,
+        }
+        apply()
+    });
+}
+
+/// Follows a new value of [`VARIABLE`], in a run that was started paused.
+pub fn variable_changes(value: &[u8]) {
+    if session::request().is_some_and(|request| request.starts_paused) {
+        switch::take(if value == b"1" { Action::Resume } else { Action::Pause });
+        apply();
+    }
+}
+
+/// Brings the views in line with the switch, if tracing has started.
+fn apply() -> Option<()> {
+    thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
+    let session = worker::own_session()?;
+    if !INSIDE.replace(true) {
+        // This thread takes locks that the end of the capture needs.
+        signals::deferred(|| worker::follow_switch(session));
+        INSIDE.set(false);
+    }
+    Some(())
+}
