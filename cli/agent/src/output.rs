@@ -3,6 +3,7 @@
 use crate::panics::lock;
 use crate::recorder::Recorder;
 use crate::translate::Translator;
+use pti_capture::{Omission, Record};
 use pti_stacks::Walker;
 use pti_trace_request::Request;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -24,6 +25,9 @@ impl Output {
     /// Creates the capture, or says on stderr why that is not possible.
     pub fn create(request: Arc<Request>) -> Option<Self> {
         let mut recorder = Recorder::create(&request)?;
+        if request.omits_work() {
+            recorder.write(Record::Omission(Omission {}));
+        }
         let (walker, stacks) = request.stacks.then(|| Walker::new(HIDDEN)).unzip();
         recorder.stacks = stacks;
         let translator = Translator::new(recorder, request);

@@ -108,6 +108,14 @@ impl Request {
         })
     }
 
+    /// Whether some kernels, copies or fills may run without a record.
+    pub fn omits_work(&self) -> bool {
+        use pti_abi::pti_view_kind::{PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_DEVICE_GPU_MEM_COPY};
+        let kinds = [PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_DEVICE_GPU_MEM_COPY];
+        let has_views = kinds.iter().all(|&kind| self.views.contains(&(kind as u32)));
+        !(has_views && self.kernels.is_empty() && self.excluded_kernels.is_empty())
+    }
+
     pub fn keeps_kernel(&self, name: &str) -> bool {
         let matches = |parts: &[String]| parts.iter().any(|part| name.contains(part));
         (self.kernels.is_empty() || matches(&self.kernels)) && !matches(&self.excluded_kernels)

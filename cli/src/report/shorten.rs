@@ -41,8 +41,8 @@ pub fn shorten(names: &[String], width: usize) -> Vec<String> {
 
 /// Drops what says least, until the name fits or nothing of the kind is left.
 fn simplify(name: &str, width: usize) -> String {
-    let mut name = name.to_owned();
-    for step in [without_wrapper, without_signatures, without_namespaces] {
+    let mut name = without_wrapper(name);
+    for step in [without_signatures, without_namespaces] {
         if width_of(&name) > width {
             name = step(&name);
         }
@@ -69,7 +69,7 @@ fn without_wrapper(name: &str) -> String {
 /// becomes `main::lambda#1::Add`.
 fn without_signatures(name: &str) -> String {
     let name = name.strip_prefix("void ").unwrap_or(name).replace("(anonymous namespace)::", "");
-    let mut kept = String::new();
+    let (mut kept, has_lambda) = (String::new(), name.contains("{lambda"));
     let mut depth = 0;
     for c in name.chars() {
         // Parameters follow a name directly. A cast, as in `<(Mode)1>`, does not.
@@ -77,7 +77,7 @@ fn without_signatures(name: &str) -> String {
         match c {
             '(' if depth > 0 || follows_name() => depth += 1,
             ')' if depth > 0 => depth -= 1,
-            '{' | '}' => {}
+            '{' | '}' if has_lambda => {}
             _ if depth == 0 => kept.push(c),
             _ => {}
         }

@@ -68,7 +68,9 @@ pub enum Record {
     Stalls(Stalls),
     #[prost(message, tag = "24")]
     Window(Window),
+    #[prost(message, tag = "25")]
+    Omission(Omission),
 }
 
 /// The tags of [`Record`]. A reader skips all others.
-pub(crate) const KNOWN_TAGS: std::ops::RangeInclusive<u32> = 1..=24;
+pub(crate) const KNOWN_TAGS: std::ops::RangeInclusive<u32> = 1..=25;

@@ -83,3 +83,7 @@ pub struct Window {
     #[prost(bool, tag = "2")]
     pub is_open: bool,
 }
+
+/// The user's options leave out some kernels, copies or fills, so a device may be busy in a gap.
+#[derive(Clone, Copy, PartialEq, Message)]
+pub struct Omission {}

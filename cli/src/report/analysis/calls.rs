@@ -86,6 +86,8 @@ pub struct Calls {
     pub waits: FxHashMap<(Thread, NameId), Distribution>,
     /// The collectives of each process, whole.
     pub collectives: FxHashMap<(usize, NameId), Traffic>,
+    /// When each process began each of its collectives, in order.
+    pub arrivals: FxHashMap<usize, Vec<u64>>,
     /// The threads that launched work. Any other but the main thread is a runtime's helper.
     pub launchers: FxHashSet<Thread>,
     /// The calls that each thread is in, the outermost first.
@@ -110,6 +112,9 @@ struct Open {
 impl Calls {
     /// Takes the calls in the order of their start, and of those that start together the longest.
     pub(super) fn enter(&mut self, function: Function, start: u64, end: u64) {
+        if function.role == Role::Collective {
+            self.arrivals.entry(function.thread.0).or_default().push(start);
+        }
         let open = self.open.entry(function.thread).or_default();
         while let Some(mut outer) = open.pop_if(|outer| outer.end < end || outer.end <= start) {
             outer.own = outer.own.saturating_sub(outer.end.saturating_sub(start));

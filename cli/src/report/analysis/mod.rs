@@ -12,6 +12,8 @@ pub mod memory;
 mod site;
 mod sorter;
 mod sweep;
+#[cfg(test)]
+mod tests;
 pub mod work;
 
 pub use distribution::sum;
@@ -30,6 +32,8 @@ pub struct Analysis {
     pub memory: memory::Usage,
     /// The selected time in which at least one process was recorded.
     pub traced: u64,
+    /// There is a lost record for every hundred operations, or more.
+    pub has_lost_much: bool,
 }
 
 impl Analysis {
@@ -53,6 +57,16 @@ impl Analysis {
             })?;
         }
         let (idle, calls, traced) = sweep.run()?;
-        Ok(Self { work, counters, calls, idle, memory: ledger.settle(trace)?, traced })
+        let lost = sum(trace.processes.iter().flat_map(|it| it.losses.values().copied()));
+        let has_lost_much = lost > sum(idle.devices.values().map(|it| it.operations)) / 100;
+        Ok(Self {
+            has_lost_much,
+            work,
+            counters,
+            calls,
+            idle,
+            memory: ledger.settle(trace)?,
+            traced,
+        })
     }
 }

@@ -62,6 +62,7 @@ pub struct Sweep<'a> {
 struct Host {
     devices: Vec<DeviceId>,
     has_calls: bool,
+    omits_work: bool,
     recordings: u32,
     /// How many of the selected ranges are open.
     ranges: u32,
@@ -101,6 +102,10 @@ impl<'a> Sweep<'a> {
         match record {
             Record::Operation(operation) => self.add_operation(process, operation, is_selected),
             Record::Call(call) => self.add_call(process, call, is_selected),
+            Record::Omission(_) => {
+                self.processes[process].omits_work = true;
+                Ok(())
+            }
             Record::Range(range) if is_selected && self.trace.selection.has_range() => {
                 let end = self.trace.processes[process].range_end(range);
                 self.note(range.start, end, Step::Range, process)
@@ -171,8 +176,11 @@ impl<'a> Sweep<'a> {
 
     /// Gives the idle time, the calls and the traced time.
     pub fn run(mut self) -> Result<(Idle, Calls, u64)> {
-        for host in self.processes.iter().filter(|host| host.has_calls) {
-            host.devices.iter().for_each(|&device| self.watches[device].has_calls = true);
+        for host in &self.processes {
+            for &device in &host.devices {
+                self.watches[device].has_calls |= host.has_calls;
+                self.watches[device].has_hidden_work |= host.omits_work;
+            }
         }
         let mut ends = BinaryHeap::new();
         std::mem::take(&mut self.sorter).drain(|[start, end, tag]| {

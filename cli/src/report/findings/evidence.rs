@@ -5,6 +5,7 @@ use crate::report::analysis::idle::{Cause, Group};
 use crate::report::analysis::work::Shape;
 use crate::report::analysis::{Analysis, Site, sum};
 use crate::report::shorten::shorten;
+use crate::report::text::printable;
 use crate::report::trace::{NameId, Trace};
 use std::hash::Hash;
 
@@ -76,7 +77,7 @@ impl<'a> Evidence<'a> {
 
     /// A kernel's name, short enough for a sentence.
     pub fn kernel(&self, name: NameId) -> String {
-        shorten(&[self.trace.names[name].clone()], 40).remove(0)
+        short(&self.trace.names[name], 40)
     }
 
     /// Words such as ` in step/check at solve.py:17`, or none if the site is unknown.
@@ -84,7 +85,7 @@ impl<'a> Evidence<'a> {
         let range = self.trace.path_label(site.path).map(|path| ("in", path));
         let line = site.line.map(|line| ("at", self.trace.line_label(line)));
         let parts = range.into_iter().chain(line);
-        parts.map(|(word, name)| format!(" {word} {}", shorten(&[name], 60)[0])).collect()
+        parts.map(|(word, name)| format!(" {word} {}", short(&name, 60))).collect()
     }
 
     /// The same for a tally, whose time may have other sites too.
@@ -92,6 +93,10 @@ impl<'a> Evidence<'a> {
         let place = self.place(site);
         if place.is_empty() { place } else { format!(", above all{place}") }
     }
+}
+
+fn short(name: &str, width: usize) -> String {
+    shorten(&[printable(name).into_owned()], width).remove(0)
 }
 
 /// The repeated compiling, if there is enough of it to be a loop's.

@@ -34,7 +34,9 @@ pub fn findings(findings: &Table, analysis: &Analysis, most: usize, layout: Layo
         let text = ["text", "remedy"].map(|key| findings.cell(row, key).text()).join(" ");
         layout.hanging(&format!("{stake:>7}  "), &text, "         ")
     });
-    paragraphs.collect()
+    let is_doubtful = !findings.rows.is_empty() && analysis.has_lost_much;
+    let doubt = "Records were lost, so the GPU may have been busier than this.";
+    paragraphs.chain(is_doubtful.then(|| layout.paragraph(doubt))).collect()
 }
 
 fn without_findings(idle: &Idle) -> String {
@@ -43,7 +45,7 @@ fn without_findings(idle: &Idle) -> String {
     let share = share(busy as f64, span as f64);
     if unknown > span / 5 {
         format!(
-            "The GPU was busy for {share} of its span. The trace has no calls that could tell why."
+            "The recorded work fills {share} of the GPU's span. The trace leaves out calls or operations, so it cannot tell why."
         )
     } else if busy < span / 2 {
         format!("No fault was found, but the GPU was busy for only {share} of its span.")

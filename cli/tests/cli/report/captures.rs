@@ -55,7 +55,7 @@ impl Capture {
         self.records.push(record);
     }
 
-    fn name(&mut self, text: impl AsRef<[u8]>) -> u32 {
+    pub fn name(&mut self, text: impl AsRef<[u8]>) -> u32 {
         self.names += 1;
         self.add(Record::Name(Name { id: self.names, text: text.as_ref().into() }));
         self.names
@@ -91,7 +91,7 @@ impl Capture {
         kernel
     }
 
-    fn call(
+    pub fn call(
         &mut self,
         kind: CallKind,
         name: &str,

@@ -6,6 +6,7 @@ mod files;
 mod long;
 mod perfetto;
 mod summary;
+mod tables;
 mod text_formats;
 
 use anyhow::{Result, ensure};

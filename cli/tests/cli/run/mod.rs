@@ -4,6 +4,7 @@ mod crashes;
 mod details;
 mod empty;
 mod failures;
+mod findings;
 mod kernel_counters;
 mod launchers;
 mod one_file;

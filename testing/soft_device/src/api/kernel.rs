@@ -48,6 +48,7 @@ pub fn zeKernelGetProperties(
         requiredGroupSizeZ: z,
         maxSubgroupSize: SUB_GROUP_SIZE,
         maxNumSubgroups: MAX_GROUP_SIZE / SUB_GROUP_SIZE,
+        spillMemSize: if kernel.name.to_bytes().starts_with(b"Spill") { 640 } else { 0 },
         localMemSize: state.arguments.iter().map(local).sum::<usize>() as u32,
     );
     if let Some(limit) = chained!(properties, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES

@@ -26,7 +26,7 @@ pub enum Cause {
     Dependency,
     /// Work was submitted, and had yet to start.
     Latency,
-    /// Nothing was submitted, and the trace has no calls that could tell why.
+    /// The trace cannot tell, since it has no calls, or not all operations.
     Unknown,
 }
 
@@ -60,7 +60,7 @@ impl Cause {
             Self::SlowLaunch => ("slow_launches", "slow launches"),
             Self::Dependency => ("dependency", "other queue or device"),
             Self::Latency => ("latency", "launch latency"),
-            Self::Unknown => ("unknown", "calls not recorded"),
+            Self::Unknown => ("unknown", "not recorded"),
         }
     }
 }

@@ -72,6 +72,8 @@ pub struct Watch {
     window: (u64, u64),
     has_range: bool,
     pub has_calls: bool,
+    /// It runs operations that were left out of the trace.
+    pub has_hidden_work: bool,
     time: DeviceTime,
     now: u64,
     /// The operations that have yet to start.
@@ -205,7 +207,9 @@ impl Watch {
         let before = if self.was_paused { Site::default() } else { previous.site };
         let site = |activity: Activity| self.activities[activity as usize].1;
         let has_waited = self.waited.is_some_and(|end| end.saturating_add(SLACK) >= since);
-        if self.submitted.all > 0 {
+        if self.has_hidden_work {
+            (Cause::Unknown, before)
+        } else if self.submitted.all > 0 {
             (if self.is(Elsewhere) { Cause::Dependency } else { Cause::Latency }, before)
         } else if self.is(Compiling) {
             (Cause::Compiling, site(Compiling))
