@@ -4,7 +4,7 @@ use crate::client::Client;
 use crate::output::Output;
 use crate::panics::lock;
 use crate::tracing::{Switch, Tracing};
-use crate::{devices, dying, library};
+use crate::{counters, devices, dying, library};
 use pti_capture::{End, Record};
 use pti_trace_request::{Request, now};
 use std::error::Error;
@@ -185,6 +185,11 @@ impl Recording {
         let mut translator = self.output.lock();
         translator.explain_filter();
         translator.recorder.loss(UNCOUNTED, unfinished.is_none().into(), true);
+        translator.recorder.loss(
+            counters::UNREAD,
+            counters::are_wanted(&self.request).into(),
+            true,
+        );
         let unfinished = unfinished.unwrap_or(0);
         translator.recorder.write(Record::End(End { time: now(), unfinished, signal }));
         translator.recorder.flush();

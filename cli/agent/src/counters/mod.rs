@@ -13,6 +13,13 @@ use pti_trace_request::Request;
 use stalls::StallSampler;
 use timed::TimedCounters;
 
+/// Reading counters takes the driver, which a process that is dying cannot call.
+pub const UNREAD: &str = "A signal ended the process before its last hardware counters were read.";
+
+pub fn are_wanted(request: &Request) -> bool {
+    !request.metric_groups.is_empty() || !request.kernel_metric_groups.is_empty() || request.stalls
+}
+
 /// The running collections. One that cannot start, perhaps for another process, gets a warning.
 #[derive(Default)]
 pub struct Counters {

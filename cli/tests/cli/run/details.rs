@@ -84,7 +84,7 @@ fn the_ranges_of_pythons_ittapi_name_the_work_in_them() -> Result<()> {
     command.args(["python3", "-B"]).arg(root().join(PROGRAMS).join("ranges.py"));
     command.env("PYTHONPATH", packages::ittapi()?).end()?.clean();
     let recorded = Recorded::of(&sandbox)?;
-    assert_eq!(paths_of_operations(&recorded), ["", "outer", "outer/decorated", "outer/event", ""]);
+    assert_eq!(paths_of_operations(&recorded), ["outer", "outer/decorated", "outer/event", ""]);
     assert_eq!(recorded.name(all!(recorded, Range).next().unwrap().domain), "model");
     assert_eq!(all!(recorded, RangeEnd).count(), 3);
     Ok(())
@@ -98,6 +98,19 @@ fn views_choose_ranges_and_allocations() -> Result<()> {
         let (it, _) = run(&format!("--views {views}"), "ranges", &[])?;
         assert_eq!([all!(it, Range).count(), all!(it, Allocation).count()], counts, "{views}");
     }
+    Ok(())
+}
+
+#[test]
+fn counters_stacks_and_properties_outlast_a_pause() -> Result<()> {
+    let options = "--capture-range measured --capture-count 2 --stacks --stalls --kernel-metrics ComputeBasic";
+    let (recorded, _) = run(options, "phases", &[("SOFT_DEVICE_KERNEL_NS", "2000000")])?;
+    assert_eq!(paths_of_operations(&recorded), ["main/measured"; 2]);
+    assert!(all!(recorded, Operation).all(|it| it.stack != 0 && it.kernel != 0));
+    let measured = all!(recorded, KernelSample).map(|it| (it.set, recorded.name(it.name)));
+    assert_eq!(measured.collect_vec(), [(1, "Scramble"); 2]);
+    assert_eq!(all!(recorded, CounterSet).count(), 1);
+    assert!(all!(recorded, Stalls).flat_map(|it| &it.counts).sum::<u64>() >= 38);
     Ok(())
 }
 

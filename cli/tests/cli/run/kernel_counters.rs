@@ -98,6 +98,14 @@ fn stalls_are_written_during_the_run_and_each_counts_once() -> Result<()> {
 }
 
 #[test]
+fn a_fatal_signal_does_not_lose_counters_silently() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let outcome = sandbox.steps("--stalls", "open increment 1 raise 15")?.end()?;
+    outcome.says("before its last hardware counters were read");
+    Ok(())
+}
+
+#[test]
 fn the_kernel_filter_applies_to_counters_and_stalls() -> Result<()> {
     let options = "--kernel-metrics ComputeBasic --stalls --kernel cram";
     let recorded = record("bmg", options, "open increment 1 scramble 1")?;

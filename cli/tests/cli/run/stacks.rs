@@ -154,6 +154,10 @@ fn check_static_and_shared(release: &str) -> Result<()> {
     static EMBEDDER: LazyLock<PathBuf> = LazyLock::new(|| helper("run-embedder").build().unwrap());
     let prefix = packages::python(release)?;
     check_python(|command| command.arg(prefix.join("bin/python")))?;
+    // Its package has no shared library.
+    if release.starts_with("3.15") {
+        return Ok(());
+    }
     let version =
         release.split('.').take(2).join(".") + if release.ends_with('t') { "t" } else { "" };
     let library = prefix.join(format!("lib/libpython{version}.so.1.0"));

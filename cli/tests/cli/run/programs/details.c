@@ -56,6 +56,15 @@ static void ranges(void) {
   workload_launch(&work, work.scramble);
 }
 
+static void phases(void) {
+  for (int i = 0; i < 2; i++) {
+    workload_launch(&work, work.increment), finish();
+    begin("app", "measured");
+    workload_launch(&work, work.scramble), finish();
+    end("app");
+  }
+}
+
 static void external_ids(void) {
   void *pti = dlopen("libpti_view.so.1", RTLD_NOW | RTLD_NOLOAD);
   __typeof__(&ptiViewPushExternalCorrelationId) push = dlsym(pti, "ptiViewPushExternalCorrelationId");
@@ -119,10 +128,10 @@ static void second_tile(void) {
 
 int main(int argc, char **argv) {
   require(argc == 2, "one argument");
-  ZE(zeInit(0));
   begin("app", "main");
   work = workload_open(argv[0]);
   STEP(ranges);
+  STEP(phases);
   STEP(external_ids);
   STEP(allocations);
   STEP(polls);

@@ -1,4 +1,4 @@
-"""Names its phases with PyPI's ittapi."""
+"""Names its phases with PyPI's ittapi, the first of them before it starts Level Zero."""
 
 import ittapi
 from fill import fill
@@ -9,7 +9,6 @@ def decorated():
     fill(200)
 
 
-fill(50)
 with ittapi.task("outer", domain="model"):
     fill(100)
     decorated()
