@@ -38,6 +38,7 @@ enum Command {
     /// End that recording and write its results, while the command runs on
     Stop(control::Options),
     Report(report::Options),
+    Diff(report::compare::Options),
     Doctor(doctor::Options),
     Metrics(metrics::Options),
     #[command(hide = true)]
@@ -51,6 +52,7 @@ fn main() -> ExitCode {
         Command::Resume(options) => control::main(Action::Resume, options),
         Command::Stop(options) => control::main(Action::Stop, options),
         Command::Report(options) => report::main(options),
+        Command::Diff(options) => report::compare::main(options),
         Command::Doctor(options) => doctor::main(options),
         Command::Metrics(options) => metrics::main(options),
         Command::ChildCheck(options) => in_child::main(options),

@@ -18,7 +18,7 @@ pub struct Input {
     pub path: PathBuf,
     /// Where in the file it begins.
     pub offset: u64,
-    /// Its length when it was found. A capture may still grow, and both readings must see the same
+    /// Its length when it was found. A capture may still grow, and all readings must see the same
     /// records.
     pub length: u64,
     /// The process that wrote it, or the default if the file ends before saying so.
@@ -80,7 +80,10 @@ fn cannot_read(path: &Path) -> String {
 impl Found {
     fn add(&mut self, path: &Path, seen: &mut HashSet<(u64, u64)>) -> Result<()> {
         let metadata = fs::metadata(path)?;
-        ensure!(metadata.is_file(), "it is not a regular file, and a capture is read twice");
+        ensure!(
+            metadata.is_file(),
+            "it is not a regular file, and a capture is read several times"
+        );
         if !seen.insert((metadata.dev(), metadata.ino())) {
             return Ok(());
         }

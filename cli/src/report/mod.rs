@@ -7,6 +7,7 @@
 #![allow(dead_code)]
 
 mod analysis;
+pub mod compare;
 mod export;
 mod findings;
 mod inputs;
@@ -22,15 +23,16 @@ mod units;
 pub use export::Output;
 
 use analysis::Analysis;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use console::Term;
+use export::tables::{self as scripts, TableFormat};
 use inputs::Input;
 use selection::Filter;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use summary::Layout;
-use text::warn;
+use text::{print, warn};
 use trace::Trace;
 
 /// Summarise captures, and convert them to a timeline
@@ -48,6 +50,9 @@ pub struct Options {
     /// Show whole names, and without --table all tables
     #[arg(long)]
     all: bool,
+    /// Print the tables as text, or whole for a script
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: TableFormat,
     #[command(flatten)]
     filter: Filter,
 }
@@ -63,11 +68,16 @@ pub struct Choice {
 
 pub fn main(options: Options) -> Result<ExitCode> {
     options.filter.check()?;
+    let (format, choice) = (options.format, &options.choice);
+    ensure!(
+        format != TableFormat::Csv || choice.tables.len() == 1,
+        "a CSV holds one table: name it, as in --table kernels"
+    );
     let output = options.output.as_deref().map(Output::new).transpose()?;
     let found = inputs::find(&options.captures)?;
     found.require_captures()?;
     let layout = if options.all { Layout::Everything } else { Layout::fitting(&Term::stdout()) };
-    report(&found.warn(), &options.filter, &options.choice, layout, io::stdout(), output.as_ref())?;
+    report(&found.warn(), &options.filter, choice, format, layout, io::stdout(), output.as_ref())?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -78,6 +88,7 @@ pub fn after_run(captures: &[PathBuf], choice: &Choice, output: Option<&Output>)
         &inputs::find(captures)?.warn(),
         &Filter::default(),
         choice,
+        TableFormat::Text,
         Layout::fitting(&Term::stderr()),
         io::stderr(),
         output,
@@ -88,24 +99,25 @@ fn report(
     inputs: &[Input],
     filter: &Filter,
     choice: &Choice,
+    format: TableFormat,
     layout: Layout,
-    mut to: impl Write,
+    to: impl Write,
     output: Option<&Output>,
 ) -> Result<()> {
     let mut trace = Trace::read(inputs)?;
     warn(trace.processes.iter().flat_map(|process| process.defects()));
     trace.selection = filter.apply(&trace)?;
     let analysis = Analysis::of(&trace)?;
-    let text = match inputs {
-        [] => String::new(),
-        _ => summary::render(&trace, &analysis, &choice.tables, layout),
+    let tables = || tables::build(&trace, &analysis, &choice.tables);
+    let text = match format {
+        TableFormat::Text if inputs.is_empty() => String::new(),
+        TableFormat::Text => summary::render(&trace, &analysis, &choice.tables, layout),
+        TableFormat::Json => scripts::json(&tables())?,
+        TableFormat::Csv => scripts::csv(&tables()[0])?,
     };
-    let printed = to.write_all(text.as_bytes()).and_then(|()| to.flush());
+    let printed = print(to, &text);
     if let Some(output) = output {
-        output.write(&trace)?;
+        output.write(&trace, &analysis)?;
     }
-    match printed {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        printed => printed.context("cannot print the summary"),
-    }
+    printed.context("cannot print the summary")
 }

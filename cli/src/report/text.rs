@@ -1,6 +1,7 @@
 //! Turns the bytes that a program chose into text, and prints messages that hold such text.
 
 use std::borrow::Cow;
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -13,10 +14,13 @@ pub fn decode(bytes: &[u8]) -> String {
         .collect()
 }
 
-/// Spells out what a terminal would obey: control characters, and those that reorder or break a line.
+/// Whether a terminal would obey it: a control character, or one that reorders or breaks a line.
+pub fn is_obeyed(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out what a terminal would obey.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_obeyed =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_obeyed) {
         return text.into();
     }
@@ -42,4 +46,12 @@ pub fn warn(mut warnings: impl Iterator<Item = String>) {
 
 pub fn tell(message: &str) {
     crate::terminal::say(printable(message));
+}
+
+/// Writes all of a text. A reader that has seen enough, such as `head`, is no error.
+pub fn print(mut to: impl Write, text: &str) -> io::Result<()> {
+    match to.write_all(text.as_bytes()).and_then(|()| to.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        printed => printed,
+    }
 }

@@ -127,8 +127,9 @@ impl<'a> Panel<'a> {
 
     fn tracks(&mut self, pitch: f64) {
         for (id, name) in self.trace.tracks() {
-            let slices: Vec<_> =
-                self.trace.slices().filter(|it| it.tid == id && self.shows(it)).collect();
+            let styled =
+                self.trace.slices().filter(|it| STYLES.iter().any(|style| style.0 == it.cat));
+            let slices: Vec<_> = styled.filter(|it| it.tid == id && self.shows(it)).collect();
             let Some(first) = slices.first() else { continue };
             let name = if first.flow_in { name.into() } else { format!("thread {name}") };
             let top = self.row(&name, pitch);

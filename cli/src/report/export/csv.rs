@@ -1,8 +1,6 @@
 //! A table with a row for each slice and each value of a counter.
 
-use super::format::{
-    Category, Detail, Details, Format, Name, Slice, Track, TrackKind, spell_triple,
-};
+use super::format::{Detail, Format, Key, Role, Slice, TextId, Track, TrackKind, spell_triple};
 use crate::report::text::printable;
 use crate::report::trace::{Process, Trace};
 use anyhow::Result;
@@ -26,10 +24,13 @@ const COLUMNS: [&str; 12] = [
     "unit",
 ];
 
+/// The columns of the details. Since `name` is the full name, the short one takes that detail's place.
+const DETAILS: usize = Key::Operations as usize;
+
 pub struct Csv<W: Write> {
     output: csv::Writer<W>,
     row: ByteRecord,
-    names: Vec<String>,
+    texts: Vec<String>,
     devices: Vec<String>,
     origin: u64,
     /// Host, pid and rank.
@@ -39,7 +40,7 @@ pub struct Csv<W: Write> {
 
 /// Makes text safe for a cell. A spreadsheet would run a cell that starts like a formula. After an
 /// apostrophe it is text.
-fn cell(text: &str) -> Cow<'_, str> {
+pub fn cell(text: &str) -> Cow<'_, str> {
     match printable(text) {
         text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}").into(),
         text => text,
@@ -54,11 +55,13 @@ fn push_number(row: &mut ByteRecord, number: Option<u64>) {
 impl<W: Write> Csv<W> {
     pub fn new(output: W, trace: &Trace) -> Result<Self> {
         let mut output = csv::Writer::from_writer(output);
-        output.write_record(COLUMNS.iter().chain(&Details::KEYS))?;
+        let mut details = Key::LABELS[..DETAILS].to_vec();
+        details[Key::FullName as usize] = "short_name";
+        output.write_record(COLUMNS.iter().chain(&details))?;
         Ok(Self {
             output,
             row: ByteRecord::new(),
-            names: trace.names.iter().map(|name| cell(name).into_owned()).collect(),
+            texts: Vec::new(),
             devices: (0..trace.devices.len())
                 .map(|device| trace.device_label(Some(device)))
                 .collect(),
@@ -68,22 +71,9 @@ impl<W: Write> Csv<W> {
         })
     }
 
-    /// Fills the columns from `kind` to `queue`.
-    fn begin_row(
-        &mut self,
-        kind: &str,
-        name: Name,
-        start: u64,
-        duration: Option<u64>,
-        track: &Track,
-    ) {
+    /// Fills the columns from `start_ns` to `queue`.
+    fn place(&mut self, start: u64, duration: Option<u64>, track: &Track) {
         let row = &mut self.row;
-        row.clear();
-        row.push_field(kind.as_bytes());
-        match name {
-            Name::Known(name) => row.push_field(self.names[name].as_bytes()),
-            Name::Text(text) => row.push_field(cell(text).as_bytes()),
-        }
         for number in [Some(start.saturating_sub(self.origin)), duration, Some(start)] {
             push_number(row, number);
         }
@@ -97,6 +87,14 @@ impl<W: Write> Csv<W> {
 }
 
 impl<W: Write> Format for Csv<W> {
+    const IS_DRAWN: bool = false;
+    const SHARES_TEXTS: bool = false;
+
+    fn intern(&mut self, _: Role, text: &str) -> Result<TextId> {
+        self.texts.push(cell(text).into_owned());
+        Ok(self.texts.len() - 1)
+    }
+
     fn process(&mut self, process: &Process, _: u32) -> Result<()> {
         let writer = &process.input.writer;
         let rank = writer.rank.map(|rank| rank.to_string()).unwrap_or_default();
@@ -109,23 +107,25 @@ impl<W: Write> Format for Csv<W> {
     }
 
     fn slice(&mut self, track: &Track, slice: &Slice) -> Result<()> {
-        if slice.category == Category::Launch {
-            return Ok(());
+        let mut details = [None; DETAILS];
+        for (key, detail) in slice.details {
+            details[*key as usize] = Some(detail);
         }
-        self.begin_row(
-            slice.category.label(),
-            slice.name,
-            slice.start,
-            Some(slice.duration),
-            track,
-        );
+        let (mut name, short_name) = (slice.name, Detail::Shared(slice.name));
+        if let Some(&Detail::Shared(full_name)) = details[Key::FullName as usize] {
+            (name, details[Key::FullName as usize]) = (full_name, Some(&short_name));
+        }
+        self.row.clear();
+        self.row.extend([slice.category.label(), &self.texts[name]]);
+        self.place(slice.start, Some(slice.duration), track);
         self.row.extend(["", ""]);
-        for detail in &slice.details.values() {
-            match *detail {
+        for detail in details {
+            match detail {
                 None => self.row.push_field(b""),
-                Some(Detail::Number(number)) => push_number(&mut self.row, Some(number)),
-                Some(Detail::Text(text)) => self.row.push_field(cell(text).as_bytes()),
-                Some(Detail::Triple(triple)) => {
+                Some(&Detail::Number(number)) => push_number(&mut self.row, Some(number)),
+                Some(&Detail::Shared(id)) => self.row.push_field(self.texts[id].as_bytes()),
+                Some(Detail::Plain(text)) => self.row.push_field(text.as_bytes()),
+                Some(&Detail::Triple(triple)) => {
                     self.scratch.clear();
                     spell_triple(triple, &mut self.scratch);
                     self.row.push_field(self.scratch.as_bytes());
@@ -136,9 +136,12 @@ impl<W: Write> Format for Csv<W> {
     }
 
     fn value(&mut self, track: &Track, time: u64, value: f64) -> Result<()> {
-        self.begin_row("counter", Name::Text(&track.name), time, None, track);
-        self.row.extend([&*value.to_string(), &cell(track.unit())]);
-        self.row.extend(Details::KEYS.map(|_| ""));
+        let TrackKind::Counter { full_name, unit } = &track.kind else { return Ok(()) };
+        self.row.clear();
+        self.row.extend(["counter", &cell(full_name)]);
+        self.place(time, None, track);
+        self.row.extend([&*value.to_string(), &cell(unit)]);
+        self.row.extend([""; DETAILS]);
         Ok(self.output.write_byte_record(&self.row)?)
     }
 

@@ -1,11 +1,12 @@
 //! Reads and sorts the captures on a second thread, while the first writes.
 
+use super::extents::Origin;
 use super::format::Arrow;
 use super::window::{CAPACITY, Event, Window, executes_lists};
 use crate::report::inputs;
 use crate::report::trace::Trace;
 use anyhow::{Context, Result};
-use pti_capture::{Record, Sample};
+use pti_capture::{ExternalId, Range, Record, Sample};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::{mem, thread};
 
@@ -17,6 +18,8 @@ const BATCHES_AHEAD: usize = CAPACITY / 2 / BATCH;
 pub enum Item {
     Event(Event, Option<Arrow>),
     Sample(Sample),
+    ExternalId(ExternalId),
+    Origin(Origin),
 }
 
 /// Gives `consume` the items of each process in turn, with `None` after the last of each.
@@ -39,13 +42,24 @@ fn read(trace: &Trace, mut outlet: Outlet) -> Result<()> {
     let executors: Vec<_> = trace.names.iter().map(|name| executes_lists(name)).collect();
     let mut window = Window::default();
     for process in &trace.processes {
-        trace.read_selected(process, &progress, |record| {
+        process.input.read(&progress, |record| {
+            // A range that ended before the chosen time may have launched work in it.
+            if let Record::Range(Range { id, parent, thread, .. }) = record {
+                outlet.put(Item::Origin(Origin { range: id, parent, thread }))?;
+            }
             let event = match record {
+                _ if !trace.keeps(process, &record) => return Ok(()),
                 Record::Operation(operation) => Event::Operation(operation),
                 Record::Call(call) => {
                     Event::Call { call, executes_lists: executors[process.name(call.name)] }
                 }
                 Record::Sample(sample) => return outlet.put(Item::Sample(sample)),
+                Record::ExternalId(id) => return outlet.put(Item::ExternalId(id)),
+                Record::Range(range) => {
+                    Event::Range { range, duration: process.range_end(&range) - range.start }
+                }
+                Record::Allocation(allocation) => Event::Allocation(allocation),
+                Record::Free(free) => Event::Free(free),
                 _ => return Ok(()),
             };
             window.push(event, |event, arrow| outlet.put(Item::Event(*event, arrow)))

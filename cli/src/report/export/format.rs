@@ -1,11 +1,17 @@
 //! What a timeline is made of, whatever the kind of file.
 
-use crate::report::trace::{DeviceId, NameId, Process};
+use crate::report::trace::{DeviceId, Process};
 use anyhow::Result;
-use pti_capture::Geometry;
 
 /// A kind of file. A process comes before its tracks, and a track before what is on it.
 pub trait Format {
+    /// Whether it is drawn by a viewer. A table has each record once, and no rows derived from them.
+    const IS_DRAWN: bool;
+    /// Whether the file holds each text once. If not, long stacks would make up most of it.
+    const SHARES_TEXTS: bool;
+
+    /// Prepares a text that many slices may use.
+    fn intern(&mut self, role: Role, text: &str) -> Result<TextId>;
     /// Begins a process, whose `pid` differs from that of every other.
     fn process(&mut self, process: &Process, pid: u32) -> Result<()>;
     fn track(&mut self, track: &Track) -> Result<()>;
@@ -14,80 +20,140 @@ pub trait Format {
     fn finish(&mut self) -> Result<()>;
 }
 
+/// What [`Format::intern`] gave.
+pub type TextId = usize;
+
+/// What a text is used as.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Name,
+    Detail,
+}
+
 /// A row of the timeline. Its slices nest or follow each other, and never overlap in part.
 pub struct Track {
     /// A number that no other track has. It is a thread's own id, where that is free.
     pub id: u32,
+    /// Tracks are shown in the rising order of this number.
+    pub order: u32,
     pub name: String,
     pub kind: TrackKind,
     /// Which row of a thread or queue it is. Those above 0 take what would overlap.
     pub lane: usize,
     pub device: Option<DeviceId>,
+    pub group: Option<Group>,
 }
 
-impl Track {
-    /// The unit of a counter's track. It is empty for any other.
-    pub fn unit(&self) -> &str {
-        if let TrackKind::Counter { unit } = &self.kind { unit } else { "" }
-    }
+/// Tracks that a viewer folds into one row.
+pub struct Group {
+    /// Groups with one name are the same.
+    pub name: String,
+    pub order: u32,
 }
 
 pub enum TrackKind {
+    /// The first lane of a thread.
     Thread,
-    Queue { id: u32 },
-    Counter { unit: String },
-    Warnings,
+    Queue {
+        id: u32,
+    },
+    /// A hardware counter, whose full name includes those of its device and its group.
+    Counter {
+        full_name: String,
+        unit: String,
+    },
+    /// The bytes that are allocated.
+    Memory,
+    Other,
 }
 
 pub struct Slice<'a> {
     pub category: Category,
-    pub name: Name<'a>,
+    pub name: TextId,
     pub start: u64,
     pub duration: u64,
     pub arrow: Option<Arrow>,
-    pub details: Details<'a>,
+    /// What a viewer shows of it when it is selected.
+    pub details: &'a [(Key, Detail)],
 }
 
-#[derive(Clone, Copy)]
-pub enum Name<'a> {
-    Known(NameId),
-    Text(&'a str),
+/// Defines an enum, with the word that each variant has in a file.
+macro_rules! labelled {
+    ($(#[$doc:meta])* $name:ident { $($(#[$own:meta])* $variant:ident = $label:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq)]
+        pub enum $name { $($(#[$own])* $variant,)* }
+
+        impl $name {
+            pub const LABELS: &[&str] = &[$($label),*];
+
+            pub fn label(self) -> &'static str {
+                Self::LABELS[self as usize]
+            }
+        }
+    };
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Category {
-    Kernel,
-    Copy,
-    Fill,
-    Barrier,
-    Runtime,
-    Driver,
-    Wait,
-    Communication,
-    /// Stands for a launching call that has no record.
-    Launch,
-    Warning,
-    /// A kind that a later release added.
-    Other,
+labelled! {
+    /// What a slice stands for.
+    Category {
+        Kernel = "kernel",
+        Copy = "copy",
+        Fill = "fill",
+        Barrier = "barrier",
+        Runtime = "runtime",
+        Driver = "driver",
+        Wait = "wait",
+        Communication = "communication",
+        /// Stands for a launching call that has no record.
+        Launch = "launch",
+        Warning = "warning",
+        Range = "range",
+        Marker = "marker",
+        Allocation = "allocation",
+        Free = "free",
+        Idle = "idle",
+        Pause = "pause",
+        /// A device's operations again, on the row for all its work.
+        Work = "work",
+        /// A range again, over the operations that it launched.
+        DeviceRange = "device_range",
+        /// A kind that a later release added.
+        Other = "other",
+    }
 }
 
-impl Category {
-    pub const LABELS: [&str; 11] = [
-        "kernel",
-        "copy",
-        "fill",
-        "barrier",
-        "runtime",
-        "driver",
-        "wait",
-        "communication",
-        "launch",
-        "warning",
-        "other",
-    ];
-
-    pub fn label(self) -> &'static str {
-        Self::LABELS[self as usize]
+labelled! {
+    /// Which detail it is. Those before `Operations` are the CSV's last columns, in their order.
+    Key {
+        Thread = "thread",
+        Correlation = "correlation",
+        Queued = "queued_ns",
+        Groups = "groups",
+        GroupSize = "group_size",
+        LocalBytes = "local_memory_bytes",
+        Bytes = "bytes",
+        From = "from",
+        To = "to",
+        Peer = "peer",
+        BytesReceived = "bytes_received",
+        Communicator = "communicator",
+        Result = "result",
+        File = "file",
+        Line = "line",
+        FullName = "full_name",
+        Range = "range",
+        Domain = "domain",
+        ExternalIds = "external_ids",
+        Stack = "stack",
+        Subject = "subject",
+        SimdWidth = "simd_width",
+        PrivateBytes = "private_bytes",
+        SpillBytes = "spill_bytes",
+        Registers = "registers",
+        Address = "address",
+        Memory = "memory",
+        Operations = "operations",
     }
 }
 
@@ -98,73 +164,12 @@ pub enum Arrow {
     Head { launch: u64, index: u32 },
 }
 
-/// What a viewer shows of a slice that is selected.
-#[derive(Default)]
-pub struct Details<'a> {
-    pub thread: Option<u32>,
-    pub correlation: Option<u32>,
-    pub queued_ns: Option<u64>,
-    pub geometry: Option<Geometry>,
-    pub bytes: Option<u64>,
-    pub from: Option<&'a str>,
-    pub to: Option<&'a str>,
-    pub peer: Option<&'a str>,
-    pub bytes_received: Option<u64>,
-    pub communicator: Option<u64>,
-    pub result: Option<u32>,
-    pub file: Option<&'a str>,
-    pub line: Option<u32>,
-}
-
-#[derive(Clone, Copy, serde::Serialize)]
-#[serde(untagged)]
-pub enum Detail<'a> {
+pub enum Detail {
     Number(u64),
-    Text(&'a str),
+    Shared(TextId),
+    /// A text of our own, which needs no escaping.
+    Plain(String),
     Triple([u32; 3]),
-}
-
-impl<'a> Details<'a> {
-    pub const KEYS: [&'static str; 15] = [
-        "thread",
-        "correlation",
-        "queued_ns",
-        "groups",
-        "group_size",
-        "local_memory_bytes",
-        "bytes",
-        "from",
-        "to",
-        "peer",
-        "bytes_received",
-        "communicator",
-        "result",
-        "file",
-        "line",
-    ];
-
-    /// The details, in the order of [`Self::KEYS`].
-    pub fn values(&self) -> [Option<Detail<'a>>; 15] {
-        let small = |number: Option<u32>| number.map(|number| Detail::Number(number.into()));
-        let known = |triple: [u32; 3]| (triple != [0; 3]).then_some(Detail::Triple(triple));
-        [
-            small(self.thread),
-            small(self.correlation),
-            self.queued_ns.map(Detail::Number),
-            self.geometry.and_then(|it| known([it.groups_x, it.groups_y, it.groups_z])),
-            self.geometry.and_then(|it| known([it.size_x, it.size_y, it.size_z])),
-            small(self.geometry.map(|it| it.local_memory_bytes)),
-            self.bytes.map(Detail::Number),
-            self.from.map(Detail::Text),
-            self.to.map(Detail::Text),
-            self.peer.map(Detail::Text),
-            self.bytes_received.map(Detail::Number),
-            self.communicator.map(Detail::Number),
-            small(self.result),
-            self.file.map(Detail::Text),
-            small(self.line),
-        ]
-    }
 }
 
 /// Writes a triple as `8x1x1`, for the formats that have no short way to write a list.

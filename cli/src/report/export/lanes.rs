@@ -36,7 +36,7 @@ impl Lanes {
     }
 }
 
-/// A thread's rows: calls nest on lane 0, and the few that do not go on the others.
+/// Rows on which slices nest: they do on lane 0, and the few that do not go on the others.
 #[derive(Default)]
 pub struct Stack {
     open_ends: Vec<u64>,
@@ -50,12 +50,16 @@ impl Stack {
         if start < self.last_start
             || self.open_ends[..open].last().is_some_and(|&outer| end > outer)
         {
-            return 1 + self.misfits.place(start, end);
+            return self.set_aside(start, end);
         }
         self.open_ends.truncate(open);
         self.open_ends.push(end);
         self.last_start = start;
         0
+    }
+
+    pub fn set_aside(&mut self, start: u64, end: u64) -> usize {
+        1 + self.misfits.place(start, end)
     }
 }
 

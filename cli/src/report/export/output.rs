@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::{bundle, chrome::Chrome, csv::Csv, perfetto::Perfetto, timeline};
+use crate::report::analysis::Analysis;
 use crate::report::text::{of_path, tell};
 use crate::report::trace::Trace;
 use crate::report::units;
@@ -46,7 +47,7 @@ impl Kind {
         };
         let smaller = if matches!(self, Self::Chrome) { ", write a .pftrace" } else { "" };
         Some(format!(
-            "at {} it may be too large for {viewer}: {remedy}{smaller}, or trace less with --duration and --views",
+            "at {} it may be too large for {viewer}: {remedy}{smaller}, or write a part of it with the options --from, --to and --range of `pti-trace report`",
             units::bytes(size as f64)
         ))
     }
@@ -96,12 +97,12 @@ impl Output {
     }
 
     /// Writes the timeline. If that fails, a file that was there is as it was.
-    pub(in crate::report) fn write(&self, trace: &Trace) -> Result<()> {
+    pub(in crate::report) fn write(&self, trace: &Trace, analysis: &Analysis) -> Result<()> {
         let write = || {
             if is_stream(&self.path) {
-                return self.encode(trace, &File::create(&self.path)?);
+                return self.encode(trace, analysis, &File::create(&self.path)?);
             }
-            Draft::new(&self.path)?.publish(|file| self.encode(trace, file))
+            Draft::new(&self.path)?.publish(|file| self.encode(trace, analysis, file))
         };
         write().with_context(|| cannot_write(&self.path))?;
         tell(&format!("wrote {}", of_path(&self.path)));
@@ -112,12 +113,12 @@ impl Output {
         Ok(())
     }
 
-    fn encode(&self, trace: &Trace, file: &File) -> Result<()> {
+    fn encode(&self, trace: &Trace, analysis: &Analysis, file: &File) -> Result<()> {
         let file = BufWriter::with_capacity(1 << 18, file);
         match self.kind {
-            Kind::Perfetto => timeline::write(trace, &mut Perfetto::new(file, trace)?),
-            Kind::Chrome => timeline::write(trace, &mut Chrome::new(file, trace)?),
-            Kind::Csv => timeline::write(trace, &mut Csv::new(file, trace)?),
+            Kind::Perfetto => timeline::write(trace, analysis, &mut Perfetto::new(file, trace)?),
+            Kind::Chrome => timeline::write(trace, analysis, &mut Chrome::new(file, trace)?),
+            Kind::Csv => timeline::write(trace, analysis, &mut Csv::new(file, trace)?),
             Kind::Capture => bundle::write(trace, file),
         }
     }

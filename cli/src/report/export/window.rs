@@ -6,7 +6,7 @@
 use super::format::Arrow;
 use crate::report::trace::launch_time;
 use anyhow::Result;
-use pti_capture::{Call, Operation};
+use pti_capture::{Allocation, Call, Free, Operation, Range};
 use rustc_hash::FxHashMap;
 
 /// The number of records at which the earlier half leaves the window.
@@ -19,6 +19,9 @@ const CONCURRENT_EXECUTIONS: usize = 8;
 pub enum Event {
     Call { call: Call, executes_lists: bool },
     Operation(Operation),
+    Range { range: Range, duration: u64 },
+    Allocation(Allocation),
+    Free(Free),
     Mark { thread: u32, time: u64 },
 }
 
@@ -71,11 +74,14 @@ impl Window {
         count: usize,
         mut emit: impl FnMut(&Event, Option<Arrow>) -> Result<()>,
     ) -> Result<()> {
-        // At equal times, a call comes before its operations and before the calls inside it.
+        // At equal times, a call or range comes before its operations and before what is inside it.
         self.entries.sort_by_cached_key(|entry| match &entry.event {
             Event::Call { call, .. } => (call.start, !call.duration.saturating_add(1)),
             Event::Operation(operation) => (operation.start, u64::MAX),
-            Event::Mark { time, .. } => (*time, 0),
+            Event::Range { range, duration } => (range.start, !duration.saturating_add(1)),
+            Event::Allocation(Allocation { time, .. })
+            | Event::Free(Free { time, .. })
+            | Event::Mark { time, .. } => (*time, 0),
         });
         self.link(count);
         self.marked.clear();

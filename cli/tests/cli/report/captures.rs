@@ -78,7 +78,7 @@ impl Capture {
     }
 
     /// A kernel that was submitted at `submit`, by or after the call `correlation`.
-    fn launched(
+    pub fn launched(
         &mut self,
         name: &str,
         correlation: u32,

@@ -73,7 +73,7 @@ fn what_is_no_capture_is_refused_and_the_output_kept() -> Result<()> {
         ("good gone", "cannot read gone: No such file or directory (os error 2)"),
         (
             "/dev/null",
-            "cannot read /dev/null: it is not a regular file, and a capture is read twice",
+            "cannot read /dev/null: it is not a regular file, and a capture is read several times",
         ),
         ("empty", "empty is empty"),
         ("folder", "folder has no .pticap file"),

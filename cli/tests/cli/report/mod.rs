@@ -2,12 +2,15 @@
 
 mod bundles;
 mod captures;
+mod diff;
 mod files;
 mod long;
 mod perfetto;
+mod scripts;
 mod summary;
 mod tables;
 mod text_formats;
+mod timeline;
 
 use anyhow::{Result, ensure};
 use std::fs;

@@ -8,10 +8,10 @@ use std::process::Command;
 use workbench::{packages, process::stdout_of};
 
 /// Each format, and what its times count from.
-const FORMATS: [(&str, u64); 2] = [("pftrace", START), ("json", 0)];
+pub const FORMATS: [(&str, u64); 2] = [("pftrace", START), ("json", 0)];
 
 /// The rows of each query. The trace processor must have found no fault while importing.
-fn query<const N: usize>(
+pub fn query<const N: usize>(
     captures: &[Vec<u8>],
     format: &str,
     queries: [&str; N],
@@ -45,11 +45,13 @@ fn everything_is_in_its_place() -> Result<()> {
             &[captures::varied("node", None)],
             format,
             [
-                &format!("select category, name, ts - {origin}, dur, depth from slice order by ts, depth"),
-                "select coalesce(thread.name, track.name), group_concat(distinct category) from slice
+                &format!("select category, name, ts - {origin}, dur, depth from slice
+                          where category not in ('work', 'idle') order by ts, depth"),
+                "select coalesce(thread.name || iif(tid < 999, ' ' || tid, ''), track.name), group_concat(distinct category) from slice
                  join track on track.id = track_id left join thread_track on thread_track.id = track_id
                  left join thread using (utid)
-                 where slice.name in ('gemm', 'copy', 'urEnqueueKernelLaunch', 'zeCommandQueueExecuteCommandLists')
+                 where slice.name in ('gemm', 'urEnqueueKernelLaunch', 'zeCommandQueueExecuteCommandLists')
+                 or category = 'copy'
                  group by 1 order by 1",
                 &format!(
                     "select tail.name as call, tail.ts - {origin}, head.name from flow
@@ -59,7 +61,7 @@ fn everything_is_in_its_place() -> Result<()> {
                  where name in ('gemm', 'allreduce') and (key like '%.group%' or key like '%bytes%')
                  group by name, flat_key order by name, flat_key",
                 &format!(
-                    "select name like 'GPU 0 tile 1 Basic.Active%', ts - {origin}, value from counter
+                    "select name like '%Active%', ts - {origin}, value from counter
                      join counter_track track on track.id = track_id order by ts"
                 ),
             ],
@@ -73,8 +75,8 @@ fn everything_is_in_its_place() -> Result<()> {
             ["driver", append, 2_200, 100, 0],
             ["launch", "launch", 2_500, 0, 0],
             ["kernel", "gemm", 3_001, 10_007, 0],
-            ["copy", "copy", 12_008, 2_000, 0],
-            ["fill", "fill", 15_000, 1_000, 0],
+            ["copy", "copy host to device", 12_008, 2_000, 0],
+            ["fill", "fill shared", 15_000, 1_000, 0],
             ["driver", execute, 20_000, 400, 0],
             ["kernel", "first", 21_000, 3_000, 0],
             ["kernel", "second", 22_000, 4_000, 0],
@@ -90,14 +92,14 @@ fn everything_is_in_its_place() -> Result<()> {
         let expected = json!([
             ["GPU 0 queue 1 (engine 0.0)", "kernel"],
             ["GPU 0 queue 2 (engine 1.0)", "copy"],
-            ["main", "runtime"],
-            ["thread", "driver"],
+            ["main (main) 100", "runtime"],
+            ["thread 101", "driver"],
         ]);
         assert_eq!(tracks, expected, "{format}");
         let expected = json!([
             ["urEnqueueKernelLaunch", 1_000, "gemm"],
-            ["launch", 2_500, "copy"],
-            ["launch", 2_500, "fill"],
+            ["launch", 2_500, "copy host to device"],
+            ["launch", 2_500, "fill shared"],
             [execute, 20_000, "first"],
             [execute, 20_000, "second"],
             [execute, 30_000, "first"],
@@ -117,20 +119,22 @@ fn everything_is_in_its_place() -> Result<()> {
 #[test]
 fn equal_pids_on_different_hosts_stay_apart() -> Result<()> {
     let ranks = [captures::varied("one", Some(0)), captures::varied("two", Some(1))];
-    for (format, _) in FORMATS {
-        let [processes, arrows] = query(
-            &ranks,
-            format,
-            [
-                "include perfetto module slices.with_context;
-                 select process_name, count(*) from thread_or_process_slice group by upid order by 1",
-                "select count(*), sum(tail.upid = head.upid) from flow join thread_or_process_slice tail
-                 on tail.id = slice_out join thread_or_process_slice head on head.id = slice_in",
-            ],
-        )?;
+    // A slice's process is its track's group, or its thread's process.
+    let owners = [
+        "create view owner as select slice.id, parent.name from slice join track on track.id = track_id
+         join track parent on parent.id = track.parent_id",
+        "create view owner as select slice.id, process.name from slice join thread_track
+         on thread_track.id = track_id join thread using (utid) join process using (upid)",
+    ];
+    for ((format, _), owner) in FORMATS.into_iter().zip(owners) {
+        let processes =
+            format!("{owner}; select name, count(*) from owner where name like 'app%' group by 1");
+        let arrows = "select count(*), count(distinct slice_in) from flow
+                      join owner on owner.id = slice_out group by name order by name";
+        let [processes, arrows] = query(&ranks, format, [&processes, arrows])?;
         let expected =
-            json!([["app (rank 0, pid 100 on one)", 18], ["app (rank 1, pid 100 on two)", 18]]);
-        assert_eq!([processes, arrows], [expected, json!([[14, 14]])], "{format}");
+            json!([["app (rank 0, pid 100 on one)", 10], ["app (rank 1, pid 100 on two)", 10]]);
+        assert_eq!([processes, arrows], [expected, json!([[7, 7], [7, 7]])], "{format}");
     }
     Ok(())
 }
@@ -138,7 +142,8 @@ fn equal_pids_on_different_hosts_stay_apart() -> Result<()> {
 #[test]
 fn names_arrive_as_they_were() -> Result<()> {
     let kernels = "select name from slice where category = 'kernel' order by ts";
-    let threads = "select name from thread where tid between 101 and 200 order by tid";
+    let threads = "select substr(name, 1, length(name) - 4) from track where name glob '* 10[1-9]'
+                   order by substr(name, -3)";
     for names in query(&[captures::awkward()], "pftrace", [kernels, threads])? {
         assert_eq!(names, json!(captures::awkward_as_text().map(|name| [name])));
     }

@@ -11,6 +11,11 @@ fn export(capture: &[u8], file: &str) -> Result<String> {
     desk.read(file)
 }
 
+/// The rows of a CSV without the columns after `line`, which came later.
+fn first_columns(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter_map(|row| row.rsplitn(13, ',').last())
+}
+
 #[test]
 fn the_csv_has_a_row_for_each_record() -> Result<()> {
     let table = export(&captures::varied("node", Some(3)), "a.csv")?;
@@ -24,10 +29,13 @@ copy,copy,12008,2000,1800000000000012009,node,100,3,GPU 0,2,,,100,6,9508,,,,5000
 communication,allreduce,36000,4000,1800000000000036001,node,100,3,,,,,100,,,,,,1024,,,,2048,7,,,
 warning,5 records lost: The buffer was full.,40000,0,1800000000000040001,node,100,3,,,,,,,,,,,,,,,,,,,";
     for row in expected.lines() {
-        assert!(table.lines().any(|line| line == row), "{row}\n{table}");
+        assert!(first_columns(&table).any(|line| line == row), "{row}\n{table}");
     }
-    // The header, 8 operations, 8 calls, 2 values and the loss.
-    assert_eq!(table.lines().count(), 20);
+    let later = ",line,short_name,range,domain,external_ids,stack,subject,simd_width,private_bytes,\
+                 spill_bytes,registers,address,memory\n";
+    assert!(table.contains(later), "{table}");
+    // The header, 8 operations, 8 calls, 2 values, 3 gaps and the loss.
+    assert_eq!(table.lines().count(), 23);
     Ok(())
 }
 
@@ -48,7 +56,8 @@ communication,allreduce,13000,4000,1800000000000013001,node,100,3,,,,,101,,,,,,1
 warning,Records may be missing (5 times): The buffer was full.,20000,0,1800000000000020001,node,100,3,,,,,,,,,,,,,,,,,,,
 warning,2 records lost: The process ended while operations were unfinished: wait for them before it ends.,20000,0,1800000000000020001,node,100,3,,,,,,,,,,,,,,,,,,,
 ";
-    assert_eq!(&table[table.find('\n').unwrap_or(0)..], expected);
+    let records = first_columns(&table).skip(1).filter(|row| !row.starts_with("idle,"));
+    assert_eq!(records.collect::<Vec<_>>(), expected.trim().lines().collect::<Vec<_>>());
     Ok(())
 }
 
@@ -86,7 +95,9 @@ fn the_json_keeps_nanoseconds_in_doubles() -> Result<()> {
     capture.kernel("after ten days", 864_000_000_000_007, 1);
     let trace: Value = serde_json::from_str(&export(&capture.finish(), "a.json")?)?;
     assert_eq!(trace["baseTimeNanoseconds"], START);
-    let kernel = &trace["traceEvents"][2];
+    let kernel =
+        trace["traceEvents"].as_array().into_iter().flatten().find(|it| it["cat"] == "kernel");
+    let kernel = kernel.unwrap_or(&Value::Null);
     assert_eq!([&kernel["ts"], &kernel["dur"]], [&json!(864_000_000_000.007), &json!(0.001)]);
     Ok(())
 }

@@ -59,7 +59,7 @@ fn views_choose_the_kinds_of_record() -> Result<()> {
         ("--views Memory,KERNEL", "copy fill kernel"),
         ("--views sync --views kernels --views sync", "barrier kernel wait"),
         ("--views driver", "driver"),
-        ("--views all", "barrier copy driver fill kernel wait"),
+        ("--views all", "allocation barrier copy driver fill kernel wait"),
     ] {
         assert_eq!(table_with(views)?.kinds(), kinds);
     }

@@ -112,8 +112,15 @@ impl Table {
         counts.map(|(count, name)| format!("{count} {name}")).join(", ")
     }
 
+    /// The kinds of record, without the gaps that the report works out.
     pub fn kinds(&self) -> String {
-        self.0.iter().map(|row| &row["kind"]).sorted().dedup().join(" ")
+        self.0
+            .iter()
+            .map(|row| &row["kind"])
+            .filter(|kind| *kind != "idle")
+            .sorted()
+            .dedup()
+            .join(" ")
     }
 }
 

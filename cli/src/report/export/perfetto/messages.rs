@@ -47,8 +47,6 @@ pub struct TrackEvent {
     pub name_iid: u64,
     #[prost(uint64, tag = "11")]
     pub track_uuid: u64,
-    #[prost(string, tag = "23")]
-    pub name: String,
     #[prost(double, optional, tag = "44")]
     pub double_counter_value: Option<f64>,
     #[prost(fixed64, repeated, packed = "false", tag = "47")]
@@ -66,6 +64,8 @@ pub struct DebugAnnotation {
     pub uint_value: Option<u64>,
     #[prost(string, optional, tag = "6")]
     pub string_value: Option<String>,
+    #[prost(uint64, tag = "17")]
+    pub string_value_iid: u64,
 }
 
 #[derive(Message)]
@@ -76,9 +76,11 @@ pub struct InternedData {
     pub event_names: Vec<InternedName>,
     #[prost(message, repeated, tag = "3")]
     pub debug_annotation_names: Vec<InternedName>,
+    #[prost(message, repeated, tag = "29")]
+    pub debug_annotation_string_values: Vec<InternedName>,
 }
 
-/// `EventCategory`, `EventName` and `DebugAnnotationName` alike.
+/// `EventCategory`, `EventName`, `DebugAnnotationName` and `InternedString` alike.
 #[derive(Message)]
 pub struct InternedName {
     #[prost(uint64, tag = "1")]
@@ -86,6 +88,8 @@ pub struct InternedName {
     #[prost(string, tag = "2")]
     pub name: String,
 }
+
+pub const ORDERING_EXPLICIT: u32 = 3;
 
 #[derive(Message)]
 pub struct TrackDescriptor {
@@ -95,12 +99,14 @@ pub struct TrackDescriptor {
     pub name: String,
     #[prost(message, optional, tag = "3")]
     pub process: Option<ProcessDescriptor>,
-    #[prost(message, optional, tag = "4")]
-    pub thread: Option<ThreadDescriptor>,
     #[prost(uint64, tag = "5")]
     pub parent_uuid: u64,
     #[prost(message, optional, tag = "8")]
     pub counter: Option<CounterDescriptor>,
+    #[prost(uint32, tag = "11")]
+    pub child_ordering: u32,
+    #[prost(uint32, tag = "12")]
+    pub sibling_order_rank: u32,
 }
 
 #[derive(Message)]
@@ -113,18 +119,12 @@ pub struct ProcessDescriptor {
     pub process_name: String,
 }
 
-#[derive(Message)]
-pub struct ThreadDescriptor {
-    #[prost(uint32, tag = "1")]
-    pub pid: u32,
-    #[prost(uint32, tag = "2")]
-    pub tid: u32,
-    #[prost(string, tag = "5")]
-    pub thread_name: String,
-}
+pub const UNIT_SIZE_BYTES: u32 = 3;
 
 #[derive(Message)]
 pub struct CounterDescriptor {
+    #[prost(uint32, tag = "3")]
+    pub unit: u32,
     #[prost(string, tag = "6")]
     pub unit_name: String,
 }

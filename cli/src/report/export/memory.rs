@@ -1,0 +1,45 @@
+//! The bytes that a process has allocated and not freed.
+
+use pti_capture::{Allocation, Memory};
+use rustc_hash::FxHashMap;
+
+/// A kind of memory on one of the process's devices, or on none.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Pool {
+    pub device: u32,
+    pub kind: Memory,
+}
+
+/// How many bytes of a pool are live from a time on.
+#[derive(Clone, Copy, Default)]
+pub struct Level {
+    pub time: u64,
+    pub bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Live {
+    blocks: FxHashMap<u64, (Pool, u64)>,
+    levels: FxHashMap<Pool, Level>,
+}
+
+impl Live {
+    pub fn allocate(&mut self, allocation: &Allocation) -> (Pool, Level) {
+        let pool = Pool { device: allocation.device, kind: allocation.kind() };
+        self.blocks.insert(allocation.address, (pool, allocation.bytes));
+        (pool, self.change(pool, allocation.time, |bytes| bytes.saturating_add(allocation.bytes)))
+    }
+
+    /// Gives the pool, its level and the size of the block, unless no block is known there.
+    pub fn free(&mut self, address: u64, time: u64) -> Option<(Pool, Level, u64)> {
+        let (pool, size) = self.blocks.remove(&address)?;
+        Some((pool, self.change(pool, time, |bytes| bytes.saturating_sub(size)), size))
+    }
+
+    /// A level's time never goes back, since a viewer would then show an older one as the last.
+    fn change(&mut self, pool: Pool, time: u64, change: impl Fn(u64) -> u64) -> Level {
+        let level = self.levels.entry(pool).or_default();
+        *level = Level { time: level.time.max(time), bytes: change(level.bytes) };
+        *level
+    }
+}
