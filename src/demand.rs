@@ -200,6 +200,11 @@ impl Demand {
         Self(self.0 | (views.0 & u128::from_ne_bytes([clients.0; 16])))
     }
 
+    /// The demand of all other clients.
+    pub fn without(self, clients: ClientSet) -> Self {
+        Self(self.0 & !Self(0).with(clients, Views::ALL).0)
+    }
+
     #[inline(always)]
     pub fn meets(self, views: Views) -> bool {
         self.0 & views.0 != 0

@@ -99,7 +99,7 @@ pub fn explain(reason: Reason) -> &'static CStr {
         UNSUPPORTED_OPERATION => {
             c"Level Zero cannot time the parts of a multiple-kernel launch, of a list or graph nested in another, of a graph \
               made with functions that were looked up by name before ptiViewSetCallbacks, or a command whose shared or mutable \
-              event must stay on it: submit the parts one by one, call that first, or use another event."
+              event must stay on it or is taken by another tracer: submit the parts one by one, call that first, or use another event."
         }
         LIST_SEEN_IN_PART => {
             c"A command list that was open when tracing began ran, and anything appended to it before \

@@ -20,8 +20,7 @@ macro_rules! records {
             const _: () = assert!(size_of::<$type>() <= LARGEST_RECORD);
         )*
 
-        #[inline]
-        fn record_size(kind: u32) -> Option<usize> {
+        const fn record_size(kind: u32) -> Option<usize> {
             $($(if kind == $kind as u32 {
                 return Some(size_of::<$type>());
             })+)*
@@ -134,6 +133,29 @@ impl Buffer {
     }
 }
 
+/// The size of a record of that kind in this layout. Intel's kinds take one look into a table.
+#[inline(always)]
+fn size_in(layout: Layout, kind: u32) -> Option<usize> {
+    static SIZES: [u8; 16] = {
+        let (mut sizes, mut kind) = ([0; _], 0);
+        while kind < sizes.len() {
+            if let Some(size) = record_size(kind as u32) {
+                sizes[kind] = size as u8;
+            }
+            kind += 1;
+        }
+        sizes
+    };
+    #[inline(never)]
+    fn of_any(layout: Layout, kind: u32) -> Option<usize> {
+        record_size(kind).map(|size| layout.size(kind, size))
+    }
+    match SIZES.get(kind as usize) {
+        Some(&size @ 1..) if layout != Layout::Old => Some(size.into()),
+        _ => of_any(layout, kind),
+    }
+}
+
 /// The offset of the record after the one at `current`, or of the first. `None` at the end.
 ///
 /// # Safety
@@ -147,23 +169,23 @@ pub unsafe fn next_record(
 ) -> Result<Option<usize>> {
     const KIND: usize = size_of::<pti_view_record_base>();
     let holds = |offset: usize, bytes| offset.checked_add(bytes).is_some_and(|end| end <= valid);
-    let size_at = |offset| {
-        holds(offset, KIND).then(|| {
-            // SAFETY: the kind lies within the valid bytes.
-            let kind = unsafe { buffer.add(offset).cast::<u32>().read_unaligned() };
-            record_size(kind).map(|size| layout.size(kind, size))
-        })
+    let kind_at = |offset| {
+        // SAFETY: the kind lies within the valid bytes.
+        holds(offset, KIND).then(|| unsafe { buffer.add(offset).cast::<u32>().read_unaligned() })
     };
     let next = match current.filter(|_| valid > 0) {
         None => 0,
         Some(current) => {
-            let size =
-                size_at(current).ok_or(Error::BadArgument("the record lies outside the buffer"))?;
-            current + size.ok_or(Error::BadArgument("the record has an unknown kind"))?
+            let kind =
+                kind_at(current).ok_or(Error::BadArgument("the record lies outside the buffer"))?;
+            current
+                + size_in(layout, kind)
+                    .ok_or(Error::BadArgument("the record has an unknown kind"))?
         }
     };
     // A record of an unknown kind is given, and refused only when the caller steps past it.
-    Ok(size_at(next).is_some_and(|size| holds(next, size.unwrap_or(KIND))).then_some(next))
+    let Some(kind) = kind_at(next) else { return Ok(None) };
+    Ok(holds(next, size_in(layout, kind).unwrap_or(KIND)).then_some(next))
 }
 
 #[cfg(test)]

@@ -57,7 +57,7 @@ impl Client {
         &CLIENTS[0]
     }
 
-    pub fn all() -> impl Iterator<Item = &'static Self> + Clone {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
         CLIENTS.iter()
     }
 
@@ -104,17 +104,12 @@ impl Client {
         Ok(())
     }
 
-    /// Takes a client that is not open, if possible one that `is_idle`, and sets it up. Gives
+    /// Takes a client that is not open, and sets it up. Gives
     /// its handle, which is never given again.
-    pub fn open(
-        callbacks: BufferCallbacks,
-        clock: Clock,
-        is_idle: impl Fn(&Self) -> bool,
-    ) -> Result<usize> {
+    pub fn open(callbacks: BufferCallbacks, clock: Clock) -> Result<usize> {
         static NEXT_HANDLE: AtomicUsize = AtomicUsize::new(0x636c_6900_0000);
-        let closed = Self::all().skip(1).filter(|client| client.handle.load(Acquire) == CLOSED);
-        let mut candidates = closed.clone().filter(|client| is_idle(client)).chain(closed);
-        let client = candidates
+        let client = Self::all()
+            .skip(1)
             .find(|client| {
                 client.handle.compare_exchange(CLOSED, CHANGING, AcqRel, Acquire).is_ok()
             })

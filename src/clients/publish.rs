@@ -33,11 +33,10 @@ pub fn device(
 #[inline(never)]
 pub fn api(clients: ClientSet, view: pti_view_kind, call: &Call) {
     let event = || HostEvent::Api { view, call: *call };
-    let with_caller = clients & Views::CALLERS.clients();
-    if !with_caller.is_empty() {
-        with_prefixes(with_caller, Views::EXTERNAL.clients(), event(), call);
+    match Views::CALLERS.is_on() {
+        true => with_prefixes(clients, Views::EXTERNAL.clients(), event(), call),
+        false => with_external_ids(clients, event, call),
     }
-    with_external_ids(clients - with_caller, event, call.correlation);
 }
 
 /// An event that belongs to a call, in one group with the call's caller.
@@ -52,7 +51,7 @@ pub fn with_caller(clients: ClientSet, event: HostEvent, call: &Call) {
 /// Writes the event behind its caller, and for the clients `with_ids` that behind the external ids.
 #[cold]
 fn with_prefixes(clients: ClientSet, with_ids: ClientSet, event: HostEvent, call: &Call) {
-    let (caller, correlation) = (callers::of(call), call.correlation);
+    let (caller, correlation, time) = (callers::of(call), call.correlation, call.start);
     correlation::with_external_ids(|ids| {
         for_each(clients, |client, writers| {
             let caller = caller.known_to(client).map(|(range, tag)| HostEvent::Caller {
@@ -60,14 +59,19 @@ fn with_prefixes(clients: ClientSet, with_ids: ClientSet, event: HostEvent, call
                 range,
                 tag,
                 next_bytes: event.record_bytes(),
+                time,
             });
             let id_count = if with_ids.meets(client) { ids.count(client) } else { 0 };
             let mut current = ids.take_current(client).take(id_count);
             let count = id_count + usize::from(caller.is_some()) + 1;
             writers.host(count, |following| match (current.next(), following) {
-                (Some((kind, id)), _) => {
-                    HostEvent::External { kind, id, correlation, following: following as u32 - 1 }
-                }
+                (Some((kind, id)), _) => HostEvent::External {
+                    kind,
+                    id,
+                    correlation,
+                    following: following as u32 - 1,
+                    time,
+                },
                 (None, 0) => event,
                 (None, _) => caller.unwrap_or(event),
             });
@@ -77,7 +81,8 @@ fn with_prefixes(clients: ClientSet, with_ids: ClientSet, event: HostEvent, call
 
 /// A call's event, in one group with the external ids that are current on this thread.
 #[inline(always)]
-pub fn with_external_ids(clients: ClientSet, event: impl Fn() -> HostEvent, correlation: u32) {
+pub fn with_external_ids(clients: ClientSet, event: impl Fn() -> HostEvent, call: &Call) {
+    let (correlation, time) = (call.correlation, call.start);
     let with_ids = clients & Views::EXTERNAL.clients();
     if with_ids != clients {
         for_each(
@@ -94,9 +99,13 @@ pub fn with_external_ids(clients: ClientSet, event: impl Fn() -> HostEvent, corr
             let count = ids.count(client);
             let mut current = ids.take_current(client);
             writers.host(count + 1, |following| match current.next() {
-                Some((kind, id)) => {
-                    HostEvent::External { kind, id, correlation, following: following as u32 - 1 }
-                }
+                Some((kind, id)) => HostEvent::External {
+                    kind,
+                    id,
+                    correlation,
+                    following: following as u32 - 1,
+                    time,
+                },
                 None => event(),
             });
         })

@@ -7,7 +7,8 @@
 
 use super::calls::*;
 use super::handles::*;
-use super::instance::Driver;
+use super::instance::{Driver, Shortcuts};
+use crate::abi::api_tables::level_zero_id;
 use crate::os;
 use crate::os::MemoryReader;
 use level_zero_sys::*;
@@ -185,6 +186,27 @@ impl TableSource {
 }
 
 impl Driver {
+    /// Has our most frequent calls go straight to what the loader put into these slots.
+    pub fn take_shortcuts(&self, slots: &DispatchSlots) -> Option<()> {
+        let original = |api| slots.direct.iter().find(|slot| slot.api == api).map(|it| it.original);
+        let functions = [
+            original(level_zero_id::zeEventQueryKernelTimestamp)?,
+            original(level_zero_id::zeEventHostReset)?,
+        ];
+        // SAFETY: each is the function of its slot, and so has that call's type.
+        let shortcuts = unsafe {
+            Shortcuts {
+                query_ticks: std::mem::transmute::<usize, unsafe extern "C" fn(_, _) -> _>(
+                    functions[0],
+                ),
+                reset_event: std::mem::transmute::<usize, unsafe extern "C" fn(_) -> _>(
+                    functions[1],
+                ),
+            }
+        };
+        self.shortcuts.set(shortcuts).ok()
+    }
+
     /// Finds the slots. `None` if the loader has no layer, or is not built as we expect.
     pub fn find_slots(&self) -> Option<DispatchSlots> {
         let (source, memory) = (TableSource::of(self.loader)?, MemoryReader::new()?);

@@ -77,10 +77,17 @@ impl Driver {
         unsafe { call!(self.zeEventDestroy(event.raw())) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reset_event(&self, event: EventHandle) -> Result<()> {
         // SAFETY: see the module.
-        unsafe { call!(self.zeEventHostReset(event.raw())) }
+        let reset = || unsafe {
+            match self.shortcuts.get() {
+                Some(shortcuts) => (shortcuts.reset_event)(event.raw()),
+                None => self.loader.zeEventHostReset(event.raw()),
+            }
+        };
+        let code = self.timed(const { api_of("zeEventHostReset") }, reset);
+        check("zeEventHostReset", code).map_err(DriverError::logged)
     }
 
     /// Whether the event is signalled within the limit. Not for a counter-based event: on a device
@@ -94,14 +101,20 @@ impl Driver {
 
     /// The event's ticks, once it is signalled. An event that may be counter-based must be known to
     /// be complete, or the driver spins for seconds.
-    #[inline]
+    #[inline(always)]
     pub fn ticks(&self, event: EventHandle) -> Result<Option<Ticks>> {
+        const QUERY: &str = "zeEventQueryKernelTimestamp";
+        let mut ticks = Ticks::default();
         // SAFETY: the output outlives the call.
-        match output(|out| unsafe { attempt!(self.zeEventQueryKernelTimestamp(event.raw(), out)) })
-        {
-            Ok(ticks) => Ok(Some(ticks)),
-            Err(error) if error.code == ZE_RESULT_NOT_READY => Ok(None),
-            Err(error) => Err(error.logged()),
+        let query = || unsafe {
+            match self.shortcuts.get() {
+                Some(shortcuts) => (shortcuts.query_ticks)(event.raw(), &mut ticks),
+                None => self.loader.zeEventQueryKernelTimestamp(event.raw(), &mut ticks),
+            }
+        };
+        match self.timed(const { api_of(QUERY) }, query) {
+            ZE_RESULT_NOT_READY => Ok(None),
+            code => check(QUERY, code).map(|()| Some(ticks)).map_err(DriverError::logged),
         }
     }
 

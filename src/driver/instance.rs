@@ -6,7 +6,8 @@ use super::handles::DriverHandle;
 use super::mute::is_muted;
 use crate::demand::Views;
 use crate::os;
-use level_zero_sys::{Loader, ze_result_t};
+use level_zero_sys::{Loader, ze_event_handle_t, ze_kernel_timestamp_result_t, ze_result_t};
+use once_cell::sync::OnceCell;
 use std::cell::Cell;
 
 /// Takes the API id, start and end of each of our calls while the overhead view is on.
@@ -17,6 +18,15 @@ pub struct Driver {
     pub(super) loader: &'static Loader,
     pub(super) drivers: Vec<DriverHandle>,
     pub(super) report_overhead: OverheadSink,
+    pub(super) shortcuts: OnceCell<Shortcuts>,
+}
+
+/// The two functions that each timed operation needs, as the loader put them into its table. Through
+/// its exports, our calls would first pass our own wrappers.
+pub(super) struct Shortcuts {
+    pub query_ticks:
+        unsafe extern "C" fn(ze_event_handle_t, *mut ze_kernel_timestamp_result_t) -> ze_result_t,
+    pub reset_event: unsafe extern "C" fn(ze_event_handle_t) -> ze_result_t,
 }
 
 impl Driver {

@@ -39,7 +39,7 @@ impl Driver {
         if layer_was_on {
             restart_layer(loader);
         }
-        Ok(Self { loader, drivers, report_overhead })
+        Ok(Self { loader, drivers, report_overhead, shortcuts: Default::default() })
     }
 
     /// Calls `zesInit`, for the same reason.

@@ -42,6 +42,7 @@ pub fn find(driver: &Driver) {
         for slot in &slots.direct {
             NEXT[slot.api as usize].store(slot.original, Release);
         }
+        driver.take_shortcuts(&slots);
         slots
     });
     follow_hooks();

@@ -254,11 +254,11 @@ fn polled(frame: &mut Frame, awaited: Awaited) {
 
 /// Names the kernels that a call has built or created, for the clients that want that.
 fn name_kernels(frame: &Frame, symbols: impl FnOnce() -> Vec<CString>) {
-    let Call { api, correlation, .. } = *frame.call;
+    let Call { api, correlation, start: time, .. } = *frame.call;
     let clients = Detail::KernelNames.clients() & DRIVER_CALLS.clients(api);
     if !clients.is_empty() && correlation != 0 {
         for name in symbols().iter().map(|symbol| names::of_kernel(symbol)) {
-            publish::host(clients, HostEvent::KernelName { correlation, name });
+            publish::host(clients, HostEvent::KernelName { correlation, name, time });
         }
     }
 }

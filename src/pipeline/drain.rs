@@ -52,7 +52,12 @@ impl Drain {
             encoder.time = sources.clock.compare();
             self.is_unflushed = true;
         }
-        self.host.read(sources.backlog, proceed, |event| encoder.host(event));
+        let is_reused = sources.status.is_reusable();
+        self.host.read(sources.backlog, proceed, |event| {
+            if !(is_reused && encoder.is_stray(event)) {
+                encoder.host(event);
+            }
+        });
         self.device.read(sources.backlog, proceed, |event| encoder.device(event));
     }
 

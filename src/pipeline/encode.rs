@@ -82,9 +82,15 @@ impl Encoder {
         }
     }
 
+    /// Whether the event was meant for an earlier client with the same index. A thread can be
+    /// preempted for any time between its look at the demand and its write.
+    pub fn is_stray(&self, event: &HostEvent) -> bool {
+        event.time().is_some_and(|time| time < self.opened_at)
+    }
+
     pub fn host(&mut self, event: &HostEvent) {
         match *event {
-            HostEvent::External { kind, id, correlation, following } => self.externals.write(
+            HostEvent::External { kind, id, correlation, following, .. } => self.externals.write(
                 &mut self.outbox,
                 ExternalId { kind, id },
                 correlation,
@@ -98,7 +104,7 @@ impl Encoder {
                 self.externals.end_call(call.correlation, Some(call.api));
                 self.api(view, PTI_API_GROUP_LEVELZERO, call)
             }
-            HostEvent::Launch { thread, correlation } => {
+            HostEvent::Launch { thread, correlation, .. } => {
                 self.externals.end_call(correlation, None);
                 self.outbox.write(
                     PTI_VIEW_RUNTIME_API as u32,
@@ -120,7 +126,7 @@ impl Encoder {
                     record._name = task.name.map_or(std::ptr::null(), |name| name.text.as_ptr());
                 },
             ),
-            HostEvent::Caller { correlation, range, tag, next_bytes } => {
+            HostEvent::Caller { correlation, range, tag, next_bytes, .. } => {
                 self.outbox.keep_together(size_of::<ptix_view_record_caller>() + next_bytes);
                 additions::caller(&mut self.outbox, correlation, (range, tag))
             }
@@ -131,7 +137,7 @@ impl Encoder {
             HostEvent::Memory(ref change) => {
                 additions::memory(&mut self.outbox, &self.time, change)
             }
-            HostEvent::KernelName { correlation, name } => {
+            HostEvent::KernelName { correlation, name, .. } => {
                 additions::kernel_name(&mut self.outbox, correlation, name)
             }
             HostEvent::Overhead { api, thread, start, end } => {
@@ -162,12 +168,10 @@ impl Encoder {
         let with_geometry = event.with_geometry.meets(self.client);
         let times = self.time.convert([origin.appended, event.submitted, event.start, event.end]);
         let own_device = event.queue_info.device;
-        let prefixes = Prefixes::of(event, self.client);
-        let bytes = record_bytes(work, with_geometry) + prefixes.map_or(0, Prefixes::bytes);
-        self.externals.repeat(&mut self.outbox, correlation, bytes);
-        if let Some(prefixes) = prefixes {
-            self.outbox.keep_together(bytes);
-            prefixes.write(&mut self.outbox, correlation, id);
+        let bytes = || record_bytes(work, with_geometry);
+        match Prefixes::of(event, self.client) {
+            None => self.externals.repeat(&mut self.outbox, correlation, bytes),
+            Some(prefixes) => self.prefix(prefixes, (correlation, id), bytes()),
         }
         match *work {
             Work::Kernel { kernel: &Kernel { name, .. }, geometry } => {
@@ -274,7 +278,7 @@ impl Encoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn api(&mut self, view: pti_view_kind, group: pti_api_group_id, call: &Call) {
         self.outbox.write(view as u32, |record: &mut pti_view_record_api| {
             [record._start_timestamp, record._end_timestamp] =
@@ -286,6 +290,15 @@ impl Encoder {
             record._correlation_id = call.correlation;
             record._return_code = call.result;
         })
+    }
+
+    /// Writes what comes ahead of an operation's record, which has `bytes`.
+    #[inline(never)]
+    fn prefix(&mut self, prefixes: Prefixes, (correlation, id): (u32, u64), bytes: usize) {
+        let bytes = bytes + prefixes.bytes();
+        self.externals.repeat(&mut self.outbox, correlation, || bytes);
+        self.outbox.keep_together(bytes);
+        prefixes.write(&mut self.outbox, correlation, id);
     }
 
     fn geometry(&mut self, kernel_id: u64, geometry: Geometry) {

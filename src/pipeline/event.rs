@@ -27,6 +27,7 @@ pub enum HostEvent {
         id: u64,
         correlation: u32,
         following: u32,
+        time: u64,
     },
     Api {
         view: pti_view_kind,
@@ -36,6 +37,7 @@ pub enum HostEvent {
     Launch {
         thread: u32,
         correlation: u32,
+        time: u64,
     },
     Wait {
         call: Call,
@@ -54,6 +56,7 @@ pub enum HostEvent {
         range: u32,
         tag: u32,
         next_bytes: usize,
+        time: u64,
     },
     Range(RangeStart),
     RangeEnd {
@@ -66,10 +69,27 @@ pub enum HostEvent {
     KernelName {
         correlation: u32,
         name: Name,
+        time: u64,
     },
 }
 
 impl HostEvent {
+    /// When its call began. A range has none, since one that began before its view is sent late.
+    pub fn time(&self) -> Option<u64> {
+        match *self {
+            Self::Api { call, .. } | Self::Wait { call, .. } => Some(call.start),
+            Self::External { time, .. }
+            | Self::Launch { time, .. }
+            | Self::Caller { time, .. }
+            | Self::KernelName { time, .. }
+            | Self::Overhead { start: time, .. } => Some(time),
+            Self::Communication(task) => Some(task.start),
+            Self::Memory(change) => Some(change.time),
+            Self::Range(_) => None,
+            Self::RangeEnd { end, .. } => Some(end),
+        }
+    }
+
     /// The size of the record of an event that can have a caller.
     pub fn record_bytes(&self) -> usize {
         match self {

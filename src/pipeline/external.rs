@@ -102,11 +102,11 @@ impl ExternalIds {
 
     /// Makes sure that the next `bytes` share a buffer with the ids of that call, if one has room.
     #[inline]
-    pub fn repeat(&mut self, outbox: &mut Outbox, correlation: u32, bytes: usize) {
+    pub fn repeat(&mut self, outbox: &mut Outbox, correlation: u32, bytes: impl FnOnce() -> usize) {
         if let Some(entry) = self.newer.calls.get_mut(&correlation) {
-            repeat(outbox, entry, &self.newer.ids, correlation, bytes);
+            repeat(outbox, entry, &self.newer.ids, correlation, bytes());
         } else if let Some(mut entry) = self.older.calls.get(&correlation).copied() {
-            repeat(outbox, &mut entry, &self.older.ids, correlation, bytes);
+            repeat(outbox, &mut entry, &self.older.ids, correlation, bytes());
             // The operations of a regular list keep their call's id for as long as it runs.
             self.newer.insert(correlation, entry.of(&self.older.ids), entry.buffer);
             self.age();

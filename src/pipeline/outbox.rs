@@ -26,7 +26,7 @@ impl Outbox {
         if buffer.room() < buffer.largest_record() {
             callbacks.complete(buffer);
             return Err(Error::BadArgument(
-                "the request callback must give a buffer of at least 192 bytes (168 for PTI 0.x)",
+                "the request callback must give a buffer of at least 192 bytes, which holds any record",
             ));
         }
         // The earlier buffer goes back to the callbacks that lent it.

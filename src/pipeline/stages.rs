@@ -216,11 +216,7 @@ impl Pipeline {
         {
             log::warn!(
                 "the program is exiting with unflushed records: call {} before it exits",
-                if self.status.client.meets(ClientSet::only(0)) {
-                    "ptiFlushAllViews"
-                } else {
-                    "ptixClientClose"
-                }
+                if !self.status.is_reusable() { "ptiFlushAllViews" } else { "ptixClientClose" }
             );
         }
     }

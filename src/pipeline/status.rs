@@ -23,6 +23,11 @@ impl Status {
         }
     }
 
+    /// Whether its client is one of those that are opened and closed.
+    pub fn is_reusable(&self) -> bool {
+        self.client != ClientSet::only(0)
+    }
+
     /// A number that grows whenever the drain moves on to another ring or buffer.
     pub fn progress(&self) -> u64 {
         self.progress.load(Relaxed)

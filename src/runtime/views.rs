@@ -32,9 +32,8 @@ pub fn set_clock(clock: Clock) -> Result<()> {
 }
 
 pub fn open(callbacks: BufferCallbacks, clock: Clock) -> Result<usize> {
-    let runtime = started()?;
-    // The losses of a closed client's operations would count for the one that takes its place.
-    Client::open(callbacks, clock, |client| collect::unfinished(runtime.gpu, client.id) == 0)
+    started()?;
+    Client::open(callbacks, clock)
 }
 
 pub fn close(handle: usize) -> Result<()> {
@@ -45,7 +44,9 @@ pub fn close(handle: usize) -> Result<()> {
     Client::close(handle, |client| {
         switch_off(runtime, client, Views::ALL);
         callers::set_tag_callback(client.id, None)?;
-        flush(client)
+        let flushed = flush(client);
+        collect::forget_client(runtime.gpu, client.id);
+        flushed
     })
 }
 

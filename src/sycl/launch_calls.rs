@@ -11,8 +11,8 @@ use crate::pipeline::event::{Call, HostEvent};
 pub fn report_launch(clients: ClientSet, call: &Call) {
     for client in clients.indices().map(ClientSet::only) {
         if let Some(correlation) = thread::with(|it| it.unrecorded_id(client, call.correlation)) {
-            let event = || HostEvent::Launch { thread: call.thread, correlation };
-            publish::with_external_ids(client, event, correlation);
+            let event = || HostEvent::Launch { thread: call.thread, correlation, time: call.start };
+            publish::with_external_ids(client, event, &Call { correlation, ..*call });
         }
     }
 }

@@ -216,6 +216,7 @@ fn the_limit_is_refused_and_a_new_client_has_nothing_of_a_closed_one() {
         list.after(gate).launch(kernel);
         assert_eq!(clients[3].close().0.len(), 0);
         let new = open(p, &[view::KERNEL]);
+        assert_eq!((new.unfinished(), clients[4].unfinished()), (0, 1));
         gate.signal();
         list.launch(gpu.kernel("Later"));
         list.wait();
@@ -226,6 +227,34 @@ fn the_limit_is_refused_and_a_new_client_has_nothing_of_a_closed_one() {
             assert_eq!(result, code::BAD_ARGUMENT);
         }
         assert!(p.last_error().contains("open client"), "{}", p.last_error());
+    });
+}
+
+#[test]
+fn a_new_client_gets_no_call_that_was_meant_for_a_closed_one() {
+    ours(|p| {
+        let (event, is_over) = (Gpu::open().gate(), AtomicBool::new(false));
+        let counting = Habits { only_counts: true, ..Habits::default() };
+        let call = || {
+            while !is_over.load(SeqCst) {
+                p.push_external_id(1, 7);
+                ze!(zeEventQueryStatus(event.raw()));
+                p.pop_external_id(1, None);
+            }
+        };
+        let strays: usize = std::thread::scope(|scope| {
+            (0..4).for_each(|_| _ = scope.spawn(call));
+            let round = |_| {
+                Client::open(**p, &[view::EXTERNAL, view::DRIVER_API], counting.clone()).close();
+                let next = open(p, &[view::KERNEL]);
+                std::thread::sleep(Duration::from_millis(5));
+                next.close().0.len()
+            };
+            let strays = (0..40).map(round).sum();
+            is_over.store(true, SeqCst);
+            strays
+        });
+        assert_eq!(strays, 0);
     });
 }
 

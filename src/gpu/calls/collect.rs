@@ -144,3 +144,8 @@ pub fn wait_target(gpu: &Gpu, awaited: Awaited) -> WaitTarget {
     };
     WaitTarget { kind, context, queue: queue.map_or(0, usize::from), event }
 }
+
+/// Takes a client that has closed out of the audience of all work in flight.
+pub fn forget_client(gpu: &Gpu, client: ClientSet) {
+    gpu.lanes().iter().for_each(|lane| lane.forget_client(client));
+}

@@ -38,6 +38,7 @@ pub(super) fn before_on_lane(
     event: &Arc<ProgramEvent>,
     borrow: Borrow,
 ) -> Option<Loan> {
+    event.use_on(lane.info.device);
     let (request, loan) = event.before_signal(borrow);
     request.and_then(|request| save_ticks(lane, event.handle, request));
     loan
@@ -47,6 +48,7 @@ impl EventCommand {
     fn begin(gpu: &Gpu, handle: ListHandle, event: EventHandle, role: Role) -> Option<Self> {
         let list = gpu.lists.get(handle)?;
         let (event, mut save) = (gpu.events.learn(event, list.info().device), None);
+        event.use_on(list.info().device);
         match &list {
             List::Regular(recording) => save = recording.save_before(handle, &event, &[]),
             List::Immediate(lane) if !event.kind.is_readable || lane.is_capturing() => {}

@@ -5,6 +5,7 @@ use super::loan::{LoanResult, Loans, SaveRequest};
 use super::substitute::{Substitutes, Swap};
 use crate::driver::{CounterValue, Driver, EventHandle, ListHandle, QueueHandle, Ticks};
 use crate::gpu::device::{Device, EventPool, Lease, ListInfo};
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -34,6 +35,10 @@ pub struct ProgramEvent {
     pool_is_gone: Option<Arc<AtomicBool>>,
     /// A command that can run at any time reads its times, so it must hold them itself.
     must_stay: AtomicBool,
+    /// No command that signals it is known to have been submitted since the host last reset it.
+    may_be_reset: AtomicBool,
+    /// That of a list which has used it.
+    device: OnceCell<&'static Device>,
     /// How many commands of regular lists signal or reset it, and how many of them borrow it.
     pub(super) recorded_uses: AtomicUsize,
     pub(super) recorded_loans: AtomicUsize,
@@ -50,8 +55,6 @@ struct State {
     alias: Weak<ProgramEvent>,
     /// Whether the program has asked for the times that a graph gave it.
     is_read_after_replay: bool,
-    /// The host has reset it, and no command that signals it was submitted since.
-    is_reset: bool,
     is_gone: bool,
 }
 
@@ -100,6 +103,8 @@ impl ProgramEvent {
             must_stay: (kind.is_shared && kind.has_times).into(),
             recorded_uses,
             recorded_loans,
+            may_be_reset: true.into(),
+            device: OnceCell::new(),
             lease: None,
             state: Mutex::new(State { signaller, loans, ..State::default() }),
         }
@@ -135,7 +140,8 @@ impl ProgramEvent {
     /// Like [`Self::signalled`], for an operation that signals its alias.
     pub fn signalled_through(&self, alias: &Self, signaller: Signaller) {
         let state = &mut *self.state.lock();
-        (state.signaller, state.is_reset) = (signaller, false);
+        state.signaller = signaller;
+        self.may_be_reset.store(false, Relaxed);
         alias.lease.iter().for_each(|lease| state.substitutes.restore(lease));
     }
 
@@ -198,7 +204,8 @@ impl ProgramEvent {
     /// Notes that the driver has accepted a command that signals the event itself.
     pub fn signalled(&self, signaller: Signaller) {
         let mut state = self.state.lock();
-        (state.signaller, state.is_reset) = (signaller, false);
+        state.signaller = signaller;
+        self.may_be_reset.store(false, Relaxed);
         if !matches!(signaller, Signaller::Capture { .. }) {
             state.substitutes.recorded = None;
             state.substitutes.release();
@@ -224,7 +231,8 @@ impl ProgramEvent {
     #[inline(always)]
     pub fn swapped(&self, signaller: Signaller, swap: Swap) -> Option<EventHandle> {
         let mut state = self.state.lock();
-        (state.signaller, state.is_reset) = (signaller, false);
+        state.signaller = signaller;
+        self.may_be_reset.store(false, Relaxed);
         if state.is_gone { None } else { state.substitutes.replace(swap) }
     }
 
@@ -280,9 +288,9 @@ impl ProgramEvent {
 
     #[inline]
     pub fn before_host_reset(&self) {
-        let State { loans, substitutes, is_gone, is_reset, .. } = &mut *self.state.lock();
-        *is_reset = true;
+        let State { loans, substitutes, is_gone, .. } = &mut *self.state.lock();
         loans.before_host_reset(|| self.read(*is_gone));
+        self.may_be_reset.store(true, Relaxed);
         // The driver refuses to reset a counter-based event.
         if self.kind.counter.is_none() {
             substitutes.release();
@@ -335,7 +343,7 @@ impl ProgramEvent {
     /// Where the times of its last signal are: in a leased substitute, or else in itself. `None` if
     /// the host has reset it since.
     pub(in crate::gpu) fn last_times(&self) -> Option<Option<Arc<Lease>>> {
-        let is_reset = self.state.lock().is_reset;
+        let is_reset = self.may_be_reset.load(Relaxed);
         (!is_reset && self.is_alive()).then(|| self.lease_for_query(false))
     }
 
@@ -355,6 +363,7 @@ impl ProgramEvent {
     pub(super) fn forget_signals(&self) {
         let mut state = self.state.lock();
         (state.signaller, state.loans) = Default::default();
+        self.may_be_reset.store(true, Relaxed);
     }
 
     pub(super) fn has_substitute(&self) -> bool {
@@ -376,6 +385,22 @@ impl ProgramEvent {
             || self.lease.as_ref().is_some_and(|lease| lease.pool.is_closed())
     }
 
+    /// Whether the driver has made it counter-based, and the host has reset it since. It then counts
+    /// as signalled, but a query of its times spins for seconds.
+    fn is_empty_counter(&self) -> bool {
+        let device = self.device.get().filter(|_| self.may_be_reset.load(Relaxed));
+        device.map(|device| &device.extensions).is_some_and(|driver| {
+            driver.counter_flags(self.handle).is_some_and(|flags| flags != 0)
+                && driver.counter_value(self.handle).is_none_or(|(value, _)| value == 0)
+        })
+    }
+
+    /// Notes a device that it is used on, whose driver can be asked about it.
+    #[inline]
+    pub fn use_on(&self, device: &'static Device) {
+        self.device.get_or_init(|| device);
+    }
+
     fn is_signalled(&self) -> bool {
         self.driver.wait_for_event(self.handle, Duration::ZERO)
     }
@@ -383,7 +408,7 @@ impl ProgramEvent {
     /// Reads its times if it is signalled. The driver may have made it counter-based, and then
     /// spins on a query that comes too soon.
     fn read(&self, is_destroyed: bool) -> Option<Ticks> {
-        (!self.is_gone(is_destroyed) && self.is_signalled())
+        (!self.is_gone(is_destroyed) && self.is_signalled() && !self.is_empty_counter())
             .then(|| self.driver.ticks(self.handle).ok()?)?
     }
 }

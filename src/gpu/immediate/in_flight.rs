@@ -98,6 +98,12 @@ impl InFlight {
         own + self.executions.iter().map(|(_, it)| it.unfinished(client)).sum::<usize>()
     }
 
+    pub fn forget_client(&mut self, client: ClientSet) {
+        let pending = self.slots.iter_mut().flat_map(|it| &mut it.pending);
+        pending.for_each(|it| it.submitted.audience.remove(client));
+        self.executions.iter_mut().for_each(|(_, it)| it.forget_client(client));
+    }
+
     /// Counts as lost an operation that signals this event of ours, which another is about to signal.
     pub fn give_up_times_in(&mut self, own: EventHandle) {
         let pending = self.slots.iter_mut().flat_map(|slot| &mut slot.pending);

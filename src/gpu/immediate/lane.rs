@@ -159,6 +159,10 @@ impl Lane {
         self.state.lock().in_flight.unfinished(client)
     }
 
+    pub fn forget_client(&self, client: ClientSet) {
+        self.state.lock().in_flight.forget_client(client);
+    }
+
     pub fn holds_events(&self) -> bool {
         let state = self.state.lock();
         state.in_flight.holds_events() || !state.spare.is_empty() || self.ready.load().is_some()

@@ -80,6 +80,10 @@ impl Execution for Replay {
         Poll::Over(Some(self.done))
     }
 
+    fn forget_client(&mut self, client: ClientSet) {
+        self.run.interest.remove(client);
+    }
+
     fn unfinished(&self, client: ClientSet) -> usize {
         let (GraphRun { copy, interest, .. }, mut count) = (&self.run, 0);
         copy.for_each_operation(|it| {

@@ -267,6 +267,12 @@ impl Execution for Followed {
         if self.run(state).is_some() { Poll::Running } else { Poll::Over(None) }
     }
 
+    fn forget_client(&mut self, client: ClientSet) {
+        if let Phase::Running(run) = &mut self.runs.state.lock().phase {
+            run.pending.iter_mut().for_each(|it| it.submitted.audience.remove(client));
+        }
+    }
+
     fn unfinished(&self, client: ClientSet) -> usize {
         let state = self.runs.state.lock();
         let pending = self.run(&state).into_iter().flat_map(|run| &run.pending);

@@ -113,6 +113,7 @@ impl Recording {
         event: &ProgramEvent,
         waits: &[EventHandle],
     ) -> Option<usize> {
+        event.use_on(self.info.device);
         event.before_recorded_signal();
         let is_possible = self.info.runs_kernels() && self.kind != RecordingKind::CopyOfGraph;
         (event.may_be_borrowed() && is_possible).then_some(())?;

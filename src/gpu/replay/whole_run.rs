@@ -147,6 +147,10 @@ impl Execution for WholeRun {
         Poll::Over(None)
     }
 
+    fn forget_client(&mut self, client: ClientSet) {
+        self.submitted.audience.remove(client);
+    }
+
     fn unfinished(&self, client: ClientSet) -> usize {
         self.submitted.audience.clients.meets(client).into()
     }

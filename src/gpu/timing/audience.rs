@@ -20,6 +20,10 @@ impl Interest {
         Self { demand, in_completions: Needs::COMPLETIONS.is_on() }
     }
 
+    pub fn remove(&mut self, client: ClientSet) {
+        self.demand = self.demand.without(client);
+    }
+
     /// Whether operations of these views have to be timed.
     #[inline(always)]
     pub fn needs_timing(self, views: Views) -> bool {
@@ -65,6 +69,10 @@ pub struct Audience {
 }
 
 impl Audience {
+    pub fn remove(&mut self, client: ClientSet) {
+        self.clients = self.clients - client;
+    }
+
     pub fn lose(self, reason: loss::Reason) {
         publish::loss(self.clients, reason, 1);
     }

@@ -38,6 +38,9 @@ pub trait Execution: Send {
     /// How many records it still owes that client.
     fn unfinished(&self, client: ClientSet) -> usize;
 
+    /// Takes that client out of its audience, if it has one.
+    fn forget_client(&mut self, _: ClientSet) {}
+
     /// Gives it up, since its end will not be known. What the device may still use is never freed.
     fn abandon(self: Box<Self>, reason: loss::Reason);
 }

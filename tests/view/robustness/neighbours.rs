@@ -223,6 +223,53 @@ fn a_first_zes_init_that_removes_the_hooks_is_counted_and_repaired() {
     });
 }
 
+/// As Intel's library does, it times a launch with an event of its own, and then signals the one that
+/// it found there. That one gets the times of the signal.
+#[test]
+fn a_launch_whose_event_another_tracer_takes_is_counted() {
+    type Launch = ze_command_list_append_launch_kernel_params_t;
+    static ITS_EVENT: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn take(call: *mut Launch, _: ze_result_t, _: *mut c_void, found: *mut *mut c_void) {
+        let its_own = std::ptr::with_exposed_provenance_mut(ITS_EVENT.load(SeqCst));
+        // SAFETY: the layer passes the call's arguments, and a word for this call.
+        unsafe { *found = (*call).phSignalEvent.replace(its_own).cast() };
+    }
+    extern "C" fn relay(
+        call: *mut Launch,
+        _: ze_result_t,
+        _: *mut c_void,
+        found: *mut *mut c_void,
+    ) {
+        // SAFETY: as above.
+        let (list, event) = unsafe { (*(*call).phCommandList, (*found).cast()) };
+        ze_ok!(zeCommandListAppendBarrier(list, event, 0, std::ptr::null_mut()));
+    }
+    ours(|p| {
+        let gpu = Gpu::open();
+        let (list, queue, kernel) = (gpu.immediate_list(), gpu.queue(), gpu.kernel("Square"));
+        ITS_EVENT.store(gpu.event(EventKind::Timestamp).raw().expose_provenance(), SeqCst);
+        p.begin();
+        ze_ok!(zelEnableTracingLayer());
+        let (stype, data) = (ZEL_STRUCTURE_TYPE_TRACER_DESC, std::ptr::dangling_mut());
+        let tracer = ze_get!(zelTracerCreate(&zel_tracer_desc_t {
+            stype,
+            pUserData: data,
+            ..Default::default()
+        }));
+        let mut callbacks = zel_core_callbacks_t::default();
+        callbacks.CommandList.pfnAppendLaunchKernelCb = Some(take);
+        ze_ok!(zelTracerSetPrologues(tracer, &mut callbacks));
+        callbacks.CommandList.pfnAppendLaunchKernelCb = Some(relay);
+        ze_ok!(zelTracerSetEpilogues(tracer, &mut callbacks));
+        ze_ok!(zelTracerSetEnabled(tracer, 1));
+        list.launch(kernel);
+        list.signalling(gpu.event(EventKind::Timestamp)).launch(kernel);
+        list.wait();
+        queue.run(gpu.closed_list(|list| list.launch(kernel)));
+        assert_eq!((p.take().0.len(), p.losses()), (0, vec![(loss::UNSUPPORTED_OPERATION, 3)]));
+    });
+}
+
 /// A Python wheel holds the library under three names, as three files.
 #[test]
 fn a_second_copy_of_the_library() {

@@ -224,6 +224,30 @@ fn by_a_query_list_for_an_event_that_several_lists_and_a_graph_signal() {
     });
 }
 
+/// On an in-order immediate list, some drivers make the event counter-based, and then spin for five
+/// seconds on a query that follows its reset.
+#[test]
+fn of_an_event_that_was_used_and_reset_while_no_view_was_on() {
+    on(each_device(), |p| {
+        let program = Program::new(p);
+        p.trace(view::OPERATIONS, || {});
+        let event = program.gpu.event(EventKind::Timestamp);
+        for _ in 0..2 {
+            program.list.signalling(event).launch(program.kernel);
+            program.list.wait();
+            event.reset();
+            p.begin();
+            let began = std::time::Instant::now();
+            let truth = program.launch(event);
+            assert!(began.elapsed() < Duration::from_secs(4), "the launch was held up");
+            assert_same_length(program.gpu.nanoseconds(event.ticks()), truth);
+            p.disable_all(view::OPERATIONS);
+            assert_eq!((p.take().names().len(), p.losses()), (1, vec![]));
+            event.reset();
+        }
+    });
+}
+
 #[test]
 fn several_events_in_one_query_on_the_device() {
     untraced_and_traced(each_device(), |p, profiler| {

@@ -18,6 +18,14 @@ impl Append {
         if !outcome.accepted {
             return info.pool.give_back(own);
         }
+        let programs = cache.events.last().filter(|_| self.has_signal).map(|event| event.handle);
+        if outcome.signal != self.signal().or(programs) {
+            // Another tracer has put its event on the command, and signals ours afterwards.
+            self.is_displaced = true;
+            if matches!(list, List::Immediate(_)) {
+                std::mem::take(&mut self.audience).lose(loss::UNSUPPORTED_OPERATION);
+            }
+        }
         let needs_relay = self.has_signal && self.signal().is_some();
         if let Some(event) = cache.events.last().filter(|_| needs_relay) {
             // A regular list may run when we are no longer there to reset our event, and another
@@ -82,7 +90,10 @@ impl Append {
                 Role::Signalled
             }
         };
-        if operation.is_some() || event.is_some() {
+        if self.is_displaced && operation.take().is_some() {
+            recording.add_gap(self.work.view(), loss::UNSUPPORTED_OPERATION);
+        }
+        if operation.is_some() || event.is_some() || self.own().is_some() {
             let signal = self.alias.as_ref().or(event).map(|it| RecordedUse::new(it.clone(), role));
             let Self { save, command_id, .. } = *self;
             recording.add(Step {

@@ -111,7 +111,10 @@ impl Appending {
     #[inline(always)]
     pub fn follow_up(&mut self, outcome: Outcome, cache: &ThreadCache) {
         if let Some(append) = &mut self.0
-            && (!outcome.accepted || append.has_signal || append.captured != Captured::No)
+            && (!outcome.accepted
+                || append.has_signal
+                || append.captured != Captured::No
+                || outcome.signal != append.own())
             && let Some(list) = cache.lists.last()
         {
             append.follow_up(list, outcome, cache);

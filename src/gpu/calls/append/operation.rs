@@ -30,6 +30,8 @@ pub(super) struct Append {
     pub captured: Captured,
     /// The command that signals the program's event waits for ours.
     pub relay_waits: bool,
+    /// The event that we chose did not reach the driver, and so gets other times.
+    pub is_displaced: bool,
     pub command_id: Option<u64>,
     pub save: Option<usize>,
 }
@@ -66,6 +68,7 @@ impl Append {
             alias: None,
             captured: Captured::No,
             relay_waits: false,
+            is_displaced: false,
             command_id: None,
             save: None,
         }

@@ -271,7 +271,14 @@ impl Event {
             self.status()?;
         }
         let state = self.state();
-        let Some(completion) = self.completion(&state) else { return Ok(UNWRITTEN) };
+        let Some(completion) = self.completion(&state) else {
+            if CONFIG.profile.traps && state.convertible {
+                misuse(
+                    "Intel's driver blocks for 5 s on the times of a converted event after its reset",
+                );
+            }
+            return Ok(UNWRITTEN);
+        };
         let timestamps = completion.timestamps().ok_or(ZE_RESULT_NOT_READY)?;
         if CONFIG.profile.traps && !self.timed {
             misuse("Intel's driver blocks for 5 s when asked for the times of an untimed event");
