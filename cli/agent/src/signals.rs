@@ -49,7 +49,8 @@ pub fn deferred(work: impl FnOnce()) {
     // SAFETY: the sets are plain data, and the mask is put back.
     unsafe {
         let (mut sent, mut before) = (mem::zeroed(), mem::zeroed());
-        SENT.iter().for_each(|&signal| _ = sigaddset(&mut sent, signal));
+        // Watchdogs send `SIGABRT`, and `abort` itself unblocks it.
+        SENT.iter().chain(&[SIGABRT]).for_each(|&signal| _ = sigaddset(&mut sent, signal));
         pthread_sigmask(SIG_BLOCK, &sent, &mut before);
         guarded(work);
         pthread_sigmask(SIG_SETMASK, &before, ptr::null_mut());
