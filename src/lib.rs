@@ -30,6 +30,7 @@ mod correlation;
 mod labels;
 mod names;
 
+mod clock_map;
 mod demand;
 mod environment;
 mod error;
@@ -37,7 +38,6 @@ mod interner;
 mod logging;
 mod loss;
 mod settings;
-mod timeline;
 
 use pti_abi as abi;
 use pti_os as os;

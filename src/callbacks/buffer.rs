@@ -133,9 +133,13 @@ impl Buffer {
     }
 }
 
-/// The size of a record of that kind in this layout. Intel's kinds take one look into a table.
+/// The usual case of [`next_record`], in a few instructions: two whole records of Intel's kinds in
+/// today's layout. `None` leaves the answer to that function.
+///
+/// # Safety
+/// As for [`next_record`].
 #[inline(always)]
-fn size_in(layout: Layout, kind: u32) -> Option<usize> {
+pub unsafe fn next_usual_record(buffer: *const u8, valid: usize, current: usize) -> Option<usize> {
     static SIZES: [u8; 16] = {
         let (mut sizes, mut kind) = ([0; _], 0);
         while kind < sizes.len() {
@@ -146,14 +150,14 @@ fn size_in(layout: Layout, kind: u32) -> Option<usize> {
         }
         sizes
     };
-    #[inline(never)]
-    fn of_any(layout: Layout, kind: u32) -> Option<usize> {
-        record_size(kind).map(|size| layout.size(kind, size))
-    }
-    match SIZES.get(kind as usize) {
-        Some(&size @ 1..) if layout != Layout::Old => Some(size.into()),
-        _ => of_any(layout, kind),
-    }
+    let end_of = |offset: usize| {
+        let room = valid.checked_sub(offset).filter(|room| *room >= size_of::<u32>())?;
+        // SAFETY: the kind lies within the valid bytes.
+        let kind = unsafe { buffer.add(offset).cast::<u32>().read_unaligned() };
+        let size = usize::from(*SIZES.get(kind as usize)?);
+        (1..=room).contains(&size).then_some(offset + size)
+    };
+    end_of(current).filter(|next| end_of(*next).is_some())
 }
 
 /// The offset of the record after the one at `current`, or of the first. `None` at the end.
@@ -173,19 +177,19 @@ pub unsafe fn next_record(
         // SAFETY: the kind lies within the valid bytes.
         holds(offset, KIND).then(|| unsafe { buffer.add(offset).cast::<u32>().read_unaligned() })
     };
+    let size_of_kind = |kind| record_size(kind).map(|size| layout.size(kind, size));
     let next = match current.filter(|_| valid > 0) {
         None => 0,
         Some(current) => {
             let kind =
                 kind_at(current).ok_or(Error::BadArgument("the record lies outside the buffer"))?;
             current
-                + size_in(layout, kind)
-                    .ok_or(Error::BadArgument("the record has an unknown kind"))?
+                + size_of_kind(kind).ok_or(Error::BadArgument("the record has an unknown kind"))?
         }
     };
     // A record of an unknown kind is given, and refused only when the caller steps past it.
     let Some(kind) = kind_at(next) else { return Ok(None) };
-    Ok(holds(next, size_in(layout, kind).unwrap_or(KIND)).then_some(next))
+    Ok(holds(next, size_of_kind(kind).unwrap_or(KIND)).then_some(next))
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ mod layout;
 mod listener;
 mod program_thread;
 
-pub use buffer::{Buffer, Record, next_record};
+pub use buffer::{Buffer, Record, next_record, next_usual_record};
 pub use invoke::is_inside_callback;
 pub use layout::{Layout, describe_launch};
 pub use listener::{DomainData, Listener};

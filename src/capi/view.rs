@@ -87,8 +87,32 @@ pub unsafe extern "C" fn ptiViewGetNextRecord(
     unsafe { next_record(buffer, valid_bytes, record, Layout::Current) }
 }
 
+/// # Safety
+/// As for `ptiViewGetNextRecord`.
 #[inline(always)]
 pub(super) unsafe fn next_record(
+    buffer: *mut u8,
+    valid_bytes: usize,
+    record: *mut *mut pti_view_record_base,
+    layout: Layout,
+) -> pti_result {
+    // SAFETY: the caller's duty. A null record has an offset beyond any buffer.
+    unsafe {
+        if let Some(record) = record.as_mut().filter(|_| layout != Layout::Old && !buffer.is_null())
+            && let current = record.addr().wrapping_sub(buffer.addr())
+            && let Some(next) = callbacks::next_usual_record(buffer, valid_bytes, current)
+        {
+            *record = buffer.add(next).cast();
+            return pti_result::PTI_SUCCESS;
+        }
+        next_record_of_any_kind(buffer, valid_bytes, record, layout)
+    }
+}
+
+/// # Safety
+/// As for `ptiViewGetNextRecord`.
+#[inline(never)]
+unsafe fn next_record_of_any_kind(
     buffer: *mut u8,
     valid_bytes: usize,
     record: *mut *mut pti_view_record_base,

@@ -7,7 +7,7 @@ use super::queries::ListProperties;
 use level_zero_sys::*;
 use std::time::Duration;
 
-/// A command's start and end. Only the `global` pair can be placed on a timeline.
+/// A command's start and end. Only the `global` pair can be placed in time.
 pub type Ticks = ze_kernel_timestamp_result_t;
 
 impl Driver {

@@ -1,8 +1,8 @@
 //! Our clock mapped to the client's. All records go through one map, so their order holds.
 
 use crate::callbacks::Clock;
+use crate::clock_map::ClockMap;
 use crate::os;
-use crate::timeline::Timeline;
 use crossbeam_utils::atomic::AtomicCell;
 use parking_lot::Mutex;
 
@@ -54,7 +54,7 @@ impl ClientClock {
 
 /// The map from our clock to a client's.
 #[derive(Clone, Copy, Default)]
-pub struct ClientTime(Timeline<128>);
+pub struct ClientTime(ClockMap<128>);
 
 impl ClientTime {
     /// Converts the times of one record. They keep their order even if the client's clock was set

@@ -1,7 +1,7 @@
 //! A device's wrapping tick counter, mapped to our clock.
 
+use crate::clock_map::{ClockMap, Scale};
 use crate::driver::Ticks;
-use crate::timeline::{Scale, Timeline};
 
 const SECOND: u64 = 1_000_000_000;
 /// The most bits of the clock that are used. Some Linux kernels give no more, whatever the device
@@ -80,12 +80,12 @@ pub struct DeviceClock {
     origin: u64,
     /// Our time and the whole count at the last comparison.
     latest: Option<(u64, i64)>,
-    timeline: Timeline<8>,
+    clock_map: ClockMap<8>,
 }
 
 impl DeviceClock {
     pub fn new(counter: Counter) -> Self {
-        Self { counter, origin: 0, latest: None, timeline: Timeline::default() }
+        Self { counter, origin: 0, latest: None, clock_map: ClockMap::default() }
     }
 
     /// Notes that the counter showed `reading` at our time `host`.
@@ -95,7 +95,7 @@ impl DeviceClock {
         }
         let count = self.count(reading, host, self.counter.mask / 2).unwrap_or(0);
         self.latest = Some((host, count));
-        self.timeline.add(self.counter.nanoseconds(count), host as i64);
+        self.clock_map.add(self.counter.nanoseconds(count), host as i64);
     }
 
     #[inline]
@@ -128,7 +128,7 @@ impl DeviceClock {
         let (start, end) = match end {
             Some(end) => {
                 let start = self.counter.nanoseconds(end.wrapping_sub(length));
-                let on_host = self.timeline.converter(start);
+                let on_host = self.clock_map.converter(start);
                 let earliest = submitted.max(previous_end) as i64;
                 let wraps = self.counter.hidden_wraps(on_host(start).saturating_sub(earliest));
                 (on_host(start - wraps), on_host(self.counter.nanoseconds(end)))

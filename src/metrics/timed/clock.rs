@@ -1,11 +1,11 @@
 //! The metric clock: its wraps undone, and its map to ours.
 
 use crate::clients::Client;
+use crate::clock_map::ClockMap;
 use crate::driver::metrics::Group;
 use crate::error::Result;
 use crate::metrics::MetricsError;
 use crate::metrics::device::MetricDevice;
-use crate::timeline::Timeline;
 use std::sync::Arc;
 
 /// Adds whole periods to times, so that each tile's keep rising.
@@ -49,7 +49,7 @@ pub struct MetricClock {
     pub unwrapper: Unwrapper,
     /// The last comparison: the unwrapped metric time, and ours.
     reading: Option<(u64, u64)>,
-    to_host: Timeline<128>,
+    to_host: ClockMap<128>,
 }
 
 impl MetricClock {
@@ -63,7 +63,7 @@ impl MetricClock {
             ticks_per_second: rate.map(|(ticks, _)| ticks),
             unwrapper: Unwrapper::new(period),
             reading: None,
-            to_host: Timeline::default(),
+            to_host: ClockMap::default(),
         }
     }
 

@@ -44,18 +44,18 @@ impl Reading {
 
 /// Interpolates between its readings, and keeps fewer of them the older they are.
 #[derive(Clone, Copy)]
-pub struct Timeline<const N: usize> {
+pub struct ClockMap<const N: usize> {
     readings: [Reading; N],
     count: usize,
 }
 
-impl<const N: usize> Default for Timeline<N> {
+impl<const N: usize> Default for ClockMap<N> {
     fn default() -> Self {
         Self { readings: [Reading::default(); N], count: 0 }
     }
 }
 
-impl<const N: usize> Timeline<N> {
+impl<const N: usize> ClockMap<N> {
     /// Notes that the first clock showed `from` when the second showed `to`.
     pub fn add(&mut self, from: i64, to: i64) {
         self.count = self.readings().partition_point(|reading| reading.at < from);
@@ -128,43 +128,43 @@ mod tests {
     #[test]
     fn steady_drift_is_followed_after_most_readings_are_gone() {
         let other = |time: i64| 77 * SECOND + time + time / 10_000;
-        let mut timeline = Timeline::<16>::default();
-        (0..=10_000).for_each(|second| timeline.add(second * SECOND, other(second * SECOND)));
+        let mut clock_map = ClockMap::<16>::default();
+        (0..=10_000).for_each(|second| clock_map.add(second * SECOND, other(second * SECOND)));
         for time in [0, 12_345, 5_000 * SECOND + 1, 9_999 * SECOND + 333_333] {
-            assert!((timeline.convert(time) - other(time)).abs() <= 1, "{time}");
+            assert!((clock_map.convert(time) - other(time)).abs() <= 1, "{time}");
         }
     }
 
     #[test]
     fn setting_a_clock_stretches_no_duration_beside_it() {
-        let mut timeline = Timeline::<16>::default();
-        timeline.add(0, 0);
-        timeline.add(10_000_000, 3_600 * SECOND);
-        assert_eq!(timeline.convert(2_000) - timeline.convert(1_000), 1_000);
-        assert_eq!(timeline.convert(9_999_000), 3_600 * SECOND - 1_000);
+        let mut clock_map = ClockMap::<16>::default();
+        clock_map.add(0, 0);
+        clock_map.add(10_000_000, 3_600 * SECOND);
+        assert_eq!(clock_map.convert(2_000) - clock_map.convert(1_000), 1_000);
+        assert_eq!(clock_map.convert(9_999_000), 3_600 * SECOND - 1_000);
     }
 
     #[test]
     fn the_quick_way_agrees_everywhere() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut timeline = Timeline::<16>::default();
+        let mut clock_map = ClockMap::<16>::default();
         for step in 0..200 {
             let [near, time] = [(); 2].map(|()| random.i64(-SECOND..(step + 1) * SECOND));
-            assert_eq!(timeline.converter(near)(time), timeline.convert(time));
+            assert_eq!(clock_map.converter(near)(time), clock_map.convert(time));
             let was_set = step / 7 * 3_600 * SECOND;
-            timeline.add(step * SECOND, step * SECOND + random.i64(0..50_000) + was_set);
+            clock_map.add(step * SECOND, step * SECOND + random.i64(0..50_000) + was_set);
         }
     }
 
     #[test]
     fn new_readings_leave_recent_times_where_they_were() {
-        let mut timeline = Timeline::<128>::default();
+        let mut clock_map = ClockMap::<128>::default();
         let noisy = |step: i64| step * 10_000_000 + step * 7919 % 100;
         for step in 0..1_000 {
             let recent = (step - 5) * 10_000_000 + 1234;
-            let before = timeline.convert(recent);
-            timeline.add(step * 10_000_000, noisy(step));
-            assert_eq!(timeline.convert(recent), before);
+            let before = clock_map.convert(recent);
+            clock_map.add(step * 10_000_000, noisy(step));
+            assert_eq!(clock_map.convert(recent), before);
         }
     }
 }
