@@ -10,6 +10,7 @@ mod pip;
 mod preload;
 mod profilers;
 mod pti_trace;
+mod python;
 mod run;
 mod runtimes;
 mod samples;

@@ -48,9 +48,23 @@ fn assert_the_line_switches(venv: &Venv) -> Result<()> {
     Ok(())
 }
 
+fn assert_a_profile_works_beside_pytorchs(venv: &Venv) -> Result<()> {
+    let profile = "with pti_rs.profile() as p: import torch; torch.profile()";
+    let run = Run::of(&mut python(venv, &["import pti_rs", profile, "print(p.summary())"])?)?;
+    run.assert_served_from(&venv.prefix()?).assert_traced("vec_sqadd");
+    assert!(run.stdout.contains(": 2 kernels, "), "{}", run.stdout);
+
+    let too_late = stdout_of(&mut python(venv, &["import torch, pti_rs", profile])?).unwrap_err();
+    let too_late = too_late.to_string();
+    assert!(too_late.contains("RuntimeError: another PTI library is loaded"), "{too_late}");
+    assert!(too_late.contains(LINE), "{too_late}");
+    Ok(())
+}
+
 fn switches_and_switches_back(version: &str, soname: &str) -> Result<()> {
     let venv = environment(version, soname)?;
     assert_the_line_switches(&venv)?;
+    assert_a_profile_works_beside_pytorchs(&venv)?;
 
     let ours = venv.prefix()?;
     let is_intels = |run: &Run| {

@@ -3,12 +3,14 @@
 use level_zero::{Device, Driver, catch};
 use level_zero_sys::ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
 use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
 
 pub type Uuid = [u8; pti_abi::PTI_MAX_DEVICE_UUID_SIZE];
 
 /// Describes each GPU and tile, but for its id and address. Call it before any view is on, or these
-/// calls would be traced.
+/// calls would be traced. It asks only once, so a later recording adds no calls to an earlier one.
 pub fn describe() -> FxHashMap<Uuid, pti_capture::Device> {
+    static DESCRIBED: OnceLock<FxHashMap<Uuid, pti_capture::Device>> = OnceLock::new();
     let all = || {
         // SAFETY: it only reads the properties of devices.
         let drivers = unsafe { Driver::all() };
@@ -24,7 +26,7 @@ pub fn describe() -> FxHashMap<Uuid, pti_capture::Device> {
         let all = listed.chain(tiles.map(|tile| (tile, true)));
         all.map(|(device, is_tile)| (device.uuid(), description(device, is_tile))).collect()
     };
-    catch(all).unwrap_or_default()
+    DESCRIBED.get_or_init(|| catch(all).unwrap_or_default()).clone()
 }
 
 fn description(device: Device, is_tile: bool) -> pti_capture::Device {

@@ -1,8 +1,10 @@
 //! The PTI client that `pti-trace run` preloads into every process of a command.
 //!
 //! It does nothing, and loads nothing, until the process itself starts Level Zero. From then on it
-//! appends the records to a capture file. A module uses only those in the groups below it.
+//! appends the records to a capture file. A program can also open it, and record itself
+//! ([`embedded`]). A module uses only those in the groups below it.
 
+mod embedded;
 mod interpose;
 
 mod start;

@@ -4,6 +4,7 @@
 
 mod captures;
 mod child;
+mod embedded;
 mod environment;
 mod group_signals;
 mod metric_check;
@@ -29,7 +30,11 @@ use std::io::ErrorKind;
 use std::process::{Command, ExitCode};
 
 pub fn main(options: Options) -> Result<ExitCode> {
-    let outcome = if options.check_metrics { metric_check::main(&options) } else { run(&options) };
+    let outcome = match options.embedded {
+        Some(step) => embedded::main(step, &options),
+        None if options.check_metrics => metric_check::main(&options),
+        None => run(&options),
+    };
     Ok(outcome.unwrap_or_else(|error| {
         say(format_args!("error: {error:#}"));
         ExitCode::from(OWN_FAILURE)

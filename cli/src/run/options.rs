@@ -88,9 +88,22 @@ pub struct Options {
     #[arg(long, hide = true)]
     pub check_metrics: bool,
 
+    /// Take one step for a program that records itself, and run nothing.
+    #[arg(long, hide = true)]
+    pub embedded: Option<Step>,
+
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
+}
+
+/// What `pti_rs.profile()` asks of `run`.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Step {
+    /// Check the options, and print the request's variables, with an empty folder.
+    Request,
+    /// Name the native frames of the finished captures that stand in the command's place.
+    NameFrames,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

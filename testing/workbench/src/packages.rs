@@ -156,6 +156,11 @@ pub fn hatchling() -> Result<PathBuf> {
     pypi::modules("hatchling-1.33.0", &["hatchling==1.33.0"])
 }
 
+/// A folder for `PYTHONPATH`, with pandas and IPython.
+pub fn notebook_modules() -> Result<PathBuf> {
+    pypi::modules("notebook-modules", &["pandas==2.3.3", "ipython==8.37.0"])
+}
+
 /// A Python that has the modules `ruff` and `mypy`, and Hatchling for its types.
 pub fn python_linters() -> Result<PathBuf> {
     let wheels = ["ruff==0.17.8", "mypy==2.5.0", "hatchling==1.33.0"];

@@ -1,0 +1,112 @@
+"""Finds and loads the library, and tells it from other PTI libraries in the process."""
+
+import ctypes
+import functools
+import os
+from pathlib import Path
+
+_SONAME = "libpti_view.so.1"
+_SONAMES = (_SONAME, "libpti_view.so.0")
+_PROTON_FOLDER = "TRITON_XPUPTI_LIB_PATH"
+
+current: ctypes.PyDLL | None = None
+"""The library that ranges go to, once there is one.
+
+Its calls keep the interpreter's lock. Getting that back would take longer than they do.
+"""
+
+sycl_came_first = False
+"""Whether SYCL had started when `activate` loaded the library. It looks for a tracer only then."""
+
+
+def prefix() -> Path:
+    """Return the folder that holds `lib`, `include`, `bin` and `env`."""
+    return Path(__file__).resolve().parent
+
+
+@functools.cache
+def activate() -> None:
+    """Make this process use pti-rs wherever it would use Intel's library.
+
+    Raises RuntimeError if Intel's library is loaded already. A second call does nothing.
+    """
+    global current, sycl_came_first
+    loaded = {soname: _find_loaded(soname) for soname in _SONAMES}
+    for soname, library in loaded.items():
+        if library and not _is_ours(library):
+            raise RuntimeError(
+                f"another {soname} is already loaded in this process; "
+                "call pti_rs.activate() before importing torch or triton"
+            )
+    sycl_came_first = not loaded[_SONAME] and bool(_mapped_files(b"libur_adapter_"))
+    folder = prefix() / "lib"
+    # A loaded library satisfies any later need of its SONAME, whatever the run path. Kept out of
+    # the global scope, each serves only the clients that were built for its version.
+    for soname, library in loaded.items():
+        # Beside another installation's copy, ours would be a second tracer.
+        if not library:
+            ctypes.CDLL(str(folder / soname), os.RTLD_LOCAL)
+    _pin_variable(_PROTON_FOLDER, str(folder))
+    current = _find_loaded(_SONAME)
+
+
+def connect() -> None:
+    """Set `current` if something may record: a loaded copy of pti-rs, or `pti-trace run`."""
+    global current
+    library = _find_loaded(_SONAME)
+    if library and _is_ours(library):
+        current = library
+    elif launchers := os.environ.get("PTIX_TRACE_LIBRARY"):
+        from urllib.parse import unquote_to_bytes
+
+        # The agent chooses the same copy. Its link is gone if this process outlives `pti-trace`.
+        path = os.fsdecode(unquote_to_bytes(launchers))
+        current = ctypes.PyDLL(path, os.RTLD_LOCAL) if os.path.exists(path) else None
+
+
+def other_tracer() -> str | None:
+    """Return the path of a loaded PTI library that does not lead to the tracer of `current`."""
+    for path in _mapped_files(b"libpti_view.so"):
+        library = _find_loaded(path)
+        if library and not _is_ours(library):
+            return path
+        if library and current and _tracer(library) != _tracer(current):
+            return path
+    return None
+
+
+def _find_loaded(name: str) -> ctypes.PyDLL | None:
+    """Return the library with this SONAME or path, if it is loaded."""
+    try:
+        return ctypes.PyDLL(name, os.RTLD_NOLOAD)
+    except OSError:
+        return None
+
+
+def _mapped_files(start: bytes) -> list[str]:
+    """Return the paths of the files in this process's memory whose names begin so."""
+    lines = Path("/proc/self/maps").read_bytes().splitlines()
+    return sorted({os.fsdecode(line.split(None, 5)[-1]) for line in lines if b"/" + start in line})
+
+
+def _is_ours(library: ctypes.CDLL) -> bool:
+    return hasattr(library, "ptixGetLastError")
+
+
+def _tracer(library: ctypes.CDLL) -> int | None:
+    # `libpti_view.so.0` and `libpti_view.so` leave this function to the library behind them.
+    return ctypes.cast(library.xptiTraceInit, ctypes.c_void_p).value
+
+
+def _pin_variable(name: str, value: str) -> None:
+    """Set a variable, and keep native code from seeing any later value that Python gives it.
+
+    Proton points its variable at an installed `intel-pti` just before it opens the library.
+    """
+    os.environ[name] = value
+    putenv = os.putenv
+
+    def pinned(key: str | bytes, wanted: str | bytes, /) -> None:
+        putenv(key, value if os.fsdecode(key) == name else wanted)
+
+    os.putenv = pinned  # type: ignore[assignment]
