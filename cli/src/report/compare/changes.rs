@@ -11,8 +11,8 @@ use std::iter;
 /// Gaps are regular if there are at least so many, and if they follow at least one in so many runs of
 /// an operation. A busy host makes gaps too, but at random places.
 const REGULAR: u64 = 10;
-/// The factor by which the number of regular gaps must change.
-const GAP_COUNT_FACTOR: u64 = 4;
+/// The factor by which a count that is noisy must change.
+const COUNT_FACTOR: u64 = 4;
 /// The least change of idle time, as a part of the usual time of work and gaps together.
 const LEAST_IDLE: f64 = 0.05;
 
@@ -49,14 +49,27 @@ pub fn rows(runs: &[Run; 2], labels: &Labels) -> Vec<Row> {
         *sums.entry(key).or_default() += difference;
         work += difference;
     }
-    for ((range, _), samples) in paired(runs.each_ref().map(|run| &run.in_ranges)) {
-        let difference = compare(samples, &device);
+    for ((range, group), samples) in paired(runs.each_ref().map(|run| &run.in_ranges)) {
+        let mut difference = compare(samples, &device);
+        // A runtime that launches late, or from a thread of its own, lets some work slip from its
+        // range.
+        let counts = runs.each_ref().map(|run| run.operations.get(&group).map(|it| it.all.count));
+        let [before, after] = difference.counts;
+        let is_moved = before.max(after) >= REGULAR.max(before.min(after) * COUNT_FACTOR);
+        if counts[0] == counts[1] && !is_moved {
+            difference = difference.with_change(difference.timing);
+        }
         for range in iter::successors(Some(range), |inner| labels.parents.get(inner).copied()) {
             *sums.entry((Kind::Range, range)).or_default() += difference;
         }
     }
     for (range, samples) in paired(runs.each_ref().map(|run| &run.ranges)) {
-        sums.insert((Kind::RangeHost, range), compare(samples, &host));
+        let mut difference = compare(samples, &host);
+        // How often a thread pool's ranges run depends on the load. They launch nothing.
+        if !sums.contains_key(&(Kind::Range, range)) {
+            difference = difference.with_change(difference.timing);
+        }
+        sums.insert((Kind::RangeHost, range), difference);
     }
 
     let causes = idle_by_cause(runs, &host, &work);
@@ -130,7 +143,7 @@ fn idle_by_cause(runs: &[Run; 2], bar: &Bar, work: &Difference) -> FxHashMap<Cau
         if is_regular(0) || is_regular(1) {
             let more = usize::from(counts[1] > counts[0]);
             change = difference.timing;
-            if is_regular(more) && counts[more] >= counts[1 - more] * GAP_COUNT_FACTOR {
+            if is_regular(more) && counts[more] >= counts[1 - more] * COUNT_FACTOR {
                 let length = samples[more].map_or(0, |it| it.all.percentile(25));
                 change += (counts[1] as f64 - counts[0] as f64) * length as f64;
             }

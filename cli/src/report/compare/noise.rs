@@ -129,7 +129,8 @@ impl Difference {
     /// of another, the difference of their times is as noisy as any.
     pub fn change(&self) -> f64 {
         let net = self.gained - self.lost;
-        let is_noise = self.gained > 0.0 && self.lost > 0.0 && net.abs() <= self.doubt;
+        let replaced = 2.0 * self.gained.min(self.lost) / (self.gained + self.lost);
+        let is_noise = net.abs() <= self.doubt * replaced;
         self.timing + if is_noise { 0.0 } else { net }
     }
 

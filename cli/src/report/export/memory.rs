@@ -15,6 +15,8 @@ pub struct Pool {
 pub struct Level {
     pub time: u64,
     pub bytes: u64,
+    /// The most so far.
+    pub peak: u64,
 }
 
 #[derive(Default)]
@@ -39,7 +41,8 @@ impl Live {
     /// A level's time never goes back, since a viewer would then show an older one as the last.
     fn change(&mut self, pool: Pool, time: u64, change: impl Fn(u64) -> u64) -> Level {
         let level = self.levels.entry(pool).or_default();
-        *level = Level { time: level.time.max(time), bytes: change(level.bytes) };
+        let bytes = change(level.bytes);
+        *level = Level { time: level.time.max(time), bytes, peak: level.peak.max(bytes) };
         *level
     }
 }

@@ -210,6 +210,10 @@ impl<F: Format> Timeline<'_, '_, F> {
     }
 
     fn level(&mut self, pool: Pool, level: Level) -> Result<()> {
+        // SYCL tries each kind of memory on each device with one byte, which is worth no track.
+        if level.peak <= 1 {
+            return Ok(());
+        }
         let time = level.time.max(self.trace.selection.from).max(self.trace.start);
         let track = self.tracks.get(Row::Memory(pool).into(), self.pen.format)?;
         self.pen.format.value(track, time, level.bytes as f64)

@@ -82,8 +82,13 @@ impl Program {
             machine.range("step", 0, |machine, step| {
                 machine.range("sweep", step, |machine, sweep| {
                     machine.launch("stencil", self.stencil, sweep);
-                    machine.launch("norm", 0.1 * MS, sweep);
+                    // Under load, a runtime launches late, and a thread pool splits its work anew.
+                    let is_late = machine.random.f64() < self.load / 2.0;
+                    machine.launch("norm", 0.1 * MS, if is_late { step } else { sweep });
                 });
+                while machine.random.f64() < self.load {
+                    machine.range("pool", step, |machine, _| machine.now += 1000);
+                }
                 if let Some(host_code) = self.round_trip {
                     let copy = machine.launch("copy", 0.02 * MS, step);
                     (copy.kind, copy.bytes) = (OperationKind::Copy.into(), 4096);

@@ -68,6 +68,7 @@ fn annotated(rank: Option<u32>) -> Vec<u8> {
         (10, 0x1000, 500, Memory::Device, 1),
         (20, 0x2000, 200, Memory::Device, 1),
         (30, 0x3000, 64, Memory::Host, 0),
+        (40, 0x4000, 1, Memory::Shared, 2),
     ] {
         let (time, kind) = (START + time, kind.into());
         let block = Allocation { time, address, bytes, kind, device, ..Allocation::default() };
@@ -242,6 +243,7 @@ fn the_csv_has_each_new_record_once() -> Result<()> {
             "allocation|GPU 0|0x1000|500|device|17",
             "allocation|GPU 0|0x2000|200|device|17",
             "allocation||0x3000|64|host|17",
+            "allocation|GPU 1 tile 1|0x4000|1|shared|17",
             "free|GPU 0|0x1000|500|device|",
             "free||0x9000|||",
         ]
