@@ -49,8 +49,14 @@ pub fn rows(runs: &[Run; 2], labels: &Labels) -> Vec<Row> {
         *sums.entry(key).or_default() += difference;
         work += difference;
     }
+    let mut with_inner = FxHashMap::<_, Difference>::default();
     for ((range, group), samples) in paired(runs.each_ref().map(|run| &run.in_ranges)) {
-        let mut difference = compare(samples, &device);
+        let difference = compare(samples, &device);
+        for range in iter::successors(Some(range), |inner| labels.parents.get(inner).copied()) {
+            *with_inner.entry((range, group)).or_default() += difference;
+        }
+    }
+    for ((range, group), mut difference) in with_inner {
         // A runtime that launches late, or from a thread of its own, lets some work slip from its
         // range.
         let counts = runs.each_ref().map(|run| run.operations.get(&group).map(|it| it.all.count));
@@ -59,9 +65,7 @@ pub fn rows(runs: &[Run; 2], labels: &Labels) -> Vec<Row> {
         if counts[0] == counts[1] && !is_moved {
             difference = difference.with_change(difference.timing);
         }
-        for range in iter::successors(Some(range), |inner| labels.parents.get(inner).copied()) {
-            *sums.entry((Kind::Range, range)).or_default() += difference;
-        }
+        *sums.entry((Kind::Range, range)).or_default() += difference;
     }
     for (range, samples) in paired(runs.each_ref().map(|run| &run.ranges)) {
         let mut difference = compare(samples, &host);

@@ -47,7 +47,7 @@ impl Kind {
         };
         let smaller = if matches!(self, Self::Chrome) { ", write a .pftrace" } else { "" };
         Some(format!(
-            "at {} it may be too large for {viewer}: {remedy}{smaller}, or write a part of it with the options --from, --to and --range of `pti-trace report`",
+            "at {} it may be too large for {viewer}: {remedy}{smaller}, or keep the capture with -o NAME.pticap and write a part of it, as with `report --from 1s --to 2s`",
             units::bytes(size as f64)
         ))
     }
