@@ -27,7 +27,7 @@ usage: cargo xtask COMMAND
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   dist                   write the prefix, the tarball and the wheel into target/dist
   headers [--check]      write include/pti, docs/api.md and the API id tables, or check that they are current
-  readme                 trace a sample, and renew the summary and the picture in README.md
+  readme                 trace samples, and renew the output in README.md and docs/tuning.md
   bindings               write level_zero_sys/src/generated from the Level Zero headers
   level-zero-header DIR  write DIR/level_zero/ze_api.h from level_zero_sys";
 

@@ -4,8 +4,6 @@
 //! ids mean ([`trace`]). The second is the [`analysis`], from which come the [`findings`] and the
 //! [`tables`] of the [`summary`]. The third is the [`export`].
 
-#![allow(dead_code)]
-
 mod analysis;
 pub mod compare;
 mod export;

@@ -196,6 +196,10 @@ impl Totals {
         ranges
     }
 
+    pub fn has_work_in_ranges(&self) -> bool {
+        self.paths.keys().any(|&path| path != 0)
+    }
+
     /// The time of all operations, which may overlap.
     pub fn total(&self) -> u64 {
         sum(self.paths.values().map(|times| times.total))

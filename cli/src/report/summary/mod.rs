@@ -120,6 +120,10 @@ impl Page<'_> {
         if self.trace.processes.iter().all(|process| process.stacks.stacks.is_empty()) {
             cut(&mut rows, (Lines, 0));
         }
+        // Libraries such as oneTBB mark ranges of their own, which launch nothing.
+        if !self.analysis.work.has_work_in_ranges() {
+            cut(&mut rows, (Ranges, 0));
+        }
         let mut cuts = CUTS.iter().copied();
         loop {
             let mut sections = rows.map(|(name, most)| self.section(name, most)).to_vec();

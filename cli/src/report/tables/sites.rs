@@ -83,7 +83,7 @@ fn lines(Source { trace, analysis, .. }: &Source) -> Rows {
     let known =
         |name: Option<NameId>| name.filter(|&it| it != 0).map(|it| trace.names[it].as_str());
     let lines =
-        lines.iter().sorted_by_key(|(line, it)| (Reverse(it.0.total), Reverse(it.1), **line));
+        lines.iter().sorted_by_key(|(line, it)| (Reverse(it.0.total.saturating_add(it.1)), **line));
     let rows = lines.map(|(line, (times, idle))| {
         row![
             line.map_or("(unknown)".into(), |line| trace.line_label(line)),

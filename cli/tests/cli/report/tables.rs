@@ -170,14 +170,25 @@ fn time_goes_to_ranges_and_to_the_users_lines() -> Result<()> {
     ];
     assert_eq!(rows(&capture, "ranges")?, ranges);
     let lines = [
+        "app.py:7 solve 5 5.00 ms 75.0 ms 11.1%",
         "(unknown) - 2 20.0 ms 0 ns 44.4%",
         "app.py:3 solve 5 20.0 ms 0 ns 44.4%",
-        "app.py:7 solve 5 5.00 ms 75.0 ms 11.1%",
     ];
     assert_eq!(rows(&capture, "lines")?, lines);
     let finding = "75.0 ms A loop makes round trips to the host: the GPU sat idle after 5 copies to \
                    the host, above all in step/check at app.py:7. Do that work on the GPU, or copy less often.";
     assert_eq!(report(&capture, "")?[2..4], [finding, ""]);
+    Ok(())
+}
+
+#[test]
+fn ranges_without_gpu_work_are_shown_only_when_asked_for() -> Result<()> {
+    let mut capture = Capture::new("node", None);
+    capture.phase(1, 0, "tbb_parallel_for", 0, 5);
+    capture.ran("a", 0, 0, 3);
+    let capture = capture.finish();
+    assert!(!report(&capture, "")?.concat().contains("tbb_parallel_for"));
+    assert!(rows(&capture, "ranges")?[1].starts_with("tbb_parallel_for 1 5.00 ms"));
     Ok(())
 }
 
