@@ -24,10 +24,12 @@ pub struct Level {
     pub allocations: u64,
     pub allocated: u64,
     pub peak: u64,
-    /// At the end of the selected time.
+    /// At the end of the selected time, or of the recording if that is earlier.
     pub live: u64,
     /// At the end of the trace.
     pub never_freed: u64,
+    /// Whether a pause may have hidden a free, so that `never_freed` is not known.
+    pub is_unsettled: bool,
 }
 
 #[derive(Default)]
@@ -41,10 +43,12 @@ pub struct Usage {
 #[derive(Default)]
 pub(super) struct Ledger {
     /// Time, tag, address and size. The tag is [`ALLOCATION`] with a place in `owners`, [`EXIT`]
-    /// with a process, or for a free just the process.
+    /// with a process, or for a free just the process. An exit has an [`Ending`] for an address.
     sorter: Sorter<4>,
     /// The process, pool and site of allocations.
     owners: IndexSet<(usize, Pool, Site), FxBuildHasher>,
+    /// When each address was last freed, in the processes that have pauses.
+    last_frees: FxHashMap<(usize, u64), u64>,
     usage: Usage,
 }
 
@@ -61,16 +65,29 @@ impl Ledger {
         self.sorter.add([it.time, ALLOCATION | owner as u64, it.address, it.bytes])
     }
 
-    pub fn free(&mut self, process: usize, it: &Free) -> Result<()> {
-        self.sorter.add([it.time, process as u64, it.address, 0])
+    pub fn free(&mut self, index: usize, process: &Process, it: &Free) -> Result<()> {
+        if !process.windows.is_empty() {
+            let last = self.last_frees.entry((index, it.address)).or_default();
+            *last = it.time.max(*last);
+        }
+        self.sorter.add([it.time, index as u64, it.address, 0])
     }
 
     pub fn settle(self, trace: &Trace) -> Result<Usage> {
-        let Self { mut sorter, owners, mut usage } = self;
+        let Self { mut sorter, owners, last_frees, mut usage } = self;
         let (from, to) = (trace.selection.from, trace.selection.to);
         // A process's memory goes with it, and is no part of a later peak.
         for (index, process) in trace.processes.iter().enumerate() {
-            sorter.add([process.span.map_or(0, |it| it.1), EXIT | index as u64, 0, 0])?;
+            let mut add = |time, it: Ending| sorter.add([time, EXIT | index as u64, it as u64, 0]);
+            let mut windows = process.windows.iter().peekable();
+            while let Some(window) = windows.next() {
+                if !window.is_open {
+                    let is_last = windows.peek().is_none_or(|next| next.time >= to);
+                    add(window.time, if is_last { Ending::LastPause } else { Ending::Pause })?;
+                }
+            }
+            let last_change = process.windows.last().map_or(0, |window| window.time);
+            add(process.span.map_or(0, |it| it.1).max(last_change), Ending::Exit)?;
         }
         let mut blocks = vec![FxHashMap::<u64, (usize, u64)>::default(); trace.processes.len()];
         let mut pools = FxHashMap::<Pool, Gauge>::default();
@@ -87,6 +104,16 @@ impl Ledger {
                 }
             };
             let index = (tag & !EXIT) as usize;
+            if tag & EXIT == EXIT && address != Ending::Exit as u64 {
+                // A block counts beyond a pause only if a later free shows that it outlived it.
+                let is_known =
+                    |at: &u64| last_frees.get(&(index, *at)).is_some_and(|it| *it > time);
+                let is_live = time >= to || (address == Ending::LastPause as u64 && time >= from);
+                for (_, (owner, bytes)) in blocks[index].extract_if(|at, _| !is_known(at)) {
+                    book(owner, &|gauge| gauge.lose_sight(bytes, is_live));
+                }
+                return;
+            }
             if tag & EXIT == EXIT {
                 for (owner, bytes) in std::mem::take(&mut blocks[index]).into_values() {
                     book(owner, &|gauge| gauge.abandon(bytes, time >= from));
@@ -117,6 +144,14 @@ impl Ledger {
 /// Marks the end of a process, which so comes after all else of the same time.
 const EXIT: u64 = 3 << 62;
 
+/// How a stretch of a process's recording ends.
+enum Ending {
+    Pause,
+    /// No more of the selected time is recorded.
+    LastPause,
+    Exit,
+}
+
 /// A [`Level`] as time passes.
 #[derive(Default)]
 struct Gauge {
@@ -145,6 +180,12 @@ impl Gauge {
         if !is_before_end {
             self.level.live = self.level.live.saturating_add(bytes);
         }
+    }
+
+    /// Books a block that may have been freed during a pause.
+    fn lose_sight(&mut self, bytes: u64, is_live: bool) {
+        self.free(bytes, !is_live);
+        self.level.is_unsettled = true;
     }
 
     /// Books a block that its process never freed.

@@ -51,7 +51,7 @@ impl Analysis {
                 }
                 match &record {
                     Record::Allocation(it) if is_selected => ledger.allocate(index, process, it),
-                    Record::Free(it) => ledger.free(index, it),
+                    Record::Free(it) => ledger.free(index, process, it),
                     _ => sweep.add(index, &record, is_selected),
                 }
             })?;

@@ -56,5 +56,6 @@ fn label(source: &Source, pool: &Pool) -> String {
 }
 
 fn figures(level: &Level) -> Vec<Cell> {
-    row![level.allocations, level.allocated, level.peak, level.live, level.never_freed]
+    let never_freed = (!level.is_unsettled).then_some(level.never_freed);
+    row![level.allocations, level.allocated, level.peak, level.live, never_freed]
 }

@@ -83,7 +83,7 @@ pub struct Process<'a> {
     ranges: Ranges,
     /// The line that the user wrote, for each stack that has one.
     lines: FxHashMap<u32, SourceLine>,
-    windows: Vec<Window>,
+    pub windows: Vec<Window>,
 }
 
 impl<'a> Trace<'a> {
