@@ -3,7 +3,7 @@
 //! Each change takes effect on the program's thread, before its call returns.
 
 use crate::panics::guarded;
-use crate::{linker, session, signals, switch, worker};
+use crate::{dying, linker, session, signals, switch, worker};
 use pti_abi::ptix_control_event::*;
 use pti_abi::{pti_result, ptix_fptr_control, raw_ptix_control_event};
 use pti_trace_request::control::Action;
@@ -20,9 +20,9 @@ type Subscribe = unsafe extern "C" fn(ptix_fptr_control, *const c_char, *mut c_v
 
 /// Takes in what the process was started with: the variable, and a library that it links.
 pub fn prepare() {
-    if let Some(value) = env::var_os(VARIABLE) {
-        variable_changes(value.as_encoded_bytes());
-    }
+    // An order from another shell counts as later than the environment.
+    let action = env::var_os(VARIABLE).and_then(|value| action_of(value.as_encoded_bytes()));
+    action.into_iter().for_each(switch::take);
     subscribe_to_loaded();
 }
 
@@ -65,6 +65,7 @@ unsafe fn subscribe_with(subscribe: Subscribe) {
 
 extern "C" fn hear(event: raw_ptix_control_event, _: *mut c_void) {
     guarded(|| {
+        obey_earlier_order();
         match event.try_into() {
             Ok(PTIX_CONTROL_PAUSE) => switch::take(Action::Pause),
             Ok(PTIX_CONTROL_RESUME) => switch::take(Action::Resume),
@@ -79,9 +80,22 @@ extern "C" fn hear(event: raw_ptix_control_event, _: *mut c_void) {
 
 /// Follows a new value of [`VARIABLE`], in a run that was started paused.
 pub fn variable_changes(value: &[u8]) {
-    if session::request().is_some_and(|request| request.starts_paused) {
-        switch::take(if value == b"1" { Action::Resume } else { Action::Pause });
+    if let Some(action) = action_of(value) {
+        obey_earlier_order();
+        switch::take(action);
         apply();
+    }
+}
+
+fn action_of(value: &[u8]) -> Option<Action> {
+    let action = if value == b"1" { Action::Resume } else { Action::Pause };
+    session::request()?.starts_paused.then_some(action)
+}
+
+/// Keeps orders and the program's own changes in their sequence until the worker does.
+fn obey_earlier_order() {
+    if !worker::is_started() {
+        dying::uncancelled(session::obey_order);
     }
 }
 

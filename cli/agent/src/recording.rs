@@ -21,6 +21,8 @@ const TIME_TO_FINISH: Duration = Duration::from_secs(1);
 const CUT_SHORT: &str = "The recording was stopped while operations were unfinished.";
 const UNCOUNTED: &str =
     "A signal ended the process before its unfinished operations could be counted.";
+const UNCOUNTED_AT_EXIT: &str = "The process exited in the middle of a call, as from a signal \
+    handler, so its unfinished operations and last hardware counters could not be read.";
 
 /// A capture and its tracing. Dropping it closes the client and the file.
 pub struct Recording {
@@ -91,6 +93,13 @@ impl Recording {
 
     /// Ends the tracing for good, or keeps it from starting.
     pub fn stop(&self) {
+        self.close_window();
+        if let Stage::Tracing(tracing) = &mut *lock(&self.stage) {
+            tracing.stop_counters();
+        }
+    }
+
+    fn close_window(&self) {
         match &mut *lock(&self.stage) {
             Stage::Tracing(tracing) => {
                 tracing.close_window();
@@ -103,11 +112,12 @@ impl Recording {
     /// Stops, and completes the capture of a process that goes on. Nothing is written after that.
     pub fn seal(&self) {
         let Some(client) = self.client.get().filter(|_| !self.is_sealed()) else { return };
-        self.stop();
+        self.close_window();
         dying::holds_within(TIME_TO_FINISH, || {
             client.flush();
             client.unfinished_operations() == 0
         });
+        self.stop();
         let unfinished = client.unfinished_operations();
         client.flush();
         let _no_delivery = lock(&self.marked);
@@ -158,6 +168,11 @@ impl Recording {
         self.is_open.load(SeqCst)
     }
 
+    /// Whether it samples stalls, which may go on for a while after a pause.
+    pub fn samples_stalls(&self) -> bool {
+        self.request.stalls
+    }
+
     /// Writes out what the program has waited for. It waits for no lock of the program's.
     pub fn deliver(&self) {
         let marked = lock(&self.marked);
@@ -177,17 +192,19 @@ impl Recording {
         self.client.get().map(|client| unsafe { client.pti.ptixAvoidHeap(is_avoided.into()) });
     }
 
-    /// Delivers, and marks the capture as ended by this signal. Nothing is written during `hold`.
+    /// Delivers, and marks the capture as ended by this signal, or for 0 by an exit. Nothing is
+    /// written during `hold`.
     pub fn end_by_signal(&self, signal: u32, unfinished: Option<u64>, hold: impl FnOnce()) {
         let Some(client) = self.client.get() else { return };
         client.deliver();
         client.count_losses();
         let mut translator = self.output.lock();
         translator.explain_filter();
-        translator.recorder.loss(UNCOUNTED, unfinished.is_none().into(), true);
+        let uncounted = if signal == 0 { UNCOUNTED_AT_EXIT } else { UNCOUNTED };
+        translator.recorder.loss(uncounted, unfinished.is_none().into(), true);
         translator.recorder.loss(
             counters::UNREAD,
-            counters::are_wanted(&self.request).into(),
+            (signal != 0 && counters::are_wanted(&self.request)).into(),
             true,
         );
         let unfinished = unfinished.unwrap_or(0);

@@ -37,6 +37,11 @@ fn control() -> Option<Control> {
     Control::open(&request()?.control).ok()
 }
 
+/// Takes the last order from another shell, in a process that has no thread to do so.
+pub fn obey_order() {
+    control().inspect(|control| switch::obey(control.order()));
+}
+
 /// Whether the run has been stopped, so that no new capture is wanted.
 pub fn has_been_stopped() -> bool {
     switch::is_stopped() || control().is_some_and(|it| it.order().action() == Some(Action::Stop))

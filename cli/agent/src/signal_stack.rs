@@ -7,10 +7,11 @@ use libc::*;
 use std::sync::OnceLock;
 use std::{mem, ptr};
 
-const GUARD_BYTES: usize = 4 << 10;
-const STACK_BYTES: usize = 512 << 10;
+const GUARD_BYTES: usize = 256 << 10;
+/// As much as a thread's own stack has by default. Only the pages that are used take memory.
+const STACK_BYTES: usize = 8 << 20;
 
-/// The key whose value is the thread's mapping: a guard page, and the stack above it.
+/// The key whose value is the thread's mapping: a guard, and the stack above it.
 static KEY: OnceLock<Option<pthread_key_t>> = OnceLock::new();
 
 const NONE: stack_t = stack_t { ss_sp: ptr::null_mut(), ss_flags: SS_DISABLE, ss_size: 0 };

@@ -37,6 +37,19 @@ pub fn watch() {
     if std::process::id() != 1 && !IS_WATCHING.swap(true, SeqCst) {
         signal_stack::provide();
         FAULTS.into_iter().chain(SENT).for_each(cover);
+        // SAFETY: the handler is never unloaded.
+        unsafe { pthread_atfork(None, None, Some(uncover_all)) };
+    }
+}
+
+/// Gives a forked child, which has no capture, the actions that the program has set.
+extern "C" fn uncover_all() {
+    for signal in FAULTS.into_iter().chain(SENT) {
+        let mut action = exchange(signal, None);
+        if shown_handler(signal, action.sa_sigaction) != action.sa_sigaction {
+            disguise(signal, &mut action);
+            exchange(signal, Some(&action));
+        }
     }
 }
 
@@ -52,7 +65,7 @@ pub fn deferred(work: impl FnOnce()) {
         // Watchdogs send `SIGABRT`, and `abort` itself unblocks it.
         SENT.iter().chain(&[SIGABRT]).for_each(|&signal| _ = sigaddset(&mut sent, signal));
         pthread_sigmask(SIG_BLOCK, &sent, &mut before);
-        guarded(work);
+        dying::uncancelled(|| guarded(work));
         pthread_sigmask(SIG_SETMASK, &before, ptr::null_mut());
     }
 }
@@ -91,7 +104,9 @@ fn stand_in(signal: c_int, mut action: sigaction) -> Option<sigaction> {
     if handler == SIG_DFL {
         FLAGS[signal as usize].store(flags, SeqCst);
         action.sa_sigaction = address(end_process);
-        action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+        // Only an overflow needs the signal stack, which may be a small one of the program's.
+        let stack = if matches!(signal, SIGSEGV | SIGBUS) { SA_ONSTACK } else { 0 };
+        action.sa_flags = SA_SIGINFO | SA_RESTART | stack;
     } else if ![SIG_IGN, address(end_process), address(run_handler)].contains(&handler)
         // The kernel or `abort` goes back to the default action, without a call that we could see.
         && (flags & SA_RESETHAND != 0 || signal == SIGABRT)
@@ -140,6 +155,7 @@ unsafe extern "C-unwind" fn end_process(
         let mut all = mem::zeroed();
         sigfillset(&mut all);
         pthread_sigmask(SIG_SETMASK, &all, ptr::null_mut());
+        dying::forbid_cancellation();
         complete_capture(signal);
         exchange(signal, Some(&mem::zeroed()));
         // It comes as this handler returns, so a core dump has its details and the program's

@@ -11,6 +11,9 @@ use std::sync::Arc;
 
 const PAUSED: &str = "The recording was paused for some or all of the time.";
 
+/// How often to look whether the kernels that are sampled beyond a pause have finished.
+const LINGERING_PERIOD_NS: u64 = 2_000_000;
+
 /// Says whether the recording is wanted just now.
 pub type Switch = fn(&Request) -> bool;
 
@@ -21,6 +24,8 @@ pub struct Tracing {
     views: Vec<u32>,
     switch: Switch,
     window: Window,
+    /// The counters that go on after a pause, until the recorded operations have finished.
+    lingering: Option<Counters>,
     /// When the window was last held against the time.
     followed: u64,
     /// How often the window has opened or closed.
@@ -63,6 +68,7 @@ impl Tracing {
             views,
             switch,
             window: Window::Closed,
+            lingering: None,
             followed: 0,
             changes: 0,
             first_opening: None,
@@ -78,9 +84,10 @@ impl Tracing {
         matches!(self.window, Window::Open(_))
     }
 
-    /// When the time that was asked for next begins or ends.
+    /// When the time that was asked for next begins or ends, or a flush is due before that.
     pub fn next_change(&self) -> u64 {
         match self.window {
+            _ if self.lingering.is_some() => now() + LINGERING_PERIOD_NS,
             Window::Closed if self.followed < self.request.from => self.request.from,
             Window::Closed | Window::Open(_) => self.request.until,
             Window::Past => u64::MAX,
@@ -111,7 +118,7 @@ impl Tracing {
                 self.client.output.warn(&format!("Tracing failed to start: {failure}"));
             }
         }
-        counters.follow_kernels(&self.client, &self.request);
+        counters.follow_kernels(&self.client, &self.request, self.lingering.take());
         self.window = Window::Open(counters);
     }
 
@@ -120,8 +127,14 @@ impl Tracing {
         if self.is_open() {
             self.views.iter().rev().for_each(|&view| _ = self.client.enable_view(view, false));
             self.note_change(false);
+            let lingering = match &mut self.window {
+                Window::Open(counters) if self.client.unfinished_operations() > 0 => {
+                    counters.take_stalls()
+                }
+                _ => None,
+            };
             self.stop_counters();
-            self.window = Window::Closed;
+            (self.window, self.lingering) = (Window::Closed, lingering);
         }
     }
 
@@ -148,6 +161,7 @@ impl Tracing {
         if let Window::Open(counters) = &mut self.window {
             std::mem::take(counters).stop(&self.client);
         }
+        self.lingering.take().into_iter().for_each(|counters| counters.stop(&self.client));
     }
 
     /// Moves all records and samples that the library has into the capture.
@@ -157,6 +171,11 @@ impl Tracing {
             // Counters that come fast can take long to read, and must not cost these records.
             self.client.output.flush();
             counters.read(&self.client);
+        } else if let Some(counters) = &mut self.lingering {
+            match self.client.unfinished_operations() {
+                0 => self.stop_counters(),
+                _ => counters.read(&self.client),
+            }
         }
     }
 }

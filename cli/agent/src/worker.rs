@@ -9,20 +9,23 @@ use crate::session::{self, Session};
 use crate::{dying, writer};
 use pti_os::{Background, Pause};
 use pti_trace_request::now;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
-use std::{mem, ptr, thread};
 
 const PERIOD: Duration = Duration::from_millis(100);
 
 /// How long the end of the process waits for a thread that is getting nowhere.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// How long a fatal signal waits for the thread, which may need a lock that the dying one holds.
-const PATIENCE_OF_SIGNAL: Duration = Duration::from_secs(1);
+/// How long it waits if the thread may need a lock that the waiting one holds: after a fatal
+/// signal, or while the thread does not run at all.
+const PATIENCE_WITH_LOCK: Duration = Duration::from_secs(1);
 
 static THREAD: Background = Background::new("pti-trace");
+/// The clock of the thread's processor time. No clock has the first value.
+static CLOCK: AtomicI32 = AtomicI32::new(i32::MAX);
 static SESSION: OnceLock<&Session> = OnceLock::new();
 /// How many ticks have been asked for, and how many of those are done.
 static ASKED: AtomicU64 = AtomicU64::new(0);
@@ -71,6 +74,9 @@ pub fn follow_switch(session: &Session) {
     if !EXITING.load(SeqCst) {
         dying::holds_within(PATIENCE, || session.recording.try_follow_switch());
         writer::follow(&session.recording);
+        if session.recording.samples_stalls() {
+            THREAD.wake();
+        }
     }
 }
 
@@ -78,41 +84,81 @@ pub fn follow_switch(session: &Session) {
 pub fn flush_for_signal() {
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
     THREAD.wake();
-    dying::holds_within(PATIENCE_OF_SIGNAL, || ANSWERED.load(SeqCst) >= ticket);
+    dying::holds_within(PATIENCE_WITH_LOCK, || ANSWERED.load(SeqCst) >= ticket);
 }
 
 /// Completes the capture. If the process goes on, as after a failed `exec`, so does the capture.
 pub extern "C" fn finish() {
-    if session::is_owner() {
-        WANTS_END.store(true, SeqCst);
-        wait_for_tick();
+    let Some(session) = own_session() else { return };
+    WANTS_END.store(true, SeqCst);
+    if !wait_for_tick() && !session.recording.is_sealed() {
+        dying::begin();
+        session.recording.avoid_heap(true);
+        writer::end_capture(0);
+        dying::cancel();
     }
 }
 
-/// Asks the thread for a tick, and waits for its end for as long as the capture grows.
-fn wait_for_tick() {
-    let Some(session) = own_session() else { return };
+/// Asks the thread for a tick, and waits for its end while it gets on. Says whether it has ended.
+fn wait_for_tick() -> bool {
+    /// The thread's processor time when a wait was last given up.
+    static STUCK_AT: AtomicU64 = AtomicU64::new(u64::MAX);
+    let Some(session) = own_session() else { return true };
+    dying::take_pending_signal();
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
     THREAD.wake();
-    let (mut progress, mut since) = (session.recording.output.progress(), Instant::now());
-    while ANSWERED.load(SeqCst) < ticket && since.elapsed() < PATIENCE {
+    let (mut capture, mut processor) = (Progress::new(), Progress::new());
+    while ANSWERED.load(SeqCst) < ticket {
         // It has ended if the program's threads have, and then the last runs the exit handlers.
-        if !THREAD.is_running() && THREAD.start(|| tick(session)).is_err() {
-            return;
+        if !THREAD.is_running() && dying::uncancelled(|| THREAD.start(|| tick(session))).is_err() {
+            break;
         }
-        thread::sleep(Duration::from_micros(200));
-        if mem::replace(&mut progress, session.recording.output.progress()) != progress {
-            since = Instant::now();
+        let used = processor_time();
+        if (used != 0 && STUCK_AT.load(SeqCst) == used)
+            || capture.halted_for(session.recording.output.progress()) > PATIENCE
+            || processor.halted_for(used) > PATIENCE_WITH_LOCK
+        {
+            STUCK_AT.store(used, SeqCst);
+            break;
         }
+        dying::nap();
     }
     // Without us, a signal that has come would already have ended the process.
     dying::wait();
+    ANSWERED.load(SeqCst) >= ticket
+}
+
+/// A number that grows while work is being done, and when it last did.
+struct Progress(u64, Instant);
+
+impl Progress {
+    fn new() -> Self {
+        Self(0, Instant::now())
+    }
+
+    fn halted_for(&mut self, number: u64) -> Duration {
+        if number != self.0 {
+            *self = Self(number, Instant::now());
+        }
+        self.1.elapsed()
+    }
+}
+
+/// The nanoseconds for which the thread has run, or 0 before its first tick.
+fn processor_time() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the time is writable.
+    unsafe { libc::clock_gettime(CLOCK.load(SeqCst), &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 /// One round of the thread.
 fn tick(session: &Session) -> Pause {
     let (asked, is_exiting) = (ASKED.load(SeqCst), EXITING.load(SeqCst));
-    let mut pause = PERIOD;
+    let (mut pause, mut clock) = (PERIOD, i32::MAX);
+    // SAFETY: the thread is this one, and the clock is writable.
+    unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
+    CLOCK.store(clock, SeqCst);
     if dying::is_dying() {
         dying::unblock_faults();
     }

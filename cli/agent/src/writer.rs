@@ -1,5 +1,5 @@
 //! The thread that keeps the capture file a few milliseconds behind the program, and completes it
-//! when a signal ends the process.
+//! when a signal ends the process, or the worker cannot.
 //!
 //! It never calls the driver or the dynamic linker, and shares no lock with the program's Level Zero
 //! calls. So it goes on where the worker would wait for a thread that has crashed.
@@ -21,8 +21,9 @@ const PERIOD_WHILE_PAUSED: Duration = Duration::from_millis(250);
 const PATIENCE: Duration = Duration::from_secs(5);
 
 static THREAD: Background = Background::without_linker("pti-capture");
-/// The signal that the capture is to end with. It is 0 again once that is written.
-static SIGNAL: AtomicU32 = AtomicU32::new(0);
+/// The signal that the capture is to end with, or 0 for an exit. It is [`NO_END`] once that is written.
+static SIGNAL: AtomicU32 = AtomicU32::new(NO_END);
+const NO_END: u32 = u32::MAX;
 /// The operations that were unfinished when the signal came, if the worker could count them.
 static UNFINISHED: Mutex<Option<u64>> = Mutex::new(None);
 /// Whether the thread is in a long sleep, or about to be.
@@ -56,22 +57,22 @@ pub fn end_capture(signal: u32) {
     dying::holds_within(PATIENCE, || {
         // A lock that the thread sleeps on may use up a wake-up.
         THREAD.wake();
-        SIGNAL.load(SeqCst) == 0 || !THREAD.is_running()
+        SIGNAL.load(SeqCst) == NO_END || !THREAD.is_running()
     });
 }
 
 fn tick(recording: &Recording) -> Pause {
     let signal = SIGNAL.load(SeqCst);
-    if signal != 0 {
+    if signal != NO_END {
         dying::unblock_faults();
         let unfinished = lock(&UNFINISHED).take();
         guarded(|| {
             recording.end_by_signal(signal, unfinished, || {
-                SIGNAL.store(0, SeqCst);
+                SIGNAL.store(NO_END, SeqCst);
                 dying::wait();
             })
         });
-        SIGNAL.store(0, SeqCst);
+        SIGNAL.store(NO_END, SeqCst);
         recording.avoid_heap(dying::is_dying());
     } else if !IS_RETIRED.load(SeqCst) {
         guarded(|| recording.deliver());

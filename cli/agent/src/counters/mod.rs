@@ -34,10 +34,16 @@ impl Counters {
         Self { timed: TimedCounters::start(client, request).into(), ..Self::default() }
     }
 
-    /// Starts the collections that need the view of kernels to be on.
-    pub fn follow_kernels(&mut self, client: &Client, request: &Request) {
+    /// Starts the collections that need the view of kernels to be on, or takes them from `running`.
+    pub fn follow_kernels(&mut self, client: &Client, request: &Request, running: Option<Self>) {
         self.kernels = KernelCounters::start(client, request);
-        self.stalls = request.stalls.then(|| StallSampler::start(client)).flatten().map(Box::new);
+        let start = || request.stalls.then(|| StallSampler::start(client))?.map(Box::new);
+        self.stalls = running.and_then(|running| running.stalls).or_else(start);
+    }
+
+    /// Takes out the sampling of stalls, which sees a kernel only while it runs.
+    pub fn take_stalls(&mut self) -> Option<Self> {
+        Some(Self { stalls: Some(self.stalls.take()?), ..Self::default() })
     }
 
     /// Moves the results so far into the capture.

@@ -79,6 +79,32 @@ fn the_dying_thread_may_hold_any_lock() -> Result<()> {
 }
 
 #[test]
+fn the_signal_that_would_end_the_process_untraced_does_so() -> Result<()> {
+    for way in ["raise-cancelled", "kill-and-exit"] {
+        assert_whole(SIGTERM, |run| run.arg(&*ENDINGS).arg(way))?;
+    }
+    for signal in [SIGTERM, SIGABRT] {
+        let way = ["small-signal-stack", &signal.to_string()];
+        assert_whole(signal, |run| run.arg(&*ENDINGS).args(way))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn an_exit_keeps_its_status_and_is_no_crash() -> Result<()> {
+    for way in
+        ["exit-cancelled", "kill-children", "large-handler", "exit-in-launch", "_exit-in-launch"]
+    {
+        let sandbox = Sandbox::new()?;
+        let outcome = sandbox.run("--captures c")?.arg(&*ENDINGS).arg(way).end()?;
+        outcome.code(7).says("100 kernels").lacks("crashed");
+        let records = records_in(&sandbox.path("c"))?;
+        assert!(matches!(records.last(), Some(Record::End(end)) if end.signal == 0), "{way}");
+    }
+    Ok(())
+}
+
+#[test]
 fn the_programs_own_handler_runs_once_before_the_end() -> Result<()> {
     for (way, signal) in [
         ("abort-handler", SIGABRT),

@@ -163,6 +163,57 @@ fn another_shell_controls_every_process_of_a_server() -> Result<()> {
 }
 
 #[test]
+fn an_order_keeps_its_place_among_changes_before_level_zero_starts() -> Result<()> {
+    for (options, order, steps) in [
+        ("--start-paused --capture-range step", "resume", "begin step open yes 3 end no"),
+        ("", "pause", "resume open yes 3"),
+        ("--start-paused", "resume", "pause open no resume yes 3"),
+        ("--start-paused", "pause", "setenv 1 open yes 3"),
+    ] {
+        let sandbox = Sandbox::new()?;
+        let (options, steps) = (format!("{options} -o t.csv"), format!("await a {steps}"));
+        let mut running = switching(&sandbox, &options, &steps)?.start()?;
+        running.printed("a\n")?;
+        control(&sandbox, order)?.ok();
+        running.end()?.ok();
+        assert_eq!(sandbox.table("t.csv")?.kernels(), "3 Increment", "{steps}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_free_during_a_pause_makes_no_leak_and_no_peak() -> Result<()> {
+    for (steps, figures) in [
+        ("allocate 0 pause free 0", "1,1000,1000,1000,"),
+        ("allocate 0 pause allocate 1 free 0 resume allocate 2 free 2", "2,2000,1000,0,"),
+        ("allocate 0 pause resume allocate 1 free 0", "2,2000,2000,1000,1000"),
+    ] {
+        let sandbox = Sandbox::new()?;
+        let steps = format!("open resume {steps}");
+        switching(&sandbox, "--start-paused --captures c", &steps)?.end()?.ok();
+        let table = control(&sandbox, "report c --table memory --format csv")?.ok().stdout;
+        assert_eq!(table.lines().last(), Some(&*format!("host,{figures}")), "{steps}");
+    }
+    Ok(())
+}
+
+#[test]
+fn kernels_that_run_on_into_a_pause_keep_their_stall_samples() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let steps = "open begin step unawaited unawaited end yes 0 begin step unawaited end yes 0";
+    let mut command = switching(&sandbox, "--stalls --capture-range step --captures c", steps)?;
+    command.env("SOFT_DEVICE_KERNEL_NS", "50000000").end()?.clean();
+    let samples = records_in(&sandbox.path("c"))?.into_iter().map(|record| match record {
+        Record::Stalls(stalls) => stalls.counts.iter().sum(),
+        _ => 0,
+    });
+    // The software device takes one for about each 100 microseconds.
+    let samples: u64 = samples.sum();
+    assert!(samples >= 1450, "{samples}");
+    Ok(())
+}
+
+#[test]
 fn a_stop_counts_the_operations_that_it_cuts_short() -> Result<()> {
     let sandbox = Sandbox::new()?;
     let mut command = switching(&sandbox, "", "open unawaited await a")?;

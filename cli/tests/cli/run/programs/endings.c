@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/user.h>
@@ -134,6 +135,52 @@ static void watch_a_fault(void) {
   exit(0);
 }
 
+static void *raise_cancelled(void *unused) {
+  pthread_cancel(pthread_self());
+  raise(SIGTERM);
+  return unused;
+}
+
+static void *exit_cancelled(void *unused) {
+  pthread_cancel(pthread_self());
+  _exit(unused ? 0 : 7);
+}
+
+static void *kill_and_exit(void *unused) {
+  kill(getpid(), SIGTERM);
+  _exit(unused ? 0 : 1);
+}
+
+static void kill_children(void) {
+  for (int i = 0, status; i < 20; i++) {
+    if (fork() == 0) on_a_thread(kill_and_exit);
+    require(wait(&status) > 0 && WIFSIGNALED(status), "the child's end by its signal");
+  }
+  exit(7);
+}
+
+static void use_much_stack(int signal) {
+  volatile char frame[4 << 20];
+  for (size_t left = sizeof frame; left > 0; left -= 512) frame[left - 1] = (char)signal;
+}
+
+/* Too small for a handler, with nothing below it. */
+static void use_small_signal_stack(void) {
+  char *mapping = mmap(NULL, 1 << 17, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(mapping + (1 << 16), 4096, PROT_READ | PROT_WRITE);
+  sigaltstack(&(stack_t){.ss_sp = mapping + (1 << 16), .ss_size = 4096}, NULL);
+}
+
+static void (*leave)(int);
+
+static void leave_now(int signal) { leave(signal ? 7 : 0); }
+
+static void leave_in_launch(void (*way)(int)) {
+  leave = way;
+  handle(SIGSEGV, leave_now, 0);
+  zeCommandListAppendLaunchKernel(work.list, work.increment, (void *)nowhere, NULL, 0, NULL);
+}
+
 #define WAY(name) if (strcmp(argv[1], name) == 0)
 
 int main(int argc, char **argv) {
@@ -157,6 +204,14 @@ int main(int argc, char **argv) {
   WAY("abort-handler") handle(SIGABRT, say, 0), abort();
   WAY("one-shot-handler") handle(SIGSEGV, say, SA_RESETHAND), fault();
   WAY("raising-handler") handle(SIGTERM, say_and_raise, 0), raise(SIGTERM);
+  WAY("raise-cancelled") on_a_thread(raise_cancelled);
+  WAY("exit-cancelled") on_a_thread(exit_cancelled);
+  WAY("kill-and-exit") on_a_thread(kill_and_exit);
+  WAY("kill-children") kill_children();
+  WAY("large-handler") handle(SIGUSR1, use_much_stack, SA_ONSTACK), raise(SIGUSR1), exit(7);
+  WAY("small-signal-stack") use_small_signal_stack(), raise(atoi(argv[2]));
+  WAY("exit-in-launch") leave_in_launch(exit);
+  WAY("_exit-in-launch") leave_in_launch(_exit);
   WAY("actions") print_actions();
 }
 #endif

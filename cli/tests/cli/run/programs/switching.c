@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 static Workload work;
+static void *blocks[4];
 
 static void launch(ze_kernel_handle_t kernel, int times) {
   for (int i = 0; i < times; i++) workload_launch(&work, kernel);
@@ -69,6 +70,8 @@ int main(int argc, char **argv) {
     else STEP("yes") launch(work.increment, atoi(*next++));
     else STEP("no") launch(work.scramble, 1);
     else STEP("unawaited") workload_launch(&work, work.increment);
+    else STEP("allocate") ZE(zeMemAllocHost(work.context, &(ze_host_mem_alloc_desc_t){.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC}, 1000, 8, &blocks[atoi(*next++)]));
+    else STEP("free") ZE(zeMemFree(work.context, blocks[atoi(*next++)]));
     else STEP("count") count_launch();
     else STEP("await") await_input(*next++);
     else STEP("pause") __itt_pause();
