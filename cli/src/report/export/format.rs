@@ -118,6 +118,8 @@ labelled! {
         Work = "work",
         /// A range again, over the operations that it launched.
         DeviceRange = "device_range",
+        /// A marker again, on a row where no longer slice hides it.
+        MarkerCopy = "marker_copy",
         /// A kind that a later release added.
         Other = "other",
     }

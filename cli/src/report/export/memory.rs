@@ -38,6 +38,10 @@ impl Live {
         Some((pool, self.change(pool, time, |bytes| bytes.saturating_sub(size)), size))
     }
 
+    pub fn into_levels(self) -> impl Iterator<Item = (Pool, Level)> {
+        self.levels.into_iter()
+    }
+
     /// A level's time never goes back, since a viewer would then show an older one as the last.
     fn change(&mut self, pool: Pool, time: u64, change: impl Fn(u64) -> u64) -> Level {
         let level = self.levels.entry(pool).or_default();

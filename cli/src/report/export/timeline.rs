@@ -14,7 +14,7 @@ use crate::report::tables;
 use crate::report::trace::{DeviceId, Process, Trace};
 use anyhow::Result;
 use itertools::Itertools;
-use pti_capture::{Allocation, Free, Operation, RangeKind, Sample};
+use pti_capture::{Allocation, Ending, Free, Operation, RangeKind, Sample};
 use std::collections::BTreeMap;
 use std::mem;
 
@@ -31,6 +31,7 @@ pub fn write<F: Format>(trace: &Trace, analysis: &Analysis, format: &mut F) -> R
                 timeline.item(item)?;
             }
             timeline.derived_rows()?;
+            timeline.end_of_memory()?;
             timeline.gaps(analysis)?;
             timeline.pauses()?;
             timeline.warnings()?;
@@ -83,7 +84,12 @@ impl<F: Format> Timeline<'_, '_, F> {
                     _ => self.tracks.nest(row, time),
                 };
                 let label = self.pen.range(&range)?;
-                self.put(place, label, time, None)
+                self.put(place, label, time, None)?;
+                if F::IS_DRAWN && label.0 == Category::Marker {
+                    self.pen.known(Key::Thread, range.thread);
+                    self.put(Row::Markers.into(), (Category::MarkerCopy, label.1), time, None)?;
+                }
+                Ok(())
             }
             &Event::Mark { thread, time } if F::IS_DRAWN => {
                 let label = (Category::Launch, self.pen.name(Text::Word("launch"))?);
@@ -207,6 +213,18 @@ impl<F: Format> Timeline<'_, '_, F> {
         let row = block.map_or(Row::Thread(0), |(pool, _)| Row::Memory(pool));
         let name = self.pen.name(Text::Word(category.label()))?;
         self.put(row.into(), (category, name), (time, 0), None)
+    }
+
+    /// Ends the memory tracks with the process, if others go on.
+    fn end_of_memory(&mut self) -> Result<()> {
+        let (trace, end) = (self.trace, self.process.span.map_or(0, |span| span.1));
+        let has_ended = self.process.ending == Ending::Complete;
+        if F::IS_DRAWN && has_ended && end < trace.end.min(trace.selection.to) {
+            for (pool, level) in mem::take(&mut self.live).into_levels() {
+                self.level(pool, Level { time: end, bytes: 0, ..level })?;
+            }
+        }
+        Ok(())
     }
 
     fn level(&mut self, pool: Pool, level: Level) -> Result<()> {

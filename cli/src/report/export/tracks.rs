@@ -32,6 +32,7 @@ pub enum Row {
     Memory(Pool),
     Counter { set: u32, index: usize },
     Thread(u32),
+    Markers,
     Pauses,
     Warnings,
 }
@@ -58,6 +59,7 @@ enum Section {
     Memory,
     Counters,
     Pauses,
+    Markers,
     MainThread,
     Threads,
     Warnings,
@@ -222,6 +224,7 @@ impl<'a, 'b> Tracks<'a, 'b> {
             }
             Row::Thread(id) if id == process.input.writer.pid => (None, Section::MainThread),
             Row::Thread(_) => (None, Section::Threads),
+            Row::Markers => (None, Section::Markers),
             Row::Pauses => (None, Section::Pauses),
             Row::Warnings => (None, Section::Warnings),
         }
@@ -263,6 +266,7 @@ impl<'a, 'b> Tracks<'a, 'b> {
                 let main = if id == pid { " (main)" } else { "" };
                 (format!("{name}{main} {id}"), TrackKind::Thread)
             }
+            Row::Markers => other("Markers".into()),
             Row::Pauses => other("Pauses".into()),
             Row::Warnings => other("Warnings".into()),
         }

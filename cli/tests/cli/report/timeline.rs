@@ -107,7 +107,7 @@ fn the_devices_come_first_and_the_main_thread_before_the_others() -> Result<()> 
         "GPU 1 tile 1 work",
         "GPU 1 tile 1 queue 3 (engine 0.0)",
     ];
-    let host = ["host memory", "Pauses", "python (main) 100", "thread 99"];
+    let host = ["host memory", "Pauses", "Markers", "python (main) 100", "thread 99"];
     let [rows] = query(&[annotated(None)], "pftrace", [FIRST_SCREEN])?;
     assert_eq!(rows, json!(devices.iter().chain(&host).map(|row| [row]).collect_vec()));
 
@@ -130,6 +130,19 @@ fn several_processes_share_a_devices_row_and_fold_the_rest() -> Result<()> {
     );
     let end = "tile 1 queues; app (rank 0, pid 100 on node); app (rank 1, pid 100 on node)";
     assert!(rows.ends_with(end), "{rows}");
+    Ok(())
+}
+
+#[test]
+fn memory_ends_with_its_process() -> Result<()> {
+    let mut longer = Capture::new("node", Some(1));
+    longer.kernel("late", 60 * MS, MS);
+    let last = format!(
+        "select ts - {START}, value from counter join counter_track track on track.id = track_id
+         where name = 'GPU 0 memory, rank 0' order by ts desc limit 1"
+    );
+    let [last] = query(&[annotated(Some(0)), longer.finish()], "pftrace", [&last])?;
+    assert_eq!(last, json!([[50 * MS, 0.0]]));
     Ok(())
 }
 
