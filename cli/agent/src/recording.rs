@@ -41,7 +41,7 @@ pub struct Recording {
 
 enum Stage {
     Waiting,
-    Tracing(Tracing),
+    Tracing(Box<Tracing>),
     /// Tracing failed to start, or another PTI library came first.
     Refused,
 }
@@ -76,7 +76,7 @@ impl Recording {
             Stage::Refused => return Err("Tracing has been refused.".into()),
         }
         let tracing = self.open().map_err(|reason| format!("Tracing failed to start: {reason}"));
-        *stage = Stage::Tracing(tracing.inspect_err(|text| self.output.warn(text))?);
+        *stage = Stage::Tracing(tracing.inspect_err(|text| self.output.warn(text))?.into());
         Ok(())
     }
 
