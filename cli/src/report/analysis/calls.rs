@@ -4,7 +4,7 @@ use super::distribution::Distribution;
 use super::work::Traffic;
 use crate::report::trace::NameId;
 use pti_capture::CallKind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// What a call can keep a device waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,8 +88,8 @@ pub struct Calls {
     pub collectives: FxHashMap<(usize, NameId), Traffic>,
     /// When each process began each of its collectives, in order.
     pub arrivals: FxHashMap<usize, Vec<u64>>,
-    /// The threads that launched work. Any other but the main thread is a runtime's helper.
-    pub launchers: FxHashSet<Thread>,
+    /// For each thread, its launches and its records of waits, selected or not.
+    pub(super) habits: FxHashMap<Thread, (u64, u64)>,
     /// The calls that each thread is in, the outermost first.
     open: FxHashMap<Thread, Vec<Open>>,
 }
@@ -110,6 +110,14 @@ struct Open {
 }
 
 impl Calls {
+    /// Whether a thread launches about as often as it waits. A runtime's helper waits for nearly
+    /// every kernel, and launches only the few commands that the runtime had put off.
+    pub fn is_launcher(&self, thread: Thread) -> bool {
+        self.habits
+            .get(&thread)
+            .is_some_and(|&(launches, waits)| launches > 0 && launches * 4 >= waits)
+    }
+
     /// Takes the calls in the order of their start, and of those that start together the longest.
     pub(super) fn enter(&mut self, function: Function, start: u64, end: u64) {
         if function.role == Role::Collective {

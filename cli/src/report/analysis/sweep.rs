@@ -140,7 +140,7 @@ impl<'a> Sweep<'a> {
         if is_new && !self.processes[index].devices.contains(&device) {
             self.processes[index].devices.push(device);
         }
-        self.calls.launchers.insert((index, operation.thread));
+        self.calls.habits.entry((index, operation.thread)).or_default().0 += 1;
         self.watches[device].expect(is_selected);
         if run.has_launch {
             self.note(launch, launch, Step::Launch, id)?;
@@ -158,6 +158,9 @@ impl<'a> Sweep<'a> {
         };
         self.processes[index].has_calls = true;
         self.calls.count += u64::from(is_selected);
+        if role == Role::Wait {
+            self.calls.habits.entry((index, call.thread)).or_default().1 += 1;
+        }
         if is_selected && role == Role::Collective {
             let traffic = self.calls.collectives.entry((index, name)).or_default();
             traffic.add(call.duration, call.bytes_sent);
@@ -258,7 +261,7 @@ impl<'a> Sweep<'a> {
         let (process, id) = function.thread;
         let is_helper = || {
             id != self.trace.processes[process].input.writer.pid
-                && !self.calls.launchers.contains(&function.thread)
+                && !self.calls.is_launcher(function.thread)
         };
         match function.role {
             Role::Other => None,

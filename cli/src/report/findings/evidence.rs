@@ -10,7 +10,7 @@ use crate::report::trace::{NameId, Trace};
 use std::hash::Hash;
 
 /// What happens so often happens in a loop.
-pub const LOOP: u64 = 5;
+const LOOP: u64 = 5;
 
 pub struct Fault {
     /// The time that the fault takes. A remedy wins back that much at most.
@@ -33,6 +33,7 @@ pub struct Evidence<'a> {
 pub struct Tally<K> {
     pub count: u64,
     pub total: u64,
+    pub longest: u64,
     pub largest: K,
 }
 
@@ -41,6 +42,7 @@ impl<K: Copy + Ord + Hash> Tally<K> {
         let parts = merged(parts);
         Some(Self {
             largest: *parts.iter().max_by_key(|(key, times)| (times.total, **key))?.0,
+            longest: parts.values().map(|times| times.max).max()?,
             count: sum(parts.values().map(|times| times.count)),
             total: sum(parts.values().map(|times| times.total)),
         })
@@ -58,6 +60,11 @@ impl<'a> Evidence<'a> {
     /// since in a short run it would hide what a long run suffers from.
     pub fn reaches(&self, stake: u64, percent: u64) -> bool {
         stake >= self.analysis.idle.span().saturating_sub(self.first_compiling) / 100 * percent
+    }
+
+    /// The same for something that recurs. One long wait among harmless ones is no fault of a loop.
+    pub fn recurs(&self, tally: &Tally<Site>, percent: u64) -> bool {
+        tally.count >= LOOP && self.reaches(tally.total - tally.longest, percent)
     }
 
     /// The parts of gaps that meet a condition, by their site.

@@ -5,7 +5,7 @@ use crate::report::units::count;
 
 pub fn find(evidence: &Evidence) -> Option<Fault> {
     let builds = recompiling(evidence.analysis)?;
-    evidence.reaches(builds.total, 5).then(|| Fault {
+    evidence.recurs(&builds, 5).then(|| Fault {
         stake: builds.total,
         text: format!(
             "Compiling goes on in steady state: the GPU waited for it {} times, and then ran no kernel of a new name{}.",

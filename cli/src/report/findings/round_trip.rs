@@ -1,6 +1,6 @@
 //! A loop copies results to the host, and the device has nothing to do until the host is through.
 
-use super::evidence::{Evidence, Fault, LOOP};
+use super::evidence::{Evidence, Fault};
 use crate::report::analysis::idle::{Cause, Group};
 use crate::report::analysis::work::Work;
 use crate::report::units::count;
@@ -11,7 +11,7 @@ pub fn follows_copy(group: &Group) -> bool {
 
 pub fn find(evidence: &Evidence) -> Option<Fault> {
     let gaps = evidence.gaps(follows_copy)?;
-    (gaps.count >= LOOP && evidence.reaches(gaps.total, 5)).then(|| Fault {
+    evidence.recurs(&gaps, 5).then(|| Fault {
         stake: gaps.total,
         text: format!(
             "A loop makes round trips to the host: the GPU sat idle after {} copies to the host{}.",

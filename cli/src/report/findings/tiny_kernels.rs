@@ -1,4 +1,4 @@
-//! Kernels end sooner than the host can launch the next, one by one.
+//! Kernels end sooner than the next can be launched and started, one by one.
 
 use super::evidence::{Evidence, Fault};
 use crate::report::analysis::idle::{Cause, Group};
@@ -9,7 +9,7 @@ use crate::report::units::count;
 const MANY: u64 = 100;
 
 pub fn follows_tiny(group: &Group) -> bool {
-    group.cause == Cause::SlowLaunch && group.is_between_tiny
+    matches!(group.cause, Cause::SlowLaunch | Cause::Latency) && group.is_between_tiny
 }
 
 pub fn find(evidence: &Evidence) -> Option<Fault> {

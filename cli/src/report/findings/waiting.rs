@@ -1,6 +1,6 @@
 //! A loop waits for the device before it prepares the next work.
 
-use super::evidence::{Evidence, Fault, LOOP};
+use super::evidence::{Evidence, Fault};
 use super::round_trip;
 use crate::report::analysis::idle::{Cause, Group};
 use crate::report::units::count;
@@ -11,7 +11,7 @@ pub fn follows_wait(group: &Group) -> bool {
 
 pub fn find(evidence: &Evidence) -> Option<Fault> {
     let gaps = evidence.gaps(follows_wait)?;
-    (gaps.count >= LOOP && evidence.reaches(gaps.total, 20)).then(|| Fault {
+    evidence.recurs(&gaps, 20).then(|| Fault {
         stake: gaps.total,
         text: format!(
             "Host and GPU take turns: the GPU sat idle after {} waits for it{}.",

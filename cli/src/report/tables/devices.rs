@@ -94,7 +94,7 @@ fn gaps(source: &Source) -> Rows {
         merged(groups.map(|(it, times)| ((it.device, it.cause, it.after, it.site), times)));
     let rows = by_time(groups).map(|((device, cause, after, site), times)| {
         row![
-            after.map_or("(a pause)".into(), |work| work.label(source.trace)),
+            after.map_or("(time left out)".into(), |work| work.label(source.trace)),
             source.device(device),
             cause.key(),
             cause.label(),

@@ -59,7 +59,7 @@ fn waits(source: &Source) -> Rows {
     let Source { trace, analysis, .. } = source;
     let role = |thread: Thread| match thread.1 == trace.processes[thread.0].input.writer.pid {
         true => "main",
-        false if analysis.calls.launchers.contains(&thread) => "launching",
+        false if analysis.calls.is_launcher(thread) => "launching",
         false => "helper",
     };
     let waits = analysis.calls.waits.iter();

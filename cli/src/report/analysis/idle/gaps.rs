@@ -82,13 +82,13 @@ pub struct Gap {
 pub struct Group {
     pub device: DeviceId,
     pub cause: Cause,
-    /// What ran before the gap. None after a pause.
+    /// What ran before the gap. None after a pause, or after time outside the chosen range.
     pub after: Option<Work>,
     /// The call that is the cause, or else what ran before.
     pub site: Site,
     /// The process had freed memory, and went on with work that it had run before.
     pub is_steady: bool,
-    /// A tiny kernel ran before, and the gap is about as long as a launch.
+    /// A tiny kernel ran before, launches come one by one, and the gap is about as long as one.
     pub is_between_tiny: bool,
 }
 

@@ -86,10 +86,12 @@ pub struct Watch {
     waited: Option<u64>,
     /// The operation that ended last, and when.
     previous: Option<(Run, u64)>,
-    /// The recording has stopped since then, so other work may have run.
-    was_paused: bool,
+    /// Time that does not count has passed since then, so the gap is no longer its own.
+    was_away: bool,
     /// Work had been submitted when it ended.
     had_backlog: bool,
+    /// When the last launch was, and whether it came with others, as those of a graph do.
+    last_launch: (u64, bool),
     gap_start: Option<u64>,
     parts: [Part; Cause::ALL.len()],
     /// The last compiling, until a new kernel shows that it was needed.
@@ -112,6 +114,7 @@ impl Watch {
     pub fn launch(&mut self, time: u64, run: &Run, idle: &mut Idle) {
         self.advance(time, idle);
         self.submitted.add(run, 1);
+        self.last_launch = (time, self.last_launch.0 == time);
         self.waited = None;
     }
 
@@ -135,7 +138,7 @@ impl Watch {
     pub fn end(&mut self, time: u64, run: &Run, idle: &mut Idle) {
         self.advance(time, idle);
         self.running.add(run, -1);
-        (self.previous, self.was_paused) = (Some((*run, time)), false);
+        (self.previous, self.was_away) = (Some((*run, time)), false);
         self.had_backlog = self.submitted.all > 0;
     }
 
@@ -183,9 +186,8 @@ impl Watch {
         let counts = self.running.selected > 0 || self.is(Activity::Recording) && is_in_range;
         if !counts {
             self.close_gap(None, false, idle);
-            if !self.is(Activity::Recording) {
-                (self.was_paused, self.waited) = (true, None);
-            }
+            self.was_away = true;
+            self.waited = self.waited.filter(|_| self.is(Activity::Recording));
         } else if self.running.all > 0 {
             self.time.span += length;
             self.time.busy += length;
@@ -204,7 +206,7 @@ impl Watch {
     /// Why the device is idle just now.
     fn cause(&self, previous: &Run, since: u64) -> (Cause, Site) {
         use Activity::*;
-        let before = if self.was_paused { Site::default() } else { previous.site };
+        let before = if self.was_away { Site::default() } else { previous.site };
         let site = |activity: Activity| self.activities[activity as usize].1;
         let has_waited = self.waited.is_some_and(|end| end.saturating_add(SLACK) >= since);
         if self.has_hidden_work {
@@ -220,8 +222,8 @@ impl Watch {
         } else if self.is(Waiting) && self.is(Elsewhere) {
             (Cause::Dependency, site(Waiting))
         } else if self.is(Waiting) || has_waited {
-            let is_copys = previous.work.is_copy_to_host() && !self.was_paused;
-            let is_known = site(Waiting) != Site::default();
+            let is_copys = previous.work.is_copy_to_host() && !self.was_away;
+            let is_known = site(Waiting) != Site::default() && !self.was_away;
             (Cause::AfterWait, if is_known && !is_copys { site(Waiting) } else { before })
         } else {
             (if self.has_calls { Cause::SlowLaunch } else { Cause::Unknown }, before)
@@ -247,9 +249,11 @@ impl Watch {
             parts[to] = Part { time: parts[to].time + moved.time, ..moved };
         }
         let duration = parts.iter().map(|part| part.time).sum();
-        let after = Some(previous.work).filter(|_| !self.was_paused);
-        let is_between_tiny =
-            matches!(after, Some(Work::Kernel(_))) && previous.is_tiny && duration < LONGEST_LAUNCH;
+        let after = Some(previous.work).filter(|_| !self.was_away);
+        let is_between_tiny = matches!(after, Some(Work::Kernel(_)))
+            && previous.is_tiny
+            && !self.last_launch.1
+            && duration < LONGEST_LAUNCH;
         let device = self.device;
         for (cause, part) in Cause::ALL.into_iter().zip(parts).filter(|it| it.1.time > 0) {
             let group = Group { device, cause, after, site: part.site, is_steady, is_between_tiny };
