@@ -35,6 +35,7 @@ pub struct Tally<K> {
     pub total: u64,
     pub longest: u64,
     pub largest: K,
+    largest_total: u64,
 }
 
 impl<K: Copy + Ord + Hash> Tally<K> {
@@ -42,10 +43,22 @@ impl<K: Copy + Ord + Hash> Tally<K> {
         let parts = merged(parts);
         Some(Self {
             largest: *parts.iter().max_by_key(|(key, times)| (times.total, **key))?.0,
+            largest_total: parts.values().map(|times| times.total).max()?,
             longest: parts.values().map(|times| times.max).max()?,
             count: sum(parts.values().map(|times| times.count)),
             total: sum(parts.values().map(|times| times.total)),
         })
+    }
+}
+
+impl Tally<Site> {
+    /// Its `largest` has a quarter of the time at least. If no site has, it is a line alone, or none.
+    pub fn by_site<'a>(parts: impl IntoIterator<Item = (Site, &'a Distribution)>) -> Option<Self> {
+        let parts: Vec<_> = parts.into_iter().collect();
+        let views: [fn(Site) -> Site; 3] =
+            [|it| it, |it| Site { path: 0, ..it }, |_| Site::default()];
+        let tallies = views.iter().map(|view| Self::of(parts.iter().map(|it| (view(it.0), it.1))));
+        tallies.flatten().find(|tally| tally.largest_total >= tally.total / 4)
     }
 }
 
@@ -70,7 +83,7 @@ impl<'a> Evidence<'a> {
     /// The parts of gaps that meet a condition, by their site.
     pub fn gaps(&self, is_wanted: impl Fn(&Group) -> bool) -> Option<Tally<Site>> {
         let groups = self.analysis.idle.groups.iter().filter(|(group, _)| is_wanted(group));
-        Tally::of(groups.map(|(group, times)| (group.site, times)))
+        Tally::by_site(groups.map(|(group, times)| (group.site, times)))
     }
 
     /// The runs of kernels that meet a condition, by their shape.
@@ -109,5 +122,5 @@ fn short(name: &str, width: usize) -> String {
 /// The repeated compiling, if there is enough of it to be a loop's.
 pub fn recompiling(analysis: &Analysis) -> Option<Tally<Site>> {
     let builds = analysis.idle.recompiling.iter().map(|(site, times)| (*site, times));
-    Tally::of(builds).filter(|builds| builds.count >= LOOP)
+    Tally::by_site(builds).filter(|builds| builds.count >= LOOP)
 }

@@ -34,6 +34,9 @@ const RULES: [(&str, Rule); 11] = [
     ("first_compiling", first_compiling::find),
 ];
 
+/// The rules that name no particular fault, and pool the gaps of many places.
+const GENERAL: [&str; 2] = ["waiting", "host_code"];
+
 /// A fault that costs less is not worth the reader's time, in any run.
 const LEAST_STAKE: u64 = 1_000_000;
 
@@ -42,12 +45,22 @@ pub struct Finding {
     pub fault: Fault,
 }
 
-/// The findings, with the largest stake first.
+/// The findings, with the largest stake first. A general one never comes before a particular fault.
 pub fn find(trace: &Trace, analysis: &Analysis) -> Vec<Finding> {
     let evidence = Evidence::new(trace, analysis);
     let found =
         RULES.iter().filter_map(|&(rule, find)| Some(Finding { rule, fault: find(&evidence)? }));
     let mut findings: Vec<_> = found.filter(|it| it.fault.stake >= LEAST_STAKE).collect();
-    findings.sort_by_key(|finding| Reverse(finding.fault.stake));
+    let is_general = |finding: &Finding| GENERAL.contains(&finding.rule);
+    let faults = findings.iter().filter(|it| !is_general(it) && it.rule != "first_compiling");
+    let least = faults.map(|it| it.fault.stake).min().unwrap_or(u64::MAX);
+    findings.sort_by_key(|it| {
+        let stake = it.fault.stake;
+        (
+            Reverse(if is_general(it) { stake.min(least) } else { stake }),
+            is_general(it),
+            Reverse(stake),
+        )
+    });
     findings
 }

@@ -6,7 +6,7 @@ use crate::report::units::{bytes, counted};
 
 pub fn find(evidence: &Evidence) -> Option<Fault> {
     let sites = &evidence.analysis.work.pageable;
-    let copies = Tally::of(sites.iter().map(|(site, traffic)| (*site, &traffic.times)))?;
+    let copies = Tally::by_site(sites.iter().map(|(site, traffic)| (*site, &traffic.times)))?;
     evidence.reaches(copies.total, 5).then(|| Fault {
         stake: copies.total,
         text: format!(

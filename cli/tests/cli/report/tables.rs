@@ -444,6 +444,20 @@ fn tiny_kernels_are_found_when_the_host_is_ahead_but_not_in_a_graph() -> Result<
 }
 
 #[test]
+fn a_general_finding_follows_a_particular_one_and_names_no_minor_place() -> Result<()> {
+    let mut capture = steps("check", "app.py");
+    for n in 1..=10 {
+        let time = 120 + n * 20;
+        capture.phase(100 + n as u32, 0, &format!("epoch {n}"), time, time + 20);
+        capture.ran("late", time, time, time + 1).range = 100 + n as u32;
+    }
+    let findings = report(&capture.finish(), "--table findings")?;
+    assert!(findings[2].starts_with("75.0 ms A loop"), "{findings:?}");
+    assert!(findings[3].starts_with("191 ms") && !findings[3].contains("epoch"), "{findings:?}");
+    Ok(())
+}
+
+#[test]
 fn findings_say_when_lost_records_may_have_made_them() -> Result<()> {
     let mut capture = steps("check", "app.py");
     capture.add(Record::Loss(Loss { reason: "Full.".into(), count: 9, uncertain: false }));
