@@ -72,6 +72,10 @@ pub fn main(options: Options) -> Result<ExitCode> {
         "a CSV holds one table: name it, as in --table kernels"
     );
     let output = options.output.as_deref().map(Output::new).transpose()?;
+    ensure!(
+        options.filter.is_whole() || !output.as_ref().is_some_and(Output::is_capture),
+        "a .pticap is always whole: leave out --from, --to and --range, or write a timeline"
+    );
     let found = inputs::find(&options.captures)?;
     found.require_captures()?;
     let layout = if options.all { Layout::Everything } else { Layout::fitting(&Term::stdout()) };

@@ -22,6 +22,10 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub fn is_whole(&self) -> bool {
+        self.from.is_none() && self.to.is_none() && self.range.is_none()
+    }
+
     /// Checks what can be known without a trace.
     pub fn check(&self) -> Result<()> {
         let from = self.from.unwrap_or_default();

@@ -78,7 +78,10 @@ pub fn rows(runs: &[Run; 2], labels: &Labels) -> Vec<Row> {
 
     let causes = idle_by_cause(runs, &host, &work);
     let (mut idle, mut both) = (Difference::default(), work.with_change(work.change()));
-    causes.values().for_each(|&difference| idle += difference);
+    causes.values().for_each(|&it| idle += it.with_change(it.change()));
+    // Gaps that only move from one cause to another leave a remainder.
+    let moved: f64 = causes.values().map(|it| it.change().abs()).sum();
+    idle = idle.with_change(if idle.timing.abs() > moved / 4.0 { idle.change() } else { 0.0 });
     both += idle;
 
     let row = |kind, [name, label]: [&str; 2], difference| Row {
@@ -109,9 +112,10 @@ pub fn rows(runs: &[Run; 2], labels: &Labels) -> Vec<Row> {
 fn bars(runs: &[Run; 2]) -> (Bar, Bar) {
     let device = runs.each_ref().map(|run| run.device_outliers().unwrap_or(f64::INFINITY).max(1.5));
     let host = runs.each_ref().map(|run| run.host_outliers().unwrap_or(2.0).max(1.5));
+    let stall = runs.each_ref().map(|run| run.longest_append().saturating_mul(2).max(50_000_000));
     (
-        Bar { repeated: [1.02; 2], few: device, few_time: 0.1e9 },
-        Bar { repeated: host, few: host.map(|factor| 2.0 * factor), few_time: 0.5e9 },
+        Bar { repeated: [1.02; 2], few: device, few_time: 0.1e9, stall },
+        Bar { repeated: host, few: host.map(|factor| 2.0 * factor), few_time: 0.5e9, stall },
     )
 }
 

@@ -62,13 +62,16 @@ fn percent(text: &str) -> Result<f64, String> {
 pub fn main(options: Options) -> Result<ExitCode> {
     options.filter.check()?;
     let mut labels = Labels::default();
-    let mut read = |path| read(path, &options.filter, &mut labels);
+    let mut read = |path| read(path, &options, &mut labels);
     let runs = [read(&options.before)?, read(&options.after)?];
-    for (run, path) in runs.iter().zip([&options.before, &options.after]) {
-        // A run that never reached the GPU would pass any limit.
-        let is_usable = options.fail_above.is_none() || !run.operations.is_empty();
-        ensure!(is_usable, "{} has no kernel, copy or fill to compare", of_path(path));
-    }
+    let operations: u64 = runs[0].operations.values().map(|it| it.all.count).sum();
+    ensure!(
+        options.fail_above.is_none()
+            || runs[1].lost.saturating_sub(runs[0].lost) <= operations / 100,
+        "{} lost more records than {}, and would seem faster than it was",
+        of_path(&options.after),
+        of_path(&options.before)
+    );
     let rows = changes::rows(&runs, &labels);
     let text = match options.format {
         TableFormat::Text if options.all => page::render(&rows, Layout::Everything, true),
@@ -81,17 +84,28 @@ pub fn main(options: Options) -> Result<ExitCode> {
     Ok(if is_too_slow { ExitCode::from(SLOWER) } else { ExitCode::SUCCESS })
 }
 
-fn read(path: &Path, filter: &Filter, labels: &mut Labels) -> Result<Run> {
+fn read(path: &Path, options: &Options, labels: &mut Labels) -> Result<Run> {
     let found = inputs::find(&[path.to_owned()])?;
     found.require_captures()?;
     let inputs = found.warn();
     let mut trace = Trace::read(&inputs)?;
-    trace.selection = filter.apply(&trace).with_context(|| of_path(path))?;
+    trace.selection = options.filter.apply(&trace).with_context(|| of_path(path))?;
     warn(trace.processes.iter().flat_map(|process| process.defects()));
     if trace.processes.iter().any(|process| process.losses.values().any(|&count| count > 0)) {
         tell(&format!("warning: {} may lack records; `report` says which", of_path(path)));
     }
-    Run::read(&trace, labels)
+    let run = Run::read(&trace, labels)?;
+    // A run that ended early, or never reached the GPU, would pass any limit.
+    if options.fail_above.is_some() {
+        let is_whole = trace.processes.iter().all(|process| process.defects().next().is_none());
+        ensure!(is_whole, "{} is not whole, so no limit can be held against it", of_path(path));
+        ensure!(
+            !run.operations.is_empty(),
+            "{} has no kernel, copy or fill to compare",
+            of_path(path)
+        );
+    }
+    Ok(run)
 }
 
 /// Whether a total grew by more than `limit` percent, which is told on stderr.
@@ -107,6 +121,15 @@ fn exceeds(rows: &[Row], limit: f64) -> bool {
         ));
     }
     let grown = [work, both].into_iter().find(|row| row.difference.fraction() * 100.0 > limit);
+    let [before, after] = both.difference.totals.map(|total| total as f64);
+    if grown.is_none() && after > before * (1.0 + limit / 100.0).max(2.0) {
+        let [before, after] = [before, after].map(units::time);
+        tell(&format!(
+            "warning: {} went from {before} to {after}, but too unevenly to rule out noise; \
+             repeat the runs on a quiet machine",
+            both.label
+        ));
+    }
     let tell_why = |row: &&Row| {
         let change = page::change(&row.difference);
         tell(&format!("{} grew by more than {limit}%: {change}", row.label));

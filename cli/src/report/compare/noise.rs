@@ -28,6 +28,8 @@ pub struct Bar {
     pub few: [f64; 2],
     /// The nanoseconds between a few samples.
     pub few_time: f64,
+    /// The nanoseconds above which a sample is more than held up, in each run.
+    pub stall: [u64; 2],
 }
 
 /// How a group of samples, or a sum of groups, differs between the runs. Times are nanoseconds.
@@ -58,6 +60,17 @@ impl Samples {
 
     pub fn median(&self) -> f64 {
         self.all.percentile(50) as f64
+    }
+
+    /// The time of the samples that are far longer than any of `other`, if those recur.
+    fn stalls(&self, other: &Self, least: u64) -> f64 {
+        let least = least.max(other.all.max.saturating_mul(2));
+        let stalls = || self.all.buckets().iter().filter(|bucket| bucket.0 > least);
+        let count: u64 = stalls().map(|bucket| bucket.1).sum();
+        if other.all.count == 0 || count < REPEATED.max(self.all.count / 20) {
+            return 0.0;
+        }
+        stalls().map(|&(length, count)| (length as f64 - other.median()) * count as f64).sum()
     }
 
     fn spread(&self) -> f64 {
@@ -103,6 +116,8 @@ impl Difference {
         };
         let is_change = is_beyond_bar && is_beyond_spread;
 
+        let stalls = after.stalls(before, bar.stall[1]) - before.stalls(after, bar.stall[0]);
+
         let more = if counts[1] > counts[0] { after } else { before };
         let extra = counts[0].abs_diff(counts[1]) as f64;
         // Further samples count at the old length, unless that has changed.
@@ -118,7 +133,7 @@ impl Difference {
             } else {
                 0
             },
-            timing: if is_change { common as f64 * step } else { 0.0 },
+            timing: if is_change { common as f64 * step } else { stalls },
             gained,
             lost,
             doubt: extra * more.spread().max(least_noise),
@@ -126,12 +141,14 @@ impl Difference {
     }
 
     /// The time that was added beyond noise. Counts are exact, but where one kernel takes the place
-    /// of another, the difference of their times is as noisy as any.
+    /// of another, the difference of their times is as noisy as any. It is never more than
+    /// was measured.
     pub fn change(&self) -> f64 {
         let net = self.gained - self.lost;
         let replaced = 2.0 * self.gained.min(self.lost) / (self.gained + self.lost);
         let is_noise = net.abs() <= self.doubt * replaced;
-        self.timing + if is_noise { 0.0 } else { net }
+        let measured = self.totals[1] as f64 - self.totals[0] as f64;
+        (self.timing + if is_noise { 0.0 } else { net }).clamp(measured.min(0.0), measured.max(0.0))
     }
 
     /// The change as a part of the usual time before. It is infinite for what is new.
@@ -165,7 +182,8 @@ mod tests {
     use super::*;
     use fastrand::Rng;
 
-    const BAR: Bar = Bar { repeated: [1.02; 2], few: [1.5; 2], few_time: 1e8 };
+    const BAR: Bar =
+        Bar { repeated: [1.02; 2], few: [1.5; 2], few_time: 1e8, stall: [50_000_000; 2] };
 
     /// Samples with 1% of jitter, of which the part `load` is held up for up to 50 times as long.
     fn measure(random: &mut Rng, lengths: &[f64], load: f64) -> Samples {

@@ -42,6 +42,8 @@ pub struct Run {
     pub ranges: FxHashMap<Label, Samples>,
     /// The gaps by their cause, and by what ran before them.
     pub gaps: FxHashMap<(Cause, Option<Work>), Samples>,
+    /// How many records are known to be lost.
+    pub lost: u64,
     /// The driver's calls that append to a list. They are short and alike, so their outliers tell
     /// how much the host was held up.
     appends: FxHashMap<NameId, Samples>,
@@ -109,6 +111,8 @@ impl Run {
         let appends: Vec<_> = trace.names.iter().map(|name| name.contains("ListAppend")).collect();
         let progress = inputs::progress("Comparing", trace.processes.iter().map(|it| it.input));
         for process in &trace.processes {
+            let losses = process.losses.iter().filter(|((_, is_uncertain), _)| !is_uncertain);
+            run.lost = losses.fold(run.lost, |lost, (_, &count)| lost.saturating_add(count));
             trace.read_selected(process, &progress, |record| {
                 match record {
                     Record::Operation(it) => {
@@ -144,6 +148,10 @@ impl Run {
     pub fn device_outliers(&self) -> Option<f64> {
         let repeated = self.operations.values().filter(|it| it.all.count >= REPEATED);
         repeated.map(|it| it.all.max as f64 / it.median().max(1.0)).reduce(f64::max)
+    }
+
+    pub fn longest_append(&self) -> u64 {
+        self.appends.values().map(|it| it.all.max).max().unwrap_or(0)
     }
 
     /// The factor by which outliers prolonged the calls that append. Each function's longest call is

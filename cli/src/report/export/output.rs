@@ -96,6 +96,10 @@ impl Output {
         check().with_context(|| cannot_write(path))
     }
 
+    pub(in crate::report) fn is_capture(&self) -> bool {
+        matches!(self.kind, Kind::Capture)
+    }
+
     /// Writes the timeline. If that fails, a file that was there is as it was.
     pub(in crate::report) fn write(&self, trace: &Trace, analysis: &Analysis) -> Result<()> {
         let write = || {

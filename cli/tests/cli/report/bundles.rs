@@ -34,6 +34,13 @@ fn a_single_capture_stays_as_it_is() -> Result<()> {
 }
 
 #[test]
+fn a_part_of_a_capture_is_refused() -> Result<()> {
+    let error = job()?.error("report job --to 5us -o part.pticap")?;
+    assert!(error.starts_with("a .pticap is always whole"), "{error}");
+    Ok(())
+}
+
+#[test]
 fn report_replaces_no_capture() -> Result<()> {
     let desk = job()?;
     for output in ["all.pticap", "job/b.pticap"] {

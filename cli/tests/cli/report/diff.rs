@@ -18,11 +18,14 @@ struct Program {
     stencil: f64,
     /// The nanoseconds of host code after each step's copy, if it makes one.
     round_trip: Option<f64>,
+    /// The nanoseconds of host code after every third step.
+    stall: f64,
     /// The part of all calls, kernels and host code that is held up.
     load: f64,
 }
 
-const PLAIN: Program = Program { steps: 40, stencil: 0.9 * MS, round_trip: None, load: 0.0 };
+const PLAIN: Program =
+    Program { steps: 40, stencil: 0.9 * MS, round_trip: None, stall: 0.0, load: 0.0 };
 
 struct Machine {
     capture: Capture,
@@ -78,7 +81,8 @@ impl Program {
         let (capture, random) = (Capture::new("node", None), Rng::with_seed(seed));
         let mut machine = Machine { capture, random, load: self.load, now: 1, ids: 0 };
         machine.launch("setup", 0.2 * MS, 0);
-        for _ in 0..self.steps {
+        for number in 0..self.steps {
+            machine.now += if number % 3 == 2 { self.stall as u64 } else { 0 };
             machine.range("step", 0, |machine, step| {
                 machine.range("sweep", step, |machine, sweep| {
                     machine.launch("stencil", self.stencil, sweep);
@@ -134,7 +138,7 @@ fn a_slower_kernel_is_found_with_its_ranges_and_fails_the_limit() -> Result<()> 
     let rows =
         ["kernel stencil", "range step", "range step/sweep", "total work", "total work_and_idle"];
     for (seed, load) in (0..).zip([0.0, 0.05, 0.1]) {
-        let [fast, slow] = [0.9 * MS, MS].map(|stencil| Program { stencil, load, ..PLAIN });
+        let (fast, slow) = (PLAIN, Program { stencil: MS, load, ..PLAIN });
         for (before, after, verdict, status) in
             [(fast, slow, "slower", 3), (slow, fast, "faster", 0)]
         {
@@ -163,18 +167,36 @@ fn a_round_trip_is_found_by_its_idle_time() -> Result<()> {
 }
 
 #[test]
+fn recurring_stalls_fail_the_limit_and_shorter_ones_get_a_warning() -> Result<()> {
+    let (rows, status) = changes(&desk(PLAIN, Program { stall: 100.0 * MS, ..PLAIN }, 0)?, "")?;
+    assert!(status == 3 && rows.contains(&"idle after_wait slower".into()), "{rows:?}");
+    let desk = desk(PLAIN, Program { stall: 10.0 * MS, ..PLAIN }, 0)?;
+    let said = desk.run("\"$0\" diff a b --fail-above 5")?.stderr;
+    assert!(said.contains("too unevenly to rule out noise"), "{said}");
+    Ok(())
+}
+
+#[test]
+fn no_change_exceeds_what_was_measured() -> Result<()> {
+    let desk = desk(Program { load: 0.1, ..PLAIN }, Program { stencil: MS, ..PLAIN }, 0)?;
+    let (rows, status) = changes(&desk, "")?;
+    assert_eq!((rows, status), (vec![], 0));
+    Ok(())
+}
+
+#[test]
 fn the_limit_is_held_against_the_total() -> Result<()> {
     let desk = desk(PLAIN, Program { steps: 44, ..PLAIN }, 0)?;
     let printed = desk.ends_with("\"$0\" diff a b --fail-above 9", 3)?;
     assert!(
-        printed.stderr.starts_with("pti-trace: GPU work grew by more than 9%: +4.01 ms (+10.0%)"),
+        printed.stderr.starts_with("pti-trace: GPU work grew by more than 9%: +4.00 ms (+9.9%)"),
         "{}",
         printed.stderr
     );
     let stencil = printed.stdout.lines().find(|line| line.starts_with("stencil")).unwrap_or("");
     assert_eq!(
         stencil.split_whitespace().join(" "),
-        "stencil 40 → 44 36.2 ms 39.8 ms +3.60 ms (+10.0%)"
+        "stencil 40 → 44 36.2 ms 39.8 ms +3.59 ms (+10.0%)"
     );
     assert!(!printed.stdout.contains("setup"), "{}", printed.stdout);
     assert_eq!(desk.run("\"$0\" diff a b --fail-above='10.5 %'")?.stdout, printed.stdout);
@@ -187,11 +209,23 @@ fn the_limit_is_held_against_the_total() -> Result<()> {
 #[test]
 fn an_error_has_another_status_than_a_slower_run() -> Result<()> {
     let (plain, idle) = (PLAIN.run(0), captures::kernels(0).finish());
-    let desk = Desk::with(&[("a", &plain), ("idle", &idle), ("a.json", b"{}")])?;
+    let mut lossy = captures::kernels(1);
+    lossy.add(Record::Loss(Loss { reason: "Full.".into(), count: 80, uncertain: false }));
+    let (cut, lossy) = (&plain[..plain.len() / 2], lossy.finish());
+    let desk = Desk::with(&[
+        ("a", &plain),
+        ("idle", &idle),
+        ("a.json", b"{}"),
+        ("cut", cut),
+        ("lossy", &lossy),
+    ])?;
+    desk.run("\"$0\" diff a cut && \"$0\" diff lossy lossy --fail-above 5")?;
     for (arguments, status, message) in [
         ("a gone", 1, "cannot read gone"),
         ("a a.json", 1, "not a capture"),
         ("a idle --fail-above 5", 1, "idle has no kernel, copy or fill to compare"),
+        ("a cut --fail-above 5", 1, "cut is not whole"),
+        ("a lossy --fail-above 5", 1, "lossy lost more records than a"),
         ("a idle --range step", 1, "idle: the trace has no ranges"),
         ("a a --fail-above -5%", 2, "give a percentage"),
         ("a a --fail-above 0.05", 2, "write 0.05% or 5%"),
