@@ -4,6 +4,7 @@ mod bundles;
 mod captures;
 mod diff;
 mod files;
+mod findings;
 mod long;
 mod perfetto;
 mod scripts;
