@@ -26,11 +26,14 @@ def pti_trace(*arguments: str | Path) -> Printed:
         check=False,
     )
     lines = [line.removeprefix("pti-trace: ") for line in done.stderr.splitlines()]
-    if done.returncode == 0:
+    # In a program that ignores SIGCHLD, every status reads as 0.
+    has_failed = done.returncode != 0 or any(line.startswith("error: ") for line in lines)
+    if not has_failed:
         warnings = [line for line in lines if line.startswith("warning: ")]
         return Printed(done.stdout, [line.removeprefix("warning: ") for line in warnings])
     message = "\n".join(lines).removeprefix("error: ")
-    if done.returncode in _REFUSED:
+    is_refusal = arguments[0] == "run" or "\n\nFor more" in message
+    if done.returncode in _REFUSED or (done.returncode == 0 and is_refusal):
         # The rest is advice for a user of the command line.
         raise ValueError(message.partition("\n\nUsage:")[0].partition("\n\nFor more")[0])
     raise RuntimeError(message or f"pti-trace ended with status {done.returncode}")

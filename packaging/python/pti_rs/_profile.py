@@ -123,7 +123,15 @@ class profile:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a timeline as `.pftrace`, `.json` or `.csv`, or the capture as `.pticap`."""
-        self._report(f"--output={os.fspath(path)}")
+        target = Path(path).resolve()
+        if Path(path).suffix != ".pticap" or not target.is_file():
+            self._report(f"--output={os.fspath(path)}")
+            return
+        # `pti-trace report` writes over no capture, since that could be its input.
+        with tempfile.TemporaryDirectory(prefix=".pti-profile-", dir=target.parent) as folder:
+            draft = Path(folder, "draft.pticap")
+            self._report(f"--output={draft}")
+            draft.replace(target)
 
     def to_pandas(self) -> Any:
         """Return the rows of the `.csv` timeline as a `pandas.DataFrame`."""

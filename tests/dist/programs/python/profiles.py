@@ -4,6 +4,7 @@ import ctypes
 import gc
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -149,6 +150,24 @@ class Profiles(unittest.TestCase):
                     gpu.scramble(1)
                 self.assertEqual(kernels(p), expected)
                 self.assertEqual(bool(rows(p, "driver")), has_calls)
+
+    def test_a_second_save_replaces_the_capture(self):
+        with tempfile.TemporaryDirectory() as folder:
+            for count in (2, 3):
+                with pti_rs.profile() as p:
+                    gpu.increment(count)
+                p.save(capture := Path(folder, "a.pticap"))
+                self.assertIn(f"{count} kernels", report(capture))
+            self.assertEqual(list(Path(folder).iterdir()), [capture])
+
+    def test_failures_are_raised_though_the_program_ignores_its_children(self):
+        self.addCleanup(signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        with pti_rs.profile() as p:
+            gpu.increment(1)
+        with tempfile.TemporaryDirectory() as folder, self.assertRaises(RuntimeError):
+            p.save(Path(folder, "absent", "a.csv"))
+        with self.assertRaises(ValueError), pti_rs.profile(views="kernal"):
+            pass
 
     def test_stacks_have_the_python_line_and_the_native_names(self):
         for _ in range(2):
