@@ -154,6 +154,27 @@ typedef struct ptix_client_desc {
 // Names an open client. No value is ever given out twice.
 typedef _ptix_client *ptix_client_handle;
 
+// The start of a phase that the program has named. Its strings last as long as the process, need not
+// be UTF-8, and have one address for each text.
+typedef struct ptix_view_record_range {
+  // Holds `PTIX_VIEW_RANGE`.
+  pti_view_record_base _view_kind;
+  ptix_range_kind _kind;
+  // Ids count up from 1 in the process.
+  uint32_t _range_id;
+  // The innermost range that was open on the thread, or 0.
+  uint32_t _parent_id;
+  uint32_t _thread_id;
+  uint64_t _start_timestamp;
+  const char *_name;
+  // Empty for an ITT event, which has none.
+  const char *_domain;
+} ptix_view_record_range;
+
+// Hears of a range on the program's thread: with an `end_timestamp` of 0 as it begins, and again as
+// it ends. Its times are those of `CLOCK_MONOTONIC_RAW`. At the end, `_parent_id` is 0.
+typedef void (*ptix_fptr_range)(const ptix_view_record_range *range, uint64_t end_timestamp);
+
 // Hears of a control event, on the program's thread.
 typedef void (*ptix_fptr_control)(ptix_control_event event, void *user_data);
 
@@ -174,23 +195,6 @@ typedef struct ptix_view_record_launch_geometry {
   // Work-items of one group in x, y and z. Unknown if it was set before geometry was traced.
   uint32_t _group_size[3];
 } ptix_view_record_launch_geometry;
-
-// The start of a phase that the program has named. Its strings last as long as the process, need not
-// be UTF-8, and have one address for each text.
-typedef struct ptix_view_record_range {
-  // Holds `PTIX_VIEW_RANGE`.
-  pti_view_record_base _view_kind;
-  ptix_range_kind _kind;
-  // Ids count up from 1 in the process.
-  uint32_t _range_id;
-  // The innermost range that was open on the thread, or 0.
-  uint32_t _parent_id;
-  uint32_t _thread_id;
-  uint64_t _start_timestamp;
-  const char *_name;
-  // Empty for an ITT event, which has none.
-  const char *_domain;
-} ptix_view_record_range;
 
 // The end of a range. A client that got the start gets this too, even if its view is off by then.
 typedef struct ptix_view_record_range_end {
@@ -411,6 +415,14 @@ PTI_EXPORT pti_result ptixRangePop(void);
 // # Safety
 // As for `ptixRangePush`.
 PTI_EXPORT pti_result ptixRangeMark(const char *domain, const char *name);
+
+// Has `callback` hear of the beginnings, ends and markers that no client gets, such as those before
+// Level Zero has started. It needs no client, and starts nothing. A process can have only one, for good.
+//
+// # Safety
+// The callback must stay callable from any thread.
+PTI_EXPORT
+pti_result ptixRangeSetFallback(ptix_fptr_range callback);
 
 // Has `callback` hear of the program's pauses, and of each beginning and end of a range called
 // `range_name`, which may be null. It needs no client, and does not start Level Zero.

@@ -12,7 +12,7 @@ pub use buffer::{Buffer, Record, next_record, next_usual_record};
 pub use invoke::is_inside_callback;
 pub use layout::{Layout, describe_launch};
 pub use listener::{DomainData, Listener};
-pub use program_thread::{ControlCallback, TagCallback};
+pub use program_thread::{ControlCallback, RangeCallback, TagCallback};
 
 use crate::os;
 use invoke::call;

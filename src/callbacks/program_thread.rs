@@ -1,7 +1,7 @@
 //! The callbacks that run on the program's thread, in the middle of what it does.
 
 use super::invoke;
-use crate::abi::ptix_control_event;
+use crate::abi::{ptix_control_event, ptix_view_record_range};
 use crate::os;
 
 /// Gives a client's tag for a call.
@@ -23,6 +23,26 @@ impl TagCallback {
         // SAFETY: promised to `new`.
         unsafe { invoke::call("tag", self.function, [api as usize, self.user_data]) }.unwrap_or(0)
             as u32
+    }
+}
+
+/// Hears of the ranges that no client gets.
+#[derive(Clone, Copy, PartialEq)]
+pub struct RangeCallback(usize);
+
+impl RangeCallback {
+    /// # Safety
+    /// The function must be a `ptix_fptr_range`, and stay callable from any thread.
+    pub unsafe fn new(function: usize) -> Self {
+        Self(function)
+    }
+
+    pub fn call(self, range: &ptix_view_record_range, end: u64) {
+        let arguments = [std::ptr::from_ref(range) as usize, end as usize];
+        // SAFETY: promised to `new`.
+        if unsafe { os::call_guarded(self.0, arguments) }.is_none() {
+            log::warn!("a range callback threw an exception");
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 use super::guard::guard;
 use super::ptix_client::open_client;
 use crate::abi::*;
-use crate::callbacks::{ControlCallback, TagCallback};
+use crate::callbacks::{ControlCallback, RangeCallback, TagCallback};
 use crate::clients::control;
 use crate::clients::ranges::{self, Key, Title};
 use crate::error::Error::BadArgument;
@@ -35,6 +35,22 @@ pub extern "C" fn ptixRangePop() -> pti_result {
 pub unsafe extern "C" fn ptixRangeMark(domain: *const c_char, name: *const c_char) -> pti_result {
     // SAFETY: the caller's duty.
     unsafe { with_title(domain, name, |title| ranges::mark(title, None)) }
+}
+
+/// Has `callback` hear of the beginnings, ends and markers that no client gets, such as those before
+/// Level Zero has started. It needs no client, and starts nothing. A process can have only one, for good.
+///
+/// # Safety
+/// The callback must stay callable from any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ptixRangeSetFallback(callback: ptix_fptr_range) -> pti_result {
+    guard(|| {
+        let function = callback.ok_or(BadArgument("callback is null"))?;
+        // SAFETY: the caller's duty.
+        let is_set = ranges::set_fallback(unsafe { RangeCallback::new(function as usize) });
+        itt::follow_ranges();
+        is_set.then_some(()).ok_or(BadArgument("another callback has been set"))
+    })
 }
 
 /// Has `callback` hear of the program's pauses, and of each beginning and end of a range called

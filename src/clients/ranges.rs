@@ -7,13 +7,17 @@
 use super::client::Client;
 use super::control::{self, Subscribers};
 use super::rings;
-use crate::abi::PTIX_MAX_OPEN_RANGES;
 use crate::abi::ptix_range_kind::{self, *};
+use crate::abi::{
+    PTIX_MAX_OPEN_RANGES, PTIX_VIEW_RANGE, pti_view_record_base, ptix_view_record_range,
+};
+use crate::callbacks::RangeCallback;
 use crate::demand::{ClientSet, MOST_CLIENTS, Views};
 use crate::labels::Label;
 use crate::os::{self, per_thread};
 use crate::pipeline::event::{HostEvent, RangeStart};
 use crate::{correlation, loss};
+use once_cell::race::OnceBox;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cell::RefCell;
@@ -81,6 +85,29 @@ pub fn are_followed() -> bool {
     WAS_WANTED.load(Relaxed)
 }
 
+static FALLBACK: OnceBox<RangeCallback> = OnceBox::new();
+
+/// Sets the callback for what no client gets. Gives false if there is another.
+pub fn set_fallback(callback: RangeCallback) -> bool {
+    *FALLBACK.get_or_init(|| Box::new(callback)) == callback
+}
+
+/// Tells the fallback of a beginning, or of an end if that is not 0.
+fn fall_back(kind: ptix_range_kind, [id, parent]: [u32; 2], title: Title, [start, end]: [u64; 2]) {
+    let Some(callback) = FALLBACK.get() else { return };
+    let record = ptix_view_record_range {
+        _view_kind: pti_view_record_base { _view_kind: PTIX_VIEW_RANGE },
+        _kind: kind as u32,
+        _range_id: id,
+        _parent_id: parent,
+        _thread_id: correlation::thread_id(),
+        _start_timestamp: start,
+        _name: title.name.text.as_ptr(),
+        _domain: title.domain.text.as_ptr(),
+    };
+    callback.call(&record, end);
+}
+
 /// The open overlapped tasks of all threads. A forked child may never get the lock.
 fn overlapped() -> Option<MutexGuard<'static, FxHashMap<Key, Arc<Range>>>> {
     static OPEN: Mutex<FxHashMap<Key, Arc<Range>>> =
@@ -109,7 +136,7 @@ pub fn begin(key: Key, title: impl FnOnce() -> Title, time: Option<u64>) {
     if key.kind() == PTIX_RANGE_EVENT {
         end(key, time);
     }
-    let is_wanted = Views::RANGE.is_on() || control::has_subscribers();
+    let is_wanted = Views::RANGE.is_on() || control::has_subscribers() || FALLBACK.get().is_some();
     if !with_thread(|thread| (is_wanted || !thread.open.is_empty()) && thread.make_room(key)) {
         return;
     }
@@ -123,9 +150,13 @@ pub fn begin(key: Key, title: impl FnOnce() -> Title, time: Option<u64>) {
     {
         open.insert(key, range.clone());
     }
+    let clients = Views::RANGE.clients();
+    if clients.is_empty() {
+        fall_back(key.kind(), [id, innermost(clients)], title, [start, 0]);
+    }
     with_thread(|thread| {
         thread.open.push(range);
-        thread.tell(Views::RANGE.clients());
+        thread.tell(clients);
     });
     rings::keep_pace();
 }
@@ -139,8 +170,10 @@ pub fn end(key: Key, time: Option<u64>) {
     };
     let Some(range) = range.filter(|range| !range.has_ended.swap(true, AcqRel)) else { return };
     let told = range.told_clients();
-    if !told.is_empty() {
-        let end = time.unwrap_or_else(os::now).max(range.start);
+    let end = time.unwrap_or_else(os::now).max(range.start);
+    if told.is_empty() {
+        fall_back(key.kind(), [range.id, 0], range.title, [range.start, end]);
+    } else {
         rings::host(told, HostEvent::RangeEnd { id: range.id, start: range.start, end });
     }
     range.subscribers.range_ended(range.title.name);
@@ -154,6 +187,9 @@ pub fn mark(title: impl FnOnce() -> Title, time: Option<u64>) {
         let (start, parent) = (time.unwrap_or_else(os::now), innermost(clients));
         announce(clients, PTIX_RANGE_MARKER, [next_id(), parent], title(), start);
         rings::keep_pace();
+    } else if FALLBACK.get().is_some() {
+        let (start, parent) = (time.unwrap_or_else(os::now), innermost(clients));
+        fall_back(PTIX_RANGE_MARKER, [next_id(), parent], title(), [start, 0]);
     }
 }
 

@@ -3,19 +3,26 @@
 //! Each change takes effect on the program's thread, before its call returns.
 
 use crate::panics::guarded;
-use crate::{dying, linker, session, signals, switch, worker};
+use crate::{dying, early, linker, session, signals, switch, worker};
 use pti_abi::ptix_control_event::*;
-use pti_abi::{pti_result, ptix_fptr_control, raw_ptix_control_event};
+use pti_abi::{
+    PTIX_VIEW_RANGE, pti_result, ptix_fptr_control, ptix_fptr_range, ptix_view_record_range,
+    raw_ptix_control_event,
+};
 use pti_trace_request::control::Action;
+use pti_trace_request::now;
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::{env, mem, ptr};
 
 /// The variable with which a program switches unitrace on and off.
 pub const VARIABLE: &str = "PTI_ENABLE_COLLECTION";
 
 const SUBSCRIBE: &CStr = c"ptixControlSubscribe";
+const SET_FALLBACK: &CStr = c"ptixRangeSetFallback";
 
+type SetFallback = unsafe extern "C" fn(ptix_fptr_range) -> pti_result;
 type Subscribe = unsafe extern "C" fn(ptix_fptr_control, *const c_char, *mut c_void) -> pti_result;
 
 /// Takes in what the process was started with: the variable, and a library that it links.
@@ -32,7 +39,8 @@ pub fn subscribe_to_loaded() {
         // SAFETY: that is its type, and our library is never unloaded.
         unsafe {
             if let Ok(function) = library.get::<Subscribe>(SUBSCRIBE.to_bytes()) {
-                subscribe_with(*function);
+                let set_fallback = library.get::<SetFallback>(SET_FALLBACK.to_bytes());
+                subscribe_with(*function, set_fallback.ok().map(|it| *it));
             }
         }
     }
@@ -47,20 +55,48 @@ pub unsafe fn subscribe_to(library: *mut c_void) {
     unsafe {
         match linker::find(library, SUBSCRIBE) {
             0 => {}
-            function => subscribe_with(mem::transmute::<usize, Subscribe>(function)),
+            function => subscribe_with(
+                mem::transmute::<usize, Subscribe>(function),
+                mem::transmute::<usize, Option<SetFallback>>(linker::find(library, SET_FALLBACK)),
+            ),
         }
     }
 }
 
 /// # Safety
-/// The function must be `ptixControlSubscribe`.
-unsafe fn subscribe_with(subscribe: Subscribe) {
+/// The functions must be `ptixControlSubscribe` and `ptixRangeSetFallback`.
+unsafe fn subscribe_with(subscribe: Subscribe, set_fallback: Option<SetFallback>) {
     let Some(request) = session::request() else { return };
     let name = request.range.as_deref().and_then(|name| CString::new(name).ok());
     // SAFETY: the name is copied, and the callback is never unloaded.
     unsafe {
         subscribe(Some(hear), name.as_deref().map_or(ptr::null(), CStr::as_ptr), ptr::null_mut())
     };
+    if request.views.contains(&PTIX_VIEW_RANGE) && !early::is_over() {
+        // SAFETY: the callback is never unloaded.
+        set_fallback.map(|set| unsafe { set(Some(hear_range)) });
+    }
+}
+
+/// Keeps a range from before tracing, if it falls into the time that is recorded.
+unsafe extern "C" fn hear_range(range: *const ptix_view_record_range, end: u64) {
+    static LAST_READ: AtomicU64 = AtomicU64::new(0);
+    // SAFETY: the library passes a record.
+    let range = unsafe { *range };
+    guarded(|| {
+        if end != 0 {
+            early::end(range._range_id, end);
+        } else if let Some(request) = session::request().filter(|_| !early::is_over()) {
+            // Reading the order takes several system calls, and ranges can come fast.
+            let millisecond = pti_os::now() / 1_000_000;
+            if LAST_READ.swap(millisecond, SeqCst) != millisecond {
+                obey_earlier_order();
+            }
+            if switch::is_on(request) && (request.from..request.until).contains(&now()) {
+                early::begin(range);
+            }
+        }
+    });
 }
 
 extern "C" fn hear(event: raw_ptix_control_event, _: *mut c_void) {

@@ -33,6 +33,8 @@ mod translate;
 mod prefixes;
 mod recorder;
 
+mod early;
+
 mod devices;
 mod dying;
 mod file;

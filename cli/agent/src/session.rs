@@ -1,7 +1,7 @@
 //! The tracing of this process, from its first use of Level Zero to its end.
 
 use crate::recording::Recording;
-use crate::switch;
+use crate::{dying, early, switch};
 use pti_trace_request::Request;
 use pti_trace_request::control::{Action, Control, Follower};
 use std::process;
@@ -71,6 +71,7 @@ impl Session {
         // With the seat taken first, every order is either seen here or waits for this process.
         let follower = control().map(Control::follow);
         follower.iter().for_each(|follower| switch::obey(follower.order()));
+        self.write_early_ranges();
         let is_started = self.recording.start().is_ok();
         if let Some(follower) = follower.filter(|_| is_started) {
             self.follower.get_or_init(|| follower);
@@ -78,10 +79,20 @@ impl Session {
         is_started
     }
 
+    fn write_early_ranges(&self) {
+        let ranges = early::take();
+        if !self.recording.is_sealed() {
+            self.recording.output.lock().early_ranges(ranges);
+        }
+    }
+
     /// Follows the last order, and brings the file up to date. Gives the time at which the window next opens or closes.
     pub fn catch_up(&self, is_exiting: bool) -> u64 {
         if HAS_FORKED.load(SeqCst) && !self.recording.is_sealed() {
             self.recording.output.explain_if_empty(FORKED);
+        }
+        if !dying::is_dying() {
+            self.write_early_ranges();
         }
         if is_exiting {
             return self.recording.catch_up(true);

@@ -1,6 +1,7 @@
 //! Turns the library's records into those of the capture.
 
 use crate::devices::Uuid;
+use crate::early;
 use crate::prefixes::Prefixes;
 use crate::recorder::Recorder;
 use pti_abi::pti_view_kind::*;
@@ -12,7 +13,7 @@ use pti_capture::{
     RangeEnd, Record,
 };
 use pti_trace_request::Request;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::{CStr, c_char};
 use std::sync::Arc;
 use std::{mem, ptr};
@@ -30,6 +31,8 @@ pub struct Translator {
     last_call: (u32, u32),
     /// A wait that has just come. Its external ids come with its second record.
     held_wait: Option<Record>,
+    /// The ranges from before tracing. The library gives the open ones again.
+    early_ranges: FxHashSet<u32>,
 }
 
 /// The fields that the records of kernels, copies and fills have under the same names.
@@ -99,6 +102,7 @@ impl Translator {
             next: Prefixes::default(),
             last_call: (0, 0),
             held_wait: None,
+            early_ranges: FxHashSet::default(),
         }
     }
 
@@ -132,6 +136,18 @@ impl Translator {
             }
         }
         self.release_wait();
+    }
+
+    /// Writes the ranges from before tracing.
+    pub fn early_ranges(&mut self, ranges: early::Ranges) {
+        for start in ranges.starts {
+            self.range(start).into_iter().for_each(|record| self.recorder.write(record));
+            self.early_ranges.insert(start._range_id);
+        }
+        for (id, time) in ranges.ends {
+            self.recorder.write(Record::RangeEnd(RangeEnd { id, time }));
+        }
+        self.recorder.add_loss(early::TOO_MANY, ranges.lost, false);
     }
 
     fn release_wait(&mut self) {
@@ -178,7 +194,7 @@ impl Translator {
                 Ok(PTI_VIEW_DRIVER_API) => self.api(pti, CallKind::Driver, read(at)),
                 Ok(PTI_VIEW_RUNTIME_API) => self.api(pti, CallKind::Runtime, read(at)),
                 Ok(PTI_VIEW_COMMUNICATION) => Some(self.communication(read(at))),
-                Err(PTIX_VIEW_RANGE) => Some(self.range(read(at))),
+                Err(PTIX_VIEW_RANGE) => self.range(read(at)),
                 Err(PTIX_VIEW_RANGE_END) => Some(range_end(read(at))),
                 Err(PTIX_VIEW_MEMORY) => Some(self.allocation_or_free(read(at))),
                 _ => None,
@@ -320,8 +336,11 @@ impl Translator {
         })
     }
 
-    fn range(&mut self, record: ptix_view_record_range) -> Record {
-        Record::Range(Range {
+    fn range(&mut self, record: ptix_view_record_range) -> Option<Record> {
+        if self.early_ranges.remove(&record._range_id) {
+            return None;
+        }
+        Some(Record::Range(Range {
             id: record._range_id,
             parent: record._parent_id,
             // The two number the kinds alike.
@@ -330,7 +349,7 @@ impl Translator {
             domain: self.string(record._domain),
             thread: self.recorder.thread(record._thread_id),
             start: record._start_timestamp,
-        })
+        }))
     }
 
     fn allocation_or_free(&mut self, record: ptix_view_record_memory) -> Record {

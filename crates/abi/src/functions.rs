@@ -64,6 +64,7 @@ macro_rules! for_each_pti_function { ($visit:ident) => { $visit! {
     ptixRangePush(domain: *const c_char, name: *const c_char) -> pti_result;
     ptixRangePop() -> pti_result;
     ptixRangeMark(domain: *const c_char, name: *const c_char) -> pti_result;
+    ptixRangeSetFallback(callback: ptix_fptr_range) -> pti_result;
     ptixControlSubscribe(callback: ptix_fptr_control, range_name: *const c_char, user_data: *mut c_void) -> pti_result;
     ptixControlUnsubscribe(callback: ptix_fptr_control, user_data: *mut c_void) -> pti_result;
     ptixClientSetTagCallback(client: ptix_client_handle, callback: ptix_fptr_get_tag, user_data: *mut c_void) -> pti_result;

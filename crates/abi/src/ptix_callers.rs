@@ -72,6 +72,11 @@ pub struct ptix_view_record_caller {
     pub _tag: u32,
 }
 
+/// Hears of a range on the program's thread: with an `end_timestamp` of 0 as it begins, and again as
+/// it ends. Its times are those of `CLOCK_MONOTONIC_RAW`. At the end, `_parent_id` is 0.
+pub type ptix_fptr_range =
+    Option<unsafe extern "C" fn(range: *const ptix_view_record_range, end_timestamp: u64)>;
+
 /// Gives a number, such as the id of a stack, for the Level Zero call that this thread is making.
 pub type ptix_fptr_get_tag =
     Option<unsafe extern "C" fn(api_id: u32, user_data: *mut c_void) -> u32>;

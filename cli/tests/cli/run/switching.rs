@@ -1,8 +1,10 @@
 //! The program, the options or another shell choose what is recorded.
 
+use super::recorded::{Recorded, all};
 use super::sandbox::{Outcome, PROGRAMS, Running, Sandbox, Start, names_in};
 use super::signals::records_in;
 use anyhow::Result;
+use itertools::Itertools;
 use pti_capture::Record;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -177,6 +179,28 @@ fn an_order_keeps_its_place_among_changes_before_level_zero_starts() -> Result<(
         control(&sandbox, order)?.ok();
         running.end()?.ok();
         assert_eq!(sandbox.table("t.csv")?.kernels(), "3 Increment", "{steps}");
+    }
+    Ok(())
+}
+
+#[test]
+fn ranges_from_before_level_zero_starts_are_recorded_once_and_whole() -> Result<()> {
+    let steps = "pause begin hidden end resume begin job begin load end begin start open end \
+                 begin step yes 1 end end";
+    let paused = "begin job begin load end pause open end";
+    for (steps, wanted) in [(steps, "job load start step"), (paused, "job load")] {
+        let sandbox = Sandbox::new()?;
+        switching(&sandbox, "--captures kept", steps)?.end()?.ok();
+        let recorded = Recorded::of(&sandbox)?;
+        let ranges: Vec<_> = all!(recorded, Range).collect();
+        assert_eq!(ranges.iter().map(|it| recorded.name(it.name)).join(" "), wanted);
+        let end = |id| all!(recorded, RangeEnd).filter(|it| it.id == id).exactly_one().ok();
+        let (job, job_end) = (ranges[0], end(ranges[0].id).unwrap().time);
+        assert!(job_end - job.start < 600_000_000_000);
+        for range in &ranges[1..] {
+            assert_eq!(range.parent, job.id);
+            assert!([job.start, range.start, end(range.id).unwrap().time, job_end].is_sorted());
+        }
     }
     Ok(())
 }
