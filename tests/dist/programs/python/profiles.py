@@ -161,7 +161,9 @@ class Profiles(unittest.TestCase):
             self.assertEqual(list(Path(folder).iterdir()), [capture])
 
     def test_failures_are_raised_though_the_program_ignores_its_children(self):
-        self.addCleanup(signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        self.addCleanup(
+            signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        )
         with pti_rs.profile() as p:
             gpu.increment(1)
         with tempfile.TemporaryDirectory() as folder, self.assertRaises(RuntimeError):
