@@ -90,9 +90,9 @@ pub extern "C" fn ptixControlUnsubscribe(
     })
 }
 
-/// Has `callback` give a tag for each append of an operation, execution, replay, wait, allocation and
-/// free that the library hooks. The tag comes back in the client's `ptix_view_record_caller`. A null
-/// callback ends that. Only one client at a time can have one.
+/// Has `callback` give a tag for each append of an operation, execution, replay, wait, allocation,
+/// free, and creation of a module or kernel that the library hooks. The tag comes back in the client's
+/// `ptix_view_record_caller`. A null callback ends that. Only one client at a time can have one.
 ///
 /// The callback runs on the program's thread before the driver does, and must not call this library.
 ///

@@ -52,7 +52,7 @@ unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
             let timed = !recorders.is_empty()
                 || announced
                 || match H::TIMED_FOR {
-                    TimedFor::Nothing => false,
+                    TimedFor::Nothing | TimedFor::Build => false,
                     TimedFor::Submission => true,
                     TimedFor::Wait => {
                         !(Views::SYNCHRONIZATION.clients() - skippers(is_poll)).is_empty()

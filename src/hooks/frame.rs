@@ -26,6 +26,8 @@ pub enum TimedFor {
     Wait,
     /// The record of an allocation or a free.
     Memory,
+    /// Nothing more, but a client may tag it, since it can compile.
+    Build,
 }
 
 /// What a call means for GPU work. Calls that mean nothing only yield their API record.

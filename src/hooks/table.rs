@@ -157,6 +157,7 @@ hooks! { a, f;
     zeFenceCreate => { success: f.gpu.queues.fence_created(a.phFence.created()?, a.hCommandQueue.handle()?), }
     zeFenceDestroy => { before: f.gpu.queues.forget_fence(a.hFence.handle()?), }
     zeModuleCreate => {
+        timed_for: Build,
         announces: MODULE_LOADED Subject { context: a.hContext.handle(), device: a.hDevice.handle(), ..Subject::default() },
         success: {
             let module = *f.state.notice.subject.module.insert(a.phModule.created()?);
@@ -169,6 +170,7 @@ hooks! { a, f;
         before: owners::forget_module(a.hModule.handle()?),
     }
     zeKernelCreate => {
+        timed_for: Build,
         announces: KERNEL_CREATED Subject { name: a.desc.pointee()?.pKernelName, ..announce::module(a.hModule.handle()) },
         success: {
             let kernel = *f.state.notice.subject.kernel.insert(a.phKernel.created()?);

@@ -51,6 +51,22 @@ fn operations(records: &Records) -> Vec<(&'static str, &'static str, u32)> {
 }
 
 #[test]
+fn the_calls_that_compile_have_a_tag() {
+    on_each_device(|p| {
+        let (gpu, client) = (Gpu::open(), open(p, VIEWS));
+        assert_eq!(p.client_set_tag_callback(client.handle, Some(tag), 100), code::SUCCESS);
+        in_range(p, c"build", 1, || gpu.kernel("Square"));
+        let records = client.close();
+        let tagged = |(record, _, tag): (&Record, _, _)| match record {
+            Record::Call(call) if tag == 101 => p.api_name(call.group, call.api).ok(),
+            _ => None,
+        };
+        let names: Vec<_> = records.attributed().into_iter().filter_map(tagged).collect();
+        assert_eq!(names, ["zeModuleCreate", "zeKernelCreate"]);
+    });
+}
+
+#[test]
 fn each_record_has_its_innermost_range_and_its_tag() {
     on_each_device(|p| {
         let gpu = Gpu::open();

@@ -153,7 +153,11 @@ impl Totals {
             Record::Operation(operation) => self.add_operation(trace, process, operation),
             Record::Range(range) if range.kind() != RangeKind::Marker => {
                 let duration = process.range_end(range) - range.start;
-                self.runs.entry(process.path(range.id)).or_default().add(duration);
+                let path = process.path(range.id);
+                // One that is too deep for a path of its own lies within a run of that path.
+                if trace.paths.parent(path) == process.path(range.parent) {
+                    self.runs.entry(path).or_default().add(duration);
+                }
             }
             _ => {}
         }

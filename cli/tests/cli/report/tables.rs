@@ -182,6 +182,16 @@ fn time_goes_to_ranges_and_to_the_users_lines() -> Result<()> {
 }
 
 #[test]
+fn a_range_that_is_too_deep_for_a_row_adds_no_time() -> Result<()> {
+    let mut capture = Capture::new("node", None);
+    (1..=40).for_each(|id| capture.phase(id, id - 1, "r", 0, 5));
+    capture.ran("a", 0, 0, 3).range = 40;
+    let rows = rows(&capture.finish(), "ranges")?;
+    assert!(rows.len() == 32 && rows.iter().all(|row| row.contains(" 1 5.00 ms ")), "{rows:#?}");
+    Ok(())
+}
+
+#[test]
 fn ranges_without_gpu_work_are_shown_only_when_asked_for() -> Result<()> {
     let mut capture = Capture::new("node", None);
     capture.phase(1, 0, "tbb_parallel_for", 0, 5);
