@@ -76,7 +76,9 @@ fn launches_copies_waits_and_allocations_have_named_native_stacks() -> Result<()
     assert!(stacks.line_of_main(all!(recorded, Allocation).next().unwrap().stack).contains("open"));
     for call in all!(recorded, Call) {
         let name = recorded.name(call.name);
-        let is_work = ["Append", "Execute", "Alloc"].iter().any(|part| name.contains(part));
+        let is_work = ["Append", "Execute", "Alloc", "ModuleCreate", "KernelCreate"]
+            .iter()
+            .any(|part| name.contains(part));
         assert_eq!(call.stack != 0, is_work || call.kind() == CallKind::Wait, "{name}");
     }
     let modules = all!(recorded, Module).map(|it| String::from_utf8_lossy(&it.path));
