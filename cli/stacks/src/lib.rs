@@ -13,6 +13,7 @@ mod symbols;
 
 mod modules;
 
+mod spare_stack;
 mod table;
 
 pub use namer::Namer;

@@ -20,6 +20,37 @@ const FOREIGN_WORDS: usize = 8192;
 /// Without a limit, the main thread's stack is said to reach down to some other mapping.
 const LARGEST_STACK: usize = 256 << 20;
 
+/// Where in the calling thread's stack the unwinding begins.
+#[derive(Clone, Copy)]
+pub struct Registers {
+    ip: u64,
+    sp: usize,
+    bp: u64,
+}
+
+impl Registers {
+    /// Those of the calling function.
+    #[inline(always)]
+    pub fn here() -> Self {
+        let (ip, sp, bp);
+        // SAFETY: it only reads registers.
+        unsafe {
+            std::arch::asm!(
+                "lea rax, [rip]", "mov rcx, rsp", "mov rdx, rbp",
+                out("rax") ip, out("rcx") sp, out("rdx") bp,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+        Self { ip, sp, bp }
+    }
+
+    /// The bytes of stack that are left. It is 0 on a stack that is not the thread's own.
+    pub fn room(self) -> usize {
+        let own = thread_stack();
+        if own.contains(&self.sp) { self.sp - own.start } else { 0 }
+    }
+}
+
 /// The unwinder for the modules that are loaded, and the stacks that it has seen.
 pub struct NativeStacks {
     hidden: &'static [&'static str],
@@ -50,9 +81,9 @@ impl NativeStacks {
         }
     }
 
-    /// The id of the innermost frame, or 0.
-    pub fn take(&mut self, table: &mut Table) -> u32 {
-        self.unwind();
+    /// The id of the innermost frame, or 0. The function that took `from` must still be running.
+    pub fn take(&mut self, from: Registers, table: &mut Table) -> u32 {
+        self.unwind(from);
         if let Some(&frame) = self.known.get(&self.calls) {
             return frame;
         }
@@ -77,17 +108,7 @@ impl NativeStacks {
     }
 
     /// Fills `calls`. Whatever the tables say, it reads only memory that is mapped.
-    #[inline(never)]
-    fn unwind(&mut self) {
-        let (ip, sp, bp): (u64, usize, u64);
-        // SAFETY: it only reads registers.
-        unsafe {
-            std::arch::asm!(
-                "lea rax, [rip]", "mov rcx, rsp", "mov rdx, rbp",
-                out("rax") ip, out("rcx") sp, out("rdx") bp,
-                options(nomem, nostack, preserves_flags),
-            );
-        }
+    fn unwind(&mut self, Registers { ip, sp, bp }: Registers) {
         let own = thread_stack();
         let copy = (!own.contains(&sp)).then(|| {
             pti_os::MemoryReader::new().map_or(Vec::new(), |memory| memory.words(sp, FOREIGN_WORDS))

@@ -104,6 +104,29 @@ fn an_exit_keeps_its_status_and_is_no_crash() -> Result<()> {
     Ok(())
 }
 
+/// The exit comes in a constructor, and so with the dynamic linker's lock held.
+#[test]
+fn an_exit_with_a_lock_that_the_agent_needs_leaves_a_whole_capture() -> Result<()> {
+    let library = endings("run-exiting.so").flag("-DLIBRARY=exit_with_7");
+    let library = library.flag("-shared").flag("-fPIC").build()?;
+    let sandbox = Sandbox::new()?;
+    let mut command = sandbox.steps("", "dlopen")?;
+    let outcome = command.arg(library).env("SOFT_DEVICE_ENGINE", "on_sync").end()?;
+    outcome.code(7).says("100 kernels").says("exited in the middle of a call").lacks("crashed");
+    Ok(())
+}
+
+#[test]
+fn taking_stacks_does_not_overflow_a_small_one() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let outcome = sandbox.run("--stacks -o t.csv")?.arg(&*ENDINGS).arg("small-stack").end()?;
+    outcome.ok().says("101 kernels");
+    let table = sandbox.table("t.csv")?;
+    let stacks = table.distinct("kernel", "stack").into_iter();
+    assert_eq!(stacks.filter(|stack| stack.contains("launch_one")).count(), 1);
+    Ok(())
+}
+
 #[test]
 fn the_programs_own_handler_runs_once_before_the_end() -> Result<()> {
     for (way, signal) in [

@@ -26,6 +26,8 @@ static void run_kernels(void) {
 static void forbid_core(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); }
 
 #ifdef LIBRARY
+void exit_with_7(void) { _exit(7); }
+
 __attribute__((constructor)) static void end_while_loading(void) {
   forbid_core();
   run_kernels();
@@ -181,6 +183,21 @@ static void leave_in_launch(void (*way)(int)) {
   zeCommandListAppendLaunchKernel(work.list, work.increment, (void *)nowhere, NULL, 0, NULL);
 }
 
+static void *launch_one(void *unused) {
+  workload_launch(&work, work.increment);
+  ZE(zeCommandListHostSynchronize(work.list, UINT64_MAX));
+  return unused;
+}
+
+static void launch_on_small_stack(void) {
+  pthread_t thread;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 40 << 10);
+  require(pthread_create(&thread, &attributes, launch_one, NULL) == 0, "pthread_create");
+  pthread_join(thread, NULL);
+}
+
 #define WAY(name) if (strcmp(argv[1], name) == 0)
 
 int main(int argc, char **argv) {
@@ -212,6 +229,7 @@ int main(int argc, char **argv) {
   WAY("small-signal-stack") use_small_signal_stack(), raise(atoi(argv[2]));
   WAY("exit-in-launch") leave_in_launch(exit);
   WAY("_exit-in-launch") leave_in_launch(_exit);
+  WAY("small-stack") launch_on_small_stack();
   WAY("actions") print_actions();
 }
 #endif
