@@ -1,6 +1,6 @@
 //! The bytes that a process has allocated and not freed.
 
-use pti_capture::{Allocation, Memory};
+use pti_capture::{Allocation, Memory, Window};
 use rustc_hash::FxHashMap;
 
 /// A kind of memory on one of the process's devices, or on none.
@@ -23,6 +23,8 @@ pub struct Level {
 pub struct Live {
     blocks: FxHashMap<u64, (Pool, u64)>,
     levels: FxHashMap<Pool, Level>,
+    /// How many of the process's windows have been passed.
+    windows: usize,
 }
 
 impl Live {
@@ -40,6 +42,20 @@ impl Live {
 
     pub fn into_levels(self) -> impl Iterator<Item = (Pool, Level)> {
         self.levels.into_iter()
+    }
+
+    /// Forgets all blocks at a pause before `time`, which may hide their frees. Gives the new levels.
+    pub fn pass_pauses(&mut self, windows: &[Window], time: u64) -> Vec<(Pool, Level)> {
+        let ahead = &windows[self.windows..];
+        // A record can be a little later than the pause that followed its call.
+        let passed = ahead.iter().take_while(|it| it.time <= time).enumerate();
+        let Some((last, _)) = passed.filter(|(_, it)| it.is_open).last() else { return Vec::new() };
+        self.windows += last + 1;
+        let Some(pause) = ahead[..last].iter().find(|it| !it.is_open) else { return Vec::new() };
+        self.blocks.clear();
+        let mut pools: Vec<_> = self.levels.keys().copied().collect();
+        pools.sort_by_key(|pool| (pool.device, pool.kind));
+        pools.into_iter().map(|pool| (pool, self.change(pool, pause.time, |_| 0))).collect()
     }
 
     /// A level's time never goes back, since a viewer would then show an older one as the last.

@@ -166,9 +166,19 @@ impl<F: Format> Timeline<'_, '_, F> {
         Ok(())
     }
 
+    fn pass_pauses(&mut self, time: u64) -> Result<()> {
+        if F::IS_DRAWN {
+            for (pool, level) in self.live.pass_pauses(&self.process.windows, time) {
+                self.level(pool, level)?;
+            }
+        }
+        Ok(())
+    }
+
     fn allocation(&mut self, allocation: &Allocation) -> Result<()> {
         let Allocation { time, thread, correlation, address, bytes, range, stack, .. } =
             *allocation;
+        self.pass_pauses(time)?;
         // The free of an earlier block at this address may have come during a pause.
         if let Some((pool, level, _)) = self.live.free(address, time).filter(|_| F::IS_DRAWN) {
             self.level(pool, level)?;
@@ -186,6 +196,7 @@ impl<F: Format> Timeline<'_, '_, F> {
     }
 
     fn free(&mut self, &Free { time, thread, correlation, address }: &Free) -> Result<()> {
+        self.pass_pauses(time)?;
         let (freed, selection) = (self.live.free(address, time), &self.trace.selection);
         if F::IS_DRAWN {
             return freed.map_or(Ok(()), |(pool, level, _)| self.level(pool, level));

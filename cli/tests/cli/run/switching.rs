@@ -222,6 +222,20 @@ fn a_free_during_a_pause_makes_no_leak_and_no_peak() -> Result<()> {
 }
 
 #[test]
+fn the_timeline_of_memory_does_not_climb_with_frees_during_pauses() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let steps = "open resume allocate 0 pause free 0 allocate 1 resume allocate 2 allocate 3";
+    switching(&sandbox, "--start-paused -o t.json", steps)?.end()?.ok();
+    let timeline: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(sandbox.path("t.json"))?)?;
+    let levels = timeline["traceEvents"].as_array().unwrap().iter().filter(|it| it["ph"] == "C");
+    let levels = levels.flat_map(|it| it["args"].as_object().unwrap().values());
+    let levels = levels.filter_map(|level| level.as_f64()).skip_while(|&level| level == 0.0);
+    assert_eq!(levels.take(4).collect_vec(), [1000.0, 0.0, 1000.0, 2000.0]);
+    Ok(())
+}
+
+#[test]
 fn kernels_that_run_on_into_a_pause_keep_their_stall_samples() -> Result<()> {
     let sandbox = Sandbox::new()?;
     let steps = "open begin step unawaited unawaited end yes 0 begin step unawaited end yes 0";
