@@ -170,11 +170,12 @@ pub fn end(key: Key, time: Option<u64>) {
     };
     let Some(range) = range.filter(|range| !range.has_ended.swap(true, AcqRel)) else { return };
     let told = range.told_clients();
-    let end = time.unwrap_or_else(os::now).max(range.start);
+    let reported = os::now();
+    let end = time.unwrap_or(reported).max(range.start);
     if told.is_empty() {
         fall_back(key.kind(), [range.id, 0], range.title, [range.start, end]);
     } else {
-        rings::host(told, HostEvent::RangeEnd { id: range.id, start: range.start, end });
+        rings::host(told, HostEvent::RangeEnd { id: range.id, start: range.start, end, reported });
     }
     range.subscribers.range_ended(range.title.name);
     rings::keep_pace();

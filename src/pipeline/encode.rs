@@ -131,7 +131,7 @@ impl Encoder {
                 additions::caller(&mut self.outbox, correlation, (range, tag))
             }
             HostEvent::Range(ref range) => additions::range(&mut self.outbox, &self.time, range),
-            HostEvent::RangeEnd { id, start, end } => {
+            HostEvent::RangeEnd { id, start, end, .. } => {
                 additions::range_end(&mut self.outbox, id, self.time.convert([start, end])[1])
             }
             HostEvent::Memory(ref change) => {

@@ -63,6 +63,8 @@ pub enum HostEvent {
         id: u32,
         start: u64,
         end: u64,
+        /// When the program told of it. It may name an earlier time as the end.
+        reported: u64,
     },
     Memory(MemoryChange),
     /// A kernel that a call builds or creates.
@@ -86,7 +88,7 @@ impl HostEvent {
             Self::Communication(task) => Some(task.start),
             Self::Memory(change) => Some(change.time),
             Self::Range(_) => None,
-            Self::RangeEnd { end, .. } => Some(end),
+            Self::RangeEnd { reported, .. } => Some(reported),
         }
     }
 
