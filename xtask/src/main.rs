@@ -15,7 +15,7 @@ use std::{
     process::{Command, ExitCode},
 };
 use workbench::process::{cargo, run};
-use workbench::{Driver, Emulated, Pti, Setup};
+use workbench::{Driver, Emulated, Pti, Setup, windows};
 
 const USAGE: &str = "\
 usage: cargo xtask COMMAND
@@ -23,6 +23,8 @@ usage: cargo xtask COMMAND
   demo [SAMPLE [ARGS]]   build a sample and run it under this library
   demo --trace [SAMPLE]  run it under pti-trace, for a summary and a timeline
   emulate GPU COMMAND    run a command on Intel's driver and an emulated GPU, b580 or lnl
+  windows CARGO-COMMAND  run a command of Cargo for Windows, with Wine for `test` and `run`
+  wine PROGRAM [ARGS]    run a Windows program under Wine, on this library and the software device
   test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   dist                   write the prefix, the tarball and the wheel into target/dist
@@ -36,6 +38,11 @@ fn main() -> ExitCode {
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo", ref rest @ ..] => demo::run(rest).map(ExitCode::from),
         ["emulate", product, program, ref rest @ ..] => emulate(product, program, rest),
+        ["windows", subcommand, ref rest @ ..] => exec(windows::cargo(subcommand), rest),
+        ["wine", program, ref rest @ ..] => {
+            let setup = Setup::new(Pti::Ours, Driver::SoftwareEmptyKernels).on_windows();
+            exec(setup.command(program), rest)
+        }
         ["test"] => test(false).map(success),
         ["test", "--all"] => test(true).map(success),
         ["bench", ref rest @ ..] => bench(rest),
@@ -68,8 +75,14 @@ fn success(_: ()) -> ExitCode {
 fn emulate(product: &str, program: &str, arguments: &[&str]) -> Result<ExitCode> {
     let mut setup = Setup::new(Pti::Ours, Driver::Emulated(Emulated::named(product)?));
     setup.library_dirs.extend(env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths));
-    let error = setup.command(program)?.args(arguments).exec();
-    Err(error).with_context(|| format!("cannot start {program}"))
+    exec(setup.command(program), arguments)
+}
+
+/// Replaces this process with the command.
+fn exec(command: Result<Command>, arguments: &[&str]) -> Result<ExitCode> {
+    let mut command = command?;
+    let error = command.args(arguments).exec();
+    Err(error).with_context(|| format!("cannot start {}", command.get_program().display()))
 }
 
 fn test(all: bool) -> Result<()> {

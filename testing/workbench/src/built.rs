@@ -1,12 +1,11 @@
 //! What this workspace builds for running. Each is brought up to date once per process.
 
+use crate::files::symlink;
 use crate::process::{cargo, run};
 use crate::{output_dir, target_dir};
 use anyhow::{Result, anyhow};
 use std::{
     env,
-    io::ErrorKind,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
@@ -37,10 +36,8 @@ fn link(library: &Path, name: &str) -> Result<PathBuf> {
     let folder = output_dir(&format!("lib-{}", profile()))?;
     // Relative, so that the checkout can be moved.
     let relative = PathBuf::from("../..").join(library.strip_prefix(target_dir())?);
-    match symlink(relative, folder.join(name)) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
-        _ => Ok(folder),
-    }
+    symlink(&relative, &folder.join(name))?;
+    Ok(folder)
 }
 
 /// The software device's `libsoft_device.so`.
@@ -67,14 +64,18 @@ pub fn level_zero_header_dir() -> Result<PathBuf> {
 
 /// Builds a package of the workspace, and returns the folder that its files are in.
 pub fn package(name: &str) -> Result<PathBuf> {
-    let profile = profile();
-    run(cargo().args(["build", "--package", name, "--profile", &profile]))?;
-    Ok(target_dir().join(if profile == "dev" { "debug" } else { &profile }))
+    run(cargo().args(["build", "--package", name, "--profile", &profile()]))?;
+    Ok(target_dir().join(profile_folder()))
 }
 
 /// `WORKBENCH_PROFILE=dev` trades speed for quicker builds and debug assertions.
-pub(crate) fn profile() -> String {
+pub fn profile() -> String {
     env::var("WORKBENCH_PROFILE").unwrap_or("release".into())
+}
+
+/// Cargo's name for the folder of that profile.
+pub fn profile_folder() -> String {
+    if profile() == "dev" { "debug".into() } else { profile() }
 }
 
 pub(crate) fn once(cell: &Once, make: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {

@@ -1,7 +1,8 @@
 //! Compiles C, C++ and SPIR-V assembly.
 
+use crate::files::publish_as;
 use crate::process::stdout_of;
-use crate::{Pti, built, output_dir, packages, root};
+use crate::{Pti, built, output_dir, packages, root, windows};
 use anyhow::Result;
 use std::{
     collections::BTreeSet,
@@ -9,8 +10,7 @@ use std::{
     fs,
     hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
-    process::{self, Command},
-    sync::atomic::{AtomicUsize, Ordering},
+    process::Command,
 };
 
 /// A C11 or C++17 program, built with every warning an error. It sees `include/`.
@@ -20,9 +20,18 @@ pub struct Program {
     sources: Vec<PathBuf>,
     flags: Vec<OsString>,
     compiler: Option<PathBuf>,
+    target: Target,
     pti: Option<Pti>,
     links_loader: bool,
     reused: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Target {
+    #[default]
+    Linux,
+    Mingw,
+    Msvc,
 }
 
 impl Program {
@@ -46,6 +55,16 @@ impl Program {
     /// In place of the machine's `cc` or `c++`.
     pub fn compiler(self, compiler: impl Into<PathBuf>) -> Self {
         Self { compiler: Some(compiler.into()), ..self }
+    }
+
+    /// Builds it with MinGW. The name should end in `.exe`, or in `.dll` with the flag `-shared`.
+    pub fn for_windows(self) -> Self {
+        Self { target: Target::Mingw, ..self }
+    }
+
+    /// The same with [`windows::clang`], for the calls and exceptions of Microsoft's compiler.
+    pub fn for_windows_msvc(self) -> Self {
+        Self { target: Target::Msvc, ..self }
     }
 
     /// Links our library. The SONAME is Intel's too, so a [`crate::Setup`] can run it on either.
@@ -78,20 +97,23 @@ impl Program {
     pub fn build(&self) -> Result<PathBuf> {
         let is_cxx = self.sources.iter().any(|file| file.extension().is_some_and(|e| e == "cpp"));
         let (compiler, standard) = if is_cxx { ("c++", "-std=c++17") } else { ("cc", "-std=c11") };
-        let mut command = Command::new(self.compiler.as_deref().unwrap_or(Path::new(compiler)));
-        command.args([standard, "-Wall", "-Wextra", "-Werror", "-O1", "-g", "-pthread"]);
+        let mut command = match self.target {
+            Target::Linux => Command::new(self.compiler.as_deref().unwrap_or(Path::new(compiler))),
+            Target::Mingw => Command::new(windows::mingw(compiler)?),
+            Target::Msvc => windows::clang()?,
+        };
+        command.args([standard, "-Wall", "-Wextra", "-Werror", "-O1"]);
         command.args(&self.sources).args(&self.flags).arg("-I").arg(root().join("include"));
-        if let Some(pti) = &self.pti {
-            for folder in pti.library_dirs()?.iter().take(1) {
-                command.arg(folder.join(pti.soname()));
-            }
-        }
         if self.links_loader {
             command.arg("-I").arg(built::level_zero_header_dir()?);
-            command.arg(packages::loader(packages::DEFAULT_LOADER)?.join("libze_loader.so.1"));
         }
-        // Fetched libraries need a newer C++ runtime than the machine's; they bring it at run time.
-        command.arg("-Wl,--allow-shlib-undefined");
+        command.args(self.libraries()?);
+        match self.target {
+            // Fetched libraries need a newer C++ runtime than the machine's; they bring it at run time.
+            Target::Linux => command.args(["-g", "-pthread", "-Wl,--allow-shlib-undefined"]),
+            Target::Mingw => command.args(["-pthread", "-static"]),
+            Target::Msvc => command.args(windows::msvc_link_flags()?).arg("-Wl,/noimplib"),
+        };
         let key = self.reused.then(|| self.content_key(&command)).transpose()?;
         let mut compile =
             || publish(&self.name, |draft| stdout_of(command.arg("-o").arg(draft)).map(drop));
@@ -105,6 +127,24 @@ impl Program {
             fs::write(stamp, key)?;
         }
         Ok(result)
+    }
+
+    /// The files to link with, for the PTI library and the loader.
+    fn libraries(&self) -> Result<Vec<PathBuf>> {
+        let pti = self.pti.as_ref().unwrap_or(&Pti::None);
+        let mut files = Vec::new();
+        if self.target == Target::Linux {
+            files.extend(pti.library_dirs()?.first().map(|folder| folder.join(pti.soname())));
+            if self.links_loader {
+                files.push(packages::loader(packages::DEFAULT_LOADER)?.join("libze_loader.so.1"));
+            }
+            return Ok(files);
+        }
+        files.extend(pti.dll_dirs()?.first().map(|folder| folder.join(pti.dll_name())));
+        if self.links_loader {
+            files.push(windows::loader()?.join("ze_loader.dll"));
+        }
+        files.iter().map(|dll| windows::import_library(dll)).collect()
     }
 
     fn content_key(&self, command: &Command) -> Result<String> {
@@ -137,14 +177,7 @@ pub fn assemble_spirv(source: impl AsRef<Path>, name: &str) -> Result<PathBuf> {
     })
 }
 
-/// Writes beside the result and renames, because another test may be running the old file.
 fn publish(name: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    static DRAFTS: AtomicUsize = AtomicUsize::new(0);
-    let folder = output_dir("bin")?;
-    let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
-    let draft = folder.join(format!("{name}.{}.{number}.draft", process::id()));
-    write(&draft)?;
-    let result = folder.join(name);
-    fs::rename(draft, &result)?;
-    Ok(result)
+    let result = output_dir("bin")?.join(name);
+    publish_as(&result, write).map(|()| result)
 }

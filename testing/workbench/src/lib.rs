@@ -13,15 +13,17 @@
 pub mod built;
 mod compile;
 mod fetch;
+pub mod files;
 pub mod packages;
 pub mod prefix;
 pub mod process;
 pub mod runtimes;
 pub mod samples;
 mod setup;
+pub mod windows;
 
 pub use compile::{Program, assemble_spirv};
-pub use setup::{Driver, Emulated, Loader, OFFLINE_PRODUCTS, Pti, Setup};
+pub use setup::{Driver, Emulated, Loader, OFFLINE_PRODUCTS, Pti, Setup, System};
 
 use std::{
     env,

@@ -26,10 +26,8 @@ const DEBIAN_LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
 pub fn loader(version: &str) -> Result<PathBuf> {
     let name = format!("level-zero-{version}");
     match LOADERS.iter().position(|known| *known == version) {
-        Some(0) => {
-            Ok(debian::alone(&name, "bookworm", &format!("libze1={version}*"))?
-                .join(DEBIAN_LIBRARIES))
-        }
+        Some(0) => Ok(debian::packages(&name, "bookworm", &[&format!("libze1={version}*")])?
+            .join(DEBIAN_LIBRARIES)),
         Some(_) => Ok(conda::prefix(&name, &[&format!("level-zero=={version}")])?.join("lib")),
         None => bail!("there is no loader {version}; choose one of {}", LOADERS.join(", ")),
     }
@@ -127,7 +125,7 @@ pub fn intel_gpu_driver() -> Result<PathBuf> {
 
 /// The include folder of the real Level Zero headers. From forky too.
 pub fn level_zero_headers() -> Result<PathBuf> {
-    Ok(debian::alone("level-zero-headers-1.32.0", "forky", "libze-dev=1.32.0*")?
+    Ok(debian::packages("level-zero-headers-1.32.0", "forky", &["libze-dev=1.32.0*"])?
         .join("usr/include"))
 }
 

@@ -1,12 +1,9 @@
 //! Lays out the built files as an installation, in which `pti-trace` finds its library and agent.
 
-use crate::{built, output_dir};
+use crate::{built, files::hard_link, output_dir};
 use anyhow::Result;
 use std::{
-    fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    process,
     sync::OnceLock,
 };
 
@@ -23,7 +20,7 @@ pub fn shared() -> Result<PathBuf> {
     built::once(&PREFIX, || {
         let prefix = output_dir(&format!("prefix-{}", built::profile()))?;
         for (package, file, place) in FILES {
-            link(&built::package(package)?.join(file), &prefix.join(place))?;
+            hard_link(&built::package(package)?.join(file), &prefix.join(place))?;
         }
         Ok(prefix)
     })
@@ -38,18 +35,5 @@ pub fn pti_trace() -> Result<PathBuf> {
 /// are hard links: remove them, but never write to them.
 pub fn lay_out(prefix: &Path) -> Result<()> {
     let shared = shared()?;
-    FILES.iter().try_for_each(|(_, _, place)| link(&shared.join(place), &prefix.join(place)))
-}
-
-/// A hard link, since `pti-trace` would see through a symbolic one. Another test may be running the
-/// old file, so the new one takes its place by a rename.
-fn link(file: &Path, place: &Path) -> Result<()> {
-    let inode = fs::metadata(file)?.ino();
-    if fs::metadata(place).is_ok_and(|old| old.ino() == inode) {
-        return Ok(());
-    }
-    fs::create_dir_all(place.parent().expect("it is in a prefix"))?;
-    let draft = place.with_added_extension(process::id().to_string());
-    fs::hard_link(file, &draft)?;
-    Ok(fs::rename(draft, place)?)
+    FILES.iter().try_for_each(|(_, _, place)| hard_link(&shared.join(place), &prefix.join(place)))
 }

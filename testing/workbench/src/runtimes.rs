@@ -4,8 +4,6 @@ use crate::fetch::{conda, pypi};
 use crate::{Program, Pti, Setup, output_dir, packages};
 use anyhow::Result;
 use std::{
-    io::ErrorKind,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -187,10 +185,7 @@ fn link(target: &Path, name: &Path) -> Result<()> {
         // Another test may be doing the same.
         let _ = std::fs::remove_file(name);
     }
-    match symlink(target, name) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
-        _ => Ok(()),
-    }
+    crate::files::symlink(target, name)
 }
 
 #[cfg(test)]

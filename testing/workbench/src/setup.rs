@@ -1,7 +1,7 @@
 //! The environment that runs a program on a chosen PTI library, driver and loader.
 
-use crate::{built, output_dir, packages};
-use anyhow::{Context, Result};
+use crate::{built, output_dir, packages, windows};
+use anyhow::{Context, Result, bail};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -85,8 +85,18 @@ pub enum Loader {
     None,
 }
 
+/// Which system a program is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum System {
+    #[default]
+    Linux,
+    /// Under Wine, on the software device and the loader of [`windows::LOADER_VERSION`]. Not for CI.
+    Windows,
+}
+
 #[derive(Clone, Debug)]
 pub struct Setup {
+    pub system: System,
     pub pti: Pti,
     pub driver: Driver,
     pub loader: Loader,
@@ -100,6 +110,23 @@ impl Pti {
             Pti::OursOld | Pti::IntelOld(_) => "libpti_view.so.0",
             _ => "libpti_view.so.1",
         }
+    }
+
+    pub fn dll_name(&self) -> &'static str {
+        match self {
+            Pti::OursOld | Pti::IntelOld(_) => "pti_view-0.dll",
+            _ => "pti_view-1.dll",
+        }
+    }
+
+    /// [`Self::library_dirs`] on Windows.
+    pub fn dll_dirs(&self) -> Result<Vec<PathBuf>> {
+        Ok(match self {
+            Pti::Ours | Pti::OursOld => vec![windows::library_dir()?],
+            Pti::Intel => vec![windows::intel_pti("1.2.0")?, windows::xpti()?],
+            Pti::IntelOld(release) => vec![windows::intel_pti(release)?, windows::xpti()?],
+            Pti::In(_) | Pti::None => self.library_dirs()?,
+        })
     }
 
     /// The library's own folder, then those of its dependencies.
@@ -135,7 +162,11 @@ impl Setup {
     /// With the default loader.
     pub fn new(pti: Pti, driver: Driver) -> Self {
         let loader = Loader::Version(packages::DEFAULT_LOADER);
-        Self { pti, driver, loader, library_dirs: Vec::new() }
+        Self { system: System::Linux, pti, driver, loader, library_dirs: Vec::new() }
+    }
+
+    pub fn on_windows(self) -> Self {
+        Self { system: System::Windows, ..self }
     }
 
     pub fn with_loader(self, loader: Loader) -> Self {
@@ -149,6 +180,38 @@ impl Setup {
 
     /// A command for `program`, ready for its arguments. Fetches and builds what it needs.
     pub fn command(&self, program: impl AsRef<Path>) -> Result<Command> {
+        match self.system {
+            System::Linux => self.linux_command(program),
+            System::Windows => self.windows_command(program.as_ref()),
+        }
+    }
+
+    fn windows_command(&self, program: &Path) -> Result<Command> {
+        let mut search = self.pti.dll_dirs()?;
+        let mut command = windows::wine(program)?;
+        match self.loader {
+            Loader::Version(packages::DEFAULT_LOADER | windows::LOADER_VERSION) => {
+                search.push(windows::loader()?);
+                command.env("ZEL_LIBRARY_PATH", windows::path(windows::loader()?));
+            }
+            Loader::Version(other) => bail!("there is no loader {other} for Windows"),
+            Loader::None => {}
+        }
+        match self.driver {
+            Driver::SoftwareEmptyKernels => {
+                command.env("ZE_ENABLE_ALT_DRIVERS", windows::path(windows::soft_device()?));
+                command.env("SOFT_DEVICE_KERNELS", "empty");
+            }
+            // Wine has no driver of its own.
+            Driver::None | Driver::System => {}
+            other => bail!("there is no {other:?} driver for Windows"),
+        }
+        search.extend_from_slice(&self.library_dirs);
+        command.env("WINEPATH", windows::search_path(&search));
+        Ok(command)
+    }
+
+    fn linux_command(&self, program: impl AsRef<Path>) -> Result<Command> {
         let mut search = self.pti.library_dirs()?;
         search.push(self.loader.library_dir()?);
         search.extend_from_slice(&self.library_dirs);

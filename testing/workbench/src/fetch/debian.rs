@@ -11,9 +11,14 @@ use std::{
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
-/// A tree that holds just `package`, given as `name=version`.
-pub fn alone(name: &str, suite: &str, package: &str) -> Result<PathBuf> {
-    unpack(name, suite, &["download"], &[package])
+/// A tree that holds just `packages`, given as `name=version`.
+pub fn packages(name: &str, suite: &str, packages: &[&str]) -> Result<PathBuf> {
+    unpack(name, suite, &["download"], packages)
+}
+
+/// A folder that holds the upstream source tree of `package`.
+pub fn source(name: &str, suite: &str, package: &str) -> Result<PathBuf> {
+    unpack(name, suite, &["source", "--download-only"], &[package])
 }
 
 /// A tree that holds `packages` and all that they need, down to the C library.
@@ -33,13 +38,18 @@ fn unpack(name: &str, suite: &str, action: &[&str], packages: &[&str]) -> Result
         fs::create_dir_all(archives.join("partial"))?;
         fs::create_dir_all(state.join("lists/partial"))?;
         fs::write(state.join("status"), "")?;
-        let source = format!("deb [arch=amd64 signed-by={KEYRING}] {} {suite} main\n", mirror()?);
+        let kind = if action[0] == "source" { "deb-src" } else { "deb" };
+        let source =
+            format!("{kind} [arch=amd64 signed-by={KEYRING}] {} {suite} main\n", mirror()?);
         fs::write(state.join("sources.list"), source)?;
         run(apt_get(&state).args(["update", "--error-on=any"]))?;
         run(apt_get(&state).args(action).args(packages).current_dir(&archives))
             .with_context(|| format!("if {suite} has moved on, update the pin in packages.rs"))?;
         for archive in files_with_extension(&archives, "deb")? {
             run(Command::new("dpkg-deb").arg("--extract").arg(archive).arg(folder))?;
+        }
+        for archive in files_with_extension(&archives, "gz")? {
+            run(Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(folder))?;
         }
         Ok(fs::remove_dir_all(state)?)
     })

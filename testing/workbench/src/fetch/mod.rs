@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use std::{
     env,
     fs::{self, File},
+    hash::{DefaultHasher, Hash, Hasher},
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -32,8 +33,15 @@ fn cache_under(base: &Path) -> Result<PathBuf> {
 }
 
 /// The cache's folder `name`, filled by `fill` unless it already holds what `recipe` describes.
-fn cached(name: &str, recipe: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub fn cached(name: &str, recipe: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     fill_once(&cache_dir()?, name, recipe, fill)
+}
+
+/// A part of a name that changes with `content`.
+pub fn content_hash(content: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    content.hash(&mut hasher);
+    format!("{:08x}", hasher.finish() as u32)
 }
 
 /// Conda prefixes cannot be moved, so a folder is filled in place and marked as done last.

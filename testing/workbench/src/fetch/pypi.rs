@@ -35,8 +35,17 @@ pub fn environment(name: &str, requirements: &[&str], flags: &[&str]) -> Result<
 
 /// Unpacks one wheel without its dependencies.
 pub fn unpacked_wheel(name: &str, requirement: &str) -> Result<PathBuf> {
+    unpack(name, requirement, &[])
+}
+
+/// The same for Windows.
+pub fn windows_wheel(name: &str, requirement: &str) -> Result<PathBuf> {
+    unpack(name, requirement, &["--platform=win_amd64"])
+}
+
+fn unpack(name: &str, requirement: &str, flags: &[&str]) -> Result<PathBuf> {
     cached(name, requirement, |folder| {
-        run(pip("download")?.args(["--no-deps", requirement, "--dest"]).arg(folder))?;
+        run(pip("download")?.args(flags).args(["--no-deps", requirement, "--dest"]).arg(folder))?;
         for wheel in files_with_extension(folder, "whl")? {
             run(Command::new("python3").args(["-m", "zipfile", "-e"]).arg(&wheel).arg(folder))?;
             fs::remove_file(wheel)?;

@@ -1,0 +1,5 @@
+//! The Windows build, under Wine. These tests run on Linux, and start the Windows programs.
+
+#![cfg(feature = "all-suites")]
+
+mod toolchain;
