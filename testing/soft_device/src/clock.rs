@@ -1,17 +1,10 @@
 //! The devices' clocks, each a linear function of the host's.
 
 use crate::config::CONFIG;
+use crate::system::host_ns;
 use parking_lot::Mutex;
 
 const NS_PER_SECOND: u64 = 1_000_000_000;
-
-/// `CLOCK_MONOTONIC_RAW` in nanoseconds.
-pub fn host_ns() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is writable.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
-    time.tv_sec as u64 * NS_PER_SECOND + time.tv_nsec as u64
-}
 
 pub struct Clock {
     origin_ns: u64,

@@ -7,7 +7,7 @@
 //! - [`model`]: the objects behind handles, and the rules for appending commands.
 //! - [`engine`]: executes commands. [`kernels`]: SPIR-V and OpenCL.
 //! - [`counters`]: simulated hardware counters.
-//! - [`calls`], [`clock`], [`config`], [`failure`].
+//! - [`calls`], [`clock`], [`config`], [`failure`], [`system`].
 
 #![allow(non_snake_case, non_upper_case_globals)]
 
@@ -22,3 +22,4 @@ mod entry;
 mod failure;
 mod kernels;
 mod model;
+mod system;

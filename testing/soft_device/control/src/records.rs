@@ -38,7 +38,7 @@ pub struct Executed<Name = &'static str> {
     pub address: u64,
     /// The event that the driver was given to signal, or 0.
     pub signal_event: usize,
-    /// `CLOCK_MONOTONIC_RAW`.
+    /// `CLOCK_MONOTONIC_RAW`, or on Windows `QueryPerformanceCounter`, in nanoseconds.
     pub start_ns: u64,
     pub end_ns: u64,
 }

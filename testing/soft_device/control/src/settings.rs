@@ -44,7 +44,7 @@ pub const READ_CLOCK_BITS: &str = "SOFT_DEVICE_READ_CLOCK_BITS";
 pub const CLOCK_HZ: &str = "SOFT_DEVICE_CLOCK_HZ";
 
 /// Overrides how much faster than reported the clock runs, in whole parts per million (may be negative).
-/// The clock is a linear function of `clock_gettime(CLOCK_MONOTONIC_RAW)`.
+/// The clock is a linear function of the host's, in which the ground truth is given.
 pub const CLOCK_DRIFT_PPM: &str = "SOFT_DEVICE_CLOCK_DRIFT_PPM";
 
 /// Makes the clocks wrap this many microseconds after the driver is first listed.

@@ -7,6 +7,7 @@ use super::formula::Formula;
 use super::raw::counter;
 use super::totals::Quantity::{self, *};
 use crate::config::{CONFIG, Metrics};
+use crate::system::DmaBuffer;
 use level_zero_sys::*;
 use std::borrow::Cow;
 
@@ -184,11 +185,6 @@ pub fn groups() -> Vec<GroupDefinition> {
         ));
     }
     if CONFIG.metrics == Metrics::Full {
-        let exported = EXPORTED.map(|metric| Definition {
-            kind: ZET_METRIC_TYPE_EXP_EXPORT_DMA_BUF,
-            formula: metric.formula.as_type(ZET_VALUE_TYPE_UINT64),
-            ..metric
-        });
         all.extend([
             group(
                 "KernelTrace",
@@ -204,14 +200,21 @@ pub fn groups() -> Vec<GroupDefinition> {
                 Unit::CopyTrace,
                 vec![COPY_START, COPY_END],
             ),
-            group(
-                "ExportedCounters",
-                "Simulated running totals",
-                TIME_BASED | EVENT_BASED,
-                Unit::ExportedMemory,
-                exported.into(),
-            ),
         ]);
+    }
+    if CONFIG.metrics == Metrics::Full && DmaBuffer::IS_SUPPORTED {
+        let exported = EXPORTED.map(|metric| Definition {
+            kind: ZET_METRIC_TYPE_EXP_EXPORT_DMA_BUF,
+            formula: metric.formula.as_type(ZET_VALUE_TYPE_UINT64),
+            ..metric
+        });
+        all.push(group(
+            "ExportedCounters",
+            "Simulated running totals",
+            TIME_BASED | EVENT_BASED,
+            Unit::ExportedMemory,
+            exported.into(),
+        ));
     }
     all
 }

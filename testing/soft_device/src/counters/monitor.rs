@@ -5,12 +5,11 @@ use super::catalog::EXPORTED;
 use super::raw::{Report, counter, counter_report};
 use super::stream::Stream;
 use super::totals::{Quantity, Tally, Totals, Work};
-use crate::clock::{Clock, host_ns};
+use crate::clock::Clock;
+use crate::system::{DmaBuffer, host_ns};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -43,7 +42,7 @@ struct State {
     functions: BTreeMap<(u32, usize), Tally>,
     /// By the handle of their streamer or tracer.
     streams: BTreeMap<usize, Stream>,
-    exports: Vec<(Arc<File>, Range<usize>)>,
+    exports: Vec<(Arc<DmaBuffer>, Range<usize>)>,
 }
 
 /// Where a lane's work runs.
@@ -214,23 +213,23 @@ impl Site {
         state.streams.values().any(|stream| self.overlaps(&stream.tiles) && matches(stream))
     }
 
-    /// Keeps the totals of these tiles in `file`, or with `None` no longer anywhere.
-    pub fn export_to(&self, file: Option<Arc<File>>) {
+    /// Keeps the totals of these tiles in `buffer`, or with `None` no longer anywhere.
+    pub fn export_to(&self, buffer: Option<Arc<DmaBuffer>>) {
         let (mut state, now_ns) = self.monitor.now();
         state.exports.retain(|(_, tiles)| *tiles != self.tiles);
-        state.exports.extend(file.map(|file| (file, self.tiles.clone())));
+        state.exports.extend(buffer.map(|buffer| (buffer, self.tiles.clone())));
         state.write_exports(now_ns);
     }
 }
 
 impl State {
     fn write_exports(&self, now_ns: u64) {
-        for (file, tiles) in &self.exports {
+        for (buffer, tiles) in &self.exports {
             let tallies = &self.tallies[tiles.clone()];
             let sum =
                 |field: usize| tallies.iter().map(|tally| tally.at(now_ns).0[field]).sum::<u64>();
             let words = EXPORTED.map(|metric| sum(metric.formula.field).to_ne_bytes());
-            file.write_all_at(words.as_flattened(), 0).expect("a file in memory takes 40 bytes");
+            buffer.write(words.as_flattened());
         }
     }
 }

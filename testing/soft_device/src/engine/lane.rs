@@ -1,10 +1,11 @@
 //! The commands of one queue or immediate list, which start in order.
 
 use super::{Command, KERNEL_NS, Operation, Times, is_halted, mark_ready, printf, truth, wait};
-use crate::clock::{Clock, host_ns};
+use crate::clock::Clock;
 use crate::config::CONFIG;
 use crate::counters::totals::Work;
 use crate::counters::{self, Site};
+use crate::system::host_ns;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::Arc;

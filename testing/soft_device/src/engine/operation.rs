@@ -1,10 +1,11 @@
 //! What commands do. Addresses are the program's, which keeps them valid until the command ends.
 
 use super::{Command, Completion, UNWRITTEN};
-use crate::clock::{Clock, host_ns};
+use crate::clock::Clock;
 use crate::counters::totals::Work;
 use crate::failure::misuse;
 use crate::kernels::KernelState;
+use crate::system::host_ns;
 use level_zero_sys::*;
 use smallvec::SmallVec;
 use soft_device_control::CommandKind;

@@ -72,6 +72,7 @@ unsafe fn fill(
     if version >> 16 != 1 {
         return ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
     }
+    crate::system::stay_loaded();
     let minor = version.min(CONFIG.profile.api_version) & 0xffff;
     let exists = |&(slot, &function): &_| first_of_version(slot, function).unwrap_or(0) <= minor;
     for (slot, function) in functions.iter().enumerate().take_while(exists) {

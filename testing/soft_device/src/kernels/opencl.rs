@@ -3,13 +3,13 @@
 
 use super::spirv::Spirv;
 use super::{Argument, KernelState};
+use crate::system;
 use libloading::Library;
 use parking_lot::Mutex;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, OnceLock};
 
-const LIBRARY: &str = "libOpenCL.so.1";
 const CL_DEVICE_TYPE_CPU: u64 = 2;
 const CL_DEVICE_IL_VERSION: u32 = 0x105b;
 const CL_PROGRAM_BUILD_LOG: u32 = 0x1183;
@@ -29,7 +29,7 @@ macro_rules! define_api {
             fn open() -> Result<Self, libloading::Error> {
                 // SAFETY: the types are those of the OpenCL specification, and the library stays open.
                 unsafe {
-                    let library = Box::leak(Box::new(Library::new(LIBRARY)?));
+                    let library = Box::leak(Box::new(Library::new(system::OPENCL)?));
                     Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* })
                 }
             }
@@ -97,8 +97,7 @@ fn stop_at_exit() {
         }
     }
     PROCESS.get_or_init(std::process::id);
-    // SAFETY: this library is never unloaded.
-    unsafe { libc::atexit(stop) };
+    system::before_teardown(stop);
 }
 
 impl Runtime {

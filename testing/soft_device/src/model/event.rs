@@ -2,11 +2,11 @@
 //! command that was appended to signal it, so signalling it again leaves earlier waits alone.
 
 use super::{Context, Graph, List, Position, Ref};
-use crate::clock::host_ns;
 use crate::config::CONFIG;
 use crate::counters::Monitor;
 use crate::engine::{self, Completion, Signal, Times, UNWRITTEN, printf};
 use crate::failure::{Outcome, misuse, valid};
+use crate::system::host_ns;
 use level_zero_sys::*;
 use parking_lot::{Mutex, MutexGuard};
 use std::ffi::CStr;

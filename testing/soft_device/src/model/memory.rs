@@ -3,6 +3,7 @@
 use super::{Context, Device, MAX_ALLOCATION, Ref};
 use crate::engine::{self, Ticket};
 use crate::failure::{Outcome, require};
+use crate::system::DmaBuffer;
 use level_zero_sys::*;
 use parking_lot::{Mutex, RwLock};
 use std::alloc::Layout;
@@ -53,11 +54,8 @@ impl Ref<Context> {
 /// Maps the memory that a metric group exports. The descriptor stays the caller's.
 pub fn import(device: Ref<Device>, fd: i32, bytes: usize) -> Outcome<usize> {
     let layout = Layout::array::<u8>(bytes).or(Err(ZE_RESULT_ERROR_UNSUPPORTED_SIZE))?;
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    // SAFETY: the kernel picks a free address, and checks the descriptor.
-    let base = unsafe { libc::mmap(std::ptr::null_mut(), bytes, access, libc::MAP_SHARED, fd, 0) };
-    require(base != libc::MAP_FAILED, ZE_RESULT_ERROR_INVALID_ARGUMENT)?;
-    let (base, kind, id) = (base as usize, ZE_MEMORY_TYPE_DEVICE, IDS.fetch_add(1, Relaxed));
+    let base = DmaBuffer::map(fd, bytes).ok_or(ZE_RESULT_ERROR_INVALID_ARGUMENT)?;
+    let (kind, id) = (ZE_MEMORY_TYPE_DEVICE, IDS.fetch_add(1, Relaxed));
     ALLOCATIONS
         .write()
         .insert(base, Allocation { base, layout, kind, device: Some(device), id, imported: true });
@@ -74,7 +72,7 @@ pub fn free(base: usize) -> Outcome {
         // SAFETY: it came from `import` or `allocate`, and no command can still use it.
         unsafe {
             if allocation.imported {
-                libc::munmap(allocation.base as _, allocation.layout.size());
+                DmaBuffer::unmap(allocation.base, allocation.layout.size());
             } else {
                 std::alloc::dealloc(allocation.base as *mut u8, allocation.layout);
             }

@@ -10,10 +10,9 @@ use crate::counters::stream::{Source, Stream};
 use crate::counters::totals::Totals;
 use crate::counters::{Monitor, Site};
 use crate::failure::{Outcome, misuse, require, valid};
+use crate::system::DmaBuffer;
 use level_zero_sys::*;
 use parking_lot::Mutex;
-use std::fs::File;
-use std::os::fd::FromRawFd;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -60,7 +59,7 @@ pub struct MetricGroup {
     pub unit: Unit,
     pub custom: bool,
     pub members: Mutex<Members>,
-    memory: OnceLock<Arc<File>>,
+    memory: OnceLock<Arc<DmaBuffer>>,
 }
 
 #[derive(Default)]
@@ -209,17 +208,8 @@ impl MetricGroup {
         })
     }
 
-    /// The file that stands in for a DMA buffer.
-    pub fn memory(&self) -> Option<Arc<File>> {
-        let create = || {
-            // SAFETY: the name is a C string.
-            let fd = unsafe { libc::memfd_create(c"soft_device".as_ptr(), libc::MFD_CLOEXEC) };
-            assert!(fd >= 0, "a file can be made in memory");
-            // SAFETY: the descriptor is new, and nothing else owns it.
-            let file = unsafe { File::from_raw_fd(fd) };
-            file.set_len(EXPORTED_BYTES as u64).expect("a file in memory can hold a page");
-            Arc::new(file)
-        };
+    pub fn memory(&self) -> Option<Arc<DmaBuffer>> {
+        let create = || Arc::new(DmaBuffer::new(EXPORTED_BYTES));
         (self.unit == Unit::ExportedMemory).then(|| self.memory.get_or_init(create).clone())
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::api::prelude::*;
 use crate::counters::raw::Format;
-use std::os::fd::AsRawFd;
 
 /// As in Intel's driver, calls are not counted.
 pub fn zetDeviceEnableMetricsExp(device: Ref<Device>) -> Outcome {
@@ -66,9 +65,9 @@ fn fill_extensions(group: &MetricGroup, properties: &zet_metric_group_properties
             set.reduce(|all, flag| all | flag).unwrap_or(ZET_METRIC_GROUP_TYPE_EXP_FLAG_OTHER);
     }
     if let Some(buffer) = chained!(properties, ZET_STRUCTURE_TYPE_EXPORT_DMA_EXP_PROPERTIES => &mut zet_export_dma_buf_exp_properties_t)
-        && let Some(file) = group.memory()
+        && let Some(memory) = group.memory()
     {
-        fill!(buffer, fd: file.as_raw_fd(), size: EXPORTED_BYTES);
+        fill!(buffer, fd: memory.descriptor(), size: EXPORTED_BYTES);
     }
 }
 
