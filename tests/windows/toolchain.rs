@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use workbench::process::stdout_of;
-use workbench::{Driver, Program, Pti, Setup, windows};
+use workbench::{Driver, Program, Pti, Setup, samples, windows};
 
 #[test]
 fn a_program_of_either_abi_calls_intels_library() -> Result<()> {
@@ -15,6 +15,17 @@ fn a_program_of_either_abi_calls_intels_library() -> Result<()> {
     {
         assert_eq!(stdout_of(&mut setup.command(program.build()?)?)?.trim_end(), "1.2.0");
     }
+    Ok(())
+}
+
+#[test]
+fn the_software_device_runs_kernels() -> Result<()> {
+    let sample = samples::find("vec_sqadd")?;
+    let for_intel = |program: Program| program.link_against(Pti::Intel).for_windows();
+    let program = sample.build_as("vec_sqadd-intel.exe", for_intel)?;
+    let setup = Setup::new(Pti::Intel, Driver::Software).on_windows();
+    let printed = stdout_of(&mut setup.command(program)?)?;
+    assert!(sample.prints.iter().all(|text| printed.contains(text)), "{printed}");
     Ok(())
 }
 

@@ -202,6 +202,14 @@ impl Setup {
                 command.env("ZE_ENABLE_ALT_DRIVERS", windows::path(windows::soft_device()?));
                 command.env("SOFT_DEVICE_KERNELS", "empty");
             }
+            Driver::Software => {
+                command.env("ZE_ENABLE_ALT_DRIVERS", windows::path(windows::soft_device()?));
+                // Wine's own `OpenCL.dll` would be found first, and knows nothing of this runtime.
+                command
+                    .env("SOFT_DEVICE_KERNELS", "opencl")
+                    .env("SOFT_DEVICE_OPENCL", "intelocl64.dll");
+                search.push(windows::opencl()?);
+            }
             // Wine has no driver of its own.
             Driver::None | Driver::System => {}
             other => bail!("there is no {other:?} driver for Windows"),

@@ -8,6 +8,9 @@ pub const DRIVER_PATH: &str = "ZE_ENABLE_ALT_DRIVERS";
 /// `empty`: kernels do nothing, and a module need not be SPIR-V.
 pub const KERNELS: &str = "SOFT_DEVICE_KERNELS";
 
+/// The library that has OpenCL's functions, in place of the system's OpenCL loader.
+pub const OPENCL: &str = "SOFT_DEVICE_OPENCL";
+
 /// Who executes commands. `thread` (default): a worker thread. `on_sync`: a host thread that
 /// waits with a timeout above zero; polls run nothing. `on_append`: the thread that submits.
 pub const ENGINE: &str = "SOFT_DEVICE_ENGINE";

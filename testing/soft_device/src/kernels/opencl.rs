@@ -6,6 +6,7 @@ use super::{Argument, KernelState};
 use crate::system;
 use libloading::Library;
 use parking_lot::Mutex;
+use soft_device_control::settings;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, OnceLock};
@@ -27,9 +28,10 @@ macro_rules! define_api {
 
         impl Api {
             fn open() -> Result<Self, libloading::Error> {
+                let file = std::env::var_os(settings::OPENCL).unwrap_or(system::OPENCL.into());
                 // SAFETY: the types are those of the OpenCL specification, and the library stays open.
                 unsafe {
-                    let library = Box::leak(Box::new(Library::new(system::OPENCL)?));
+                    let library = Box::leak(Box::new(Library::new(file)?));
                     Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* })
                 }
             }

@@ -50,6 +50,23 @@ pub fn xpti() -> Result<PathBuf> {
     wheel_programs("intel-cmplr-lib-rt", "2025.3.2")
 }
 
+/// The folder of Intel's OpenCL CPU runtime, `intelocl64.dll`.
+pub fn opencl() -> Result<PathBuf> {
+    cached("windows-opencl-2025.3.2", "Intel's OpenCL runtime for Windows, with TBB", |folder| {
+        for (name, release) in [("intel-opencl-rt", "2025.3.2"), ("tbb", "2022.3.1")] {
+            for file in fs::read_dir(wheel_programs(name, release)?)? {
+                let file = file?;
+                if file.file_name() != "cl.cfg" {
+                    fs::hard_link(file.path(), folder.join(file.file_name()))?;
+                }
+            }
+        }
+        // The runtime learns where TBB is only from this file or from the registry.
+        let setting = format!("CL_CONFIG_TBB_DLL_PATH = {}\n", super::path(folder));
+        Ok(fs::write(folder.join("cl.cfg"), setting)?)
+    })
+}
+
 /// The folder in which one of Intel's wheels has its DLLs.
 fn wheel_programs(name: &str, release: &str) -> Result<PathBuf> {
     let wheel =
