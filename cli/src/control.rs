@@ -5,11 +5,8 @@ use crate::terminal::say;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 pub use pti_trace_request::control::Action;
-use pti_trace_request::control::{Control, Order, PAGE_BYTES, SUFFIX, prefix};
-use std::ffi::OsStr;
-use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
+use pti_trace_request::control::{Control, Order, SUFFIX, prefix};
+use pti_trace_request::system::{FINDING_ANOTHER_RUN, TEMPORARY_VARIABLE, temporary_folder_of};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -61,25 +58,23 @@ fn only_run() -> Result<Control> {
         runs.retain(|run| !is_stopped(run));
     }
     if runs.len() > 1 {
-        let list = runs.iter().map(Control::launcher).sorted();
-        let list = list.map(|pid| format!("\n  {pid}  {}", command_line(pid))).join("");
+        let list = runs.iter().sorted_by_key(|run| run.launcher());
+        let list =
+            list.map(|run| format!("\n  {}  {}", run.launcher(), command_line(run))).join("");
         bail!("you have {} runs; name one or more by process id:{list}", runs.len());
     }
     runs.pop().with_context(|| {
         format!(
-            "you have no `pti-trace run` on this host whose TMPDIR is {}; for one with another \
-             TMPDIR, give its process id",
+            "you have no `pti-trace run` on this host whose {TEMPORARY_VARIABLE} is {}; for one \
+             with another {TEMPORARY_VARIABLE}, {FINDING_ANOTHER_RUN}",
             folder.display()
         )
     })
 }
 
 fn run_of(pid: u32) -> Result<Control> {
-    let process = PathBuf::from(format!("/proc/{pid}"));
-    let environment = fs::read(process.join("environ")).unwrap_or_default();
-    let named = environment.split(|&byte| byte == 0).find_map(|it| it.strip_prefix(b"TMPDIR="));
-    let theirs = process.join("cwd").join(OsStr::from_bytes(named.unwrap_or(b"/tmp")));
-    let mut runs = [theirs, env::temp_dir()].into_iter().flat_map(|folder| runs_in(&folder));
+    let folders = temporary_folder_of(pid).into_iter().chain([env::temp_dir()]);
+    let mut runs = folders.flat_map(|folder| runs_in(&folder));
     runs.find(|run| run.launcher() == pid)
         .with_context(|| format!("process {pid} is not a `pti-trace run` of yours"))
 }
@@ -89,6 +84,7 @@ fn runs_in(folder: &Path) -> Vec<Control> {
     let living = |path: PathBuf| {
         let run = Control::open(&path).ok().filter(|run| run.launcher() != 0)?;
         if !run.is_running() {
+            drop(run);
             let _ = fs::remove_file(path);
             return None;
         }
@@ -98,9 +94,8 @@ fn runs_in(folder: &Path) -> Vec<Control> {
     entries.filter_map(|entry| living(entry.path())).collect()
 }
 
-fn command_line(pid: u32) -> String {
-    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    String::from_utf8_lossy(&line).replace(char::is_control, " ").trim_end().into()
+fn command_line(run: &Control) -> String {
+    run.command_line().unwrap_or_default().replace(char::is_control, " ")
 }
 
 fn is_stopped(run: &Control) -> bool {
@@ -128,9 +123,7 @@ fn await_answer(run: &Control) -> Result<String> {
         thread::sleep(POLL);
     }
     let is_success = run.answer().context("it ended without an answer")?;
-    let (mut file, mut text) = (&run.file, String::new());
-    file.seek(SeekFrom::Start(PAGE_BYTES as u64))?;
-    file.read_to_string(&mut text)?;
+    let text = run.answer_text()?;
     ensure!(is_success, "stopped, but {text}");
     Ok(format!("stopped; {text}"))
 }
@@ -149,7 +142,10 @@ impl Controlled {
             Ok(Self { control: Control::create(file)?, path })
         };
         create().with_context(|| {
-            format!("cannot make a control file in {}; set TMPDIR", env::temp_dir().display())
+            format!(
+                "cannot make a control file in {}; set {TEMPORARY_VARIABLE}",
+                env::temp_dir().display()
+            )
         })
     }
 
@@ -170,7 +166,6 @@ impl Controlled {
     /// Tells `pti-trace stop`, now or when it comes, what became of the results.
     pub fn answer(&self, outcome: Result<&str, &anyhow::Error>) {
         let text = outcome.map_or_else(|error| format!("{error:#}"), String::from);
-        let _ = self.control.file.write_all_at(text.as_bytes(), PAGE_BYTES as u64);
-        self.control.set_answer(outcome.is_ok());
+        self.control.set_answer(outcome.is_ok(), &text);
     }
 }

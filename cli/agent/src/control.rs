@@ -3,7 +3,7 @@
 //! Each change takes effect on the program's thread, before its call returns.
 
 use crate::panics::guarded;
-use crate::{dying, early, linker, session, signals, switch, worker};
+use crate::{early, fatal, session, switch, system, worker};
 use pti_abi::ptix_control_event::*;
 use pti_abi::{
     PTIX_VIEW_RANGE, pti_result, ptix_fptr_control, ptix_fptr_range, ptix_view_record_range,
@@ -12,6 +12,7 @@ use pti_abi::{
 use pti_trace_request::control::Action;
 use pti_trace_request::now;
 use std::cell::Cell;
+use std::env::consts::DLL_PREFIX;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::{env, mem, ptr};
@@ -35,7 +36,7 @@ pub fn prepare() {
 
 /// Listens to our library, if it is in the process. Doing so again changes nothing.
 pub fn subscribe_to_loaded() {
-    for library in pti_os::loaded_libraries_named("libpti_view") {
+    for library in pti_os::loaded_libraries_named(&format!("{DLL_PREFIX}pti_view")) {
         // SAFETY: that is its type, and our library is never unloaded.
         unsafe {
             if let Ok(function) = library.get::<Subscribe>(SUBSCRIBE.to_bytes()) {
@@ -49,15 +50,18 @@ pub fn subscribe_to_loaded() {
 /// Listens to a library that the program is about to use for ranges, if that is ours.
 ///
 /// # Safety
-/// `library` must be a handle that `dlsym` takes.
+/// `library` must be the system's handle of an open library.
 pub unsafe fn subscribe_to(library: *mut c_void) {
     // SAFETY: the caller's duty, and that is its type.
     unsafe {
-        match linker::find(library, SUBSCRIBE) {
+        match system::export_of(library, SUBSCRIBE) {
             0 => {}
             function => subscribe_with(
                 mem::transmute::<usize, Subscribe>(function),
-                mem::transmute::<usize, Option<SetFallback>>(linker::find(library, SET_FALLBACK)),
+                mem::transmute::<usize, Option<SetFallback>>(system::export_of(
+                    library,
+                    SET_FALLBACK,
+                )),
             ),
         }
     }
@@ -131,7 +135,7 @@ fn action_of(value: &[u8]) -> Option<Action> {
 /// Keeps orders and the program's own changes in their sequence until the worker does.
 fn obey_earlier_order() {
     if !worker::is_started() {
-        dying::uncancelled(session::obey_order);
+        system::uncancelled(session::obey_order);
     }
 }
 
@@ -141,7 +145,7 @@ fn apply() -> Option<()> {
     let session = worker::own_session()?;
     if !INSIDE.replace(true) {
         // This thread takes locks that the end of the capture needs.
-        signals::deferred(|| worker::follow_switch(session));
+        fatal::deferred(|| worker::follow_switch(session));
         INSIDE.set(false);
     }
     Some(())

@@ -1,15 +1,14 @@
 //! Recordings that a program starts and stops by itself, as `pti_rs.profile()` does.
 //!
-//! The program opens the agent with `dlopen`, which leaves its stand-ins out of every other
-//! library's reach. Like the request, these exports are no public interface.
+//! The program opens the agent itself, which leaves its stand-ins out of every other library's
+//! reach. Like the request, these exports are no public interface.
 
 use crate::panics::{guarded, lock};
 use crate::recording::Recording;
 use pti_os::{Background, Pause};
-use pti_trace_request::Request;
+use pti_trace_request::{Request, system::string_of};
 use std::collections::BTreeMap;
-use std::ffi::{CStr, OsStr, c_char};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -69,7 +68,7 @@ fn start(variables: &str, folder: &CStr) -> Result<u64, String> {
         |name: &str| variables.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
     let request = Request::read(|name| value(name).map(Into::into))
         .ok_or("The agent and pti-trace are of different releases.")?;
-    let request = Request { folder: OsStr::from_bytes(folder.to_bytes()).into(), ..request };
+    let request = Request { folder: string_of(folder.to_bytes().into()).into(), ..request };
     let recording = Recording::create(Arc::new(request)).ok_or("No capture can be made.")?;
     // This fails in a forked child, which so never meets a lock that its parent's thread held.
     recording.start()?;

@@ -2,16 +2,12 @@
 
 use crate::panics::lock;
 use crate::recorder::Recorder;
+use crate::system::{self, Walker};
 use crate::translate::Translator;
 use pti_capture::{Omission, Record};
-use pti_stacks::Walker;
 use pti_trace_request::Request;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
-
-/// The libraries that lie between the program and every stack that is taken.
-const HIDDEN: &[&str] =
-    &["libpti_view", "libpti_trace_agent", "libze_loader", "libze_tracing_layer"];
 
 /// The translator and its recorder, behind one lock.
 pub struct Output {
@@ -28,7 +24,7 @@ impl Output {
         if request.omits_work() {
             recorder.write(Record::Omission(Omission {}));
         }
-        let (walker, stacks) = request.stacks.then(|| Walker::new(HIDDEN)).unzip();
+        let (walker, stacks) = request.stacks.then(system::stack_walker).flatten().unzip();
         recorder.stacks = stacks;
         let translator = Translator::new(recorder, request);
         Some(Self { translator: Mutex::new(translator), uses: AtomicU64::new(0), walker })

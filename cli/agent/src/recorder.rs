@@ -2,14 +2,14 @@
 
 use crate::devices::Uuid;
 use crate::file::{CaptureFile, complain};
+use crate::system::{self, Definitions};
 use pti_capture::{
     CounterSet, Device, End, Kernel, Loss, Note, Process, Queue, Record, Thread, Writer,
 };
-use pti_stacks::Definitions;
 use pti_trace_request::{Identity, Request, now};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::os::unix::ffi::OsStringExt;
-use std::{env, fs};
+use std::env;
+use std::ffi::OsString;
 
 /// The capture's writer. After a failed write it discards everything; the file has then said why.
 pub struct Recorder {
@@ -49,7 +49,7 @@ impl Recorder {
             host: identity.host.into_bytes(),
             pid: identity.pid,
             rank: identity.rank,
-            command: env::args_os().map(OsStringExt::into_vec).collect(),
+            command: env::args_os().map(OsString::into_encoded_bytes).collect(),
             start: now(),
         };
         Some(Self {
@@ -124,9 +124,9 @@ impl Recorder {
     /// Records a thread's name when it is first seen, and gives its id back.
     pub fn thread(&mut self, id: u32) -> u32 {
         if self.threads.insert(id)
-            && let Ok(name) = fs::read(format!("/proc/self/task/{id}/comm"))
+            && let Some(name) = system::thread_name(id)
         {
-            self.write(Record::Thread(Thread { id, name: name.trim_ascii_end().into() }));
+            self.write(Record::Thread(Thread { id, name }));
         }
         id
     }

@@ -20,7 +20,7 @@ const TIME_TO_FINISH: Duration = Duration::from_secs(1);
 
 const CUT_SHORT: &str = "The recording was stopped while operations were unfinished.";
 const UNCOUNTED: &str =
-    "A signal ended the process before its unfinished operations could be counted.";
+    "A signal or an exception ended the process before its unfinished operations could be counted.";
 const UNCOUNTED_AT_EXIT: &str = "The process exited in the middle of a call, as from a signal \
     handler, so its unfinished operations and last hardware counters could not be read.";
 

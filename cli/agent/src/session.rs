@@ -1,7 +1,7 @@
 //! The tracing of this process, from its first use of Level Zero to its end.
 
 use crate::recording::Recording;
-use crate::{dying, early, switch};
+use crate::{dying, early, switch, system};
 use pti_trace_request::Request;
 use pti_trace_request::control::{Action, Control, Follower};
 use std::process;
@@ -58,8 +58,7 @@ impl Session {
         let begin = || {
             (!has_been_stopped()).then_some(())?;
             let recording = Recording::create(request.clone())?.with_switch(switch::is_on);
-            // SAFETY: the handler is never unloaded.
-            unsafe { libc::pthread_atfork(None, Some(forked), None) };
+            system::after_fork(forked);
             Some(Self { recording, follower: OnceLock::new() })
         };
         let _ = OWNER.compare_exchange(0, process::id(), SeqCst, SeqCst);

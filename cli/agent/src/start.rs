@@ -2,7 +2,7 @@
 
 use crate::recorder::Recorder;
 use crate::session::{self, FORKED, Session};
-use crate::{control, library, signals, worker};
+use crate::{control, fatal, library, system, worker};
 use std::cell::Cell;
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
@@ -11,9 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 pub fn level_zero_started(result: u32) {
     with_session(|session| {
         if result != 0 {
-            let mut has_opencl = false;
-            pti_os::for_each_library_named("libOpenCL", |_| has_opencl = true);
-            if has_opencl {
+            if system::has_opencl() {
                 let text = "The program has loaded OpenCL, and work through OpenCL is not traced.";
                 session.recording.output.explain_if_empty(text);
             }
@@ -25,7 +23,7 @@ pub fn level_zero_started(result: u32) {
         // The caller may be a constructor, whose end the thread that holds the stage is waiting for.
         if result == 0 && !worker::is_started() && session.start() {
             worker::start(session);
-            signals::watch();
+            fatal::watch();
             control::subscribe_to_loaded();
         }
     });
@@ -70,7 +68,7 @@ pub fn profiler_starts(function: usize) -> bool {
 /// Runs `work`, and writes out what it has noted. Does nothing inside another such call.
 fn with_session(work: impl FnOnce(&'static Session)) {
     thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
-    if INSIDE.replace(true) {
+    if system::has_killed_threads() || INSIDE.replace(true) {
         return;
     }
     if let Some(session) = Session::get() {

@@ -6,11 +6,11 @@
 
 use crate::panics::guarded;
 use crate::session::{self, Session};
+use crate::system::{self, ThreadClock};
 use crate::{dying, writer};
 use pti_os::{Background, Pause};
 use pti_trace_request::now;
-use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -24,8 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE_WITH_LOCK: Duration = Duration::from_secs(1);
 
 static THREAD: Background = Background::new("pti-trace");
-/// The clock of the thread's processor time. No clock has the first value.
-static CLOCK: AtomicI32 = AtomicI32::new(i32::MAX);
+static CLOCK: ThreadClock = ThreadClock::new();
 static SESSION: OnceLock<&Session> = OnceLock::new();
 /// How many ticks have been asked for, and how many of those are done.
 static ASKED: AtomicU64 = AtomicU64::new(0);
@@ -37,22 +36,13 @@ static EXITING: AtomicBool = AtomicBool::new(false);
 /// Starts the thread, and the writer. Level Zero must have started, so that our exit handler runs before its own.
 pub fn start(session: &'static Session) {
     static START: Once = Once::new();
-    unsafe extern "C" {
-        fn __cxa_at_quick_exit(handler: extern "C" fn(), library: *const ()) -> i32;
-    }
-    extern "C" fn exiting() {
-        EXITING.store(true, SeqCst);
-        writer::retire();
-        wait_for_tick();
-    }
     let start_both = || writer::start(&session.recording).and(THREAD.start(|| tick(session)));
     START.call_once(|| match start_both() {
-        // SAFETY: the handlers are never unloaded.
-        Ok(()) => unsafe {
+        Ok(()) => {
             SESSION.get_or_init(|| session);
             pti_os::at_exit(exiting);
-            __cxa_at_quick_exit(finish, ptr::null());
-        },
+            system::at_quick_exit(finish);
+        }
         Err(error) => session.recording.output.warn(&format!(
             "The last records are missing, because no thread could be started: {error}"
         )),
@@ -63,9 +53,9 @@ pub fn is_started() -> bool {
     SESSION.get().is_some()
 }
 
-/// The session, if the thread has been started in this very process.
+/// The session, if the thread has been started in this very process, and the system has not killed it.
 pub fn own_session() -> Option<&'static Session> {
-    SESSION.get().copied().filter(|_| session::is_owner())
+    SESSION.get().copied().filter(|_| session::is_owner() && !system::has_killed_threads())
 }
 
 /// Switches the views on the calling thread. That may be running a constructor, whose end this thread
@@ -80,11 +70,25 @@ pub fn follow_switch(session: &Session) {
     }
 }
 
-/// Has the thread flush the library of a dying process, if it can. Safe in a signal handler.
-pub fn flush_for_signal() {
+/// Has the agent's threads write all that a dying process has, and says whether it has a capture.
+/// This thread may hold any lock, so it only waits, and not for ever. Safe in a signal handler.
+pub fn complete_capture(signal: u32) -> bool {
+    let session = own_session().filter(|session| !session.recording.is_sealed());
+    let Some(session) = session else { return false };
+    dying::begin();
+    session.recording.avoid_heap(true);
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
     THREAD.wake();
     dying::holds_within(PATIENCE_WITH_LOCK, || ANSWERED.load(SeqCst) >= ticket);
+    writer::end_capture(signal);
+    true
+}
+
+/// Flushes the library of a process that has begun to exit, and ends the regular work.
+pub extern "C" fn exiting() {
+    EXITING.store(true, SeqCst);
+    writer::retire();
+    wait_for_tick();
 }
 
 /// Completes the capture. If the process goes on, as after a failed `exec`, so does the capture.
@@ -104,16 +108,16 @@ fn wait_for_tick() -> bool {
     /// The thread's processor time when a wait was last given up.
     static STUCK_AT: AtomicU64 = AtomicU64::new(u64::MAX);
     let Some(session) = own_session() else { return true };
-    dying::take_pending_signal();
+    system::take_pending_signal();
     let ticket = ASKED.fetch_add(1, SeqCst) + 1;
     THREAD.wake();
     let (mut capture, mut processor) = (Progress::new(), Progress::new());
     while ANSWERED.load(SeqCst) < ticket {
         // It has ended if the program's threads have, and then the last runs the exit handlers.
-        if !THREAD.is_running() && dying::uncancelled(|| THREAD.start(|| tick(session))).is_err() {
+        if !THREAD.is_running() && system::uncancelled(|| THREAD.start(|| tick(session))).is_err() {
             break;
         }
-        let used = processor_time();
+        let used = CLOCK.processor_time();
         if (used != 0 && STUCK_AT.load(SeqCst) == used)
             || capture.halted_for(session.recording.output.progress()) > PATIENCE
             || processor.halted_for(used) > PATIENCE_WITH_LOCK
@@ -121,7 +125,7 @@ fn wait_for_tick() -> bool {
             STUCK_AT.store(used, SeqCst);
             break;
         }
-        dying::nap();
+        system::nap();
     }
     // Without us, a signal that has come would already have ended the process.
     dying::wait();
@@ -144,23 +148,13 @@ impl Progress {
     }
 }
 
-/// The nanoseconds for which the thread has run, or 0 before its first tick.
-fn processor_time() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the time is writable.
-    unsafe { libc::clock_gettime(CLOCK.load(SeqCst), &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
 /// One round of the thread.
 fn tick(session: &Session) -> Pause {
     let (asked, is_exiting) = (ASKED.load(SeqCst), EXITING.load(SeqCst));
-    let (mut pause, mut clock) = (PERIOD, i32::MAX);
-    // SAFETY: the thread is this one, and the clock is writable.
-    unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
-    CLOCK.store(clock, SeqCst);
+    let mut pause = PERIOD;
+    CLOCK.follow_this_thread();
     if dying::is_dying() {
-        dying::unblock_faults();
+        system::unblock_faults();
     }
     if !is_exiting || asked > ANSWERED.load(SeqCst) {
         guarded(|| {

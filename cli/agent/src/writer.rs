@@ -4,9 +4,9 @@
 //! It never calls the driver or the dynamic linker, and shares no lock with the program's Level Zero
 //! calls. So it goes on where the worker would wait for a thread that has crashed.
 
-use crate::dying;
 use crate::panics::{guarded, lock};
 use crate::recording::Recording;
+use crate::{dying, system};
 use pti_os::{Background, Pause};
 use std::io;
 use std::sync::Mutex;
@@ -64,7 +64,7 @@ pub fn end_capture(signal: u32) {
 fn tick(recording: &Recording) -> Pause {
     let signal = SIGNAL.load(SeqCst);
     if signal != NO_END {
-        dying::unblock_faults();
+        system::unblock_faults();
         let unfinished = lock(&UNFINISHED).take();
         guarded(|| {
             recording.end_by_signal(signal, unfinished, || {

@@ -1,22 +1,20 @@
-//! The control file, through which `pti-trace pause`, `resume` and `stop` reach a run. Particular to
-//! Linux.
+//! The control file, through which `pti-trace pause`, `resume` and `stop` reach a run.
 //!
-//! It is one page of memory that the launcher, its agents and those commands share. Only its owner
-//! can open it. Each process of the run holds a lock on one byte, which shows that it is alive. Such
-//! a lock lasts as long as the mapping, so an agent keeps no descriptor that the program could close.
+//! It begins with one page of memory that the launcher, its agents and those commands share. Only
+//! its owner can open it. Each process of the run holds a lock on one byte, which shows that it is
+//! alive. Two texts follow the page, with a zero between them: the launcher's command line, and its
+//! answer to a stop.
 
-use crate::Identity;
+use crate::system::{self, KeptLocks};
+use std::env;
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::ops::Deref;
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
-use std::{mem, ptr};
 
-/// The size of the shared part. The launcher's answer to a stop follows it, as text.
-pub const PAGE_BYTES: usize = 4096;
+/// The size of the shared part.
+const PAGE_BYTES: usize = 4096;
 pub const SUFFIX: &str = ".control";
 
 /// The byte that the launcher locks. Those of the seats come before it.
@@ -73,16 +71,7 @@ unsafe impl Sync for Mapping {}
 
 impl Mapping {
     fn new(file: &File) -> io::Result<Self> {
-        let (access, file) = (libc::PROT_READ | libc::PROT_WRITE, file.as_raw_fd());
-        // SAFETY: the mapping is new.
-        unsafe {
-            let page = libc::mmap(ptr::null_mut(), PAGE_BYTES, access, libc::MAP_SHARED, file, 0);
-            if page == libc::MAP_FAILED {
-                return Err(io::Error::last_os_error());
-            }
-            libc::madvise(page, PAGE_BYTES, libc::MADV_DONTFORK);
-            Ok(Self(page.cast()))
-        }
+        Ok(Self(system::map(file, PAGE_BYTES)?.cast()))
     }
 }
 
@@ -98,18 +87,18 @@ impl Deref for Mapping {
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: nothing borrows it any more.
-        unsafe { libc::munmap(self.0.cast_mut().cast(), PAGE_BYTES) };
+        unsafe { system::unmap(self.0.cast_mut().cast(), PAGE_BYTES) };
     }
 }
 
 /// How the names of this host's control files begin. Hosts cannot share memory.
 pub fn prefix() -> String {
-    format!("pti-trace.{}.", Identity::of_this_process().host.replace('/', "_"))
+    format!("pti-trace.{}.", system::host_name().replace('/', "_"))
 }
 
 /// An open control file.
 pub struct Control {
-    pub file: File,
+    file: File,
     page: Mapping,
 }
 
@@ -117,7 +106,9 @@ impl Control {
     /// Sets up a new and empty file, with this process as the launcher.
     pub fn create(mut file: File) -> io::Result<Self> {
         file.write_all(&[0; PAGE_BYTES])?;
-        lock(&file, libc::F_OFD_SETLK, LAUNCHERS_BYTE)?;
+        let words = Vec::from_iter(env::args_os().map(|word| word.display().to_string()));
+        file.write_all((words.join(" ") + "\0").as_bytes())?;
+        system::lock_byte(&file, LAUNCHERS_BYTE)?;
         let page = Mapping::new(&file)?;
         page.launcher.store(std::process::id(), SeqCst);
         Ok(Self { file, page })
@@ -129,12 +120,9 @@ impl Control {
         if !(name.starts_with(&prefix()) && name.ends_with(SUFFIX)) {
             return Err(ErrorKind::NotFound.into());
         }
-        let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-        let file = File::options().read(true).write(true).custom_flags(flags).open(path)?;
+        let file = system::open_own(path)?;
         let found = file.metadata()?;
-        // SAFETY: it takes no arguments.
-        let is_own = found.uid() == unsafe { libc::geteuid() };
-        if !(is_own && found.is_file() && found.len() >= PAGE_BYTES as u64) {
+        if !(found.is_file() && found.len() >= PAGE_BYTES as u64) {
             return Err(ErrorKind::PermissionDenied.into());
         }
         Ok(Self { page: Mapping::new(&file)?, file })
@@ -147,7 +135,7 @@ impl Control {
 
     /// Whether the launcher, which must be another process, is still there.
     pub fn is_running(&self) -> bool {
-        self.is_locked(LAUNCHERS_BYTE)
+        system::is_byte_locked(&self.file, LAUNCHERS_BYTE)
     }
 
     pub fn order(&self) -> Order {
@@ -166,10 +154,15 @@ impl Control {
         let is_behind = |(index, seat): &(usize, &Seat)| {
             seat.pid.load(SeqCst) != 0
                 && Order(seat.obeyed.load(SeqCst)) < order
-                && self.is_locked(*index)
+                && system::is_byte_locked(&self.file, *index)
         };
         let seats = self.page.seats.iter().enumerate().filter(is_behind);
         seats.map(|(_, seat)| seat.pid.load(SeqCst)).collect()
+    }
+
+    /// The launcher's command line.
+    pub fn command_line(&self) -> io::Result<String> {
+        self.text(0)
     }
 
     /// Whether the launcher could write the results of a stop, once it has tried.
@@ -177,22 +170,32 @@ impl Control {
         Some(self.page.answer.load(SeqCst)).filter(|&answer| answer != 0).map(|answer| answer == 1)
     }
 
-    pub fn set_answer(&self, is_success: bool) {
+    /// What the launcher says of those results.
+    pub fn answer_text(&self) -> io::Result<String> {
+        self.text(1)
+    }
+
+    /// Answers a stop. Only the launcher may, and only once.
+    pub fn set_answer(&self, is_success: bool, text: &str) {
+        let _ = (&self.file).write_all(text.as_bytes());
         self.page.answer.store(if is_success { 1 } else { 2 }, SeqCst);
+    }
+
+    fn text(&self, index: usize) -> io::Result<String> {
+        let (mut file, mut texts) = (&self.file, String::new());
+        file.seek(SeekFrom::Start(PAGE_BYTES as u64))?;
+        file.read_to_string(&mut texts)?;
+        Ok(texts.split('\0').nth(index).unwrap_or_default().into())
     }
 
     /// Takes a seat for this process, until the follower is dropped or the program ends.
     pub fn follow(self) -> Follower {
-        let seat = (0..SEATS).find(|&index| lock(&self.file, libc::F_OFD_SETLK, index).is_ok());
+        let seat = (0..SEATS).find(|&index| system::lock_byte(&self.file, index).is_ok());
         if let Some(seat) = seat.map(|index| &self.page.seats[index]) {
             seat.obeyed.store(0, SeqCst);
             seat.pid.store(std::process::id(), SeqCst);
         }
-        Follower { page: self.page, seat }
-    }
-
-    fn is_locked(&self, byte: usize) -> bool {
-        lock(&self.file, libc::F_OFD_GETLK, byte).is_ok_and(|kind| kind != libc::F_UNLCK)
+        Follower { page: self.page, seat, _locks: KeptLocks::of(self.file) }
     }
 }
 
@@ -200,6 +203,7 @@ impl Control {
 pub struct Follower {
     page: Mapping,
     seat: Option<usize>,
+    _locks: KeptLocks,
 }
 
 impl Follower {
@@ -210,18 +214,5 @@ impl Follower {
     /// Tells the commands that this order has taken effect here.
     pub fn confirm(&self, order: Order) {
         self.seat.inspect(|&index| self.page.seats[index].obeyed.store(order.0, SeqCst));
-    }
-}
-
-/// Takes or tests the lock of one byte, without waiting. A test gives the kind of lock that is there.
-fn lock(file: &File, command: i32, byte: usize) -> io::Result<i32> {
-    // SAFETY: the description is plain data, and writable.
-    unsafe {
-        let (l_type, l_start) = (libc::F_WRLCK as i16, byte as i64);
-        let mut range = libc::flock { l_type, l_start, l_len: 1, ..mem::zeroed() };
-        match libc::fcntl(file.as_raw_fd(), command, &raw mut range) {
-            0 => Ok(range.l_type.into()),
-            _ => Err(io::Error::last_os_error()),
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! Which process this is, and the name of its capture.
 
+use crate::system;
 use std::env;
-use std::ffi::CStr;
 use std::path::Path;
 
 /// Slurm's comes last, since an MPI launcher inside a job passes it on unchanged.
@@ -25,11 +25,8 @@ pub struct Identity {
 
 impl Identity {
     pub fn of_this_process() -> Self {
-        let mut host = [0u8; 256];
-        // SAFETY: the buffer is that long, and keeps a terminator.
-        unsafe { libc::gethostname(host.as_mut_ptr().cast(), host.len() - 1) };
         Self {
-            host: CStr::from_bytes_until_nul(&host).unwrap_or_default().to_string_lossy().into(),
+            host: system::host_name(),
             pid: std::process::id(),
             rank: RANK_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok()),
         }

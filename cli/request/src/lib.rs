@@ -6,12 +6,12 @@
 pub mod control;
 pub mod groups;
 mod identity;
+pub mod system;
 
 pub use identity::{Identity, RANK_VARIABLES, earlier_capture, is_of_run};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -20,7 +20,7 @@ const PREFIX: &str = "PTIX_TRACE_";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
-    /// Our `libpti_view.so.1`.
+    /// The file of our library.
     pub library: PathBuf,
     /// Where the captures go. Absolute, since the program may change its directory.
     pub folder: PathBuf,
@@ -125,11 +125,11 @@ impl Request {
 /// Job launchers and scripts pass the environment on line by line, or unquoted.
 fn escape(value: &OsStr) -> OsString {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-');
-    percent_encode(value.as_bytes(), ESCAPED).to_string().into()
+    percent_encode(value.as_encoded_bytes(), ESCAPED).to_string().into()
 }
 
 fn unescape(value: &OsStr) -> OsString {
-    OsString::from_vec(percent_decode(value.as_bytes()).collect())
+    system::string_of(percent_decode(value.as_encoded_bytes()).collect())
 }
 
 /// Nanoseconds on the clock of the records.
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn a_request_survives_the_environment() {
         let request = Request {
-            folder: OsString::from_vec(b"/a b/%41\n\xff".to_vec()).into(),
+            folder: system::string_of(b"/a b/%41\n\xff".to_vec()).into(),
             run: "run".into(),
             views: vec![1, 8],
             kernels: vec!["f<int, 2>".into(), " 100% ".into()],
@@ -154,7 +154,11 @@ mod tests {
             ..Request::default()
         };
         let variables: HashMap<_, _> = request.variables().collect();
-        assert!(variables.values().all(|value| value.as_bytes().iter().all(u8::is_ascii_graphic)));
+        assert!(
+            variables
+                .values()
+                .all(|value| value.as_encoded_bytes().iter().all(u8::is_ascii_graphic))
+        );
         assert_eq!(Request::read(|name| variables.get(name).cloned()), Some(request));
         assert_eq!(Request::read(|_| None), None);
     }

@@ -2,11 +2,11 @@
 
 use super::outputs::Pattern;
 use crate::terminal::say;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use pti_trace_request::system::TEMPORARY_VARIABLE;
 use pti_trace_request::{Identity, earlier_capture, is_of_run};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 use tempfile::TempDir;
@@ -46,11 +46,15 @@ impl Captures {
         Ok(captures)
     }
 
-    fn temporary(&mut self) -> Result<&Path> {
+    /// The temporary folder, which is made if there is none.
+    pub fn temporary(&mut self) -> Result<&Path> {
         let folder = match self.temporary.take() {
             Some(folder) => folder,
             None => TempDir::with_prefix("pti-trace-").with_context(|| {
-                format!("cannot make a folder in {}; set TMPDIR", env::temp_dir().display())
+                format!(
+                    "cannot make a folder in {}; set {TEMPORARY_VARIABLE}",
+                    env::temp_dir().display()
+                )
             })?,
         };
         Ok(self.temporary.insert(folder).path())
@@ -63,25 +67,6 @@ impl Captures {
 
     pub fn run(&self) -> &str {
         &self.run
-    }
-
-    /// A path to `file` that can stand in `LD_PRELOAD` and `XPTI_SUBSCRIBERS`, which have no quoting.
-    pub fn listable(&mut self, file: PathBuf) -> Result<PathBuf> {
-        let is_plain =
-            |path: &Path| !path.as_os_str().as_bytes().iter().any(|byte| b" :,$".contains(byte));
-        if is_plain(&file) {
-            return Ok(file);
-        }
-        let link = self.temporary()?.join(file.file_name().unwrap_or_default());
-        ensure!(
-            is_plain(&link),
-            "{} cannot be preloaded, because both its path and TMPDIR have a space, colon, comma \
-             or dollar sign; set TMPDIR to a folder that has none",
-            file.display()
-        );
-        std::os::unix::fs::symlink(file, &link)
-            .with_context(|| format!("cannot make the link {}", link.display()))?;
-        Ok(link)
     }
 
     /// The capture files of this run.

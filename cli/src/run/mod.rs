@@ -1,19 +1,15 @@
-//! `pti-trace run`: starts a command with the agent preloaded, waits for it, and reports.
+//! `pti-trace run`: starts a command with the agent in it, waits for it, and reports.
 //!
 //! This process never loads the library, which would change the environment that it passes on.
 
 mod captures;
-mod child;
 mod embedded;
 mod environment;
-mod group_signals;
 mod metric_check;
-mod no_capture;
-mod no_start;
 mod options;
 mod outputs;
-mod stacks;
 mod status;
+mod system;
 
 pub use options::Options;
 
@@ -22,12 +18,12 @@ use crate::installation;
 use crate::terminal::say;
 use anyhow::{Context, Result};
 use captures::Captures;
-use child::Ending;
 use outputs::Outputs;
 use pti_trace_request::Identity;
 use status::{CANNOT_EXECUTE, NOT_FOUND, OWN_FAILURE};
 use std::io::ErrorKind;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
+use system::Ending;
 
 pub fn main(options: Options) -> Result<ExitCode> {
     let outcome = match options.embedded {
@@ -42,12 +38,13 @@ pub fn main(options: Options) -> Result<ExitCode> {
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
+    options.check_system()?;
     let identity = Identity::of_this_process();
     let outputs = Outputs::new(options.output.as_deref(), &identity)?;
     let has_counters = metric_check::in_another_process(options)?;
     let mut captures = Captures::new(options.captures.as_deref(), &identity)?;
-    let agent = captures.listable(installation::agent()?)?;
-    let library = captures.listable(installation::library()?)?;
+    let agent = system::agent_path(installation::agent()?, &mut captures)?;
+    let library = system::library_path(installation::library()?, &mut captures)?;
     let mut request = options.request(library, captures.folder().into(), captures.run().into());
     let controlled = match Controlled::new() {
         Err(error) if !options.start_paused => {
@@ -57,21 +54,20 @@ fn run(options: &Options) -> Result<ExitCode> {
         controlled => Some(controlled?),
     };
     request.control = controlled.as_ref().map(|it| it.path().into()).unwrap_or_default();
-    environment::check_collector(&request).into_iter().for_each(say);
 
     let (program, arguments) = options.command.split_first().context("there is no command")?;
-    let mut command = Command::new(program);
-    command.args(arguments).envs(environment::variables(&agent, &request, has_counters));
+    let mut command = system::command(program, arguments, &agent, &request);
+    command.envs(environment::variables(&request, has_counters));
     let mut reported = None;
     let answer_stop = || {
         if let Some(controlled) = controlled.as_ref().filter(|it| it.must_stop()) {
             reported = Some(report_stopped(options, &outputs, &mut captures, controlled));
         }
     };
-    let ending = match child::run(command, answer_stop) {
+    let ending = match system::run(command, &agent, &request, answer_stop) {
         Ok(ending) => ending,
         Err(error) => {
-            let advice = no_start::advice(program, error.kind());
+            let advice = system::advice(program, error.kind());
             let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
             say(format_args!("error: cannot run {}: {error}{advice}", program.display()));
             let is_missing = error.kind() == ErrorKind::NotFound;
@@ -148,10 +144,10 @@ fn report(
     captures.keep(true);
     let files = captures.files()?;
     if files.is_empty() {
-        say(no_capture::explain(&options.command[0]));
+        say(system::explain_no_capture(&options.command[0]));
     }
     if options.stacks {
-        stacks::name_frames(&files, may_grow);
+        system::name_frames(&files, may_grow);
     }
     outputs.report(&files, &options.choice)?;
     Ok(!files.is_empty())

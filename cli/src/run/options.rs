@@ -1,6 +1,8 @@
 //! The command line of `run`.
 
+use super::system;
 use crate::time::time;
+use anyhow::ensure;
 use clap::builder::{EnumValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, Command, Error, ValueEnum};
 use pti_abi::pti_view_kind::*;
@@ -146,6 +148,10 @@ impl TypedValueParser for TrimmedView {
 }
 
 impl View {
+    fn is_available(&self) -> bool {
+        system::HAS_ONECCL || *self != Self::Communication
+    }
+
     fn kinds(&self) -> &'static [u32] {
         match self {
             Self::Kernels => &[PTI_VIEW_DEVICE_GPU_KERNEL as u32],
@@ -166,6 +172,21 @@ impl View {
 }
 
 impl Options {
+    /// Refuses what this system lacks.
+    pub fn check_system(&self) -> anyhow::Result<()> {
+        ensure!(
+            system::HAS_STACKS || !self.stacks,
+            "--stacks is not available on {}",
+            system::NAME
+        );
+        ensure!(
+            self.views.iter().all(View::is_available),
+            "--views communication is not available on {}, which oneCCL does not run on",
+            system::NAME
+        );
+        Ok(())
+    }
+
     pub fn records_kernels(&self) -> bool {
         self.views.iter().any(|view| matches!(view, View::Kernels | View::All))
     }
@@ -182,7 +203,12 @@ impl Options {
             library,
             folder,
             run,
-            views: views.iter().flat_map(View::kinds).copied().collect(),
+            views: views
+                .iter()
+                .filter(|it| it.is_available())
+                .flat_map(View::kinds)
+                .copied()
+                .collect(),
             kernels: self.kernels.clone(),
             excluded_kernels: self.excluded_kernels.clone(),
             metric_groups: self.metrics.clone(),

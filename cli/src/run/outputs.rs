@@ -3,10 +3,10 @@
 use crate::report::{self, Choice, Output};
 use anyhow::{Context, Result, bail};
 use pti_capture::{Reader, Record};
+use pti_trace_request::system::string_of;
 use pti_trace_request::{Identity, RANK_VARIABLES};
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -25,8 +25,8 @@ enum Part {
 
 impl Pattern {
     pub fn new(path: &Path) -> Result<Self> {
-        let text = |bytes| Part::Text(OsStr::from_bytes(bytes).into());
-        let (mut parts, mut rest) = (Vec::new(), path.as_os_str().as_bytes());
+        let text = |bytes: &[u8]| Part::Text(string_of(bytes.into()));
+        let (mut parts, mut rest) = (Vec::new(), path.as_os_str().as_encoded_bytes());
         while !rest.is_empty() {
             let (part, length) = match rest {
                 [b'%', b'r', ..] => (Part::Rank, 2),
@@ -35,8 +35,8 @@ impl Pattern {
                 [b'%', b'%', ..] => (text(b"%"), 2),
                 [b'%', b'q', b'{', tail @ ..] if tail.contains(&b'}') => {
                     let name = tail.split(|byte| *byte == b'}').next().unwrap_or_default();
-                    let name = OsStr::from_bytes(name);
-                    let value = env::var_os(name).with_context(|| {
+                    let name = string_of(name.into());
+                    let value = env::var_os(&name).with_context(|| {
                         format!("{} uses {}, which is not set", path.display(), name.display())
                     })?;
                     let is_rank = RANK_VARIABLES.iter().any(|variable| name == *variable);
@@ -47,7 +47,10 @@ impl Pattern {
                      id), %q{{VARIABLE}} and %% (a percent sign)",
                     path.display()
                 ),
-                _ => (text(&rest[..1]), 1),
+                _ => {
+                    let plain = rest.split(|byte| *byte == b'%').next().unwrap_or_default();
+                    (text(plain), plain.len())
+                }
             };
             parts.push(part);
             rest = &rest[length..];

@@ -4,6 +4,8 @@
 //! [`Definitions`] write each distinct one to the capture. Native frames are only addresses there.
 //! Once the process has ended, [`Namer`] adds their names. A module uses only the groups below it.
 
+#![cfg(target_os = "linux")]
+
 mod namer;
 mod walker;
 

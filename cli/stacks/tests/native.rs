@@ -1,5 +1,7 @@
 //! Takes this program's own stacks, and names them.
 
+#![cfg(target_os = "linux")]
+
 use pti_capture::{End, Ending, Frame, Module, Process, Reader, Record, Writer};
 use pti_stacks::{Definitions, MAX_DEPTH, Namer, Walker};
 use std::collections::HashMap;

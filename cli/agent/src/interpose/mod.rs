@@ -1,16 +1,15 @@
-//! The functions that the agent stands in front of. Everything here is particular to Linux, glibc
-//! and x86-64.
+//! The functions that the agent stands in front of. Each system has its own way to get there.
 
 #![allow(non_snake_case)]
 
-mod handlers;
-mod leaving;
-mod trampoline;
-mod variables;
 mod watched;
 
-/// Looks up the real functions that a signal handler may need.
-pub fn prepare() {
-    handlers::prepare();
-    leaving::prepare();
-}
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+pub use linux::*;
+
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+pub use windows::*;

@@ -1,13 +1,9 @@
 //! The calls with which a program starts Level Zero, or a profiler of its own.
-//!
-//! A program that links them reaches our exports. SYCL, OpenMP and `ctypes` ask `dlsym`, which
-//! answers with a wrapper.
 
-use super::trampoline::{Call, trampoline};
-use crate::{control, linker, panics::guarded, start};
+use crate::{panics::guarded, start};
 use level_zero_sys::*;
-use pti_abi::pti_result::{PTI_ERROR_NOT_IMPLEMENTED, PTI_SUCCESS};
-use std::ffi::{CStr, c_char, c_void};
+use pti_abi::pti_result::PTI_SUCCESS;
+use std::ffi::CStr;
 use std::mem;
 use std::sync::OnceLock;
 
@@ -18,68 +14,24 @@ type Function = unsafe extern "C" fn(usize, usize, usize) -> u32;
 type Handler = unsafe extern "C" fn(usize, usize, usize, Function) -> u32;
 
 /// A function of another library whose calls go to a handler of ours.
-struct Watched {
-    name: &'static CStr,
-    /// The SONAMEs of the libraries that define it.
-    homes: &'static [&'static CStr],
-    /// The result if none of them is loaded.
-    absent: u32,
-    handler: Handler,
+pub struct Watched {
+    pub name: &'static CStr,
+    pub handler: Handler,
 }
 
-impl Watched {
-    const fn of_loader(name: &'static CStr, handler: Handler) -> Self {
-        let absent = ZE_RESULT_ERROR_UNINITIALIZED;
-        Self { name, homes: &[c"libze_loader.so.1"], absent, handler }
-    }
-
-    const fn of_pti(name: &'static CStr) -> Self {
-        let homes = &[c"libpti_view.so.0", c"libpti_view.so.1"];
-        Self { name, homes, absent: PTI_ERROR_NOT_IMPLEMENTED as u32, handler: start_profiler }
-    }
-
-    /// What the caller would have been linked to without us.
-    fn hidden_from(&self, caller: usize) -> Option<usize> {
-        let own_scope = || linker::find_beside(caller, self.name);
-        real(linker::next(self.name)).or_else(|| real(own_scope()))
-    }
-
-    /// Where a call to our export goes.
-    fn route_linked(&self, call: &mut Call) -> usize {
-        // After a tail call, the return address is not in the library that made it.
-        let at_home = || self.homes.iter().find_map(|home| real(linker::find_in(home, self.name)));
-        match self.hidden_from(call.caller).or_else(at_home) {
-            Some(function) if is_tracer_or_driver(call.caller) => function,
-            Some(function) => {
-                call.arguments[3] = function;
-                self.handler as usize
-            }
-            None => call.answer(self.absent as usize),
-        }
-    }
-}
-
-fn real(address: usize) -> Option<usize> {
-    (address != 0 && !linker::is_ours(address)).then_some(address)
-}
-
-/// Whether a call is from a tracer or a driver. Those come in the middle of their own start, which
-/// starting ours would wait for.
-fn is_tracer_or_driver(caller: usize) -> bool {
-    linker::is_in(caller, &["libpti_", "libpti.", "libze_"])
-}
-
-static WATCHED: [Watched; 4] = [
-    Watched::of_loader(c"zeInit", init),
-    Watched::of_loader(c"zeInitDrivers", init_drivers),
-    Watched::of_pti(c"ptiViewSetCallbacks"),
-    Watched::of_pti(c"ptixClientOpen"),
+pub static WATCHED: [Watched; 4] = [
+    Watched { name: c"zeInit", handler: init },
+    Watched { name: c"zeInitDrivers", handler: init_drivers },
+    Watched { name: c"ptiViewSetCallbacks", handler: start_profiler },
+    Watched { name: c"ptixClientOpen", handler: start_profiler },
 ];
 
-trampoline!(#[unsafe(no_mangle)] zeInit => |call| WATCHED[0].route_linked(call));
-trampoline!(#[unsafe(no_mangle)] zeInitDrivers => |call| WATCHED[1].route_linked(call));
-trampoline!(#[unsafe(no_mangle)] ptiViewSetCallbacks => |call| WATCHED[2].route_linked(call));
-trampoline!(#[unsafe(no_mangle)] ptixClientOpen => |call| WATCHED[3].route_linked(call));
+/// The functions that a program looks up when it is about to use a library for its ranges.
+pub const RANGE_FUNCTIONS: [&CStr; 2] = [c"__itt_api_init", c"ptixRangePush"];
+
+pub fn named(name: &CStr) -> Option<&'static Watched> {
+    WATCHED.iter().find(|watched| watched.name == name)
+}
 
 /// Starts tracing after the program's call, so that its flags and environment decide what starts.
 unsafe extern "C" fn init(a: usize, b: usize, c: usize, function: Function) -> u32 {
@@ -121,45 +73,14 @@ unsafe extern "C" fn start_profiler(a: usize, b: usize, c: usize, function: Func
     result
 }
 
-trampoline!(#[unsafe(no_mangle)] dlsym => look_up);
-
-/// Where a call to `dlsym` goes. A watched name gets a wrapper as its answer.
-fn look_up(call: &mut Call) -> usize {
-    let (handle, name) = (call.arguments[0] as *mut c_void, call.arguments[1] as *const c_char);
-    // SAFETY: `dlsym` takes a C string.
-    let name = unsafe { CStr::from_ptr(name) };
-    if [c"__itt_api_init", c"ptixRangePush"].contains(&name) {
-        // SAFETY: this is the program's own handle.
-        guarded(|| unsafe { control::subscribe_to(handle) });
-    }
-    let Some(watched) = WATCHED.iter().find(|watched| watched.name == name) else {
-        return linker::real_dlsym();
-    };
-    if handle == libc::RTLD_NEXT {
-        return linker::real_dlsym();
-    }
-    // SAFETY: this is the program's own handle.
-    let mut found = unsafe { linker::find(handle, name) };
-    if found != 0 && linker::is_ours(found) {
-        // Our export must not make it look as if the library were loaded. The last search leaves
-        // the message for `dlerror`.
-        found = watched.hidden_from(call.caller).unwrap_or_else(|| linker::next(name));
-    }
-    // A driver exports the loader's names too.
-    let is_at_home = linker::is_in(found, &["libze_loader", "libpti_view"]);
-    if is_at_home && !is_tracer_or_driver(call.caller) {
-        found = wrapper(watched, found).unwrap_or(found);
-    }
-    call.answer(found)
-}
-
 /// What each wrapper stands for. A process may have several copies of a library.
 static WRAPPED: [OnceLock<(&Watched, usize)>; 16] = [const { OnceLock::new() }; 16];
 
-fn wrapper(watched: &'static Watched, function: usize) -> Option<usize> {
+/// A function that runs the handler in place of `function`.
+pub fn wrapper(watched: &'static Watched, function: usize) -> Option<usize> {
     unsafe extern "C" fn wrapper<const SLOT: usize>(a: usize, b: usize, c: usize) -> u32 {
         let (watched, function) = *WRAPPED[SLOT].wait();
-        // SAFETY: `dlsym` found it under the watched name, and the arguments are the program's.
+        // SAFETY: it was found under the watched name, and the arguments are the program's.
         unsafe { (watched.handler)(a, b, c, mem::transmute::<usize, Function>(function)) }
     }
     macro_rules! wrappers {

@@ -160,7 +160,7 @@ fn operations_that_a_signal_cuts_short_count_as_lost() -> Result<()> {
     let mut command = sandbox.steps("", "open unawaited unawaited raise 15")?;
     let outcome = command.env("SOFT_DEVICE_KERNEL_NS", "600000000000").end()?;
     // On a machine that is very busy, the count can come too late.
-    let said = ["2 records lost: The process ended while", "A signal ended the process before"];
+    let said = ["2 records lost: The process ended while", "ended the process before its"];
     assert!(said.iter().any(|text| outcome.stderr.contains(text)), "{outcome:#?}");
     Ok(())
 }

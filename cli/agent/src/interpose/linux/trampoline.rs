@@ -18,8 +18,8 @@ macro_rules! trampoline {
         $(#[$attribute])*
         #[unsafe(naked)]
         $visibility unsafe extern "C" fn $name() {
-            extern "C" fn route(call: &mut $crate::interpose::trampoline::Call) -> usize {
-                let route: fn(&mut $crate::interpose::trampoline::Call) -> usize = $route;
+            extern "C" fn route(call: &mut $crate::interpose::linux::trampoline::Call) -> usize {
+                let route: fn(&mut $crate::interpose::linux::trampoline::Call) -> usize = $route;
                 route(call)
             }
             std::arch::naked_asm!(

@@ -1,11 +1,13 @@
-//! Runs the command as if nobody stood between it and the caller. Particular to Linux.
+//! Runs the command as if nobody stood between it and the caller.
 //!
 //! The command stays in our process group, so a terminal's signals and any others to the group reach
 //! it directly. Signals that are sent to us alone are passed on.
 
 use super::group_signals::GroupSignalDetector;
 use libc::*;
+use pti_trace_request::Request;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -35,7 +37,12 @@ pub struct Ending {
 
 /// Runs the command to its end, and passes signals on. It calls `meanwhile` at least once a second.
 /// This process must have one thread, and no other child.
-pub fn run(mut command: Command, meanwhile: impl FnMut()) -> io::Result<Ending> {
+pub fn run(
+    mut command: Command,
+    _agent: &Path,
+    _: &Request,
+    meanwhile: impl FnMut(),
+) -> io::Result<Ending> {
     let (all, mut mask) = (signal_set(None), signal_set(None));
     // SAFETY: the sets are valid, no handler is installed, and the closure makes only system calls.
     unsafe {

@@ -1,11 +1,12 @@
-//! Completes the capture when a signal ends the process. Particular to Linux and x86-64.
+//! Completes the capture when a signal ends the process. Particular to x86-64.
 //!
 //! A handler of ours stands in for the default action of each fatal signal. The program's own
 //! handlers stay in charge, and it is never shown one of ours.
 
-use crate::linker::Real;
+use super::signal_stack;
 use crate::panics::guarded;
-use crate::{dying, session, signal_stack, worker, writer};
+use crate::system::{self, linker::Real};
+use crate::{dying, session, worker};
 use libc::*;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering::SeqCst};
 use std::{mem, ptr};
@@ -65,7 +66,7 @@ pub fn deferred(work: impl FnOnce()) {
         // Watchdogs send `SIGABRT`, and `abort` itself unblocks it.
         SENT.iter().chain(&[SIGABRT]).for_each(|&signal| _ = sigaddset(&mut sent, signal));
         pthread_sigmask(SIG_BLOCK, &sent, &mut before);
-        dying::uncancelled(|| guarded(work));
+        system::uncancelled(|| guarded(work));
         pthread_sigmask(SIG_SETMASK, &before, ptr::null_mut());
     }
 }
@@ -155,8 +156,8 @@ unsafe extern "C-unwind" fn end_process(
         let mut all = mem::zeroed();
         sigfillset(&mut all);
         pthread_sigmask(SIG_SETMASK, &all, ptr::null_mut());
-        dying::forbid_cancellation();
-        complete_capture(signal);
+        system::forbid_cancellation();
+        worker::complete_capture(signal as u32);
         exchange(signal, Some(&mem::zeroed()));
         // It comes as this handler returns, so a core dump has its details and the program's
         // registers.
@@ -183,21 +184,9 @@ unsafe extern "C-unwind" fn run_handler(
         mem::transmute::<usize, Handler>(handler)(signal, info, context);
         let error = *__errno_location();
         // `abort` now ends the process. If the signal came from elsewhere, the process goes on.
-        if signal == SIGABRT && complete_capture(signal) {
+        if signal == SIGABRT && worker::complete_capture(signal as u32) {
             dying::cancel();
         }
         *__errno_location() = error;
     }
-}
-
-/// Has the agent's threads write all that there is, and says whether this process has a capture.
-/// This thread may hold any lock, so it only waits, and not for ever.
-fn complete_capture(signal: c_int) -> bool {
-    let session = worker::own_session().filter(|session| !session.recording.is_sealed());
-    let Some(session) = session else { return false };
-    dying::begin();
-    session.recording.avoid_heap(true);
-    worker::flush_for_signal();
-    writer::end_capture(signal as u32);
-    true
 }

@@ -1,15 +1,20 @@
-//! The ways out of a program that run no exit handlers. Each first completes the capture.
+//! The ways out of a program. Each first completes the capture.
 //!
-//! They may be called in a signal handler or after `vfork`, so nothing here allocates or locks.
+//! Some may be called in a signal handler or after `vfork`, so nothing here allocates or locks.
 
 use super::trampoline::trampoline;
 use crate::worker;
+
+/// Runs after the program's static destructors, which may still use the GPU.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static DESTRUCTOR: extern "C" fn() = worker::finish;
 
 macro_rules! ways_out {
     ($($name:ident $text:literal)*) => {
         $(
             mod $name {
-                use crate::linker::Real;
+                use crate::system::linker::Real;
                 pub(super) static REAL: Real = Real::new($text);
             }
             trampoline!(#[unsafe(no_mangle)] $name => |_| {

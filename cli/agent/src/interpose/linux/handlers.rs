@@ -4,9 +4,10 @@
 //! but `pthread_create` may be called in a signal handler.
 
 use super::trampoline::trampoline;
-use crate::linker::Real;
-use crate::signals::{self, SIGACTION};
-use crate::{panics::guarded, signal_stack};
+use crate::fatal::signal_stack;
+use crate::fatal::signals::{self, SIGACTION};
+use crate::panics::guarded;
+use crate::system::linker::Real;
 use libc::{c_int, sighandler_t, stack_t};
 use std::mem::transmute;
 
@@ -35,7 +36,7 @@ macro_rules! setters {
     ($($name:ident $text:literal)*) => {
         $(
             mod $name {
-                use crate::linker::Real;
+                use crate::system::linker::Real;
                 pub(super) static REAL: Real = Real::new($text);
             }
 

@@ -1,4 +1,4 @@
-//! Tells a signal to our whole process group from one to us alone. Particular to Linux.
+//! Tells a signal to our whole process group from one to us alone.
 //!
 //! A signal does not say where it was aimed. So an idle process with all signals blocked stands in
 //! the group, and what is pending there went to all. Linux signals the newest member first.

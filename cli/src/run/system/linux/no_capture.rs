@@ -6,7 +6,7 @@ use std::fs::File;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
-pub fn explain(program: &OsStr) -> String {
+pub fn explain_no_capture(program: &OsStr) -> String {
     let reason = match open(program).as_ref().and_then(obstacle) {
         Some(obstacle) => {
             format!("{} {obstacle}, so the agent cannot be loaded into it", program.display())

@@ -3,7 +3,7 @@
 
 use super::trampoline::{Call, trampoline};
 use crate::control::{self, VARIABLE};
-use crate::linker::{self, Real};
+use crate::system::linker::{self, Real};
 use crate::{panics::guarded, session};
 use pti_abi::pti_view_kind::PTI_VIEW_RUNTIME_API;
 use std::ffi::{CStr, CString, c_char};
