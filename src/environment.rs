@@ -1,5 +1,6 @@
 //! The variables through which the SYCL runtime and oneCCL find us. The user's settings stay.
 
+use crate::os::{self, names};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
@@ -18,18 +19,23 @@ pub fn changes(
 ) -> Vec<(&'static str, OsString)> {
     let value = |name| variable(name).filter(|value| !value.is_empty());
     let list = |name| value(name).unwrap_or_default().to_string_lossy().into_owned();
-    // A list has no way to quote a comma, but the system also knows a loaded library by its SONAME.
-    let listed = own.to_str().filter(|path| !path.contains(',')).unwrap_or("libpti_view.so.1");
+    // A list has no way to quote a comma, but the system also knows a loaded library by its name.
+    let can_be_listed = |path: &&str| !path.contains(',') && os::is_portable_path(path);
+    let listed = own.to_str().filter(can_be_listed).unwrap_or(names::LIBRARY);
     let collector = value(COLLECTOR).filter(|collector| !is_pti(collector));
     let wanted = [
         (SUBSCRIBERS, joined(&list(SUBSCRIBERS), ',', listed, |entry| is_pti(entry.as_ref()))),
-        (DISPATCHER, value(DISPATCHER).unwrap_or("libxptifw.so".into())),
+        (DISPATCHER, value(DISPATCHER).unwrap_or(names::XPTI_DISPATCHER.into())),
         (TRACE_ENABLE, value(TRACE_ENABLE).unwrap_or("1".into())),
         // A list of the user's gets ours only once the runtime is known: see `with_tracing_layer`.
         (LAYERS, value(LAYERS).unwrap_or(TRACING_LAYER.into())),
-        (COLLECTOR, collector.unwrap_or(own.into())),
     ];
-    wanted.into_iter().filter(|(name, wanted)| value(name).as_ref() != Some(wanted)).collect()
+    let for_itt = cfg!(has_itt).then(|| (COLLECTOR, collector.unwrap_or(own.into())));
+    wanted
+        .into_iter()
+        .chain(for_itt)
+        .filter(|(name, wanted)| value(name).as_ref() != Some(wanted))
+        .collect()
 }
 
 /// The variable to set as the runtime starts, if its list of layers lacks ours. SYCL 2025 puts `;`
@@ -57,7 +63,7 @@ fn joined(list: &str, separator: char, ours: &str, gives_way: impl Fn(&str) -> b
 fn is_pti(path: &OsStr) -> bool {
     Path::new(path)
         .file_name()
-        .is_some_and(|name| name.to_string_lossy().starts_with("libpti_view"))
+        .is_some_and(|name| name.to_string_lossy().starts_with(names::LIBRARY_PREFIX))
 }
 
 pub fn has_other_subscriber() -> bool {
@@ -85,22 +91,20 @@ mod tests {
 
     #[test]
     fn only_another_pti_library_is_replaced() {
-        let own = "/new/libpti_view.so.1";
+        let (own, old) =
+            (&*format!("/new/{}", names::LIBRARY), &*format!("/old/{}", names::LIBRARY));
+        let other = format!("/{}/a", names::LIBRARY_PREFIX);
         for (name, before, wanted) in [
             (SUBSCRIBERS, "", Some(own)),
             (SUBSCRIBERS, own, None),
-            (
-                SUBSCRIBERS,
-                "/old/libpti_view.so,/libpti/a.so",
-                Some("/libpti/a.so,/new/libpti_view.so.1"),
-            ),
+            (SUBSCRIBERS, &format!("{old},{other}"), Some(&format!("{other},{own}"))),
             (LAYERS, "UR_LAYER_TRACING", None),
             (LAYERS, "", Some("UR_LAYER_TRACING")),
             (LAYERS, "A", None),
             (TRACE_ENABLE, "0", None),
-            (DISPATCHER, "/mine.so", None),
-            (COLLECTOR, "/other.so", None),
-            (COLLECTOR, "/old/libpti_view.so", Some(own)),
+            (DISPATCHER, "/mine", None),
+            (COLLECTOR, "/other", None),
+            (COLLECTOR, old, cfg!(has_itt).then_some(own)),
         ] {
             assert_eq!(after(own, name, before), wanted.map(Into::into), "{name}={before}");
         }
@@ -120,7 +124,7 @@ mod tests {
     }
 
     #[test]
-    fn a_path_with_a_comma_is_listed_by_its_soname() {
-        assert_eq!(after("/a,b/libpti_view.so", SUBSCRIBERS, ""), Some("libpti_view.so.1".into()));
+    fn a_path_with_a_comma_is_listed_by_its_name() {
+        assert_eq!(after("/a,b/ours", SUBSCRIBERS, ""), Some(names::LIBRARY.into()));
     }
 }

@@ -1,6 +1,7 @@
 //! Why a call failed, as a result code and as a sentence that names the remedy.
 
 use crate::abi::pti_result::{self, *};
+use crate::os::remedies;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,20 +23,17 @@ pub enum Error {
     NoExternalId,
     #[error("{0} is no API id of that group: use one from the API id headers.")]
     UnknownApiId(u32),
-    #[error(
-        "The Level Zero loader could not be opened ({0}): install it (package libze1 or \
-         level-zero) or add its folder to LD_LIBRARY_PATH."
-    )]
+    #[error("The Level Zero loader could not be opened ({0}): {remedy}.", remedy = remedies::NO_LOADER)]
     NoLoader(libloading::Error),
     #[error(
-        "The Level Zero loader found no GPU driver (result {0:#x}): install Intel's (package \
-         libze-intel-gpu1 or intel-level-zero-gpu) and check that you may open /dev/dri/renderD*."
+        "The Level Zero loader found no GPU driver (result {0:#x}): {remedy}.",
+        remedy = remedies::NO_DRIVER
     )]
     NoDriver(u32),
     #[error(
-        "The loader's tracing layer is not available (result {0:#x}): install \
-         libze_tracing_layer.so.1 beside the loader, and for a loader without run-time tracing \
-         start the program with ZE_ENABLE_TRACING_LAYER=1."
+        "The loader's tracing layer is not available (result {0:#x}): {remedy}, and for a loader \
+         without run-time tracing start the program with ZE_ENABLE_TRACING_LAYER=1.",
+        remedy = remedies::NO_TRACING_LAYER
     )]
     NoTracingLayer(u32),
     #[error(
@@ -64,6 +62,11 @@ pub enum Error {
     InsideCallback,
     #[error("The process is ending, and Level Zero has shut down: make this call earlier.")]
     LoaderGone,
+    #[error(
+        "The process is ending, and a thread was killed while it was handling this client's \
+         records: flush before the process ends."
+    )]
+    ThreadKilled,
     /// From `metrics::MetricsError`.
     #[error("{1}")]
     Counters(pti_result, String),
@@ -88,6 +91,7 @@ impl Error {
             Self::NoThread(_)
             | Self::TooManyClients
             | Self::Forked
+            | Self::ThreadKilled
             | Self::InsideCallback
             | Self::Panicked => PTI_ERROR_INTERNAL,
         }

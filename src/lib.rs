@@ -1,8 +1,10 @@
-//! GPU tracing over Level Zero, behind the C ABI of `libpti_view.so`.
+//! GPU tracing over Level Zero, behind the C ABI of Intel's PTI.
 //!
 //! A module uses only those in the groups below it. `docs/architecture.md` follows a record through.
 
 #![deny(unsafe_code)]
+// Some of what the lower modules offer serves ITT alone.
+#![cfg_attr(not(has_itt), allow(dead_code))]
 
 mod capi;
 
@@ -13,6 +15,7 @@ mod hooks;
 mod gpu;
 mod metrics;
 
+#[cfg_attr(not(has_itt), path = "itt/absent.rs")]
 mod itt;
 mod sycl;
 

@@ -10,14 +10,14 @@ pub use crate::abi::ptix_loss_reason::{
     PTIX_LOSS_LIST_SEEN_IN_PART as LIST_SEEN_IN_PART, PTIX_LOSS_NEVER_FINISHED as NEVER_FINISHED,
     PTIX_LOSS_NO_BUFFER as NO_BUFFER, PTIX_LOSS_ONECCL_NOT_CONNECTED as ONECCL_NOT_CONNECTED,
     PTIX_LOSS_ONECCL_RAN_FIRST as ONECCL_RAN_FIRST, PTIX_LOSS_OVERWRITTEN as OVERWRITTEN,
-    PTIX_LOSS_TOO_MANY_IN_FLIGHT as TOO_MANY_IN_FLIGHT,
+    PTIX_LOSS_PROCESS_ENDED as PROCESS_ENDED, PTIX_LOSS_TOO_MANY_IN_FLIGHT as TOO_MANY_IN_FLIGHT,
     PTIX_LOSS_TOO_MANY_RANGES as TOO_MANY_RANGES,
     PTIX_LOSS_UNSUPPORTED_OPERATION as UNSUPPORTED_OPERATION,
 };
 
 pub type Reason = ptix_loss_reason;
 
-const REASONS: usize = TOO_MANY_RANGES as usize + 1;
+const REASONS: usize = PROCESS_ENDED as usize + 1;
 
 /// One client's counts.
 pub struct Losses {
@@ -114,6 +114,10 @@ pub fn explain(reason: Reason) -> &'static CStr {
               collectives have no record: start the program with INTEL_LIBITTNOTIFY64 set to this library's path."
         }
         TOO_MANY_RANGES => c"A range began while 4,096 were open on its thread: end each range that you begin.",
+        PROCESS_ENDED => {
+            c"The client flushed after the system had ended the process's other threads, when no call is traced and no \
+              operation can be collected: disable the views and flush before the process ends."
+        }
         INTERNAL_ERROR => c"An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.",
     }
 }

@@ -320,3 +320,42 @@ fn a_use_of_the_same_or_a_higher_layer_is_found() {
     let upward = Vec::from_iter(upward.iter().filter_map(|it| it.rsplit('/').next()));
     assert_eq!(upward, ["left.rs: crate::right::R", "low.rs: crate::top::T"]);
 }
+
+/// What differs between systems belongs to `crates/os`. Only `src/itt`, which is built for Linux
+/// alone, may know of it.
+#[test]
+fn the_library_names_no_system() {
+    const MARKS: &[&str] = &[
+        "target_os",
+        "cfg(windows",
+        "cfg(unix",
+        "cfg!(windows",
+        "cfg!(unix",
+        "std::os::",
+        "libc::",
+        "windows_sys",
+        "libloading::os",
+        ".so\"",
+        ".so.",
+        ".dll",
+        "\"lib",
+        "LD_",
+        "/dev/",
+        "/proc/",
+        "sysctl",
+        "c_long",
+        "c_ulong",
+    ];
+    let library = Crate::read("src/lib.rs".as_ref());
+    let mut found = Vec::new();
+    for module in library.0.values().filter(|it| !it.file.starts_with("src/itt")) {
+        let source = fs::read_to_string(&module.file).unwrap();
+        let has_mark = |line: &&str| {
+            let starts_word = |(at, _)| !line[..at].ends_with(|it: char| it.is_ascii_uppercase());
+            MARKS.iter().any(|mark| line.match_indices(mark).any(starts_word))
+        };
+        let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+        found.extend(code.filter(has_mark).map(|line| format!("{:?}: {line}", module.file)));
+    }
+    assert!(found.is_empty(), "these belong in crates/os:\n{}", found.join("\n"));
+}

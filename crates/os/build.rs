@@ -1,15 +1,26 @@
 use std::path::{Path, PathBuf};
 
 fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if std::env::var_os("CARGO_CFG_TARGET_OS").is_some_and(|system| system == "linux") {
+        build_for_linux();
+    }
+}
+
+fn build_for_linux() {
     // Rust's panics would otherwise load the system's libgcc_s.so.1, and a library that needs a
     // newer one could not be loaded after us.
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
 
-    println!("cargo::rerun-if-changed=src/demangle.c");
+    println!("cargo::rerun-if-changed=src/linux/demangle.c");
     println!("cargo::rustc-check-cfg=cfg(has_own_demangler)");
     let mut build = cc::Build::new();
     if let Some(object) = gccs_demangler(&build) {
-        build.file("src/demangle.c").object(object).warnings_into_errors(true).compile("demangle");
+        build
+            .file("src/linux/demangle.c")
+            .object(object)
+            .warnings_into_errors(true)
+            .compile("demangle");
         println!("cargo::rustc-cfg=has_own_demangler");
     } else {
         println!(

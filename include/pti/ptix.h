@@ -45,8 +45,8 @@
 
 // Why records were lost. `ptixLossReasonToString` gives the remedy for each.
 typedef enum _ptix_loss_reason {
-  // The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART` and
-  // `PTIX_LOSS_ONECCL_NOT_CONNECTED`.
+  // The sum of all reasons that are certain losses: all but `PTIX_LOSS_LIST_SEEN_IN_PART`,
+  // `PTIX_LOSS_ONECCL_NOT_CONNECTED` and `PTIX_LOSS_PROCESS_ENDED`.
   PTIX_LOSS_ALL = 0,
   // The request callback gave no buffer, or one too small for the record.
   PTIX_LOSS_NO_BUFFER = 1,
@@ -78,6 +78,9 @@ typedef enum _ptix_loss_reason {
   PTIX_LOSS_ONECCL_NOT_CONNECTED = 12,
   // Ranges that began while `PTIX_MAX_OPEN_RANGES` were open on their thread.
   PTIX_LOSS_TOO_MANY_RANGES = 13,
+  // Flushes that came with a view still on, or in vain, after Windows had ended the process's
+  // other threads. Calls since then, and operations that were not yet collected, have no records.
+  PTIX_LOSS_PROCESS_ENDED = 14,
   PTIX_LOSS_FORCE_UINT32 = 2147483647,
 } ptix_loss_reason;
 

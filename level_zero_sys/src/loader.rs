@@ -3,7 +3,7 @@
 use crate::*;
 
 /// The file name under which the system finds the loader.
-pub const LOADER_NAME: &str = "libze_loader.so.1";
+pub const LOADER_NAME: &str = if cfg!(windows) { "ze_loader.dll" } else { "libze_loader.so.1" };
 
 function_table::define! {
     /// An open Level Zero loader. A function that it lacks gives

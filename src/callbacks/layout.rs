@@ -2,15 +2,16 @@
 
 use crate::abi::pti_view_kind::*;
 use crate::abi::*;
+use crate::os;
 use std::mem::offset_of;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     Current,
-    /// The layout of 0.17, for a client of `libpti_view.so.0`.
+    /// The layout of 0.17, for a client of the 0.x front.
     Old,
     /// The fields of 0.17 in records of today's sizes, for an old client whose calls the dynamic
-    /// linker has bound to `libpti_view.so.1`. It steps with our `ptiViewGetNextRecord`.
+    /// linker has bound to this library. It steps with our `ptiViewGetNextRecord`.
     OldFields,
 }
 
@@ -28,9 +29,9 @@ pub fn describe_launch(record: &mut pti_view_record_api) {
 
 impl Layout {
     /// The layout of the client whose callback of Intel's API lies at this address. Where this
-    /// library comes before `libpti_view.so.0`, old clients are bound to it too.
+    /// library comes before the 0.x front, old clients are bound to it too.
     pub fn of_callback(address: usize) -> Self {
-        let is_old = crate::os::is_linked_against(address, c"libpti_view.so.0");
+        let is_old = os::is_bound_past(address, os::names::OLD_LIBRARY);
         if is_old { Self::OldFields } else { Self::Current }
     }
 

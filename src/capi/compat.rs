@@ -1,4 +1,4 @@
-//! The export that `libpti_view.so.0` looks up. It is that library's alone, so no header declares it.
+//! The export that the 0.x front looks up. It is that library's alone, so no header declares it.
 
 use super::view;
 use crate::abi::*;

@@ -124,9 +124,12 @@ pub fn loss(clients: ClientSet, reason: loss::Reason, records: usize) {
 }
 
 /// Keeps a panic from reaching the C code that called us. It counts as a loss for every client.
+/// In the shutdown the work is left out, since it may need a lock of a thread that was killed.
 #[inline(always)]
 pub fn guarded(work: impl FnOnce()) {
-    if std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err() {
+    if !crate::os::is_shutting_down()
+        && std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err()
+    {
         loss(ClientSet::ALL, loss::INTERNAL_ERROR, 1);
     }
 }

@@ -79,7 +79,7 @@ impl Driver {
     /// Whether the loader has shut down. From then on no Level Zero call may be made.
     pub fn is_torn_down(&self) -> bool {
         // SAFETY: takes no arguments.
-        unsafe { self.loader.zelCheckIsLoaderInTearDown() }
+        crate::os::is_shutting_down() || unsafe { self.loader.zelCheckIsLoaderInTearDown() }
     }
 }
 

@@ -83,7 +83,8 @@ pub fn wrap_functions_of_platform(driver: &Driver, platform: usize) {
 pub fn wrap_functions_in_variables(driver: &Driver) {
     /// How much of a variable is read. Larger ones are arrays, which would take long to read.
     const MOST_BYTES: usize = 1 << 20;
-    let variables = os::variables_of_users(c"libze_loader.so.1", "libze_").into_iter();
+    let variables =
+        os::variables_of_users(os::names::LOADER, os::names::LEVEL_ZERO_PREFIX).into_iter();
     wrap_functions_in(driver, variables.map(|it| it.start..it.end.min(it.start + MOST_BYTES)));
 }
 

@@ -53,6 +53,7 @@ mod spin;
 
 pub use by_name::{wrap_functions_in_variables, wrap_functions_of_platform};
 pub use coverage::{Coverage, IdleCoverage};
+pub use frame::is_own_call;
 pub use state::disable_hooks;
 pub use switch::HookSwitch;
 pub use thread_end::watch as watch_thread_end;

@@ -5,6 +5,7 @@ use super::dispatch;
 use crate::clients::wake;
 use crate::demand::Views;
 use crate::gpu::Gpu;
+use crate::os;
 use crate::subscribers::Needs;
 use once_cell::sync::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering::*};
@@ -24,10 +25,10 @@ pub fn gpu() -> Option<&'static Gpu> {
     GPU.get().copied()
 }
 
-/// What the hooks report to, if they are enabled.
+/// What the hooks report to, if they are enabled. In the shutdown they let every call pass.
 #[inline]
 pub fn active_gpu() -> Option<&'static Gpu> {
-    gpu().filter(|_| IS_ENABLED.load(Acquire))
+    gpu().filter(|_| IS_ENABLED.load(Acquire) && !os::is_shutting_down())
 }
 
 /// What the hooks report to, if they see GPU work.

@@ -4,30 +4,23 @@
 use super::arguments::{CALLS, Route, Traced, wrappers};
 use super::{by_name, slots, state};
 use crate::driver::Driver;
+use crate::os;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
-/// A thread-local whose destructor tells that the thread is ending.
-struct Sentinel;
+thread_local!(static HAS_BEGUN: Cell<bool> = const { Cell::new(false) });
 
-thread_local! {
-    static SENTINEL: Sentinel = const { Sentinel };
-    static HAS_BEGUN: Cell<bool> = const { Cell::new(false) };
-}
-
-impl Drop for Sentinel {
-    fn drop(&mut self) {
-        HAS_BEGUN.set(true);
-        if let Some(gpu) = state::active_gpu() {
-            wrap_layer(gpu.driver);
-        }
+fn begins() {
+    HAS_BEGUN.set(true);
+    if let Some(gpu) = state::active_gpu() {
+        wrap_layer(gpu.driver);
     }
 }
 
 /// Arranges to notice this thread's end. Hold no lock: the first call takes the dynamic linker's.
 #[inline]
 pub fn watch() {
-    let _ = SENTINEL.try_with(|_| {});
+    os::before_thread_locals_end!(begins);
 }
 
 /// Whether this thread's end has begun. That is known only if it has called [`watch`].

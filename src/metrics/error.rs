@@ -4,6 +4,7 @@ use super::budget;
 use crate::abi::pti_result::{self, *};
 use crate::driver::DriverError;
 use crate::error::Error;
+use crate::os::remedies;
 
 #[derive(Debug, thiserror::Error)]
 pub enum MetricsError {
@@ -17,16 +18,11 @@ pub enum MetricsError {
     NoRuntimeEnable,
     #[error("The driver lists no device.")]
     NoDevice,
-    #[error(
-        "The driver refused ({0}). Counters need Intel's metrics-discovery and metrics-library packages, no other profiler on the \
-         device, and root or the sysctl dev.i915.perf_stream_paranoid or dev.xe.observation_paranoid set to 0."
-    )]
+    #[error("The driver refused ({0}). Counters need {needs}.", needs = remedies::COUNTERS)]
     Driver(DriverError),
     #[error("The driver refused to give some samples ({0}). The others can be read.")]
     ReadsFailed(DriverError),
-    #[error(
-        "The driver refused ({0}). Engine counters need root, CAP_PERFMON or the sysctl kernel.perf_event_paranoid set to 0."
-    )]
+    #[error("The driver refused ({0}). Engine counters need {needs}.", needs = remedies::ENGINE_COUNTERS)]
     NoEngineAccess(DriverError),
     #[error("Not implemented by this driver: {0}.")]
     Lacking(String),

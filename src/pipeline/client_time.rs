@@ -26,6 +26,10 @@ impl ClientClock {
         self.clock.load().read()
     }
 
+    pub(super) fn is_locked(&self) -> bool {
+        self.history.is_locked()
+    }
+
     pub(super) fn replace(&self, clock: Clock) {
         let mut history = self.history.lock();
         self.clock.store(clock);

@@ -1,6 +1,7 @@
 //! Lock-free rings from each thread to the drain. A thread whose ring is full starts another,
 //! and the ones it leaves behind count as backlog until the drain has read them.
 
+use crate::os;
 use crossbeam_queue::SegQueue;
 use rtrb::{Consumer, Producer, RingBuffer};
 use std::sync::atomic::{AtomicUsize, Ordering::*, fence};
@@ -49,11 +50,29 @@ pub struct Channel<T> {
     arrivals: SegQueue<Consumer<T>>,
     /// The rings of threads that have exited, for new threads to go on with.
     vacant: SegQueue<Producer<T>>,
+    /// The writers that are using the queues, counted where the process has a shutdown.
+    users: AtomicUsize,
 }
 
 impl<T> Channel<T> {
     pub const fn new() -> Self {
-        Self { arrivals: SegQueue::new(), vacant: SegQueue::new() }
+        Self { arrivals: SegQueue::new(), vacant: SegQueue::new(), users: AtomicUsize::new(0) }
+    }
+
+    /// Whether a writer is using the queues. If it was killed meanwhile, they would wait for it for ever.
+    pub fn is_in_use(&self) -> bool {
+        self.users.load(SeqCst) > 0
+    }
+
+    /// Lets a writer use the queues, unless they are stuck.
+    fn use_queues(&self, work: impl FnOnce()) {
+        if !os::HAS_SHUTDOWN {
+            work();
+        } else if !(os::is_shutting_down() && self.is_in_use()) {
+            self.users.fetch_add(1, SeqCst);
+            work();
+            self.users.fetch_sub(1, SeqCst);
+        }
     }
 }
 
@@ -118,7 +137,10 @@ impl<T: Copy> Writer<T> {
     #[cold]
     #[inline(never)]
     fn make_room(&mut self, count: usize) {
-        self.ring = self.ring.take().or_else(|| self.channel.vacant.pop());
+        let channel = self.channel;
+        if self.ring.is_none() {
+            channel.use_queues(|| self.ring = channel.vacant.pop());
+        }
         let has_room = self.ring.as_ref().is_some_and(|ring| ring.slots() >= count);
         if has_room || self.backlog.bytes() >= BUDGET || count > Self::CAPACITY {
             return;
@@ -130,13 +152,15 @@ impl<T: Copy> Writer<T> {
         }
         let (producer, consumer) = RingBuffer::new(Self::CAPACITY);
         self.ring = Some(producer);
-        self.channel.arrivals.push(consumer);
+        channel.use_queues(|| channel.arrivals.push(consumer));
     }
 }
 
 impl<T> Drop for Writer<T> {
     fn drop(&mut self) {
-        self.ring.take().into_iter().for_each(|ring| self.channel.vacant.push(ring));
+        if let Some(ring) = self.ring.take() {
+            self.channel.use_queues(|| self.channel.vacant.push(ring));
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use super::status::Status;
 use crate::callbacks::{self, BufferCallbacks, Clock};
 use crate::demand::{ClientSet, Views};
 use crate::error::{Error, Result};
-use crate::loss::Losses;
+use crate::loss::{self, Losses};
 use crate::os::Background;
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::atomic::{AtomicBool, Ordering::*};
@@ -148,6 +148,23 @@ impl Pipeline {
         drain.sweep(&self.sources(), || true);
         drain.encoder.iter_mut().for_each(|encoder| encoder.outbox.hand_back());
         Ok(())
+    }
+
+    /// The same once all other threads have been killed. It never waits, and fails if one of them
+    /// was at work on this pipeline.
+    pub fn deliver_in_shutdown(&self) -> Result<()> {
+        let is_whole = !self.drain.is_locked()
+            && !self.clock.is_locked()
+            && !self.host.is_in_use()
+            && !self.device.is_in_use();
+        if !is_whole || Views::RECORDS.clients().meets(self.status.client) {
+            self.losses().count(loss::PROCESS_ENDED, 1);
+        }
+        if is_whole || callbacks::is_inside_callback() {
+            self.deliver()
+        } else {
+            Err(Error::ThreadKilled)
+        }
     }
 
     /// The round of its thread. With all views off the client expects no calls after its disable

@@ -1,10 +1,11 @@
-//! Fork and exit.
+//! Fork, exit, and the shutdown that follows the exit on some systems.
 
 use super::base;
 use crate::clients::Client;
 use crate::demand::{self, ClientSet, Views};
 use crate::error::{Error, Result};
-use crate::{hooks, metrics, os};
+use crate::gpu::collect;
+use crate::{callbacks, driver, hooks, metrics, os};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ static EXITING: AtomicBool = AtomicBool::new(false);
 /// A child has none of its parent's threads, so a lock that one of them held would never be
 /// released. A child that is forked during such work, or after the start, is therefore refused
 /// everything that needs a lock. Any other child can trace.
-pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
+pub fn with_locks<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
     static WATCHING: AtomicBool = AtomicBool::new(false);
     static WORKING: AtomicUsize = AtomicUsize::new(0);
     extern "C" fn forked() {
@@ -36,9 +37,7 @@ pub fn unless_forked<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
         os::in_forked_child(forked);
         WATCHING.store(true, SeqCst);
     }
-    if is_forked() {
-        return Err(Error::Forked);
-    }
+    may_lock()?;
     WORKING.fetch_add(1, SeqCst);
     let result = work();
     WORKING.fetch_sub(1, SeqCst);
@@ -53,6 +52,7 @@ pub fn watch_exit() {
         if !EXITING.swap(true, SeqCst) && !FORKED.load(SeqCst) {
             let _ = std::panic::catch_unwind(|| {
                 Client::all().for_each(|client| client.pipeline.stop());
+                collect_for_shutdown();
                 Client::all().for_each(|client| client.pipeline.finish());
                 metrics::stop_sampling();
                 // Our threads hold this lock while they are in the driver, which is about to go.
@@ -64,8 +64,24 @@ pub fn watch_exit() {
     os::at_exit(exiting);
 }
 
-pub fn is_forked() -> bool {
-    FORKED.load(SeqCst)
+/// Collects what has finished, for a client that flushes in the shutdown, when the driver is gone.
+fn collect_for_shutdown() {
+    if os::HAS_SHUTDOWN
+        && !callbacks::is_inside_callback()
+        && !hooks::is_own_call()
+        && let Some(base) = base::if_started().filter(|base| !base.gpu.driver.is_torn_down())
+    {
+        driver::muted(|| collect::all(base.gpu));
+    }
+}
+
+/// Fails where a thread may have vanished with a lock: in a forked child, and in the shutdown.
+pub fn may_lock() -> Result<()> {
+    match (FORKED.load(SeqCst), os::is_shutting_down()) {
+        (true, _) => Err(Error::Forked),
+        (_, true) => Err(Error::LoaderGone),
+        _ => Ok(()),
+    }
 }
 
 pub fn is_exiting() -> bool {

@@ -8,5 +8,5 @@ use crate::error::Result;
 /// The runtime, for a call of Intel's API. After a start that fails, the next call tries again.
 pub fn started() -> Result<&'static Runtime> {
     let start_thread = || housekeeping::start_thread(Client::default());
-    process::unless_forked(|| RUNTIME.get_or_try_init(|| Runtime::start(start_thread)))
+    process::with_locks(|| RUNTIME.get_or_try_init(|| Runtime::start(start_thread)))
 }

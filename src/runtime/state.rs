@@ -4,7 +4,7 @@ use super::{base, process};
 use crate::callbacks;
 use crate::demand::{Demand, Views};
 use crate::driver;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::release::{self, Remainder};
 use crate::gpu::{Gpu, collect};
 use crate::hooks::{self, Coverage, HookSwitch, IdleCoverage};
@@ -26,7 +26,7 @@ pub struct Runtime {
 pub static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 
 pub fn if_started() -> Result<Option<&'static Runtime>> {
-    if process::is_forked() { Err(Error::Forked) } else { Ok(RUNTIME.get()) }
+    process::may_lock().map(|()| RUNTIME.get())
 }
 
 /// Whether a client or a subscriber needs the hooks now.

@@ -7,6 +7,7 @@ use crate::callbacks::Listener;
 use crate::clients::Client;
 use crate::demand::Demand;
 use crate::error::Result;
+use crate::os;
 use crate::subscribers::{self, KernelObserver, Needs, Subscriber};
 
 pub fn subscribe(listener: Listener) -> Result<usize> {
@@ -17,6 +18,10 @@ pub fn change_subscriber(
     handle: usize,
     change: impl FnOnce(&Subscriber) -> Result<()>,
 ) -> Result<()> {
+    // In the shutdown no subscriber is called anyway.
+    if os::is_shutting_down() {
+        return Ok(());
+    }
     let runtime = started()?;
     // What has finished is announced to those who were subscribed when it did.
     if Needs::COMPLETIONS.is_on() && !subscribers::is_inside_callback() {

@@ -22,7 +22,7 @@ pub fn set_callbacks(callbacks: BufferCallbacks) -> Result<()> {
 
 /// Sets the default client's clock.
 pub fn set_clock(clock: Clock) -> Result<()> {
-    process::unless_forked(|| {
+    process::with_locks(|| {
         if let Some(runtime) = RUNTIME.get() {
             runtime.collect();
             tell_subscribers();
@@ -37,6 +37,9 @@ pub fn open(callbacks: BufferCallbacks, clock: Clock) -> Result<usize> {
 }
 
 pub fn close(handle: usize) -> Result<()> {
+    if os::is_shutting_down() {
+        return flush(Client::by_handle(handle)?);
+    }
     let runtime = if_started()?.ok_or(Error::NoSuchClient)?;
     if callbacks::is_inside_callback() {
         return Err(Error::InsideCallback);
@@ -71,7 +74,10 @@ pub fn enable(client: &'static Client, kind: pti_view_kind) -> Result<()> {
 }
 
 pub fn disable(client: &'static Client, kind: pti_view_kind) -> Result<()> {
-    if let Some(runtime) = if_started()? {
+    // In the shutdown nothing is traced anyway.
+    if !os::is_shutting_down()
+        && let Some(runtime) = if_started()?
+    {
         switch_off(runtime, client, Views::of(kind));
         client.pipeline.deliver_full_buffers(|| start_thread(client).is_ok());
         tell_subscribers();
@@ -114,7 +120,7 @@ pub fn change_filter(
     group: ApiGroup,
     change: impl FnOnce(&mut ApiFilter) -> Result<()>,
 ) -> Result<()> {
-    process::unless_forked(|| client.select(|selection| change(selection.filter(group))))
+    process::with_locks(|| client.select(|selection| change(selection.filter(group))))
 }
 
 pub fn unfinished(client: &Client) -> Result<u64> {
@@ -123,6 +129,9 @@ pub fn unfinished(client: &Client) -> Result<u64> {
 
 /// Delivers the client's records. A forked child has none of its own.
 pub fn flush(client: &Client) -> Result<()> {
+    if os::is_shutting_down() {
+        return client.pipeline.deliver_in_shutdown();
+    }
     let Ok(Some(runtime)) = if_started() else { return Ok(()) };
     if callbacks::is_inside_callback() {
         return Err(Error::InsideCallback);
@@ -144,7 +153,7 @@ pub fn flush(client: &Client) -> Result<()> {
 
 /// Delivers what has been collected for the client, without the driver.
 pub fn deliver(client: &Client) -> Result<()> {
-    if process::is_forked() { Ok(()) } else { client.pipeline.deliver() }
+    if process::may_lock().is_ok() { client.pipeline.deliver() } else { flush(client) }
 }
 
 fn switch_on(runtime: &Runtime, client: &'static Client, views: Views) -> Result<()> {

@@ -12,7 +12,7 @@ pub fn sycl_platform_found(platform: usize) {
     // The program can still change the variables until a client starts the library.
     let settings = Settings::from_environment();
     if settings.watch
-        && let Err(error) = process::unless_forked(|| watch(settings.mode, platform))
+        && let Err(error) = process::with_locks(|| watch(settings.mode, platform))
     {
         log::info!("the program is not watched: {error}");
     }

@@ -4,14 +4,11 @@
 #![allow(unsafe_code)]
 
 use crate::interner::Interner;
-use crate::os;
+use crate::os::{self, names};
 use crate::pipeline::event::Source;
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char};
 use std::mem;
-
-const CONSTRUCT: &[u8] = b"_ZN4sycl3_V16detail14tls_code_loc_tC1Ev";
-pub const QUERY: &[u8] = b"_ZN4sycl3_V16detail14tls_code_loc_t5queryEv";
 
 /// The start of `code_location`. Some builds give the line 64 bits.
 #[repr(C)]
@@ -35,11 +32,11 @@ static RUNTIMES: OnceBox<SyclRuntime> = OnceBox::new();
 
 /// Notes the runtimes that are loaded. Call it as one starts.
 pub fn find_runtimes() {
-    for library in os::loaded_libraries_named("libsycl") {
+    for library in os::loaded_libraries_named(names::SYCL_PREFIX) {
         // SAFETY: the signatures are the runtime's, and the library is kept loaded.
         let (Ok(construct), Ok(query)) = (unsafe {
-            let construct = library.get(CONSTRUCT);
-            let query = library.get(QUERY);
+            let construct = library.get(names::CODE_LOCATION_NEW);
+            let query = library.get(names::CODE_LOCATION_QUERY);
             (construct.map(|found| *found), query.map(|found| *found))
         }) else {
             continue;

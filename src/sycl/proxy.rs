@@ -6,9 +6,8 @@
 
 #![allow(unsafe_code)]
 
-use super::location;
 use super::subscription::{self, CallData, HasListener};
-use crate::os::{self, MemoryReader};
+use crate::os::{self, MemoryReader, names};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
@@ -20,8 +19,10 @@ const LONGEST_OWNER: usize = 32;
 const LONGEST_TABLE: usize = 256;
 
 /// The libraries that can hold the Unified Runtime, with an export of each. In 2026.2 it is part of SYCL's.
-const HOLDERS: [(&str, &[u8]); 2] =
-    [("libur_loader", b"urLoaderInit"), ("libsycl", location::QUERY)];
+const HOLDERS: [(&str, &[u8]); 2] = [
+    (names::UNIFIED_RUNTIME_PREFIX, b"urLoaderInit"),
+    (names::SYCL_PREFIX, names::CODE_LOCATION_QUERY),
+];
 
 type Event = *const c_void;
 type MakeEvent = unsafe extern "C" fn(*const c_char, *mut c_void, u16, u32, *mut u64) -> Event;

@@ -29,7 +29,7 @@ pub(super) fn call_ended(api: u32, first_argument: impl FnOnce() -> Option<usize
     if api == urContextCreate_id as u32 || api == urContextCreateWithNativeHandle_id as u32 {
         IS_WATCHED.store(false, SeqCst);
     } else if api == urDeviceGet_id as u32
-        && !os::loaded_libraries_named("libur_adapter_level_zero").is_empty()
+        && !os::loaded_libraries_named(os::names::LEVEL_ZERO_ADAPTER_PREFIX).is_empty()
         && let Some((observer, platform)) = OBSERVER.get().zip(first_argument())
     {
         observer(platform);

@@ -50,7 +50,7 @@ pub fn stream_opens(name: &CStr, observer: PlatformObserver) {
 /// Asks for the runtime's tracing layer. The runtime reads its list of layers just after it has
 /// opened the stream of calls.
 fn add_tracing_layer() {
-    let is_sycl_2025 = os::loaded_library("libsycl.so.8".as_ref()).is_some();
+    let is_sycl_2025 = os::loaded_library(os::names::SYCL_2025.as_ref()).is_some();
     os::set_variables(environment::with_tracing_layer(is_sycl_2025, env::var_os).as_slice());
 }
 

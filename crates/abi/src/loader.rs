@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::{error, fmt};
 
 /// The file name under which programs look for the library.
-pub const LIBRARY_NAME: &str = "libpti_view.so.1";
+pub const LIBRARY_NAME: &str = if cfg!(windows) { "pti_view-1.dll" } else { "libpti_view.so.1" };
 
 function_table::define! {
     /// An open PTI library. Opening it sets the process's XPTI and ITT variables, so no other thread

@@ -1,17 +1,17 @@
-//! The functions of `libpti_view.so.1`. A call by name could come back to ours of the same name.
+//! The functions of the 1.x library. A call by name could come back to ours of the same name.
 
-use crate::{Code, Handle, Version};
+use crate::{Code, Handle, Version, system};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 use std::sync::OnceLock;
-
-pub const SONAME: &CStr = c"libpti_view.so.1";
 
 pub type SetCallbacks = unsafe extern "C" fn(*const c_void, *const c_void) -> Code;
 pub type NextRecord = unsafe extern "C" fn(u32, *mut u8, usize, *mut *mut u8) -> Code;
 
 macro_rules! functions {
     ($($name:ident: $type:ty,)*) => {
+        // Some serve only new callers, which not every system sends here.
+        #[allow(dead_code)]
         pub struct Functions {
             $(pub $name: $type,)*
         }
@@ -22,11 +22,9 @@ macro_rules! functions {
                 return functions;
             }
             // Outside the cell's lock, since another thread may call us with the dynamic linker's.
-            // SAFETY: the library is loaded, as we need it, and every 1.x has the functions that
-            // are not optional, with these types.
+            // SAFETY: every 1.x has the functions that are not optional, with these types.
             let found = unsafe {
-                let library = libc::dlopen(SONAME.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-                let find = |name: &str| libc::dlsym(library, name.as_ptr().cast());
+                let find = |name: &str| system::find(CStr::from_ptr(name.as_ptr().cast()));
                 Functions {
                     $($name: transmute::<*mut c_void, $type>(find(concat!(stringify!($name), "\0"))),)*
                 }

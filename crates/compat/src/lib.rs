@@ -1,17 +1,19 @@
-//! `libpti_view.so.0`, for programs built against PTI 0.13 to 0.17.
+//! The 0.x front, `libpti_view.so.0` or `pti_view-0.dll`, for programs built against PTI 0.13 to 0.17.
 //!
-//! It defines the functions that differ from 1.x. The dynamic linker finds all others in
-//! `libpti_view.so.1`, which this library needs, so old and new clients share one tracer.
+//! It defines the functions that differ from 1.x. All others are those of the 1.x library, so old and
+//! new clients share one tracer.
 
 #![allow(non_snake_case)]
 
-mod caller;
 mod current;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 
-use caller::by_caller;
 use current::current;
 use std::ffi::{CStr, c_char, c_void};
 use std::{ptr, slice};
+use system::by_caller;
 
 type Code = u32;
 type Handle = *mut c_void;
@@ -78,25 +80,10 @@ by_caller! {
 /// The records' layout is for the code that reads them, so the callback tells who the client is.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ptiViewSetCallbacks(request: *const c_void, complete: *const c_void) -> Code {
-    let set = match caller::is_new(complete.addr()) {
+    let set = match system::is_new(complete.addr()) {
         true => Some(current().ptiViewSetCallbacks),
         false => current().ptixCompatSetCallbacks,
     };
     // SAFETY: the caller's duty.
     set.map_or(PTI_ERROR_INTERNAL, |set| unsafe { set(request, complete) })
-}
-
-/// The name that `ptiMetricsGetCalculatedData` had until 0.15.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ptiMetricGetCalculatedData(
-    device: Handle,
-    group: Handle,
-    values: *mut c_void,
-    count: *mut u32,
-) -> Code {
-    unsafe extern "C" {
-        fn ptiMetricsGetCalculatedData(_: Handle, _: Handle, _: *mut c_void, _: *mut u32) -> Code;
-    }
-    // SAFETY: the caller's duty.
-    unsafe { ptiMetricsGetCalculatedData(device, group, values, count) }
 }

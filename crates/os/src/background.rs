@@ -1,14 +1,15 @@
 //! Our own threads. They sleep while idle, and never keep the process alive.
 //!
-//! A program whose `main` calls `pthread_exit` ends with its last thread, so ours must end by then.
+//! A program whose `main` ends only its own thread ends with its last thread, so ours must end by then.
 //! While a *watched* thread of the program lives, ours cannot be the last, and need no timer.
 
-use crate::threads::{prepare_to_wait, spawn_background, threads_after_main};
+use crate::system::thread_count::{count_ours, only_ours_are_left};
+use crate::system::threads::spawn_background;
 use crate::watched::{self, Epoch};
-use crate::{elf, in_forked_child};
 use once_cell::race::OnceRef;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
@@ -100,7 +101,9 @@ impl Background {
     /// Counts the thread as running. Gives false if another already is.
     fn mark_running(&self) -> bool {
         let is_first = !self.is_running.swap(true, SeqCst);
-        running_count().fetch_add(is_first.into(), SeqCst);
+        if is_first {
+            count_ours(true);
+        }
         is_first
     }
 
@@ -115,7 +118,7 @@ impl Background {
             let is_unwatched = before.none_lived_since();
             match pause {
                 _ if is_unwatched && (pause == Pause::UntilStarted || only_ours_are_left()) => {
-                    running_count().fetch_sub(1, SeqCst);
+                    count_ours(false);
                     self.is_running.store(false, SeqCst);
                     // A `start` that came just now may have found this thread still running.
                     if before.none_lived_since() || !self.mark_running() {
@@ -142,34 +145,12 @@ pub fn keep_background_threads() {
     });
 }
 
-/// Exports the count of running [`Background`] threads, so that every copy of this crate in the
-/// process uses this one. It is for a shared object that is loaded before the others start any.
-#[macro_export]
-macro_rules! export_thread_count {
-    () => {
-        #[unsafe(export_name = "pti_background_threads")]
-        static BACKGROUND_THREADS: std::sync::atomic::AtomicUsize =
-            std::sync::atomic::AtomicUsize::new(0);
-    };
-}
-
-/// The count of running [`Background`] threads: the exported one, or else this copy's own.
-fn running_count() -> &'static AtomicUsize {
-    static OWN: AtomicUsize = AtomicUsize::new(0);
-    static IN_USE: OnceRef<AtomicUsize> = OnceRef::new();
-    extern "C" fn forked() {
-        IN_USE.get().inspect(|count| count.store(0, SeqCst));
+/// Sets this thread up to wait for locks; call it before taking one. A thread's first wait takes the
+/// dynamic linker's lock, whose holder may be a constructor that wants another of ours.
+pub fn prepare_to_wait() {
+    thread_local!(static IS_PREPARED: Cell<bool> = const { Cell::new(false) });
+    if !IS_PREPARED.replace(true) {
+        let lock = parking_lot::Mutex::new(());
+        parking_lot::Condvar::new().wait_for(&mut lock.lock(), std::time::Duration::ZERO);
     }
-    IN_USE.get_or_init(|| {
-        in_forked_child(forked);
-        let exported = elf::find(|object| object.export(c"pti_background_threads"));
-        // SAFETY: it is the static of `export_thread_count!`, which is never unloaded.
-        exported.map_or(&OWN, |address| unsafe { &*(address as *const AtomicUsize) })
-    })
-}
-
-fn only_ours_are_left() -> bool {
-    // Ours are counted twice, so that one which starts or ends cannot stand in for the program's.
-    let ours = running_count().load(SeqCst);
-    threads_after_main() == Some(ours) && running_count().load(SeqCst) == ours
 }

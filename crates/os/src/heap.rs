@@ -1,5 +1,6 @@
 //! An allocator that can do without `malloc`, whose locks a thread that is crashing may hold.
 
+use crate::system::memory;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
@@ -18,18 +19,10 @@ pub struct Allocator;
 /// used up, it turns to the heap again. Safe in a signal handler.
 pub fn avoid_heap(is_avoided: bool) {
     if is_avoided && RESERVE.load(SeqCst) == 0 {
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: the mapping is new, and nothing else knows of it.
-        unsafe {
-            let reserve = libc::mmap(ptr::null_mut(), RESERVE_BYTES, access, kind, -1, 0);
-            if reserve == libc::MAP_FAILED {
-                return;
-            }
-            libc::madvise(reserve, RESERVE_BYTES, libc::MADV_DONTDUMP);
-            if RESERVE.compare_exchange(0, reserve as usize, SeqCst, SeqCst).is_err() {
-                libc::munmap(reserve, RESERVE_BYTES);
-            }
+        let Some(reserve) = memory::map(RESERVE_BYTES) else { return };
+        if RESERVE.compare_exchange(0, reserve, SeqCst, SeqCst).is_err() {
+            // SAFETY: the mapping is new, and nothing else knows of it.
+            unsafe { memory::unmap(reserve, RESERVE_BYTES) };
         }
     }
     IS_AVOIDED.store(is_avoided, SeqCst);

@@ -1,20 +1,18 @@
 //! Looking into the memory of other libraries in this process.
 
-use std::io::{self, PipeReader, PipeWriter, Read};
-use std::os::fd::AsRawFd;
+use crate::system::memory::PageReader;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
-/// No page is smaller, and a pipe always has room for this much.
+/// No page is smaller.
 const PAGE: usize = 4096;
 
-/// Reads addresses that may be invalid. The bytes go through a pipe, so that the kernel reports a
-/// bad address and raises no signal.
-pub struct MemoryReader(PipeReader, PipeWriter);
+/// Reads addresses that may be invalid.
+pub struct MemoryReader(PageReader);
 
 impl MemoryReader {
     /// Makes a reader, unless the process has run out of descriptors.
     pub fn new() -> Option<Self> {
-        io::pipe().ok().map(|(reader, writer)| Self(reader, writer))
+        PageReader::new().map(Self)
     }
 
     /// Reads `count` words, or fewer where readable memory ends.
@@ -24,13 +22,10 @@ impl MemoryReader {
         while done < bytes.len() {
             let from = address.wrapping_add(done);
             let size = (PAGE - from % PAGE).min(bytes.len() - done);
-            // SAFETY: the kernel checks the address. A sanitizer would object to libc's `write`.
-            let written = unsafe { libc::syscall(libc::SYS_write, self.1.as_raw_fd(), from, size) };
-            let written = usize::try_from(written).unwrap_or(0);
-            if written == 0 || (&self.0).read_exact(&mut bytes[done..][..written]).is_err() {
+            if !self.0.read(from, &mut bytes[done..][..size]) {
                 break;
             }
-            done += written;
+            done += size;
         }
         bytes[..done].as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect()
     }
@@ -49,20 +44,18 @@ pub unsafe fn replace_word(address: usize, old: usize, new: usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::system::memory::{forbid, map};
 
     #[test]
     fn reading_stops_where_readable_memory_ends() {
         let memory = MemoryReader::new().unwrap();
+        let second_page = map(2 * PAGE).unwrap() + PAGE;
+        let last_word = second_page - size_of::<usize>();
         // SAFETY: a new mapping, of which only the readable page is touched.
-        let last_word = unsafe {
-            let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-            let start = libc::mmap(std::ptr::null_mut(), 2 * page, libc::PROT_NONE, flags, -1, 0);
-            assert_eq!(libc::mprotect(start, page, libc::PROT_READ | libc::PROT_WRITE), 0);
-            let last_word = start.byte_add(page).cast::<usize>().sub(1);
-            last_word.write(7);
-            last_word as usize
-        };
+        unsafe {
+            forbid(second_page);
+            (last_word as *mut usize).write(7);
+        }
         assert_eq!(memory.words(last_word - size_of::<usize>(), 100), [0, 7]);
         assert!(memory.words(8, 100).is_empty());
         assert!(memory.words(usize::MAX - 7, 100).is_empty());

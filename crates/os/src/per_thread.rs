@@ -1,21 +1,18 @@
 //! Thread-local values that outlast those of `thread_local!`.
 
-use once_cell::race::OnceBox;
+use crate::ThreadKey;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::thread::LocalKey;
 
 /// A value for each thread that, unlike `thread_local!`, is still there when the program calls us
-/// from its own thread-local or static destructors.
+/// from its own thread-local or static destructors. It may be dropped on another thread.
 pub struct PerThread<T: 'static> {
     pointer: &'static LocalKey<Cell<*const c_void>>,
     key: &'static ThreadKey,
     make: fn() -> T,
 }
-
-/// The system's key that frees a [`PerThread`]'s value when its thread ends.
-pub type ThreadKey = OnceBox<Option<libc::pthread_key_t>>;
 
 struct Owned<T> {
     value: T,
@@ -53,7 +50,7 @@ impl<T> PerThread<T> {
         if owned.is_null() {
             owned = self.create();
         }
-        // SAFETY: only `destroy` frees it, on this thread, and that clears the pointer first.
+        // SAFETY: only `destroy` frees it: after this thread has ended, or on it with the pointer cleared.
         use_value(unsafe { &(*owned.cast::<Owned<T>>()).value })
     }
 
@@ -61,22 +58,16 @@ impl<T> PerThread<T> {
     fn create(&self) -> *const c_void {
         let owned = Box::into_raw(Box::new(Owned { value: (self.make)(), pointer: self.pointer }));
         self.pointer.set(owned.cast());
-        let key = self.key.get_or_init(|| {
-            let mut key = 0;
-            // SAFETY: `key` is writable.
-            let made = unsafe { libc::pthread_key_create(&mut key, Some(Self::destroy)) } == 0;
-            Box::new(made.then_some(key))
-        });
-        if let Some(key) = *key {
-            // SAFETY: the key is never deleted.
-            unsafe { libc::pthread_setspecific(key, owned.cast()) };
-        }
+        // SAFETY: `destroy` takes this box, and is the only function that is used with this key.
+        unsafe { self.key.free_with_thread(owned.cast(), Self::destroy) };
         owned.cast()
     }
 
     unsafe extern "C" fn destroy(owned: *mut c_void) {
         // SAFETY: `create` stored this box, and the system hands it back once.
         let owned = unsafe { Box::from_raw(owned.cast::<Owned<T>>()) };
-        owned.pointer.set(ptr::null());
+        if ptr::addr_eq(owned.pointer.get(), &raw const *owned) {
+            owned.pointer.set(ptr::null());
+        }
     }
 }

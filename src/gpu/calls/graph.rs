@@ -219,8 +219,8 @@ fn copy_for(
         return any;
     }
     // It takes the dynamic linker's lock, so it comes before ours.
-    let is_sycl =
-        SETTINGS.copy_old_work && os::loaded_library("libur_loader.so.0".as_ref()).is_some();
+    let is_sycl = SETTINGS.copy_old_work
+        && os::loaded_library(os::names::UNIFIED_RUNTIME_2025.as_ref()).is_some();
     let _alone = gpu.copies.exclusive.lock();
     let inputs = inputs.filter(|inputs| inputs.exist());
     let (source, copy_time) = match (known.source.upgrade(), &inputs) {

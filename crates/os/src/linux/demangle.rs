@@ -24,7 +24,7 @@ pub use with_loaded_runtime as demangle;
 /// loader has brought one in before there is a kernel to name.
 #[cfg(any(test, not(has_own_demangler)))]
 pub fn with_loaded_runtime(symbol: &CStr, limit: usize) -> Option<Vec<u8>> {
-    let function = crate::elf::find(|object| object.export(c"__cxa_demangle"))?;
+    let function = super::elf::find(|object| object.export(c"__cxa_demangle"))?;
     // SAFETY: it gives null, or a C string from `malloc`.
     unsafe {
         let whole = crate::call_guarded(function, [symbol.as_ptr() as usize])? as *mut c_char;

@@ -3,20 +3,12 @@
 //! A `catch` in C++ would make us link a C++ runtime, and so choose it for the whole process. This
 //! one is written for the Itanium unwinding ABI, and uses whichever runtime threw.
 
-use crate::elf;
+use crate::itanium::{Exception, dispose};
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr::NonNull;
 
 const MOST_ARGUMENTS: usize = 7;
-
-/// The start of an `_Unwind_Exception`.
-#[repr(C)]
-struct Exception {
-    class: u64,
-    /// The function that destroys it, which lies in the runtime that threw it.
-    cleanup: usize,
-}
 
 thread_local!(static CAUGHT: Cell<Option<NonNull<Exception>>> = const { Cell::new(None) });
 
@@ -38,27 +30,6 @@ pub unsafe fn call_guarded<const N: usize>(
     // SAFETY: it has just been caught.
     unsafe { dispose(exception) };
     None
-}
-
-/// Does what an empty `catch (...)` does with its exception.
-#[cold]
-unsafe fn dispose(exception: NonNull<Exception>) {
-    const FOREIGN_EXCEPTION_CAUGHT: usize = 1;
-    let address = exception.as_ptr() as usize;
-    // SAFETY: the exception is ours to end, and these are the ABI's functions for that.
-    unsafe {
-        let cleanup = exception.as_ref().cleanup;
-        let runtime = elf::at(cleanup, |object| {
-            object.export(c"__cxa_begin_catch").zip(object.export(c"__cxa_end_catch"))
-        });
-        if let Some((begin_catch, end_catch)) = runtime {
-            call_guarded(begin_catch, [address]);
-            call_guarded(end_catch, []);
-        } else if cleanup != 0 {
-            // The exception is not of C++, or its runtime is hidden inside the client.
-            call_guarded(cleanup, [FOREIGN_EXCEPTION_CAUGHT, address]);
-        }
-    }
 }
 
 /// The personality routine, which the unwinder asks what our frame does with an exception.
@@ -108,19 +79,4 @@ unsafe extern "C" fn call_in_catching_frame(
         ".endr",
         personality = sym personality,
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn all_seven_arguments_arrive_in_order() {
-        extern "C" fn digits(a: u8, b: u8, c: u8, d: u8, e: u8, f: u8, g: u8) -> usize {
-            [a, b, c, d, e, f, g].iter().fold(0, |number, &digit| number * 10 + digit as usize)
-        }
-        // SAFETY: it takes seven numbers.
-        let result = unsafe { call_guarded(digits as *const () as usize, [1, 2, 3, 4, 5, 6, 7]) };
-        assert_eq!(result, Some(1234567));
-    }
 }

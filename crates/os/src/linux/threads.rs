@@ -1,9 +1,8 @@
-//! Starting, counting and identifying threads.
+//! Starting and identifying threads.
 
 use std::cell::Cell;
 use std::ffi::{CString, c_int, c_void};
-use std::os::unix::fs::MetadataExt;
-use std::{fs, io, mem, ptr, thread};
+use std::{io, mem, ptr, thread};
 
 /// The mutex that C libraries embed in their structures.
 pub type NativeMutex = libc::pthread_mutex_t;
@@ -29,16 +28,6 @@ pub unsafe fn try_with_mutex<R>(mutex: *mut NativeMutex, work: impl FnOnce() -> 
 pub fn thread_id() -> u32 {
     // SAFETY: takes no arguments. glibc has a wrapper only from 2.30.
     unsafe { libc::syscall(libc::SYS_gettid) as u32 }
-}
-
-/// Sets this thread up to wait for locks; call it before taking one. A thread's first wait takes the
-/// dynamic linker's lock, whose holder may be a constructor that wants another of ours.
-pub fn prepare_to_wait() {
-    thread_local!(static IS_PREPARED: Cell<bool> = const { Cell::new(false) });
-    if !IS_PREPARED.replace(true) {
-        let lock = parking_lot::Mutex::new(());
-        parking_lot::Condvar::new().wait_for(&mut lock.lock(), std::time::Duration::ZERO);
-    }
 }
 
 /// Starts a thread whose work never receives the program's signals. The work must not panic.
@@ -79,16 +68,6 @@ pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io:
         }
     }
     Ok(())
-}
-
-/// How many threads are left, once `main` has called `pthread_exit`. It needs no descriptor.
-pub fn threads_after_main() -> Option<usize> {
-    // This link goes with the main thread.
-    fs::read_link("/proc/self/exe")
-        .err()
-        .filter(|error| error.kind() == io::ErrorKind::NotFound)?;
-    // The folder has two links of its own, and one for each thread, the dead main thread too.
-    (fs::metadata("/proc/self/task").ok()?.nlink() as usize).checked_sub(3)
 }
 
 /// Restores `mask` if this thread is the last to end, and so runs the program's exit handlers.

@@ -29,6 +29,16 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+/// Whether the process ends with a *shutdown*: a stage in which its libraries clean up, after all
+/// threads but one have been killed.
+pub const HAS_SHUTDOWN: bool = false;
+
+/// Whether the shutdown has begun. A lock that is held then is never released.
+#[inline(always)]
+pub fn is_shutting_down() -> bool {
+    false
+}
+
 /// Makes `handler` run in the child of each later `fork`.
 pub fn in_forked_child(handler: extern "C" fn()) {
     // SAFETY: this code is never unmapped.

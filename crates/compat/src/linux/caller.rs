@@ -13,7 +13,7 @@ pub fn is_new(address: usize) -> bool {
     if known >> 1 != address {
         let needs = |soname| is_linked_against(address, soname);
         // Linking against the wheel records the unversioned name.
-        let needs_new = needs(crate::current::SONAME) || needs(c"libpti_view.so");
+        let needs_new = needs(super::SONAME) || needs(c"libpti_view.so");
         known = address << 1 | usize::from(needs_new && !needs(c"libpti_view.so.0"));
         slot.store(known, Relaxed);
     }
@@ -27,7 +27,7 @@ macro_rules! by_caller {
         #[unsafe(naked)]
         unsafe extern "C" fn $name($($argument: $type),*) -> $result {
             unsafe extern "C" fn serve(caller: usize, $($argument: $type),*) -> $result {
-                if $crate::caller::is_new(caller) {
+                if $crate::system::is_new(caller) {
                     // SAFETY: the caller's duty.
                     return unsafe { ($crate::current::current().$name)($($argument),*) };
                 }

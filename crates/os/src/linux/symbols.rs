@@ -1,7 +1,7 @@
 //! Finds the variables of a loaded library, including those that it does not export.
 
-use crate::elf;
-use crate::libraries::path_of;
+use super::elf;
+use super::libraries::path_of;
 use libc::{Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr, Elf64_Sym};
 use std::ffi::CStr;
 use std::fs::File;
@@ -12,7 +12,7 @@ use std::ptr;
 const SHT_SYMTAB: u32 = 2;
 
 /// A library that stays mapped for as long as this is borrowed. It may not be initialised yet.
-pub struct MappedLibrary<'a>(pub(crate) &'a elf::Object<'a>);
+pub struct MappedLibrary<'a>(pub(super) &'a elf::Object<'a>);
 
 /// Visits the libraries whose file names start with `prefix`. `visit` must not load a library,
 /// wait for a thread that may be loading one, or panic.

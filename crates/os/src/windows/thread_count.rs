@@ -1,0 +1,99 @@
+//! Tells whether the program has a thread left. Ours are known by their description, whichever copy
+//! of this crate started them.
+
+use super::threads::{self, has_ended};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::{Mutex, PoisonError};
+use std::{ptr, slice};
+use windows_sys::Win32::Foundation::{INVALID_HANDLE_VALUE, LocalFree};
+use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
+use windows_sys::Win32::System::Threading::{
+    GetExitCodeThread, GetThreadDescription, WaitForSingleObject,
+};
+
+/// The end of the description of each of our threads.
+pub const MARK: &str = " (pti-rs)";
+
+/// A thread of the program. Listing threads is slow, so that is done only once this one has ended.
+static WITNESS: Mutex<Option<OwnedHandle>> = Mutex::new(None);
+static LAST_EXIT_CODE: AtomicU32 = AtomicU32::new(0);
+
+/// Notes that one of our threads has started, or is about to end. Its description tells that here.
+pub fn count_ours(_is_running: bool) {}
+
+/// Notes that the calling thread of the program is ending, and may be its last.
+pub fn witness_this_thread() {
+    if let Ok(mut witness) = WITNESS.try_lock() {
+        *witness = threads::open(threads::thread_id());
+    }
+}
+
+/// The code with which the program's last thread ended, as far as we have seen. A process ends with
+/// that of its last thread, so ours end with this one.
+pub fn last_exit_code() -> u32 {
+    /// How long a thread may take from telling us of its end to that end, in milliseconds.
+    const PATIENCE: u32 = 1000;
+    if let Some(thread) = &*WITNESS.lock().unwrap_or_else(PoisonError::into_inner) {
+        // SAFETY: the handle is open.
+        unsafe { WaitForSingleObject(thread.as_raw_handle(), PATIENCE) };
+        note_end(thread);
+    }
+    LAST_EXIT_CODE.load(SeqCst)
+}
+
+pub fn only_ours_are_left() -> bool {
+    let mut witness = WITNESS.lock().unwrap_or_else(PoisonError::into_inner);
+    if witness.as_ref().is_some_and(|thread| !note_end(thread) && !is_ours(thread)) {
+        return false;
+    }
+    let Some(ids) = thread_ids() else { return false };
+    let mut threads = ids.into_iter().filter_map(threads::open);
+    *witness = threads.find(|thread| !has_ended(thread) && !is_ours(thread));
+    witness.is_none()
+}
+
+/// Keeps the thread's exit code if it has ended, and says whether it has.
+fn note_end(thread: &OwnedHandle) -> bool {
+    let (has_ended, mut code) = (has_ended(thread), 0);
+    // SAFETY: the handle is open, and `code` is writable.
+    if has_ended && unsafe { GetExitCodeThread(thread.as_raw_handle(), &mut code) } != 0 {
+        LAST_EXIT_CODE.store(code, SeqCst);
+    }
+    has_ended
+}
+
+fn is_ours(thread: &OwnedHandle) -> bool {
+    let mut text = ptr::null_mut();
+    // SAFETY: on success it gives a terminated string, which is ours to free.
+    unsafe {
+        if GetThreadDescription(thread.as_raw_handle(), &mut text) < 0 {
+            return false;
+        }
+        let length = (0..).take_while(|index| *text.add(*index) != 0).count();
+        let description = String::from_utf16_lossy(slice::from_raw_parts(text, length));
+        LocalFree(text.cast());
+        description.ends_with(MARK)
+    }
+}
+
+/// The threads of this process.
+fn thread_ids() -> Option<Vec<u32>> {
+    let mut entry =
+        THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
+    let mut ids = Vec::new();
+    // SAFETY: the snapshot is ours to close, and the entry states its size.
+    unsafe {
+        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+        let _owner =
+            (snapshot != INVALID_HANDLE_VALUE).then(|| OwnedHandle::from_raw_handle(snapshot))?;
+        let mut has_entry = Thread32First(snapshot, &mut entry);
+        while has_entry != 0 {
+            ids.extend(
+                (entry.th32OwnerProcessID == std::process::id()).then_some(entry.th32ThreadID),
+            );
+            has_entry = Thread32Next(snapshot, &mut entry);
+        }
+    }
+    Some(ids)
+}
