@@ -1,11 +1,13 @@
 //! The drivers and devices of this machine. Only a child process may ask for them.
 
-use anyhow::{Result, anyhow};
+use crate::libraries;
+use anyhow::Result;
 use level_zero::{Device, Driver, catch, try_loader};
+use level_zero_sys::LOADER_NAME;
 
 /// Starts Level Zero, and lists its drivers.
 pub fn drivers() -> Result<Vec<Driver>> {
-    try_loader().map_err(|error| anyhow!("{error}"))?;
+    try_loader().map_err(|error| libraries::failure(LOADER_NAME, error))?;
     // SAFETY: only the self-test makes objects. Each of its lists has one thread, and it waits for
     // its commands before it reads their memory or destroys what they use.
     Ok(catch(|| unsafe { Driver::all() })?)

@@ -1,7 +1,7 @@
 //! The hidden subcommand that runs one [`ChildCheck`].
 
 use crate::child_check::{self, ChildCheck};
-use crate::{counters, doctor};
+use crate::{counters, doctor, system};
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -12,6 +12,7 @@ pub struct Options {
 }
 
 pub fn main(options: Options) -> Result<ExitCode> {
+    system::crash_unattended();
     let request = serde_json::from_str(&options.request)?;
     let outcome = level_zero::catch(|| match request {
         ChildCheck::Stack => doctor::stack::in_child(),

@@ -15,7 +15,10 @@ mod counters;
 mod child_check;
 
 mod devices;
+
 mod installation;
+mod libraries;
+mod system;
 mod terminal;
 mod time;
 
@@ -25,7 +28,7 @@ use std::process::ExitCode;
 
 /// Profiles programs on Intel GPUs.
 #[derive(Parser)]
-#[command(name = "pti-trace", version)]
+#[command(name = "pti-trace", bin_name = "pti-trace", version)]
 #[command(
     override_usage = "pti-trace run [-o FILE] -- PROGRAM [ARGUMENT]...\n       pti-trace <COMMAND>"
 )]
@@ -46,7 +49,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let outcome = match Command::parse_from(system::arguments()) {
         Command::Run(options) => run::main(options),
         Command::Pause(options) => control::main(Action::Pause, options),
         Command::Resume(options) => control::main(Action::Resume, options),

@@ -5,11 +5,13 @@
 //! what they do not know.
 
 pub mod bundle;
+mod crashes;
 mod framing;
 mod reader;
 mod records;
 mod writer;
 
+pub use crashes::{crash_name, exception_name};
 pub use reader::{Ending, Error, Reader};
 pub use records::*;
 pub use writer::Writer;

@@ -1,7 +1,7 @@
 //! The child's side: it tells its parent how far it has come, and what it has found.
 
 use super::message::{LAST_STAGE, MARK, Message};
-use crate::installation;
+use crate::{installation, libraries};
 use anyhow::Result;
 use pti_abi::Pti;
 use serde::Serialize;
@@ -32,6 +32,7 @@ fn send(message: Message<impl Serialize>) {
 /// Loads the library that was installed with this program.
 pub fn open_library() -> Result<Pti> {
     doing("loading the library");
+    let file = installation::library()?;
     // SAFETY: the file is ours, and no other thread of this program is running.
-    Ok(unsafe { Pti::open(installation::library()?) }?)
+    unsafe { Pti::open(&file) }.map_err(|error| libraries::failure(&file, &error))
 }

@@ -1,8 +1,7 @@
 //! Runs a process for a limited time.
 
-use std::ffi::CStr;
+use crate::system;
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -25,12 +24,8 @@ impl fmt::Display for Ending {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Success => write!(formatter, "succeeded"),
-            Self::Failure(status) => match status.signal() {
-                Some(signal) => {
-                    // SAFETY: the result is a string, and only this thread asks for one.
-                    let name = unsafe { CStr::from_ptr(libc::strsignal(signal)) };
-                    write!(formatter, "crashed ({})", name.to_string_lossy())
-                }
+            Self::Failure(status) => match system::cause_of_crash(*status) {
+                Some(cause) => write!(formatter, "crashed ({cause})"),
                 None => write!(formatter, "failed ({status})"),
             },
             Self::TimedOut(limit) => write!(formatter, "hung, and was stopped after {limit:?}"),
@@ -49,16 +44,11 @@ fn try_watch(
     limit: Duration,
     mut on_line: impl FnMut(&str),
 ) -> io::Result<Ending> {
+    let mut on_line =
+        |line: Vec<u8>| on_line(String::from_utf8_lossy(&line).trim_end_matches('\r'));
     let (output, input) = io::pipe()?;
     command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
-    // SAFETY: the closure makes one system call. With it, a hung child does not outlive us.
-    unsafe {
-        command.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            Ok(())
-        })
-    };
-    let mut child = command.spawn()?;
+    let mut child = system::spawn_tied(&mut command)?;
     // It holds our end of the pipe.
     drop(command);
     let (sender, lines) = mpsc::sync_channel(1024);
@@ -69,7 +59,7 @@ fn try_watch(
     let deadline = Instant::now() + limit;
     while Instant::now() < deadline {
         match lines.recv_timeout(200 * POLL) {
-            Ok(line) => on_line(&String::from_utf8_lossy(&line)),
+            Ok(line) => on_line(line),
             // A process that the child started may be keeping the pipe open.
             Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_none() => {}
             Err(_) => break,
@@ -85,7 +75,7 @@ fn try_watch(
     while let Ok(line) = lines.recv_timeout(last_call.saturating_duration_since(Instant::now()))
         && Instant::now() < last_call
     {
-        on_line(&String::from_utf8_lossy(&line));
+        on_line(line);
     }
     Ok(match status {
         Some(status) if status.success() => Ending::Success,

@@ -1,7 +1,8 @@
 //! Whether hardware counters and engines can be read. Tracing needs neither, so nothing here fails.
 
-use super::access::Machine;
-use super::finding::{Finding, Report};
+use super::finding::Finding;
+use super::platform::{machine::Machine, shell};
+use super::report::Report;
 use crate::child_check::Limit;
 use crate::counters::{engines, groups};
 use std::time::Duration;
@@ -22,8 +23,10 @@ pub fn check(report: &mut Report, machine: &Machine, has_devices: bool, limit: L
                 true => Finding::warn(
                     "counters",
                     format!("{counts} groups, but this driver cannot switch them on at run time"),
-                    "Update it, or for a program that reads counters:\n\
-                     $ export ZET_ENABLE_METRICS=1",
+                    format!(
+                        "Update it, or for a program that reads counters:\n{}",
+                        shell::set("ZET_ENABLE_METRICS", "1")
+                    ),
                 ),
             })
         }

@@ -1,21 +1,23 @@
 //! `pti-trace doctor`: checks each thing that tracing needs, and names a remedy for what is wrong.
 
-mod access;
 mod client;
 mod counters;
+mod environment;
 mod finding;
+mod platform;
 pub mod program;
+mod report;
 pub mod self_test;
 pub mod stack;
-mod system;
 pub mod tracing;
 pub mod xpti;
 
-pub use access::Machine;
+pub use platform::machine::Machine;
 
 use crate::child_check::Limit;
 use anyhow::{Result, ensure};
-use finding::{Finding, Report};
+use finding::Finding;
+use report::Report;
 use std::{path::PathBuf, process::ExitCode};
 
 /// Check that this machine can trace, and say how to mend what is wrong
@@ -48,7 +50,7 @@ pub fn main(options: Options) -> Result<ExitCode> {
     let program = options.program.as_deref().map(program::Program::find).transpose()?;
     let mut report = Report::default();
     report.heading("System");
-    report.add_all(system::findings());
+    report.add_all(environment::findings());
 
     report.heading("Level Zero");
     let stack = stack::check(limit);

@@ -1,8 +1,9 @@
 //! Whether our library, the loader's tracing layer and the driver work together.
 
 use super::client::Client;
-use super::finding::{Finding, Report, Verdict};
-use super::stack::INSTALL_LOADER;
+use super::finding::{Finding, Verdict};
+use super::platform::{advice::LOADER_PACKAGE, shell};
+use super::report::Report;
 use crate::child_check::{self, ChildCheck, Limit};
 use crate::{devices, installation};
 use anyhow::{Result, ensure};
@@ -34,13 +35,13 @@ pub fn check(report: &mut Report, has_devices: bool, limit: Limit) -> bool {
 
 pub fn in_child() -> Result<()> {
     let client = Client::start()?;
-    let update = format!("update the loader ({INSTALL_LOADER})");
+    let update = format!("update the loader ({LOADER_PACKAGE})");
     if let Err(error) = client.switch(&[PTI_VIEW_DRIVER_API], true) {
         child_check::answer(match level_zero::loader().zelEnableTracingLayer {
             None => Finding::fail(
                 "tracing",
                 "this loader is too old to switch its tracing layer on in a running program",
-                format!("Either {update}, or:\n$ export ZE_ENABLE_TRACING_LAYER=1"),
+                format!("Either {update}, or:\n{}", shell::set("ZE_ENABLE_TRACING_LAYER", "1")),
             ),
             Some(_) => Finding::fail(
                 "tracing",

@@ -1,13 +1,13 @@
 //! Finds the captures that the user means, and reads their records.
 
 use super::text::{self, of_path};
+use crate::system;
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressBarIter, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use pti_capture::{EXTENSION, Error, Process, Reader, Record, bundle};
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Take};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// The size from which a progress bar is shown. Less is read before a bar could be.
@@ -38,7 +38,7 @@ pub struct Found {
 pub fn find(paths: &[PathBuf]) -> Result<Found> {
     let mut found = Found::default();
     let mut seen = HashSet::new();
-    for path in paths {
+    for path in &Vec::from_iter(paths.iter().flat_map(|path| system::expand_wildcards(path))) {
         let files = files_of(path).with_context(|| cannot_read(path))?;
         if files.is_empty() {
             found.barren.push(format!("{} has no .{EXTENSION} file", of_path(path)));
@@ -78,13 +78,13 @@ fn cannot_read(path: &Path) -> String {
 }
 
 impl Found {
-    fn add(&mut self, path: &Path, seen: &mut HashSet<(u64, u64)>) -> Result<()> {
+    fn add(&mut self, path: &Path, seen: &mut HashSet<PathBuf>) -> Result<()> {
         let metadata = fs::metadata(path)?;
         ensure!(
             metadata.is_file(),
             "it is not a regular file, and a capture is read several times"
         );
-        if !seen.insert((metadata.dev(), metadata.ino())) {
+        if !seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())) {
             return Ok(());
         }
         let size = metadata.len();

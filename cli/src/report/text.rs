@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 /// Makes text of bytes. Bytes that are not UTF-8 become `\xff` and so on, which keeps different
@@ -30,7 +29,24 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 pub fn of_path(path: &Path) -> String {
-    printable(&decode(path.as_os_str().as_bytes())).into_owned()
+    printable(&decode(path.as_os_str().as_encoded_bytes())).into_owned()
+}
+
+/// The last part of a path in a capture, which may come from either system.
+pub fn file_name(path: &str) -> &str {
+    let has_drive = path.get(1..2) == Some(":");
+    let is_separator = |&(at, c): &(usize, char)| {
+        c == '/' || (c == '\\' && (has_drive || !is_escape(&path[at..])))
+    };
+    path.char_indices().rfind(is_separator).map_or(path, |(at, _)| &path[at + 1..])
+}
+
+/// Whether the text begins with what [`decode`] makes of a byte.
+fn is_escape(text: &str) -> bool {
+    matches!(
+        text.as_bytes(),
+        [b'\\', b'x', b'8' | b'9' | b'a'..=b'f', b'0'..=b'9' | b'a'..=b'f', ..]
+    )
 }
 
 /// Prints the first ten warnings. A killed job of a thousand ranks would fill the terminal.
@@ -53,5 +69,24 @@ pub fn print(mut to: impl Write, text: &str) -> io::Result<()> {
     match to.write_all(text.as_bytes()).and_then(|()| to.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         printed => printed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_files_name_is_found_in_the_paths_of_both_systems() {
+        for (path, name) in [
+            ("/home/al/solve.py", "solve.py"),
+            (r"C:\Users\Jörg\solve.py", "solve.py"),
+            (r"C:/work\xpu.py", "xpu.py"),
+            (r"C:\work\xdata.py", "xdata.py"),
+            (r".\app.exe", "app.exe"),
+            (r"/home/al/caf\xe9.py", r"caf\xe9.py"),
+        ] {
+            assert_eq!(file_name(path), name);
+        }
     }
 }

@@ -70,7 +70,8 @@ pub struct End {
     /// Operations in flight, which are lost if this is the last record.
     #[prost(uint64, tag = "2")]
     pub unfinished: u64,
-    /// The signal that was about to end the process, or 0.
+    /// What was about to end the process: Linux's number of a signal, Windows' code of an exception,
+    /// or 0.
     #[prost(uint32, tag = "3")]
     pub signal: u32,
 }

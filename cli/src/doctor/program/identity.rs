@@ -1,6 +1,8 @@
 //! Whose a PTI library is, and whether a foreign one starts.
 
 use crate::child_check::{self, ChildCheck, Limit};
+use crate::doctor::platform::{advice::DISPATCHER, search};
+use crate::libraries;
 use anyhow::{Result, bail, ensure};
 use pti_abi::{Pti, pti_result::*, text};
 use std::{ffi::OsStr, path::Path};
@@ -12,7 +14,10 @@ pub enum Identity {
 }
 
 pub fn of(file: &Path, limit: Limit) -> Identity {
-    let mut outcome = ChildCheck::Identify(file.into()).run::<(bool, String)>(limit);
+    let variables = search::variables_to_load(file);
+    let variables = Vec::from_iter(variables.iter().map(|(name, value)| (*name, value.as_str())));
+    let mut outcome =
+        ChildCheck::Identify(file.into()).run_with::<(bool, String)>(limit, &variables);
     match (outcome.answers.pop(), outcome.explanation()) {
         (Some((true, version)), None) => Identity::Ours(version),
         (Some((false, version)), trouble) => Identity::Intel { version, trouble },
@@ -25,7 +30,7 @@ pub fn in_child(file: &OsStr) -> Result<()> {
     // SAFETY: it has a PTI library's name, this process has one thread and may crash, and the
     // strings are static.
     unsafe {
-        let pti = Pti::open(file)?;
+        let pti = Pti::open(file).map_err(|error| libraries::failure(file, &error))?;
         ensure!(pti.ptiViewEnable.is_some(), "it is no PTI library");
         if pti.ptixVersionString.is_some() {
             child_check::answer((true, text(pti.ptixVersionString())));
@@ -34,7 +39,7 @@ pub fn in_child(file: &OsStr) -> Result<()> {
         child_check::answer((false, text(pti.ptiVersionString())));
         child_check::doing("starting, as it would in the program");
         if pti.ptiViewGPULocalAvailable() == PTI_ERROR_NOT_IMPLEMENTED {
-            bail!("it traces nothing here, since it misses the loader or libxptifw.so");
+            bail!("it traces nothing here, since it misses the loader or {DISPATCHER}");
         }
     }
     Ok(())

@@ -1,18 +1,16 @@
 //! Judges each libpti that a file would load, and says how to load ours instead.
 
 use super::identity::{self, Identity};
-use super::linker::{self, Found, Reason};
 use crate::child_check::Limit;
 use crate::doctor::finding::{Finding, Verdict};
+use crate::doctor::platform::search::{self, Found, Reason};
 use crate::installation;
 use anyhow::Result;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// The names of the library. Programs link one of the first two. Triton's Proton opens the last.
-const NAMES: [&str; 3] = ["libpti_view.so.1", "libpti_view.so.0", "libpti_view.so"];
-
-/// Judges each libpti that the dynamic linker loads along with the file.
-pub fn linked(file: &Path, limit: Limit) -> Result<Vec<Finding>> {
+/// Judges each libpti that is loaded along with the file. `pythons` are the prefixes of the Python in
+/// which it runs.
+pub fn linked(file: &Path, pythons: &[PathBuf], limit: Limit) -> Result<Vec<Finding>> {
     let describe = |(name, found): (String, Option<Found>)| match found {
         Some(found) => describe(&name, &found, true, limit),
         None => Finding::fail(
@@ -21,16 +19,15 @@ pub fn linked(file: &Path, limit: Limit) -> Result<Vec<Finding>> {
             switch(&name, None),
         ),
     };
-    Ok(linker::list(file, None, limit)?.into_iter().map(describe).collect())
+    Ok(search::needed(file, pythons, limit)?.into_iter().map(describe).collect())
 }
 
-/// Judges each libpti that the file would get from `dlopen`.
-pub fn by_name(file: &Path, limit: Limit) -> Result<Vec<Finding>> {
+/// Judges each libpti that the file, or else any program, would get if it opened one by name.
+pub fn by_name(file: Option<&Path>, pythons: &[PathBuf], limit: Limit) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for name in NAMES {
-        let all = linker::list(file, Some(name), limit)?;
-        if let Some((_, Some(found))) = all.iter().find(|(listed, _)| listed == name) {
-            findings.push(describe(name, found, false, limit));
+    for name in search::NAMES {
+        if let Some(found) = search::opened(name, file, pythons, limit)? {
+            findings.push(describe(name, &found, false, limit));
         }
     }
     if findings.is_empty() {
@@ -60,23 +57,5 @@ fn describe(name: &str, found: &Found, is_needed: bool, limit: Limit) -> Finding
 /// The remedy that outranks the way in which another library was found.
 fn switch(name: &str, rival: Option<Reason>) -> String {
     let Ok(library) = installation::library() else { return "Install pti-rs again.".into() };
-    let (folder, file) = (library.parent().unwrap_or(&library), library.with_file_name(name));
-    let quoted = |path: &Path| {
-        let special = |c: char| if "\\\"$`".contains(c) { format!("\\{c}") } else { c.to_string() };
-        path.to_string_lossy().chars().map(special).collect::<String>()
-    };
-    let command = match rival {
-        Some(Reason::Preload | Reason::Rpath) if file.to_string_lossy().contains([' ', ':']) => {
-            return format!(
-                "Only LD_PRELOAD outranks that, and it takes no path with a space or a colon. \
-                 Make a symbolic link to {} that has none, and preload {name} through it.",
-                folder.display()
-            );
-        }
-        Some(Reason::Preload | Reason::Rpath) => format!("LD_PRELOAD=\"{}\"", quoted(&file)),
-        _ => {
-            format!("LD_LIBRARY_PATH=\"{}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"", quoted(folder))
-        }
-    };
-    format!("To use pti-rs:\n$ export {command}")
+    search::outrank(&library.with_file_name(name), rival)
 }

@@ -3,10 +3,10 @@
 
 pub mod identity;
 mod libraries;
-mod linker;
 mod python;
 
 use super::finding::Finding;
+use super::platform::{search, shell};
 use crate::child_check::Limit;
 use anyhow::{Context, Result, ensure};
 use libraries::{by_name, linked};
@@ -24,13 +24,21 @@ pub enum Program {
 impl Program {
     /// Finds the program as a shell would, or else in the current folder.
     pub fn find(typed: &Path) -> Result<Self> {
-        let file = on_path(typed).unwrap_or(Path::new(".").join(typed));
+        let file =
+            on_path(typed).or_else(|| in_folder(".".as_ref(), typed)).unwrap_or(typed.into());
+        // The Microsoft Store's Python is an alias, which cannot be read.
+        if is_python(&file) && file.is_file() {
+            return Ok(Self::Python(file));
+        }
         let mut first_line = Vec::new();
         fs::File::open(&file)
             .and_then(|opened| BufReader::new(opened.take(4096)).read_until(b'\n', &mut first_line))
             .with_context(|| format!("cannot read the program {}", typed.display()))?;
-        if is_python(&file) {
-            return Ok(Self::Python(file));
+        let name = shell::comparable(&file.to_string_lossy());
+        let sort =
+            search::EXTENSIONS.iter().find(|sort| name.ends_with(&shell::comparable(sort.0)));
+        if let Some((_, Some(interpreter))) = sort {
+            return Ok(Self::Script((*interpreter).into()));
         }
         if let Some(line) = first_line.strip_prefix(b"#!") {
             let line = String::from_utf8_lossy(line);
@@ -41,28 +49,39 @@ impl Program {
             });
         }
         ensure!(
-            first_line.starts_with(b"\x7fELF"),
+            first_line.starts_with(search::MAGIC),
             "{} is no program or shared library; for a script, name its interpreter",
             typed.display()
         );
-        // `$ORIGIN` in a run path means the folder of the file itself, not of a link to it.
-        Ok(Self::Binary(fs::canonicalize(file)?))
+        Ok(Self::Binary(search::real_path(&file)?))
     }
 }
 
 fn on_path(name: &Path) -> Option<PathBuf> {
     let folders = env::var_os("PATH").filter(|_| name.components().count() == 1)?;
-    env::split_paths(&folders).map(|folder| folder.join(name)).find(|file| file.is_file())
+    env::split_paths(&folders).find_map(|folder| in_folder(&folder, name))
+}
+
+fn in_folder(folder: &Path, name: &Path) -> Option<PathBuf> {
+    let extensions = search::EXTENSIONS.iter().map(|sort| sort.0).chain([""]);
+    let mut files = extensions.map(|extension| {
+        let mut file = folder.join(name);
+        file.as_mut_os_string().push(extension);
+        file
+    });
+    files.find(|file| file.is_file())
 }
 
 fn is_python(file: &Path) -> bool {
-    let version = file.file_name().and_then(|name| name.to_str()?.strip_prefix("python"));
-    version.is_some_and(|rest| rest.is_empty() || rest.starts_with(|c: char| c.is_ascii_digit()))
+    let name = shell::comparable(&file.file_name().unwrap_or_default().to_string_lossy());
+    let name = name.strip_suffix(&shell::comparable(env::consts::EXE_SUFFIX)).unwrap_or(&name);
+    let stem = name.split(|c: char| c.is_ascii_digit()).next().unwrap_or(name);
+    let is_library = name.ends_with(&shell::comparable(env::consts::DLL_SUFFIX));
+    !is_library && search::PYTHONS.iter().any(|python| shell::comparable(python) == stem)
 }
 
 pub fn check(program: Option<&Program>, limit: Limit) -> Vec<Finding> {
-    // It has no run path, so it stands for any program.
-    let any = || by_name(&env::current_exe()?, limit);
+    let any = || by_name(None, &[], limit);
     let after = |first, rest: Result<Vec<_>>| Ok([first].into_iter().chain(rest?).collect());
     let findings = match program {
         None => any(),
@@ -71,12 +90,12 @@ pub fn check(program: Option<&Program>, limit: Limit) -> Vec<Finding> {
             let detail = format!("a script for {interpreter}; name the program that it starts");
             after(Finding::note("program", detail), any())
         }
-        Some(Program::Binary(file)) => linked(file, limit).and_then(|linked| {
+        Some(Program::Binary(file)) => linked(file, &[], limit).and_then(|linked| {
             if !linked.is_empty() {
                 return after(Finding::note("program", file.display()), Ok(linked));
             }
             let detail = format!("{} links no libpti, but may open one", file.display());
-            after(Finding::note("program", detail), by_name(file, limit))
+            after(Finding::note("program", detail), by_name(Some(file), &[], limit))
         }),
     };
     findings.unwrap_or_else(|error| {

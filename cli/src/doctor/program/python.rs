@@ -1,20 +1,34 @@
 //! A Python's packages: Intel's library, ours, and the PyTorch that loads one of them.
 
-use super::super::access::entries;
 use super::super::finding::{Finding, Verdict};
+use super::super::platform::search;
 use super::libraries::{by_name, linked};
 use crate::child_check::{Ending, Limit, watch};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 use std::{fs, process::Command};
 
 const ACTIVATE: &str = "import pti_rs; pti_rs.activate()";
 
-/// The parts of PyTorch that can hold its profiler.
-const TORCH: [&str; 2] = ["torch/lib/libtorch_cpu.so", "torch/lib/libtorch_xpu.so"];
+/// Prints the fields of [`Python`].
+const QUESTION: &str = "import site, sys
+for p in sys.path: print('path=' + p)
+for p in sys.exec_prefix, sys.base_exec_prefix, site.getuserbase(): print('prefix=' + p)
+print('interpreter=' + sys.executable)";
+
+#[derive(Default)]
+struct Python {
+    /// The interpreter behind a launcher such as pyenv's.
+    interpreter: Option<PathBuf>,
+    /// The folders of `sys.path`.
+    folders: Vec<PathBuf>,
+    /// The folders under which packages install their other files.
+    prefixes: Vec<PathBuf>,
+}
 
 pub fn check(python: &Path, limit: Limit) -> Result<Vec<Finding>> {
-    let (interpreter, folders) = ask(python, limit)?;
+    let Python { interpreter, folders, prefixes } = ask(python, limit)?;
+    let interpreter = interpreter.with_context(|| format!("{} is no Python", python.display()))?;
     let ours = version_of("pti_rs", &folders);
     let install = if ours.is_some() { "" } else { "install its wheel in this Python, and " };
     let remedy = format!("To use pti-rs, {install}put this before other imports:\n> {ACTIVATE}");
@@ -28,41 +42,44 @@ pub fn check(python: &Path, limit: Limit) -> Result<Vec<Finding>> {
         ),
         None => Finding::note("package intel-pti", "not installed"),
     });
-    let parts = folders.iter().flat_map(|folder| TORCH.map(|part| folder.join(part)));
+    let advise = |library: Finding| match library.verdict {
+        Verdict::Pass | Verdict::Note => library,
+        _ => Finding { remedy: Some(remedy.clone()), ..library },
+    };
+    let parts = folders.iter().flat_map(|folder| search::TORCH.map(|part| folder.join(part)));
     for part in parts.filter(|part| part.is_file()) {
-        let mut libraries = linked(&part, limit)?;
+        let libraries = linked(&part, &prefixes, limit)?;
         if !libraries.is_empty() {
-            for library in libraries.iter_mut().filter(|it| it.verdict != Verdict::Pass) {
-                library.remedy = Some(remedy.clone());
-            }
             findings.push(Finding::note("PyTorch", part.display()));
-            findings.extend(libraries);
+            findings.extend(libraries.into_iter().map(advise));
             return Ok(findings);
         }
     }
-    findings.extend(by_name(&fs::canonicalize(interpreter)?, limit)?);
+    let libraries = by_name(Some(&search::real_path(&interpreter)?), &prefixes, limit)?;
+    findings.extend(libraries.into_iter().map(advise));
     Ok(findings)
 }
 
-/// The interpreter behind a launcher such as pyenv's, and the folders of its `sys.path`.
-fn ask(python: &Path, limit: Limit) -> Result<(PathBuf, Vec<PathBuf>)> {
-    let mut command = Command::new(python);
-    command.args(["-c", "import sys\nfor p in sys.path + [sys.executable]: print('path=' + p)"]);
-    let (mut paths, mut said) = (Vec::new(), String::new());
-    let ending = watch(command, limit.time_limit, |line| match line.strip_prefix("path=") {
-        Some(path) => paths.push(path.into()),
-        None => said = format!(": {line}"),
+fn ask(program: &Path, limit: Limit) -> Result<Python> {
+    let mut command = Command::new(program);
+    command.args(["-c", QUESTION]).env("PYTHONIOENCODING", "utf-8:surrogateescape");
+    let (mut python, mut said) = (Python::default(), String::new());
+    let ending = watch(command, limit.time_limit, |line| match line.split_once('=') {
+        Some(("path", path)) => python.folders.push(path.into()),
+        Some(("prefix", path)) => python.prefixes.push(path.into()),
+        Some(("interpreter", path)) => python.interpreter = Some(path.into()),
+        _ => said = format!(": {line}"),
     });
-    match (ending, paths.pop()) {
-        (Ending::Success, Some(interpreter)) => Ok((interpreter, paths)),
-        (Ending::Success, None) => bail!("{} is no Python", python.display()),
-        (ending, _) => bail!("{} {ending}{said}", python.display()),
+    match ending {
+        Ending::Success => Ok(python),
+        ending => bail!("{} {ending}{said}", program.display()),
     }
 }
 
 fn version_of(package: &str, folders: &[PathBuf]) -> Option<String> {
-    folders.iter().flat_map(|folder| entries(folder)).find_map(|entry| {
-        let name = entry.file_name()?.to_str()?.strip_suffix(".dist-info")?;
+    folders.iter().flat_map(fs::read_dir).flatten().flatten().find_map(|entry| {
+        let name = entry.file_name();
+        let name = name.to_str()?.strip_suffix(".dist-info")?;
         Some(name.strip_prefix(package)?.strip_prefix('-')?.to_owned())
     })
 }

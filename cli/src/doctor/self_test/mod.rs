@@ -7,7 +7,8 @@ mod fixture;
 mod kernel;
 mod work;
 
-use super::finding::{Finding, Report, Verdict};
+use super::finding::{Finding, Verdict};
+use super::report::Report;
 use crate::child_check::{self, ChildCheck, Limit, Outcome};
 use anyhow::{Context, Result, bail};
 use checks::{BASELINE, CHECKS};

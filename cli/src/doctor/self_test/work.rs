@@ -4,6 +4,7 @@ use super::expected::{Expected, Span, now};
 use super::{features, fixture::Fixture, kernel};
 use crate::child_check::doing;
 use crate::doctor::client::{Site, What};
+use crate::system::this_thread;
 use anyhow::{Result, ensure};
 use level_zero::{Event, EventKind, Fence, Gpu, Kernel, Launch, List, Memory, Queue};
 use std::mem;
@@ -258,9 +259,4 @@ impl<'a> Work<'a> {
 
 pub fn copy_of(to: Memory, from: Memory, bytes: usize) -> What {
     What::Copy { direction: 4 * from.kind() as u32 + to.kind() as u32, bytes: bytes as u64 }
-}
-
-pub fn this_thread() -> u32 {
-    // SAFETY: takes no arguments. The C library has a function for it only since 2.30.
-    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }

@@ -1,13 +1,11 @@
 //! Sorts any number of entries. What outgrows memory is sorted in a temporary file.
 
+use crate::system::TEMPORARY_FOLDER;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-
-const NO_SCRATCH: &str = "cannot use a temporary file; TMPDIR chooses its folder";
 
 /// How many bytes of entries stay in memory.
 const MOST_BYTES: usize = 48 << 20;
@@ -36,7 +34,7 @@ impl<const N: usize> Sorter<N> {
 
     pub fn add(&mut self, entry: [u64; N]) -> Result<()> {
         if self.held.len() == self.most_held {
-            self.spill().context(NO_SCRATCH)?;
+            self.spill().with_context(no_scratch)?;
         }
         self.held.push(entry);
         Ok(())
@@ -49,12 +47,12 @@ impl<const N: usize> Sorter<N> {
             self.held.into_iter().for_each(visit);
             return Ok(());
         }
-        self.spill().context(NO_SCRATCH)?;
+        self.spill().with_context(no_scratch)?;
         drop(self.held);
         let file = self.file.as_ref().expect("it was spilled to");
         let runs = self.runs.iter().map(|run| Self::read_run(file, run.clone()));
         let mut merged = runs.kmerge_by(|a, b| a.as_ref().ok() < b.as_ref().ok());
-        merged.try_for_each(|entry| entry.map(&mut visit)).context(NO_SCRATCH)
+        merged.try_for_each(|entry| entry.map(&mut visit)).with_context(no_scratch)
     }
 
     fn spill(&mut self) -> io::Result<()> {
@@ -73,16 +71,21 @@ impl<const N: usize> Sorter<N> {
         file.flush()
     }
 
-    fn read_run(file: &File, run: Range<u64>) -> impl Iterator<Item = io::Result<[u64; N]>> {
+    fn read_run(mut file: &File, run: Range<u64>) -> impl Iterator<Item = io::Result<[u64; N]>> {
         let (end, batch) = (run.end, BATCH * Self::SIZE);
         let batches = run.step_by(batch).map(move |offset| {
             let mut bytes = vec![0; batch.min((end - offset) as usize)];
-            file.read_exact_at(&mut bytes, offset)?;
+            file.seek(SeekFrom::Start(offset))?;
+            file.read_exact(&mut bytes)?;
             let entries = bytes.as_chunks().0.as_chunks().0.iter();
             Ok(entries.map(|entry| entry.map(u64::from_ne_bytes)).collect_vec())
         });
         batches.flatten_ok()
     }
+}
+
+fn no_scratch() -> String {
+    format!("cannot use a temporary file; {TEMPORARY_FOLDER} chooses its folder")
 }
 
 #[cfg(test)]

@@ -1,15 +1,10 @@
-//! A file that takes its name only once it is whole. A failure or a signal leaves nothing of it.
+//! A file that takes its name only once it is whole. A failure or an interruption leaves nothing of it.
 
-use std::ffi::{CString, c_char, c_int};
+use crate::system;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicPtr, Ordering};
 use tempfile::NamedTempFile;
-
-/// The latest draft's path. It is never freed, since a handler may be reading it.
-static PATH: AtomicPtr<c_char> = AtomicPtr::new(std::ptr::null_mut());
 
 pub struct Draft {
     file: NamedTempFile,
@@ -27,7 +22,7 @@ impl Draft {
 
     /// Fills the file, and puts it in its place.
     pub fn publish(self, fill: impl FnOnce(&File) -> anyhow::Result<()>) -> anyhow::Result<()> {
-        remove_on_signals(self.file.path())?;
+        system::remove_if_interrupted(self.file.path())?;
         let file = self.file.as_file();
         if let Ok(old) = fs::metadata(&self.destination) {
             file.set_permissions(old.permissions())?;
@@ -48,28 +43,6 @@ fn behind_links(path: &Path) -> io::Result<PathBuf> {
         path.pop();
         path.push(target);
     }
-    Err(io::Error::from_raw_os_error(libc::ELOOP))
-}
-
-fn remove_on_signals(path: &Path) -> io::Result<()> {
-    extern "C" fn remove_and_die(signal: c_int) {
-        // SAFETY: a handler may call these three, and the path is a C string that stays.
-        unsafe {
-            libc::unlink(PATH.load(Ordering::Acquire));
-            libc::signal(signal, libc::SIG_DFL);
-            libc::raise(signal);
-        }
-    }
-    PATH.store(CString::new(path.as_os_str().as_bytes())?.into_raw(), Ordering::Release);
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGXFSZ] {
-        // SAFETY: zeros are a valid `sigaction`, and the handler is safe at any moment.
-        unsafe {
-            let mut current: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut current);
-            if current.sa_sigaction == libc::SIG_DFL {
-                libc::signal(signal, remove_and_die as *const () as libc::sighandler_t);
-            }
-        }
-    }
-    Ok(())
+    // The system has words for a loop of links.
+    fs::canonicalize(path)
 }

@@ -77,7 +77,7 @@ impl Output {
                 ),
             };
             ensure!(
-                !path.is_dir() && !path.as_os_str().as_encoded_bytes().ends_with(b"/"),
+                !path.is_dir() && !path.to_string_lossy().ends_with(std::path::is_separator),
                 "it is a folder"
             );
             if path.is_file() {

@@ -4,6 +4,7 @@ use super::format::{Format, Role, TextId};
 use crate::report::analysis::Analysis;
 use crate::report::analysis::work::Work;
 use crate::report::shorten::shorten;
+use crate::report::text::file_name;
 use crate::report::trace::{DeviceId, NameId, PathId, Process, Trace};
 use anyhow::Result;
 use itertools::Itertools;
@@ -92,7 +93,7 @@ impl<'a> Texts<'a> {
         if !is_whole {
             let brief = function.split(['(', '<']).next().filter(|brief| !brief.is_empty());
             function = brief.unwrap_or(function);
-            place = place.rsplit('/').next().unwrap_or(place);
+            place = file_name(place);
         }
         if frame.function == 0 { place.into() } else { format!("{function} ({place})") }
     }

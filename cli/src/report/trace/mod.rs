@@ -11,7 +11,7 @@ pub use selection::Selection;
 pub use stacks::{SourceLine, Stacks};
 
 use super::inputs::{self, Input};
-use super::text::{decode, of_path};
+use super::text::{decode, file_name, of_path};
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 use indicatif::ProgressBar;
@@ -73,7 +73,7 @@ pub struct Process<'a> {
     pub ending: Ending,
     /// The start of its earliest record and the end of its latest.
     pub span: Option<(u64, u64)>,
-    /// The signal that ended it, or 0.
+    /// The signal or exception that ended it, or 0.
     signal: u32,
     /// Operations that were in flight at the latest `End`.
     unfinished: u64,
@@ -261,7 +261,7 @@ impl<'a> Trace<'a> {
         let file = &self.names[line.file];
         match line.file {
             0 => self.names[line.function].clone(),
-            _ => format!("{}:{}", file.rsplit('/').next().unwrap_or(file), line.line),
+            _ => format!("{}:{}", file_name(file), line.line),
         }
     }
 
@@ -359,7 +359,7 @@ impl<'a> Process<'a> {
     /// The name of its program, without the folder.
     pub fn program(&self) -> String {
         let path = self.input.writer.command.first().map_or(&b"process"[..], Vec::as_slice);
-        decode(path.rsplit(|&byte| byte == b'/').next().unwrap_or(path))
+        file_name(&decode(path)).into()
     }
 
     /// Its name in a report, such as `app (rank 2, pid 4711 on node3)`.
@@ -376,9 +376,8 @@ impl<'a> Process<'a> {
     pub fn defects(&self) -> impl Iterator<Item = String> {
         let file = of_path(&self.input.path);
         let ending = match self.ending {
-            Ending::Complete => {
-                crash(self.signal).map(|signal| format!("{} crashed with {signal}", self.label()))
-            }
+            Ending::Complete => pti_capture::crash_name(self.signal)
+                .map(|cause| format!("{} crashed with {cause}", self.label())),
             Ending::Unfinished => Some(format!(
                 "{} crashed, was killed or still runs, so its last records may be missing",
                 self.label()
@@ -393,20 +392,6 @@ impl<'a> Process<'a> {
         let unknown = (count > 0)
             .then(|| format!("{file} has records that only a newer pti-trace can read ({count})"));
         ending.into_iter().chain(unknown)
-    }
-}
-
-/// The name of a signal by which a process crashes. Any other tells it to end.
-fn crash(signal: u32) -> Option<&'static str> {
-    match signal as i32 {
-        libc::SIGABRT => Some("SIGABRT"),
-        libc::SIGBUS => Some("SIGBUS"),
-        libc::SIGFPE => Some("SIGFPE"),
-        libc::SIGILL => Some("SIGILL"),
-        libc::SIGSEGV => Some("SIGSEGV"),
-        libc::SIGSYS => Some("SIGSYS"),
-        libc::SIGTRAP => Some("SIGTRAP"),
-        _ => None,
     }
 }
 

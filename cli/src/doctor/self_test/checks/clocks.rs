@@ -4,6 +4,7 @@
 use super::super::expected::{SLACK, Span, now, show};
 use super::super::fixture::Fixture;
 use super::super::work::Work;
+use crate::system::unsteered_now;
 use anyhow::{Result, bail, ensure};
 use level_zero::{Device, EventKind, check};
 use level_zero_sys::ZE_RESULT_NOT_READY;
@@ -17,15 +18,6 @@ struct Reading {
     ticks: u64,
     time: u64,
     error: u64,
-}
-
-/// Reads the host's raw clock. Unlike the clock of records, this one is never sped up or slowed to
-/// follow a time server.
-fn unsteered_now() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the output outlives the call.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 fn read_clock(device: Device, now: fn() -> u64) -> Reading {

@@ -3,7 +3,8 @@
 use super::super::expected::{Span, now};
 use super::super::fixture::Fixture;
 use super::super::work::Work;
-use super::super::work::{GROUP_SIZE, GROUPS, this_thread};
+use super::super::work::{GROUP_SIZE, GROUPS};
+use crate::system::this_thread;
 use anyhow::{Context, Result, ensure};
 use level_zero::EventKind;
 use pti_abi::{pti_view_kind::*, pti_view_synchronization_type::*};

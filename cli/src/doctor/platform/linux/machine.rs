@@ -1,15 +1,31 @@
-//! What Linux shows of the GPUs, and what it allows this user.
+//! What Linux shows of itself and of the GPUs, and what it allows this user.
 
-use super::finding::Finding;
+use crate::doctor::finding::Finding;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::{fs, os::unix::fs::MetadataExt};
+use std::{ffi::CStr, fs, os::unix::fs::MetadataExt};
 
 const INTEL: &str = "0x8086";
 
 /// The sysctl that guards the counters of each kernel driver.
 const COUNTER_LOCKS: [&str; 2] = ["dev.i915.perf_stream_paranoid", "dev.xe.observation_paranoid"];
 const ENGINE_LOCK: &str = "kernel.perf_event_paranoid";
+
+/// The system and the processor, for a bug report.
+pub fn description() -> [String; 2] {
+    let field = |path: &str, key, separator| {
+        let value = |line: &str| {
+            let (name, value) = line.split_once(separator)?;
+            (name.trim() == key).then(|| value.trim().trim_matches('"').to_owned())
+        };
+        read(path.as_ref()).lines().find_map(value).unwrap_or("unknown".into())
+    };
+    // SAFETY: the result is a static string.
+    let glibc = unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy();
+    let system = field("/etc/os-release", "PRETTY_NAME", '=');
+    let kernel = read("/proc/sys/kernel/osrelease".as_ref());
+    [format!("{system}, Linux {kernel}, glibc {glibc}"), field("/proc/cpuinfo", "model name", ':')]
+}
 
 pub struct Machine {
     /// Where `dev`, `proc` and `sys` are.
@@ -154,7 +170,7 @@ fn file_name(path: &Path) -> String {
 }
 
 /// Lists a folder in the order of the names. It gives none if the folder cannot be read.
-pub fn entries(folder: &Path) -> Vec<PathBuf> {
+fn entries(folder: &Path) -> Vec<PathBuf> {
     let found = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = found.map(|entry| entry.path()).collect();
     paths.sort();
@@ -163,8 +179,8 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::finding::Verdict::{self, *};
     use super::*;
+    use crate::doctor::finding::Verdict::{self, *};
 
     const PCI: &str = "sys/bus/pci/devices/0000:03:00.0";
 

@@ -1,14 +1,12 @@
 //! The machine and the environment: what a bug report needs, and the variables that get in the way.
 
 use super::finding::Finding;
-use std::{env, ffi::CStr, fs};
+use super::platform::{advice, machine, shell};
+use std::env;
 
 /// The beginnings of the names of the variables that are shown.
 const RELEVANT: &[&str] = &[
-    "CCL_ITT_LEVEL",
     "INTEL_LIBITTNOTIFY",
-    "LD_LIBRARY_PATH",
-    "LD_PRELOAD",
     "NEO_",
     "NEOReadDebugKeys",
     "ONEAPI_DEVICE_SELECTOR",
@@ -82,38 +80,36 @@ fn is_own_on(value: &str) -> bool {
 }
 
 pub fn findings() -> Vec<Finding> {
-    let file = |path| fs::read_to_string(path).unwrap_or_default();
-    let field = |path, key, separator| {
-        let value = |line: &str| {
-            let (name, value) = line.split_once(separator)?;
-            (name.trim() == key).then(|| value.trim().trim_matches('"').to_owned())
-        };
-        file(path).lines().find_map(value).unwrap_or("unknown".into())
-    };
-    // SAFETY: the result is a static string.
-    let glibc = unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy();
-    let (system, kernel) =
-        (field("/etc/os-release", "PRETTY_NAME", '='), file("/proc/sys/kernel/osrelease"));
+    let [system, processor] = machine::description();
     let mut findings = vec![
         Finding::note("pti-trace", env!("CARGO_PKG_VERSION")),
-        Finding::note("system", format!("{system}, Linux {}, glibc {glibc}", kernel.trim())),
-        Finding::note("processor", field("/proc/cpuinfo", "model name", ':')),
+        Finding::note("system", system),
+        Finding::note("processor", processor),
     ];
     let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
     findings.extend(variables(env::vars_os().map(|(n, v)| (lossy(n), lossy(v))).collect()));
     findings
 }
 
+fn is_relevant(name: &str) -> bool {
+    let name = shell::comparable(name);
+    RELEVANT
+        .iter()
+        .chain(advice::VARIABLES)
+        .any(|start| name.starts_with(&shell::comparable(start)))
+}
+
 fn variables(mut all: Vec<(String, String)>) -> Vec<Finding> {
-    all.retain(|(name, _)| RELEVANT.iter().any(|start| name.starts_with(start)));
+    all.retain(|(name, _)| is_relevant(name));
     all.sort();
     let describe = |(name, value): (String, String)| {
+        let known = shell::comparable(&name);
         let is_secret = SECRET.iter().any(|word| name.contains(word));
         let setting = format!("{name}={}", if is_secret { "(hidden)" } else { &value });
         let value = value.trim();
-        match OBSTACLES.iter().find(|row| row.0 == name && !value.is_empty() && row.1(value)) {
+        match OBSTACLES.iter().find(|row| row.0 == known && !value.is_empty() && row.1(value)) {
             Some((.., effect)) => {
-                let remedy = format!("Unless you mean that:\n$ unset {name}");
+                let remedy = format!("Unless you mean that:\n{}", shell::unset(&name));
                 Finding::warn("variable", format!("{setting} {effect}"), remedy)
             }
             None => Finding::note("variable", setting),
@@ -145,7 +141,7 @@ mod tests {
     #[test]
     fn each_obstacle_is_among_the_relevant_variables() {
         for (name, ..) in OBSTACLES {
-            assert!(RELEVANT.iter().any(|start| name.starts_with(start)), "{name}");
+            assert!(is_relevant(name), "{name}");
         }
     }
 }

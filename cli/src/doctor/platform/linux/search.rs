@@ -1,9 +1,25 @@
 //! Asks the dynamic linker what it would load, as `ldd` does. No code of the program runs.
 
+use super::shell::quoted;
 use crate::child_check::{Ending, Limit, watch};
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
-use std::{collections::HashMap, env, fmt, process::Command};
+use std::{collections::HashMap, env, fmt, fs, io, process::Command};
+
+/// The names of the library. Programs link one of the first two. Triton's Proton opens the last.
+pub const NAMES: &[&str] = &["libpti_view.so.1", "libpti_view.so.0", "libpti_view.so"];
+
+/// How a program or a library begins.
+pub const MAGIC: &[u8] = b"\x7fELF";
+
+/// What a shell adds to the name of a program, and the interpreter of each sort of script.
+pub const EXTENSIONS: &[(&str, Option<&str>)] = &[];
+
+/// The names of Python's programs, before any version.
+pub const PYTHONS: &[&str] = &["python"];
+
+/// The parts of PyTorch that can hold its profiler.
+pub const TORCH: [&str; 2] = ["torch/lib/libtorch_cpu.so", "torch/lib/libtorch_xpu.so"];
 
 /// The dynamic linker, whose path the x86-64 ABI fixes.
 const LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
@@ -34,8 +50,57 @@ pub struct Found {
     pub reason: Reason,
 }
 
+/// The path of a program, as its search for libraries sees it. `$ORIGIN` in a run path means the
+/// folder of the file itself, not of a link to it.
+pub fn real_path(program: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(program)
+}
+
+/// Each PTI library that `file` needs or is given, by name. The prefixes of a Python play no part.
+pub fn needed(file: &Path, _: &[PathBuf], limit: Limit) -> Result<Vec<(String, Option<Found>)>> {
+    list(file, None, limit)
+}
+
+/// The library that `file` would get if it opened that name. Without a file, any program is meant.
+pub fn opened(
+    name: &str,
+    file: Option<&Path>,
+    _: &[PathBuf],
+    limit: Limit,
+) -> Result<Option<Found>> {
+    // This program has no run path.
+    let file = file.map_or_else(env::current_exe, |file| Ok(file.to_owned()))?;
+    let mut all = list(&file, Some(name), limit)?.into_iter();
+    Ok(all.find(|(listed, _)| listed == name).and_then(|(_, found)| found))
+}
+
+/// The variables with which a library finds what lies beside it. Its run path does that.
+pub fn variables_to_load(_library: &Path) -> Vec<(&'static str, String)> {
+    Vec::new()
+}
+
+/// The remedy that puts `ours` ahead of the way in which another library was found.
+pub fn outrank(ours: &Path, rival: Option<Reason>) -> String {
+    let (folder, name) = (ours.parent().unwrap_or(ours), ours.file_name().unwrap_or_default());
+    let command = match rival {
+        Some(Reason::Preload | Reason::Rpath) if ours.to_string_lossy().contains([' ', ':']) => {
+            return format!(
+                "Only LD_PRELOAD outranks that, and it takes no path with a space or a colon. \
+                 Make a symbolic link to {} that has none, and preload {} through it.",
+                folder.display(),
+                name.display()
+            );
+        }
+        Some(Reason::Preload | Reason::Rpath) => format!("LD_PRELOAD=\"{}\"", quoted(ours)),
+        _ => {
+            format!("LD_LIBRARY_PATH=\"{}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"", quoted(folder))
+        }
+    };
+    format!("To use pti-rs:\n$ export {command}")
+}
+
 /// Each PTI library that `file` needs or is given, by name. `also` is one more to look for.
-pub fn list(file: &Path, also: Option<&str>, limit: Limit) -> Result<Vec<(String, Option<Found>)>> {
+fn list(file: &Path, also: Option<&str>, limit: Limit) -> Result<Vec<(String, Option<Found>)>> {
     let mut verify = Command::new(LINKER);
     verify.arg("--verify").arg(file);
     // The linker would run a static program.

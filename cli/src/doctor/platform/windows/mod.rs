@@ -1,0 +1,9 @@
+//! What `doctor` knows of Windows.
+
+mod adapters;
+pub mod advice;
+pub mod level_zero;
+pub mod machine;
+mod registry;
+pub mod search;
+pub mod shell;

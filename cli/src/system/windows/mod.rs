@@ -1,0 +1,4 @@
+//! What `system` offers on Windows.
+
+pub mod command_line;
+pub mod process;
