@@ -7,7 +7,7 @@
 #include "pti/pti_export.h"
 #include "pti/pti_version.h"
 
-#ifdef __cplusplus
+#if defined(__cplusplus) || (defined(_MSC_VER) && !defined(__STDC_VERSION__))
 #define PTI_STATIC_ASSERT(cond, msg) static_assert(cond, msg)
 #else
 #define PTI_STATIC_ASSERT(cond, msg) _Static_assert(cond, msg)

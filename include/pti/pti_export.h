@@ -6,7 +6,11 @@
 
 
 #ifndef PTI_EXPORT
+#ifdef _WIN32
+#define PTI_EXPORT __declspec(dllimport)
+#else
 #define PTI_EXPORT __attribute__((visibility("default")))
+#endif
 #endif
 
 #endif  /* PTI_RS_PTI_EXPORT_H */

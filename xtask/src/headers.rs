@@ -38,7 +38,7 @@ const HEADERS: &[Header] = &[
         exports: &["pti.rs"],
         includes: &["pti_export.h", "pti_version.h"],
         macros: "
-#ifdef __cplusplus
+#if defined(__cplusplus) || (defined(_MSC_VER) && !defined(__STDC_VERSION__))
 #define PTI_STATIC_ASSERT(cond, msg) static_assert(cond, msg)
 #else
 #define PTI_STATIC_ASSERT(cond, msg) _Static_assert(cond, msg)
@@ -50,7 +50,11 @@ const HEADERS: &[Header] = &[
         summary: "Marks the library's functions as visible.",
         macros: "
 #ifndef PTI_EXPORT
+#ifdef _WIN32
+#define PTI_EXPORT __declspec(dllimport)
+#else
 #define PTI_EXPORT __attribute__((visibility(\"default\")))
+#endif
 #endif",
         ..BLANK
     },
