@@ -1,5 +1,6 @@
 # The samples as a project of your own, against an installed pti-rs:
 #   . PREFIX/env/vars.sh && cmake -S samples -B build && cmake --build build
+# On Windows, the first step is `call PREFIX\env\vars.bat`.
 # Each is built if what it needs is found. CC=icx and CXX=icpx add those on OpenMP and SYCL.
 
 cmake_minimum_required(VERSION 3.20)
@@ -9,6 +10,10 @@ set(CMAKE_CXX_STANDARD 17)
 
 find_package(Pti 1.2 REQUIRED)
 find_package(Threads REQUIRED)
+if(MSVC)
+  # The samples use standard C, such as fopen.
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+endif()
 
 # add_sample(NAME EXTENSION [INCLUDE folder] [FLAGS ...] [LIBRARIES ...] [KERNELS file] [UNPROFILED])
 function(add_sample name extension)
@@ -26,11 +31,16 @@ function(add_sample name extension)
     add_custom_command(OUTPUT ${name}.spv DEPENDS "${kernels}" VERBATIM
       COMMAND "${SPIRV_AS}" --target-env spv1.2 "${kernels}" -o ${name}.spv)
     target_sources(${name} PRIVATE ${name}.spv)
+    # A sample reads its kernels from beside itself, wherever the generator has put it.
+    add_custom_command(TARGET ${name} POST_BUILD VERBATIM
+      COMMAND "${CMAKE_COMMAND}" -E copy_if_different ${name}.spv "$<TARGET_FILE:${name}>.spv")
   endif()
 endfunction()
 
-find_path(LEVEL_ZERO_INCLUDE level_zero/ze_api.h)
-find_library(LEVEL_ZERO NAMES ze_loader libze_loader.so.1)
+# The Level Zero SDK for Windows sets this variable.
+set(sdk ENV LEVEL_ZERO_V1_SDK_PATH)
+find_path(LEVEL_ZERO_INCLUDE level_zero/ze_api.h PATHS ${sdk} PATH_SUFFIXES include)
+find_library(LEVEL_ZERO NAMES ze_loader libze_loader.so.1 PATHS ${sdk} PATH_SUFFIXES lib)
 find_program(SPIRV_AS spirv-as)
 if(LEVEL_ZERO_INCLUDE AND LEVEL_ZERO AND SPIRV_AS)
   set(level_zero INCLUDE "${LEVEL_ZERO_INCLUDE}" LIBRARIES "${LEVEL_ZERO}")

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <threads.h>
 
 #define CHECK(call) check_result((call), #call)
 #define NEW(type, count) ((type *)calloc((count) + 1, sizeof(type)))
@@ -99,8 +98,8 @@ static inline void start_sampling(pti_device_handle_t device,
 static inline void stop_sampling(pti_device_handle_t device,
                                  const pti_metrics_group_properties_t *group) {
   /* The interval in progress is never reported, so let the last of the work's go by. */
-  const struct timespec pause = {0, 2 * INTERVAL_NS};
-  thrd_sleep(&pause, NULL);
+  const uint64_t end = ptiViewGetTimestamp() + 2 * INTERVAL_NS;
+  while (ptiViewGetTimestamp() < end) continue;
   CHECK(ptiMetricsStopCollection(device));
 
   uint32_t count = 0;

@@ -57,6 +57,10 @@ static inline Workload workload_open(const char *program) {
   uint8_t spirv[4096];
   snprintf(path, sizeof path, "%s.spv", program);
   FILE *file = fopen(path, "rb");
+#ifdef _WIN32
+  /* The program's name is as the user typed it. */
+  if (!file && snprintf(path, sizeof path, "%s.exe.spv", program) > 0) file = fopen(path, "rb");
+#endif
   require(file != NULL, path);
   const ze_module_desc_t module = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                    .format = ZE_MODULE_FORMAT_IL_SPIRV,

@@ -6,6 +6,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ class NativeFiles(BuildHookInterface):  # type: ignore[type-arg]
         if version == "editable":
             raise SystemExit("pti-rs has no editable install; leave out -e")
         tree = os.environ.get("PTI_RS_WHEEL_TREE") or self._build()
-        platform = os.environ.get("PTI_RS_WHEEL_PLATFORM", "linux_x86_64")
+        local = "win_amd64" if sys.platform == "win32" else "linux_x86_64"
+        platform = os.environ.get("PTI_RS_WHEEL_PLATFORM", local)
         build_data["tag"] = f"py3-none-{platform}"
         build_data["pure_python"] = False
         for folder in Path(tree).iterdir():

@@ -1,8 +1,15 @@
 // Multiplies matrices from several threads, each with a queue and an external id of its own. Every
 // kernel's record names the thread that submitted it.
 
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+static unsigned this_thread_id() { return GetCurrentThreadId(); }
+#else
 #include <sys/syscall.h>
 #include <unistd.h>
+static unsigned this_thread_id() { return syscall(SYS_gettid); }
+#endif
 
 #include <thread>
 
@@ -18,7 +25,7 @@ struct Worker {
   size_t kernels = 0;
 
   void run(uint64_t number) {
-    thread_id = syscall(SYS_gettid);
+    thread_id = this_thread_id();
     CHECK(ptiViewPushExternalCorrelationId(PTI_VIEW_EXTERNAL_KIND_CUSTOM_0, number));
     for (size_t i = 0; i < kRepeats; i++) {
       Matrices matrices;

@@ -108,6 +108,10 @@ static ze_module_handle_t load_module(Gpu gpu, const char *program) {
   char path[FILENAME_MAX];
   snprintf(path, sizeof path, "%s.spv", program);
   FILE *file = fopen(path, "rb");
+#ifdef _WIN32
+  /* The program's name is as the user typed it. */
+  if (!file && snprintf(path, sizeof path, "%s.exe.spv", program) > 0) file = fopen(path, "rb");
+#endif
   if (!file) fail("Cannot open", path);
   size_t size = fread(code, 1, sizeof code, file);
   if (!feof(file)) fail("Cannot read all of", path);

@@ -45,7 +45,7 @@ pub fn scratch(name: &str) -> Result<PathBuf> {
 /// Unpacks the tarball in a new folder, and returns the prefix.
 pub fn unpack(name: &str) -> Result<PathBuf> {
     let folder = scratch(name)?;
-    stdout_of(Command::new("tar").arg("-xf").arg(&DIST.tarball).current_dir(&folder))?;
+    stdout_of(Command::new("tar").arg("-xf").arg(&DIST.archive).current_dir(&folder))?;
     Ok(folder.join(format!("pti-rs-{}", dist::VERSION)))
 }
 

@@ -28,6 +28,7 @@ usage: cargo xtask COMMAND
   test [--all]           formatting, lints, headers and tests; --all adds the suites outside CI
   bench [FILTER]         time tracing against Intel's library; `bench --help` lists the options
   dist                   write the prefix, the tarball and the wheel into target/dist
+  dist --windows         write the prefix, the zip and the wheel for Windows into target/dist-windows
   headers [--check]      write include/pti, docs/api.md and the API id tables, or check that they are current
   readme                 trace samples, and renew the output in README.md and docs/tuning.md
   bindings               write level_zero_sys/src/generated from the Level Zero headers
@@ -46,7 +47,8 @@ fn main() -> ExitCode {
         ["test"] => test(false).map(success),
         ["test", "--all"] => test(true).map(success),
         ["bench", ref rest @ ..] => bench(rest),
-        ["dist"] => dist().map(success),
+        ["dist"] => dist::build().map(list),
+        ["dist", "--windows"] => dist::build_for_windows().map(list),
         ["headers"] => headers::write().map(success),
         ["headers", "--check"] => headers::check().map(success),
         ["readme"] => readme::write().map(success),
@@ -110,16 +112,20 @@ fn test_on_emulated_gpu(product: Emulated) -> Result<()> {
 fn python_lints() -> Result<()> {
     eprintln!("== Python");
     let python = workbench::packages::python_linters()?;
-    let tools = [&["ruff", "format", "--check"][..], &["ruff", "check"], &["mypy"]];
+    let tools = [
+        &["ruff", "format", "--check"][..],
+        &["ruff", "check"],
+        &["mypy"],
+        &["mypy", "--platform=win32"],
+    ];
     tools.iter().try_for_each(|tool| {
         run(Command::new(&python).current_dir(workbench::root()).arg("-m").args(*tool))
     })
 }
 
-fn dist() -> Result<()> {
-    let dist::Dist { prefix, tarball, wheel } = dist::build()?;
-    println!("{}\n{}\n{}", prefix.display(), tarball.display(), wheel.display());
-    Ok(())
+fn list(dist::Dist { prefix, archive, wheel }: dist::Dist) -> ExitCode {
+    println!("{}\n{}\n{}", prefix.display(), archive.display(), wheel.display());
+    ExitCode::SUCCESS
 }
 
 fn bench(arguments: &[&str]) -> Result<ExitCode> {

@@ -8,12 +8,13 @@ import tempfile
 from pathlib import Path
 
 from ._library import prefix
+from ._system import system
 
 
 @functools.cache
 def _agent() -> ctypes.CDLL:
     # In the global scope, it would stand in for functions of Level Zero and of PTI.
-    agent = ctypes.CDLL(str(prefix() / "lib/pti-trace/libpti_trace_agent.so"), os.RTLD_LOCAL)
+    agent = ctypes.CDLL(str(prefix() / system.AGENT), ctypes.RTLD_LOCAL)
     text, number = ctypes.c_char_p, ctypes.c_uint64
     agent.ptixRecordingStart.argtypes = [text, text, text, ctypes.c_size_t]
     agent.ptixRecordingStart.restype = number

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ._library import prefix
+from ._system import system
 
 # The statuses for arguments that cannot be parsed, and for options that `run` refuses.
 _REFUSED = (2, 125)
@@ -18,11 +19,12 @@ class Printed(NamedTuple):
 def pti_trace(*arguments: str | Path) -> Printed:
     """Raise ValueError for arguments that it refuses, and RuntimeError if it fails."""
     done = subprocess.run(
-        [prefix() / "bin" / "pti-trace", *arguments],
+        [prefix() / system.PROGRAM, *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
         errors="replace",
+        creationflags=system.HIDDEN,
         check=False,
     )
     lines = [line.removeprefix("pti-trace: ") for line in done.stderr.splitlines()]

@@ -5,8 +5,9 @@ import functools
 import os
 from pathlib import Path
 
-_SONAME = "libpti_view.so.1"
-_SONAMES = (_SONAME, "libpti_view.so.0")
+from ._system import system
+
+_NAME = system.LIBRARIES[0]
 _PROTON_FOLDER = "TRITON_XPUPTI_LIB_PATH"
 
 current: ctypes.PyDLL | None = None
@@ -31,29 +32,29 @@ def activate() -> None:
     Raises RuntimeError if Intel's library is loaded already. A second call does nothing.
     """
     global current, sycl_came_first
-    loaded = {soname: _find_loaded(soname) for soname in _SONAMES}
-    for soname, library in loaded.items():
+    loaded = {name: system.find_loaded(name) for name in system.LIBRARIES}
+    for name, library in loaded.items():
         if library and not _is_ours(library):
             raise RuntimeError(
-                f"another {soname} is already loaded in this process; "
+                f"another {name} is already loaded in this process; "
                 "call pti_rs.activate() before importing torch or triton"
             )
-    sycl_came_first = not loaded[_SONAME] and bool(_mapped_files(b"libur_adapter_"))
-    folder = prefix() / "lib"
-    # A loaded library satisfies any later need of its SONAME, whatever the run path. Kept out of
+    sycl_came_first = not loaded[_NAME] and bool(system.loaded_files(system.ANY_SYCL_ADAPTER))
+    folder = prefix() / system.LIBRARY_FOLDER
+    # A loaded library satisfies any later need of its name, whatever the search path. Kept out of
     # the global scope, each serves only the clients that were built for its version.
-    for soname, library in loaded.items():
+    for name, library in loaded.items():
         # Beside another installation's copy, ours would be a second tracer.
         if not library:
-            ctypes.CDLL(str(folder / soname), os.RTLD_LOCAL)
+            ctypes.CDLL(str(folder / name), ctypes.RTLD_LOCAL)
     _pin_variable(_PROTON_FOLDER, str(folder))
-    current = _find_loaded(_SONAME)
+    current = system.find_loaded(_NAME)
 
 
 def connect() -> None:
     """Set `current` if something may record: a loaded copy of pti-rs, or `pti-trace run`."""
     global current
-    library = _find_loaded(_SONAME)
+    library = system.find_loaded(_NAME)
     if library and _is_ours(library):
         current = library
     elif launchers := os.environ.get("PTIX_TRACE_LIBRARY"):
@@ -61,13 +62,13 @@ def connect() -> None:
 
         # The agent chooses the same copy. Its link is gone if this process outlives `pti-trace`.
         path = os.fsdecode(unquote_to_bytes(launchers))
-        current = ctypes.PyDLL(path, os.RTLD_LOCAL) if os.path.exists(path) else None
+        current = ctypes.PyDLL(path, ctypes.RTLD_LOCAL) if os.path.exists(path) else None
 
 
 def other_tracer() -> str | None:
     """Return the path of a loaded PTI library that does not lead to the tracer of `current`."""
-    for path in _mapped_files(b"libpti_view.so"):
-        library = _find_loaded(path)
+    for path in system.loaded_files(system.ANY_PTI):
+        library = system.find_loaded(path)
         if library and not _is_ours(library):
             return path
         if library and current and _tracer(library) != _tracer(current):
@@ -75,27 +76,15 @@ def other_tracer() -> str | None:
     return None
 
 
-def _find_loaded(name: str) -> ctypes.PyDLL | None:
-    """Return the library with this SONAME or path, if it is loaded."""
-    try:
-        return ctypes.PyDLL(name, os.RTLD_NOLOAD)
-    except OSError:
-        return None
-
-
-def _mapped_files(start: bytes) -> list[str]:
-    """Return the paths of the files in this process's memory whose names begin so."""
-    lines = Path("/proc/self/maps").read_bytes().splitlines()
-    return sorted({os.fsdecode(line.split(None, 5)[-1]) for line in lines if b"/" + start in line})
-
-
 def _is_ours(library: ctypes.CDLL) -> bool:
-    return hasattr(library, "ptixGetLastError")
+    return hasattr(library, "ptixVersionString")
 
 
 def _tracer(library: ctypes.CDLL) -> int | None:
-    # `libpti_view.so.0` and `libpti_view.so` leave this function to the library behind them.
-    return ctypes.cast(library.xptiTraceInit, ctypes.c_void_p).value
+    # The other names of the library leave this call to the tracer behind them, whose text it is.
+    version = ctypes.CFUNCTYPE(ctypes.c_void_p)(("ptixVersionString", library))
+    address: int | None = version()
+    return address
 
 
 def _pin_variable(name: str, value: str) -> None:

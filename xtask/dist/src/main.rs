@@ -1,4 +1,5 @@
-//! What `pip install` of the source runs, through `packaging/python/hatch_build.py`.
+//! Builds the installed files for this machine, and puts them into a folder. `pip install` of the
+//! source runs this, through `packaging/python/hatch_build.py`.
 
 use anyhow::{Context, Result};
 

@@ -8,9 +8,16 @@ if(NOT TARGET Pti::pti_view)
   add_library(Pti::pti_view SHARED IMPORTED)
   # One include folder only: PyTorch's Kineto looks for the library in <that folder>/../lib.
   set_target_properties(Pti::pti_view PROPERTIES
-    IMPORTED_LOCATION "${_pti_prefix}/lib/libpti_view.so.1"
-    IMPORTED_SONAME libpti_view.so.1
     INTERFACE_INCLUDE_DIRECTORIES "${_pti_prefix}/include")
+  if(WIN32)
+    set_target_properties(Pti::pti_view PROPERTIES
+      IMPORTED_LOCATION "${_pti_prefix}/bin/pti_view-1.dll"
+      IMPORTED_IMPLIB "${_pti_prefix}/lib/pti_view-1.lib")
+  else()
+    set_target_properties(Pti::pti_view PROPERTIES
+      IMPORTED_LOCATION "${_pti_prefix}/lib/libpti_view.so.1"
+      IMPORTED_SONAME libpti_view.so.1)
+  endif()
 
   # Here the whole API is in one library.
   foreach(_pti_target Pti::pti Pti::pti_all)

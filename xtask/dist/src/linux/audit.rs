@@ -1,6 +1,7 @@
 //! Holds every ELF file of an installation to what the oldest supported system can load, and the
 //! libraries to the names that they may export.
 
+use crate::exports::is_public;
 use anyhow::{Context, Result, ensure};
 use std::{
     collections::BTreeSet,
@@ -24,8 +25,6 @@ const MAY_NEED: &[&str] = &[
     "librt.so.1",
     "libutil.so.1",
 ];
-
-const INTELS_EXPORTS: &str = include_str!("../../../tests/abi/facts/exports.txt");
 
 /// The functions of others that the agent of `pti-trace` stands in front of, and its count of threads.
 const AGENTS_EXPORTS: &str = "zeInit zeInitDrivers dlsym setenv putenv unsetenv _exit _Exit \
@@ -73,9 +72,7 @@ fn check(file: &Path) -> Result<()> {
 }
 
 fn may_export(file: &str, symbol: &str) -> bool {
-    symbol.starts_with("ptix")
-        || INTELS_EXPORTS.lines().any(|name| name == symbol)
-        || (file, symbol) == ("libpti_view.so.0", "ptiMetricGetCalculatedData")
+    is_public(symbol, file == "libpti_view.so.0")
         || (file == "libpti_trace_agent.so" && AGENTS_EXPORTS.split(' ').any(|name| name == symbol))
 }
 

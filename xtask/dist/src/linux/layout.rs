@@ -1,10 +1,11 @@
 //! Puts the files in their places.
 
-use crate::compile::{Built, Toolchain};
-use crate::{audit, notices};
-use anyhow::{Context, Result};
-use std::{fs, os::unix::fs::symlink, path::Path};
-use workbench::{process::run, root};
+use super::{audit, compile::Toolchain};
+use crate::cargo::Built;
+use crate::files::{self, root};
+use anyhow::Result;
+use std::{os::unix::fs::symlink, path::Path};
+use workbench::process::run;
 
 const LIBRARY: &str = "lib/libpti_view.so.1";
 const UNVERSIONED: &str = "lib/libpti_view.so";
@@ -17,18 +18,14 @@ const BUILT: &[(&str, &str)] = &[
     ("pti-trace", "bin/pti-trace"),
 ];
 
-/// Files and folders of the checkout, and their places.
-const COPIED: &[(&str, &str)] =
-    &[("packaging/prefix", ""), ("include", "include"), ("LICENSE", "share/doc/pti-rs/LICENSE")];
-
 pub fn prefix(built: &Built, prefix: &Path) -> Result<()> {
-    common(built, prefix)?;
+    files::lay_out("linux", built, BUILT, prefix)?;
     Ok(symlink("libpti_view.so.1", prefix.join(UNVERSIONED))?)
 }
 
 /// A wheel holds no links, and a copy of the library would be a second tracer.
 pub fn wheel_tree(built: &Built, toolchain: &Toolchain, tree: &Path) -> Result<()> {
-    common(built, tree)?;
+    files::lay_out("linux", built, BUILT, tree)?;
     let exports = audit::exports(&tree.join(LIBRARY))?;
     let functions = exports.iter().filter(|name| name.starts_with("pti"));
     let list: String = functions.map(|name| format!("X({name})")).collect();
@@ -39,25 +36,4 @@ pub fn wheel_tree(built: &Built, toolchain: &Toolchain, tree: &Path) -> Result<(
     // An RPATH, unlike a RUNPATH, comes before `LD_LIBRARY_PATH`, which may lead to Intel's.
     cc.arg("-Wl,--disable-new-dtags");
     run(cc.arg(tree.join(LIBRARY)).arg("-o").arg(tree.join(UNVERSIONED)))
-}
-
-fn common(built: &Built, prefix: &Path) -> Result<()> {
-    for (folder, files) in [(built.folder.as_path(), BUILT), (root(), COPIED)] {
-        for (file, place) in files {
-            copy(&folder.join(file), &prefix.join(place))?;
-        }
-    }
-    let notices = notices::text(&built.crates)?;
-    Ok(fs::write(prefix.join("share/doc/pti-rs/THIRD-PARTY-NOTICES"), notices)?)
-}
-
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    if from.is_dir() {
-        return from.read_dir()?.try_for_each(|entry| {
-            let name = entry?.file_name();
-            copy(&from.join(&name), &to.join(&name))
-        });
-    }
-    fs::create_dir_all(to.parent().expect("it is in a prefix"))?;
-    fs::copy(from, to).map(drop).with_context(|| format!("copying {}", from.display()))
 }
