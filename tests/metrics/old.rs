@@ -31,6 +31,8 @@ fn an_old_collection_gives_intels_totals() {
             noted!(p, ptiMetricsConfigureCollection(device, NULL, 1));
             ok!(p, ptiMetricsConfigureCollection(device, &mut parameters(&group, 0), 1));
             ok!(p, ptiMetricsStartCollection(device));
+            // Intel's 0.16 can return before its thread has begun to sample.
+            host::wait_until(|| p.device().call_count("zetMetricStreamerReadData") > 0);
             run(gpu, "Square", &[3, 40]);
             group.stop(p);
             assert_eq!(group.work_groups(&group.values(p)), 43);
