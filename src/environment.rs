@@ -20,8 +20,8 @@ pub fn changes(
     let value = |name| variable(name).filter(|value| !value.is_empty());
     let list = |name| value(name).unwrap_or_default().to_string_lossy().into_owned();
     // A list has no way to quote a comma, but the system also knows a loaded library by its name.
-    let can_be_listed = |path: &&str| !path.contains(',') && os::is_portable_path(path);
-    let listed = own.to_str().filter(can_be_listed).unwrap_or(names::LIBRARY);
+    let path = os::path_for_variable(own).filter(|path| !path.contains(','));
+    let listed = path.as_deref().unwrap_or(names::LIBRARY);
     let collector = value(COLLECTOR).filter(|collector| !is_pti(collector));
     let wanted = [
         (SUBSCRIBERS, joined(&list(SUBSCRIBERS), ',', listed, |entry| is_pti(entry.as_ref()))),

@@ -115,7 +115,8 @@ unsafe extern "C" fn make_event(
 
 /// Whether a stream has a listener. Only that of the calls can have one.
 extern "C" fn has_listener(stream: u16, _trace_point: u16) -> bool {
-    stream == CALLS.load(Relaxed) && subscription::wants_calls()
+    // An id has 8 bits. Some releases pass only those, and the others are then undefined on Windows.
+    u16::from(stream as u8) == CALLS.load(Relaxed) && subscription::wants_calls()
 }
 
 unsafe extern "C" fn notify(

@@ -2,4 +2,5 @@
 
 #![cfg(feature = "all-suites")]
 
+mod life;
 mod toolchain;

@@ -81,7 +81,9 @@ impl Background {
 
     /// Asks for a tick, unless the thread has ended. Never waits.
     pub fn wake(&self) {
-        if let Ok(Some(thread)) = self.thread.try_read().as_deref() {
+        if !crate::is_shutting_down()
+            && let Ok(Some(thread)) = self.thread.try_read().as_deref()
+        {
             thread.unpark();
         }
     }

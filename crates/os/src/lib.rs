@@ -29,8 +29,8 @@ pub use system::clock::{now, wall_time};
 pub use system::demangle::demangle;
 pub use system::guard::call_guarded;
 pub use system::libraries::{
-    export_of, is_bound_past, is_portable_path, library_at, loaded_libraries_named, loaded_library,
-    variables_of_library, variables_of_users,
+    export_of, is_bound_past, library_at, loaded_libraries_named, loaded_library,
+    path_for_variable, variables_of_library, variables_of_users,
 };
 pub use system::only_here::*;
 pub use system::process::{

@@ -11,10 +11,12 @@ use std::sync::OnceLock;
 
 static CURRENT: OnceLock<Library> = OnceLock::new();
 
+// The start-up code calls it by this name. `no_mangle` would export it too.
+std::arch::global_asm!(".globl DllMain", "DllMain: jmp {}", sym dll_main);
+
 /// Opens the 1.x library at once, since SYCL may start next and must find its variables set. Without
 /// that library this one fails to load, as it would if it imported it.
-#[unsafe(no_mangle)]
-extern "system" fn DllMain(_: *mut c_void, reason: u32, _: *mut c_void) -> i32 {
+extern "system" fn dll_main(_: *mut c_void, reason: u32, _: *mut c_void) -> i32 {
     const DLL_PROCESS_ATTACH: u32 = 1;
     if reason == DLL_PROCESS_ATTACH {
         let Some(library) = open_current() else { return 0 };

@@ -36,9 +36,9 @@ pub fn is_bound_past(address: usize, library: &CStr) -> bool {
     is_linked_against(address, library)
 }
 
-/// Whether any library can open this path if it reads it from a variable.
-pub fn is_portable_path(_: &str) -> bool {
-    true
+/// A spelling of the path that any library can open if it reads it from a variable.
+pub fn path_for_variable(path: &Path) -> Option<String> {
+    path.to_str().map(String::from)
 }
 
 /// The exports of the library that holds `address`, if it has both.

@@ -1,12 +1,15 @@
 //! Turns C++ symbols into text. Compilers for the GPU mangle them by the Itanium ABI on Windows too,
 //! where the system has no demangler for that. The spelling follows GCC's, since clients match it.
 
+use super::stack::with_stack;
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use std::ffi::CStr;
 use std::fmt;
 
 /// A bound on the demangler's recursion, and so on the stack that it takes.
-const DEEPEST: u32 = 400;
+const DEEPEST: u32 = 2048;
+/// Several times what that depth takes in a debug build. Only what is used takes memory.
+const STACK: usize = 64 << 20;
 
 /// The types whose literals GCC writes with a suffix, where the demangler writes a cast.
 const SUFFIXES: [(&str, &str); 5] = [
@@ -32,12 +35,20 @@ impl fmt::Write for Bounded {
 
 /// The symbol's text, unless that is longer than `limit`.
 pub fn demangle(symbol: &CStr, limit: usize) -> Option<Vec<u8>> {
-    let options = ParseOptions::default().recursion_limit(DEEPEST);
-    let symbol = Symbol::new_with_options(symbol.to_bytes(), &options).ok()?;
+    with_stack(STACK, || text_of(symbol, limit))?
+}
+
+fn text_of(symbol: &CStr, limit: usize) -> Option<Vec<u8>> {
+    let (symbol, mut spelling) =
+        (symbol.to_bytes(), DemangleOptions::new().recursion_limit(DEEPEST));
+    if symbol.starts_with(b"_ZTS") {
+        // GCC gives no result type for the function around a local class or a lambda.
+        spelling = spelling.no_return_type();
+    }
+    let parsed =
+        Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(DEEPEST));
     let mut output = Bounded { text: String::new(), limit };
-    symbol
-        .structured_demangle(&mut output, &DemangleOptions::new().recursion_limit(DEEPEST))
-        .ok()?;
+    parsed.ok()?.structured_demangle(&mut output, &spelling).ok()?;
     Some(
         SUFFIXES
             .iter()
@@ -59,4 +70,37 @@ fn with_suffix(text: &str, cast: &str, suffix: &str) -> String {
         }
     }
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::ffi::CString;
+
+    fn text(symbol: &str) -> Option<String> {
+        demangle(&CString::new(symbol).unwrap(), 1 << 16).map(|it| String::from_utf8(it).unwrap())
+    }
+
+    #[test]
+    fn literals_and_lambdas_are_spelt_as_by_gcc() {
+        for (symbol, wanted) in [
+            ("_ZTS1LILm4ELln5ELj7ELs3EE", "typeinfo name for L<4ul, -5l, 7u, (short)3>"),
+            ("_ZTSZ1fIiEvlEUlvE_", "typeinfo name for f<int>(long)::{lambda()#1}"),
+            ("_ZTS1AIPFfiEE", "typeinfo name for A<float (*)(int)>"),
+            ("_Z1fIiEvl", "void f<int>(long)"),
+        ] {
+            assert_eq!(text(symbol).as_deref(), Some(wanted));
+        }
+    }
+
+    #[test]
+    fn any_depth_suits_a_thread_with_little_stack() {
+        let nested = |levels| format!("_ZTS{}i{}", "N1a1PI".repeat(levels), "EE".repeat(levels));
+        let check = move || {
+            assert!(text(&nested(200)).is_some());
+            (200..800).step_by(50).for_each(|levels| drop(text(&nested(levels))));
+            assert_eq!(text(&nested(100_000)), None);
+        };
+        std::thread::Builder::new().stack_size(64 << 10).spawn(check).unwrap().join().unwrap();
+    }
 }

@@ -1,10 +1,15 @@
 //! The libraries that are in this process. Nothing here loads one.
 
 use super::module::Module;
-use std::ffi::{CStr, OsStr, c_void};
+use super::wide;
+use std::ffi::{CStr, OsStr, OsString, c_void};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::os::windows::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
 use std::ptr;
+use windows_sys::Win32::Foundation::MAX_PATH;
+use windows_sys::Win32::Globalization::*;
+use windows_sys::Win32::Storage::FileSystem::GetShortPathNameW;
 use windows_sys::Win32::System::LibraryLoader::GetProcAddress;
 
 /// Keeps this DLL loaded after `FreeLibrary`. The Level Zero loader keeps our hooks, our threads run
@@ -34,10 +39,41 @@ pub fn is_bound_past(_address: usize, _library: &CStr) -> bool {
     false
 }
 
-/// Whether any library can open this path if it reads it from a variable. `getenv` gives it in the
-/// system's code page, which lacks most letters.
-pub fn is_portable_path(path: &str) -> bool {
-    path.is_ascii()
+/// A spelling of the path that any library can open if it reads it from a variable. `getenv` gives it
+/// in the system's code page, which lacks most letters, so the folder may need its short name.
+pub fn path_for_variable(path: &Path) -> Option<String> {
+    let shortened = || Some(short_name(path.parent()?)?.join(path.file_name()?));
+    let spelling = |path: &Path| path.to_str().filter(|it| fits_code_page(it)).map(String::from);
+    spelling(path).or_else(|| spelling(&shortened()?))
+}
+
+fn fits_code_page(text: &str) -> bool {
+    let (text, mut has_replaced) = (wide(text), 0);
+    let mut bytes = vec![0; 4 * text.len()];
+    let (output, room) = (bytes.as_mut_ptr(), bytes.len() as i32);
+    // SAFETY: the text is terminated, and the output has that much room.
+    unsafe {
+        let flags = WC_NO_BEST_FIT_CHARS;
+        GetACP() == CP_UTF8
+            || (WideCharToMultiByte(
+                CP_ACP,
+                flags,
+                text.as_ptr(),
+                -1,
+                output,
+                room,
+                ptr::null(),
+                &mut has_replaced,
+            ) != 0
+                && has_replaced == 0)
+    }
+}
+
+fn short_name(folder: &Path) -> Option<PathBuf> {
+    let mut short = [0; MAX_PATH as usize];
+    // SAFETY: the name is terminated, and the output has that much room.
+    let length = unsafe { GetShortPathNameW(wide(folder).as_ptr(), short.as_mut_ptr(), MAX_PATH) };
+    (1..MAX_PATH).contains(&length).then(|| OsString::from_wide(&short[..length as usize]).into())
 }
 
 /// The exports of the library that holds `address`, if it has both.

@@ -9,6 +9,7 @@ mod module;
 pub mod names;
 pub mod process;
 pub mod remedies;
+mod stack;
 pub mod thread_count;
 pub mod thread_end;
 pub mod threads;

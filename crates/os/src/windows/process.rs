@@ -4,7 +4,7 @@
 //! environment. We use all the shared ones that are loaded.
 
 use super::module::Module;
-use super::wide;
+use super::{thread_end, wide};
 use std::ffi::{CStr, OsString, c_int};
 use std::sync::{Mutex, PoisonError};
 use std::{mem, ptr};
@@ -50,6 +50,8 @@ pub fn at_exit(handler: extern "C" fn()) {
     extern "C" fn run_latest() -> c_int {
         // A runtime that is not the program's may run its handlers in the shutdown.
         if !is_shutting_down() {
+            // `exit` has destroyed the program's thread-locals by now.
+            thread_end::say_first_farewell();
             let latest = HANDLERS.lock().unwrap_or_else(PoisonError::into_inner).pop();
             latest.inspect(|handler| handler());
         }

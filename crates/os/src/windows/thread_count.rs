@@ -4,7 +4,7 @@
 use super::threads::{self, has_ended};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{ptr, slice};
 use windows_sys::Win32::Foundation::{INVALID_HANDLE_VALUE, LocalFree};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
@@ -16,17 +16,26 @@ use windows_sys::Win32::System::Threading::{
 pub const MARK: &str = " (pti-rs)";
 
 /// A thread of the program. Listing threads is slow, so that is done only once this one has ended.
-static WITNESS: Mutex<Option<OwnedHandle>> = Mutex::new(None);
+#[derive(Clone)]
+struct Witness {
+    thread: Arc<OwnedHandle>,
+    is_ending: bool,
+}
+
+static WITNESS: Mutex<Option<Witness>> = Mutex::new(None);
 static LAST_EXIT_CODE: AtomicU32 = AtomicU32::new(0);
+
+fn witness() -> MutexGuard<'static, Option<Witness>> {
+    WITNESS.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Notes that one of our threads has started, or is about to end. Its description tells that here.
 pub fn count_ours(_is_running: bool) {}
 
 /// Notes that the calling thread of the program is ending, and may be its last.
 pub fn witness_this_thread() {
-    if let Ok(mut witness) = WITNESS.try_lock() {
-        *witness = threads::open(threads::thread_id());
-    }
+    let thread = threads::open(threads::thread_id());
+    *witness() = thread.map(|thread| Witness { thread: thread.into(), is_ending: true });
 }
 
 /// The code with which the program's last thread ended, as far as we have seen. A process ends with
@@ -34,23 +43,29 @@ pub fn witness_this_thread() {
 pub fn last_exit_code() -> u32 {
     /// How long a thread may take from telling us of its end to that end, in milliseconds.
     const PATIENCE: u32 = 1000;
-    if let Some(thread) = &*WITNESS.lock().unwrap_or_else(PoisonError::into_inner) {
+    let last = witness().clone();
+    if let Some(Witness { thread, is_ending }) = last {
         // SAFETY: the handle is open.
-        unsafe { WaitForSingleObject(thread.as_raw_handle(), PATIENCE) };
-        note_end(thread);
+        unsafe {
+            WaitForSingleObject(thread.as_raw_handle(), if is_ending { PATIENCE } else { 0 })
+        };
+        note_end(&thread);
     }
     LAST_EXIT_CODE.load(SeqCst)
 }
 
 pub fn only_ours_are_left() -> bool {
-    let mut witness = WITNESS.lock().unwrap_or_else(PoisonError::into_inner);
-    if witness.as_ref().is_some_and(|thread| !note_end(thread) && !is_ours(thread)) {
+    let last = witness().clone();
+    // A thread of ours has no description in its first moment, so each look asks again.
+    if last.is_some_and(|it| !note_end(&it.thread) && !is_ours(&it.thread)) {
         return false;
     }
     let Some(ids) = thread_ids() else { return false };
     let mut threads = ids.into_iter().filter_map(threads::open);
-    *witness = threads.find(|thread| !has_ended(thread) && !is_ours(thread));
-    witness.is_none()
+    let found = threads.find(|thread| !has_ended(thread) && !is_ours(thread));
+    found
+        .map(|thread| *witness() = Some(Witness { thread: thread.into(), is_ending: false }))
+        .is_none()
 }
 
 /// Keeps the thread's exit code if it has ended, and says whether it has.

@@ -91,7 +91,9 @@ fn follow_this_thread() {
         let is_thread = id as u32 == threads::thread_id() && unsafe { IsThreadAFiber() } == 0;
         if !is_shutting_down() {
             let _ = catch_unwind(|| {
-                FIRST_FAREWELL.get().filter(|_| is_thread).inspect(|function| function());
+                if is_thread {
+                    say_first_farewell();
+                }
                 free_estates();
             });
         }
@@ -142,8 +144,12 @@ pub fn set_first_farewell(function: fn()) {
     }
 }
 
-/// Has this thread call a function as it ends, before it destroys its thread-locals. A library may
-/// use this in one place only.
+pub fn say_first_farewell() {
+    FIRST_FAREWELL.get().inspect(|function| function());
+}
+
+/// Has this thread call a function as it ends, before it destroys its thread-locals. In `exit`, that
+/// happens only with the handlers of `at_exit`. A library may use this in one place only.
 #[macro_export]
 macro_rules! before_thread_locals_end {
     ($function:path) => {

@@ -6,6 +6,6 @@ mod toolchain;
 mod wine;
 
 pub use built::{library_dir, package, soft_device};
-pub use packages::{LOADER_VERSION, intel_pti, loader, opencl, python, xpti};
+pub use packages::{LOADER_VERSION, intel_pti, loader, opencl, python, sycl, xpti};
 pub use toolchain::{TARGET, cargo, clang, exports, import_library, mingw, msvc_link_flags};
 pub use wine::{path, search_path, wine};

@@ -67,6 +67,29 @@ pub fn opencl() -> Result<PathBuf> {
     })
 }
 
+/// The folder of the SYCL runtime 2025.3, with its Unified Runtime and the adapters for Level Zero.
+pub fn sycl() -> Result<PathBuf> {
+    const WHEELS: [(&str, &str); 5] = [
+        ("intel-sycl-rt", "2025.3.2"),
+        ("intel-cmplr-lib-ur", "2025.3.2"),
+        ("intel-cmplr-lib-rt", "2025.3.2"),
+        ("umf", "1.0.3"),
+        ("tcmlib", "1.4.1"),
+    ];
+    cached("windows-sycl-2025.3.2", "Intel's SYCL runtime for Windows", |folder| {
+        // Each DLL looks for the next beside itself.
+        for (name, release) in WHEELS {
+            for file in fs::read_dir(wheel_programs(name, release)?)? {
+                let file = file?;
+                if file.file_type()?.is_file() && file.file_name() != "ur_adapter_opencl.dll" {
+                    fs::hard_link(file.path(), folder.join(file.file_name()))?;
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
 /// The folder in which one of Intel's wheels has its DLLs.
 fn wheel_programs(name: &str, release: &str) -> Result<PathBuf> {
     let wheel =
