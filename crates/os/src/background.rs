@@ -3,6 +3,7 @@
 //! A program whose `main` ends only its own thread ends with its last thread, so ours must end by then.
 //! While a *watched* thread of the program lives, ours cannot be the last, and need no timer.
 
+use crate::system::sleeper::Sleeper;
 use crate::system::thread_count::{count_ours, only_ours_are_left};
 use crate::system::threads::spawn_background;
 use crate::watched::{self, Epoch};
@@ -11,7 +12,6 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
-use std::thread::{self, Thread};
 use std::time::Duration;
 use std::{io, iter, ptr};
 
@@ -39,7 +39,7 @@ pub struct Background {
     prepares: bool,
     is_running: AtomicBool,
     /// Written only by a new thread, before its first tick.
-    thread: RwLock<Option<Thread>>,
+    thread: RwLock<Option<Arc<Sleeper>>>,
     next: OnceRef<'static, Background>,
 }
 
@@ -81,10 +81,8 @@ impl Background {
 
     /// Asks for a tick, unless the thread has ended. Never waits.
     pub fn wake(&self) {
-        if !crate::is_shutting_down()
-            && let Ok(Some(thread)) = self.thread.try_read().as_deref()
-        {
-            thread.unpark();
+        if let Ok(Some(thread)) = self.thread.try_read().as_deref() {
+            thread.wake();
         }
     }
 
@@ -110,8 +108,8 @@ impl Background {
     }
 
     fn run(&self, mut tick: impl FnMut() -> Pause) {
-        let current = thread::current();
-        *self.thread.write().unwrap_or_else(PoisonError::into_inner) = Some(current);
+        let sleeper = Arc::new(Sleeper::for_this_thread());
+        *self.thread.write().unwrap_or_else(PoisonError::into_inner) = Some(sleeper.clone());
         loop {
             let before = Epoch::now();
             let pause = catch_unwind(AssertUnwindSafe(&mut tick)).unwrap_or(AFTER_PANIC);
@@ -127,11 +125,11 @@ impl Background {
                         return;
                     }
                 }
-                Pause::For(time) => thread::park_timeout(time),
-                _ if is_unwatched => thread::park_timeout(LONGEST_UNWATCHED),
+                Pause::For(time) => sleeper.sleep(Some(time)),
+                _ if is_unwatched => sleeper.sleep(Some(LONGEST_UNWATCHED)),
                 // The tick may have used up the wake-up from a watched thread's end.
                 _ if before != Epoch::now() => {}
-                _ => thread::park(),
+                _ => sleeper.sleep(None),
             }
         }
     }

@@ -20,7 +20,7 @@ fn load(files: &[&Path]) -> Result<(Option<i32>, Vec<String>)> {
             .unwrap()
     });
     let mut command = Setup::new(Pti::Intel, Driver::None).on_windows().command(&*PROGRAM)?;
-    outcome(command.args(files.iter().map(|file| windows::path(file))))
+    outcome(command.args(files.iter().map(windows::path)))
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn each_dll_has_intels_exports_and_otherwise_only_ours() -> Result<()> {
 #[test]
 fn the_old_dll_takes_the_tracer_beside_it() -> Result<()> {
     let folder = windows::library_dir()?;
-    let tracer = windows::path(&folder.join(NEW));
+    let tracer = windows::path(folder.join(NEW));
     let lines = vec![format!("0.17.0 {tracer}"), format!("1.2.0 {tracer}")];
     assert_eq!(load(&[&folder.join(OLD), &folder.join(NEW)])?, (Some(0), lines));
     Ok(())
@@ -52,7 +52,7 @@ fn alone_it_takes_the_tracer_that_is_loaded_or_fails_to_load() -> Result<()> {
     let (folder, alone) = (windows::library_dir()?, output_dir("front-alone")?.join(OLD));
     fs::copy(folder.join(OLD), &alone)?;
     assert_eq!(load(&[&alone])?, (Some(1), vec![]));
-    let tracer = windows::path(&folder.join(NEW));
+    let tracer = windows::path(folder.join(NEW));
     assert_eq!(load(&[&folder.join(NEW), &alone])?.1[1], format!("0.17.0 {tracer}"));
     Ok(())
 }

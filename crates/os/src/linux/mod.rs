@@ -9,6 +9,7 @@ pub mod memory;
 pub mod names;
 pub mod process;
 pub mod remedies;
+pub mod sleeper;
 mod symbols;
 pub mod thread_count;
 pub mod thread_end;

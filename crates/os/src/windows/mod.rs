@@ -9,6 +9,7 @@ mod module;
 pub mod names;
 pub mod process;
 pub mod remedies;
+pub mod sleeper;
 mod stack;
 pub mod thread_count;
 pub mod thread_end;
