@@ -1,7 +1,7 @@
 //! Watched threads: those whose end we hear of.
 
 use crate::in_forked_child;
-use crate::system::thread_end::{farewell, set_farewell};
+use crate::system::thread_end::{end_handler, set_end_handler};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
@@ -13,21 +13,21 @@ static ENDED: AtomicU64 = AtomicU64::new(0);
 /// same. It must take no lock, since it may run in a forked child or under the dynamic linker's lock.
 pub fn watch_this_thread(on_last_end: fn()) {
     extern "C" fn forked() {
-        WATCHED.store(ENDED.load(SeqCst) + u64::from(farewell().is_some()), SeqCst);
+        WATCHED.store(ENDED.load(SeqCst) + u64::from(end_handler().is_some()), SeqCst);
     }
     ON_LAST_END.get_or_init(|| {
         in_forked_child(forked);
         on_last_end
     });
-    if farewell().is_none() && set_farewell(Some(ended)) {
+    if end_handler().is_none() && set_end_handler(Some(ended)) {
         WATCHED.fetch_add(1, SeqCst);
     }
 }
 
 /// Counts the calling thread as ended, if it is watched.
 pub fn unwatch_this_thread() {
-    if farewell().is_some() {
-        set_farewell(None);
+    if end_handler().is_some() {
+        set_end_handler(None);
         ended();
     }
 }

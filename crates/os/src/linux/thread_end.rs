@@ -30,20 +30,20 @@ impl ThreadKey {
 }
 
 /// Its value is null or a `fn()`.
-static FAREWELL: ThreadKey = ThreadKey::new();
+static END_HANDLER: ThreadKey = ThreadKey::new();
 
 /// Sets the function that this thread calls as it ends. Gives false if it is too late for that.
-pub fn set_farewell(function: Option<fn()>) -> bool {
+pub fn set_end_handler(function: Option<fn()>) -> bool {
     unsafe extern "C" fn call(function: *mut c_void) {
         // SAFETY: it is the key's value, and not null.
         unsafe { mem::transmute::<*mut c_void, fn()>(function)() };
     }
     // SAFETY: `call` takes such a function.
-    unsafe { FAREWELL.free_with_thread(function.map_or(ptr::null_mut(), |it| it as _), call) }
+    unsafe { END_HANDLER.free_with_thread(function.map_or(ptr::null_mut(), |it| it as _), call) }
 }
 
-pub fn farewell() -> Option<fn()> {
-    let key = (*FAREWELL.0.get()?)?;
+pub fn end_handler() -> Option<fn()> {
+    let key = (*END_HANDLER.0.get()?)?;
     // SAFETY: the key is never deleted, and its value has this type.
     unsafe { mem::transmute::<*mut c_void, Option<fn()>>(libc::pthread_getspecific(key)) }
 }

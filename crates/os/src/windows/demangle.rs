@@ -49,6 +49,11 @@ fn text_of(symbol: &CStr, limit: usize) -> Option<Vec<u8>> {
         Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(DEEPEST));
     let mut output = Bounded { text: String::new(), limit };
     parsed.ok()?.structured_demangle(&mut output, &spelling).ok()?;
+    // The demangler gives the second unnamed type of a scope the number of the first.
+    let is_numbered = |part: &[u8]| matches!(part, [b'U', b't', b'0'..=b'9']);
+    if output.text.contains("{unnamed type#") && symbol.windows(3).any(is_numbered) {
+        return None;
+    }
     Some(
         SUFFIXES
             .iter()
@@ -91,6 +96,12 @@ mod tests {
         ] {
             assert_eq!(text(symbol).as_deref(), Some(wanted));
         }
+    }
+
+    #[test]
+    fn two_unnamed_types_never_share_a_name() {
+        assert_eq!(text("_ZTSN1AUt_E").as_deref(), Some("typeinfo name for A::{unnamed type#1}"));
+        assert_eq!(text("_ZTSN1AUt0_E"), None);
     }
 
     #[test]

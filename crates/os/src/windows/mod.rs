@@ -18,7 +18,7 @@ pub mod threads;
 /// What only code for Windows may use.
 pub mod only_here {
     pub use super::libraries::pin_this_library;
-    pub use super::thread_end::set_first_farewell;
+    pub use super::thread_end::set_early_end_handler;
 }
 
 /// A string as the system takes it.

@@ -51,7 +51,7 @@ pub fn at_exit(handler: extern "C" fn()) {
         // A runtime that is not the program's may run its handlers in the shutdown.
         if !is_shutting_down() {
             // `exit` has destroyed the program's thread-locals by now.
-            thread_end::say_first_farewell();
+            thread_end::run_early_end_handler();
             let latest = HANDLERS.lock().unwrap_or_else(PoisonError::into_inner).pop();
             latest.inspect(|handler| handler());
         }

@@ -19,23 +19,23 @@ use windows_sys::Win32::System::Threading::{FlsAlloc, FlsSetValue, IsThreadAFibe
 
 type Destructor = unsafe extern "C" fn(*mut c_void);
 
-/// The values of one thread. While its handle is open, no other thread gets its id.
-struct Estate {
+/// A thread with its values. While its handle is open, no other thread gets its id.
+struct Owner {
     id: u32,
     thread: OwnedHandle,
     values: Vec<(usize, Destructor)>,
 }
 
-static ESTATES: Mutex<Vec<Estate>> = Mutex::new(Vec::new());
+static OWNERS: Mutex<Vec<Owner>> = Mutex::new(Vec::new());
 
 thread_local! {
-    static FIRST_FAREWELL: Cell<Option<fn()>> = const { Cell::new(None) };
-    static FAREWELL: Cell<Option<fn()>> = const { Cell::new(None) };
+    static EARLY_END_HANDLER: Cell<Option<fn()>> = const { Cell::new(None) };
+    static END_HANDLER: Cell<Option<fn()>> = const { Cell::new(None) };
     static IS_DETACHED: Cell<bool> = const { Cell::new(false) };
 }
 
-fn estates() -> MutexGuard<'static, Vec<Estate>> {
-    ESTATES.lock().unwrap_or_else(PoisonError::into_inner)
+fn owners() -> MutexGuard<'static, Vec<Owner>> {
+    OWNERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Frees one value of each thread, once the thread has no more use for it.
@@ -54,29 +54,29 @@ impl ThreadKey {
             return false;
         }
         follow_this_thread();
-        let (id, value, mut estates) = (threads::thread_id(), (value as usize, free), estates());
-        if let Some(estate) = estates.iter_mut().rfind(|estate| estate.id == id) {
-            estate.values.push(value);
+        let (id, value, mut owners) = (threads::thread_id(), (value as usize, free), owners());
+        if let Some(owner) = owners.iter_mut().rfind(|owner| owner.id == id) {
+            owner.values.push(value);
             return true;
         }
-        let estate = threads::open(id).map(|thread| Estate { id, thread, values: vec![value] });
-        estate.map(|estate| estates.push(estate)).is_some()
+        let owner = threads::open(id).map(|thread| Owner { id, thread, values: vec![value] });
+        owner.map(|owner| owners.push(owner)).is_some()
     }
 }
 
 /// Frees the values of the threads that have ended. With many threads it does so only now and then,
 /// so that an end costs a few system calls on average.
-fn free_estates() {
+fn free_values_of_ended_threads() {
     const CALLS_FOR_EACH_END: usize = 16;
     static ENDS: AtomicUsize = AtomicUsize::new(0);
-    let mut all = estates();
+    let mut all = owners();
     if (ENDS.fetch_add(1, Relaxed) + 1) * CALLS_FOR_EACH_END < all.len() {
         return;
     }
     ENDS.store(0, Relaxed);
-    let ended = Vec::from_iter(all.extract_if(.., |estate| threads::has_ended(&estate.thread)));
+    let ended = Vec::from_iter(all.extract_if(.., |owner| threads::has_ended(&owner.thread)));
     drop(all);
-    for (value, free) in ended.into_iter().flat_map(|estate| estate.values) {
+    for (value, free) in ended.into_iter().flat_map(|owner| owner.values) {
         // SAFETY: promised to `free_with_thread`.
         unsafe { free(value as *mut c_void) };
     }
@@ -92,9 +92,9 @@ fn follow_this_thread() {
         if !is_shutting_down() {
             let _ = catch_unwind(|| {
                 if is_thread {
-                    say_first_farewell();
+                    run_early_end_handler();
                 }
-                free_estates();
+                free_values_of_ended_threads();
             });
         }
     }
@@ -115,9 +115,9 @@ static ON_THREAD_EVENT: extern "system" fn(*mut c_void, u32, *mut c_void) = {
             DLL_THREAD_ATTACH => follow_this_thread(),
             DLL_THREAD_DETACH => {
                 IS_DETACHED.set(true);
-                if let Some(farewell) = FAREWELL.take() {
+                if let Some(end_handler) = END_HANDLER.take() {
                     thread_count::witness_this_thread();
-                    farewell();
+                    end_handler();
                 }
             }
             _ => {}
@@ -127,25 +127,25 @@ static ON_THREAD_EVENT: extern "system" fn(*mut c_void, u32, *mut c_void) = {
 };
 
 /// Sets the function that this thread calls as it ends. Gives false if it is too late for that.
-pub fn set_farewell(function: Option<fn()>) -> bool {
-    FAREWELL.set(function.filter(|_| !IS_DETACHED.get()));
+pub fn set_end_handler(function: Option<fn()>) -> bool {
+    END_HANDLER.set(function.filter(|_| !IS_DETACHED.get()));
     !IS_DETACHED.get()
 }
 
-pub fn farewell() -> Option<fn()> {
-    FAREWELL.get()
+pub fn end_handler() -> Option<fn()> {
+    END_HANDLER.get()
 }
 
 /// Does the work of `before_thread_locals_end!`.
 #[inline]
-pub fn set_first_farewell(function: fn()) {
-    if FIRST_FAREWELL.replace(Some(function)).is_none() {
+pub fn set_early_end_handler(function: fn()) {
+    if EARLY_END_HANDLER.replace(Some(function)).is_none() {
         follow_this_thread();
     }
 }
 
-pub fn say_first_farewell() {
-    FIRST_FAREWELL.get().inspect(|function| function());
+pub fn run_early_end_handler() {
+    EARLY_END_HANDLER.get().inspect(|function| function());
 }
 
 /// Has this thread call a function as it ends, before it destroys its thread-locals. In `exit`, that
@@ -153,7 +153,7 @@ pub fn say_first_farewell() {
 #[macro_export]
 macro_rules! before_thread_locals_end {
     ($function:path) => {
-        $crate::set_first_farewell($function)
+        $crate::set_early_end_handler($function)
     };
 }
 
