@@ -8,6 +8,7 @@
 use super::calls::*;
 use super::handles::*;
 use super::instance::{Driver, Shortcuts};
+use super::start::tracing_layer;
 use crate::abi::api_tables::level_zero_id;
 use crate::os;
 use crate::os::MemoryReader;
@@ -122,18 +123,16 @@ struct TableSource {
 
 impl TableSource {
     fn of(loader: &'static Loader) -> Option<Self> {
-        // SAFETY: this is the export's type, and each output has room for its count.
-        let (layer, components) = unsafe {
-            let handle =
-                loader.export::<extern "C" fn() -> *mut c_void>("zeLoaderGetTracingHandle");
-            let get = |count: &mut usize, out| check("", loader.zelLoaderGetVersions(count, out));
-            (handle?(), enumerate(zel_component_version_t::default(), get).ok()?)
-        };
+        let layer = tracing_layer(loader)?.as_ptr();
+        // SAFETY: each output has room for its count.
+        let get =
+            |count: &mut usize, out| check("", unsafe { loader.zelLoaderGetVersions(count, out) });
+        let components = enumerate(zel_component_version_t::default(), get).ok()?;
         let is_loader = |component: &&zel_component_version_t| {
             component.component_name.map(|letter| letter as u8).starts_with(b"loader\0")
         };
         let version = components.iter().find(is_loader)?.spec_version;
-        (!layer.is_null()).then_some(Self { loader, layer, version })
+        Some(Self { loader, layer, version })
     }
 
     /// Fills one part as the loader did when it started. That writes the same values into the layer

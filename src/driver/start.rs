@@ -6,6 +6,7 @@ use super::instance::{Driver, OverheadSink};
 use crate::error::Error;
 use level_zero_sys::*;
 use once_cell::sync::OnceCell;
+use std::{ffi::c_void, ptr::NonNull};
 
 impl Driver {
     /// Opens the loader and calls `zeInit` and `zeInitDrivers`. If the program were first to call
@@ -29,6 +30,11 @@ impl Driver {
             let init = |n: &mut u32, out| {
                 check("zeInitDrivers", loader.zeInitDrivers(n, out, &mut wanted))
             };
+            // An old loader that has found no driver crashes in any `zeInitDrivers` but the first,
+            // which must therefore stay the program's.
+            if result != ZE_RESULT_SUCCESS && tracing_layer(loader).is_none() {
+                return Err(Error::NoDriver(result));
+            }
             let old_way = check("zeInit", result).and_then(|()| enumerate_handles(get));
             (result, old_way, enumerate_handles(init))
         };
@@ -81,6 +87,14 @@ impl Driver {
         // SAFETY: takes no arguments.
         crate::os::is_shutting_down() || unsafe { self.loader.zelCheckIsLoaderInTearDown() }
     }
+}
+
+/// The handle of the tracing layer's library, which the loader opens once it has found a driver.
+pub(super) fn tracing_layer(loader: &Loader) -> Option<NonNull<c_void>> {
+    // SAFETY: this is the export's type.
+    let handle =
+        unsafe { loader.export::<extern "C" fn() -> *mut c_void>("zeLoaderGetTracingHandle") };
+    NonNull::new(handle?())
 }
 
 fn is_layer_on(loader: &Loader) -> bool {

@@ -44,6 +44,23 @@ fn no_driver() {
     });
 }
 
+/// An old loader that has found no driver crashes in any `zeInitDrivers` but the first.
+#[test]
+fn with_no_driver_the_programs_own_start_fails_as_it_would_alone() {
+    for version in LOADERS {
+        case().driver(Driver::None).loader(Loader::Version(version)).ours(|p| {
+            check_refusal(p, code::DRIVER, &["driver"]);
+            let mut wanted = ze_init_driver_type_desc_t {
+                stype: ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC,
+                flags: ZE_INIT_DRIVER_TYPE_FLAG_GPU,
+                ..Default::default()
+            };
+            let result = ze!(zeInitDrivers(&mut 0, std::ptr::null_mut(), &mut wanted));
+            assert_ne!(result, ZE_RESULT_SUCCESS);
+        });
+    }
+}
+
 #[test]
 fn no_loader() {
     let case = case().loader(Loader::None);
