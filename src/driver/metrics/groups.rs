@@ -216,7 +216,8 @@ impl Group {
     }
 
     pub fn takes_markers(&self) -> bool {
-        self.has_flag(ZET_METRIC_GROUP_TYPE_EXP_FLAG_MARKER)
+        self.driver.loader.zetCommandListAppendMarkerExp.is_some()
+            && self.has_flag(ZET_METRIC_GROUP_TYPE_EXP_FLAG_MARKER)
     }
 
     pub fn exports_memory(&self) -> bool {
