@@ -1,26 +1,24 @@
 //! Turns each fact about a header into a compile-time check, in C11 and in C++17.
+//! `tests/windows` includes this module too, with its own compiler.
 
-use crate::facts::{self, HEADERS, items, text};
-use crate::generated_program;
+use super::facts::{self, HEADERS, items, text};
+use super::{generated_program, run_program};
 use anyhow::Result;
 use serde_json::{Value, json};
-use std::{collections::BTreeSet, process::Command};
-use workbench::process::stdout_of;
+use std::collections::BTreeSet;
 
 const PRELUDE: &str = r#"
-#include <assert.h>
 #include <stdalign.h>
 #include <stddef.h>
-#include <string.h>
 #ifdef __cplusplus
-#include <type_traits>
-#define SAME(a, b) (std::is_same<a, b>::value)
+#define SAME(a, b) __is_same(a, b)
 #define C_LINKAGE extern "C"
+#define HOLDS(...) static_assert(__VA_ARGS__, #__VA_ARGS__)
 #else
 #define SAME(a, b) __builtin_types_compatible_p(a, b)
 #define C_LINKAGE extern
+#define HOLDS(...) _Static_assert(__VA_ARGS__, #__VA_ARGS__)
 #endif
-#define HOLDS(...) static_assert(__VA_ARGS__, #__VA_ARGS__)
 #define SPELLING_OF(x) #x
 #define SPELLING(x) SPELLING_OF(x)
 "#;
@@ -118,8 +116,7 @@ fn check(file: &str, header: &str, facts: &Value) -> Result<()> {
     lines.push("int main(void) {".into());
     lines.extend(facts["macros"].as_object().unwrap().iter().map(macro_check));
     lines.push("return 0; }\n".into());
-    let program = generated_program(file, &lines.join("\n"))?.build()?;
-    stdout_of(&mut Command::new(program)).map(drop)
+    run_program(&generated_program(file, &lines.join("\n"))?.build()?)
 }
 
 fn same(ours: &str, theirs: &str) -> String {
@@ -183,7 +180,9 @@ fn function_checks(facts: &Value) -> [String; 2] {
 fn macro_check((name, value): (&String, &Value)) -> String {
     match value {
         Value::Number(_) => format!("HOLDS({name} == {value}u);"),
-        _ if name.ends_with("_STRING") => format!("assert(strcmp({name}, {value}) == 0);"),
-        _ => format!("assert(strcmp(SPELLING({name}), {value}) == 0);"),
+        _ if name.ends_with("_STRING") => {
+            format!("if (__builtin_strcmp({name}, {value})) return 1;")
+        }
+        _ => format!("if (__builtin_strcmp(SPELLING({name}), {value})) return 1;"),
     }
 }

@@ -2,5 +2,6 @@
 
 #![cfg(feature = "all-suites")]
 
+mod abi;
 mod life;
 mod toolchain;
