@@ -24,12 +24,15 @@ fn the_capabilities_are_the_drivers() {
     on_both_drivers("bmg", |p, full| {
         let mut bits = 0u32;
         ok!(p, ptixMetricsGetCapabilities(open(p).1, &mut bits));
-        let lacking = [
-            PTIX_METRICS_CAN_TRACE,
-            PTIX_METRICS_CAN_CALCULATE_EXPORTED,
-            PTIX_METRICS_CAN_EXPORT_MEMORY,
+        let conditions = [
+            (PTIX_METRICS_CAN_TRACE, full),
+            (PTIX_METRICS_CAN_CALCULATE_EXPORTED, full),
+            (PTIX_METRICS_CAN_EXPORT_MEMORY, full && cfg!(unix)),
+            (PTIX_METRICS_CAN_MARK, loader().zetCommandListAppendMarkerExp.is_some()),
+            (PTIX_METRICS_CAN_ENABLE_AT_RUN_TIME, loader().zetDeviceEnableMetricsExp.is_some()),
         ];
-        assert_eq!(0x7ff - bits, if full { 0 } else { lacking.map(|bit| bit as u32).iter().sum() });
+        let lacking = conditions.map(|(bit, holds)| if holds { 0 } else { bit as u32 });
+        assert_eq!(0x7ff - bits, lacking.iter().sum::<u32>());
     });
 }
 
@@ -355,8 +358,10 @@ fn exported_data_gives_the_same_values_later() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn exported_memory_shows_the_counters_without_a_copy() {
+    const EVENT_BASED: u32 = 1;
     on_both_drivers("bmg", |p, full| {
         let (gpu, device) = open(p);
         let (mut descriptor, mut size) = (0i32, 0usize);
@@ -392,6 +397,7 @@ fn exported_memory_shows_the_counters_without_a_copy() {
 #[test]
 fn markers_label_the_stream() {
     on_both_drivers("bmg", |p, _| {
+        harness::require_function("zetCommandListAppendMarkerExp");
         let (gpu, device) = open(p);
         let (group, list) = (Group::basic(p, device), gpu.immediate_list());
         group.start(p);
@@ -434,10 +440,11 @@ fn engines_show_their_busy_time_for_each_function() {
 
 #[test]
 fn engines_that_may_not_be_read_name_the_permission() {
-    case().env(settings::METRICS, "no_permission").ours(|p| {
+    harness::case().env(settings::METRICS, "no_permission").ours(|p| {
         let engines =
             list!(p, ptixEngineGetList(Gpu::open().device.raw()) -> ptix_engine_properties);
         assert_eq!(pti!(p, ptixEngineGetActivity(engines[0]._handle, NULL, &mut 0u32)), 50);
-        assert!(last_error(p).contains("CAP_PERFMON"));
+        let remedy = if system() == System::Windows { "administrator" } else { "CAP_PERFMON" };
+        assert!(last_error(p).contains(remedy));
     });
 }

@@ -8,7 +8,6 @@ use std::time::Duration;
 
 pub type Handle = *mut c_void;
 pub const NULL: Handle = null_mut();
-pub const EVENT_BASED: u32 = 1;
 pub const TIME_BASED: u32 = 2;
 pub const TRACE_BASED: u32 = 4;
 pub const MILLISECOND: u64 = 1_000_000;
@@ -106,6 +105,23 @@ pub fn last_error(p: &Probe) -> String {
     }
     // SAFETY: the signature is the header's.
     text(unsafe { p.export::<extern "C" fn() -> *const c_char>("ptixGetLastError") }())
+}
+
+/// A case in which metrics can be switched on. The loader for Windows lacks the call for that, so a
+/// program there needs the variable.
+pub fn case() -> harness::Case {
+    match system() {
+        System::Linux => harness::case(),
+        System::Windows => harness::case().env("ZET_ENABLE_METRICS", "1"),
+    }
+}
+
+pub fn ours(body: impl Fn(&Probe)) {
+    case().ours(body);
+}
+
+pub fn compare(body: impl Fn(&Probe)) {
+    case().compare(body);
 }
 
 /// The first device, with metrics on.

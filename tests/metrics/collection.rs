@@ -6,7 +6,8 @@ use std::time::Duration;
 
 #[test]
 fn enabling_and_discovery_match() {
-    compare(|p| {
+    harness::compare(|p| {
+        harness::require_function("zetDeviceEnableMetricsExp");
         let device: Handle = Gpu::open().device.raw().cast();
         let mut count = 0u32;
         noted!(p, ptiMetricsGetDevices(NULL, NULL));
@@ -62,13 +63,13 @@ fn enabling_and_discovery_match() {
 #[test]
 fn a_driver_that_cannot_enable_is_reported_alike() {
     for (name, value) in [(settings::PROFILE, "old"), (settings::METRICS, "no_permission")] {
-        case().env(name, value).compare(|p| {
+        harness::case().env(name, value).compare(|p| {
             Gpu::open();
             noted!(p, ptiMetricsEnable(NULL));
             noted!(p, ptiMetricsScopeEnable(&mut 0usize));
             assert!(
                 !p.is_ours()
-                    || ["ZET_ENABLE_METRICS=1", "paranoid"]
+                    || ["ZET_ENABLE_METRICS=1", "paranoid", "administrator"]
                         .iter()
                         .any(|remedy| last_error(p).contains(remedy))
             );
@@ -365,7 +366,12 @@ fn a_start_goes_ahead_of_an_execution_that_waits_for_its_thread() {
 #[test]
 fn sampling_neither_spins_nor_writes_files() {
     let folder = workbench::output_dir("metrics-tmp").unwrap();
-    case().env("TMPDIR", &folder).ours(|p| {
+    ours(|p| {
+        for variable in ["TMPDIR", "TMP"] {
+            // SAFETY: no other thread is at work yet.
+            unsafe { std::env::set_var(variable, &folder) };
+        }
+        assert!(std::env::temp_dir().ends_with("metrics-tmp"));
         let group = Group::basic(p, open(p).1);
         let start = std::time::Instant::now();
         group.start(p);
@@ -403,16 +409,7 @@ fn a_fork_and_an_exit_during_sampling_do_no_harm() {
     ours(|p| {
         let group = Group::basic(p, open(p).1);
         group.start(p);
-        // SAFETY: the child makes one call that takes no lock, and exits.
-        unsafe {
-            let child = libc::fork();
-            if child == 0 {
-                libc::_exit(pti!(p, ptiMetricsStopCollection(group.device)) as i32);
-            }
-            let mut status = 0;
-            libc::waitpid(child, &mut status, 0);
-            assert_eq!(libc::WEXITSTATUS(status), 200);
-        }
+        host::in_forked_child(|| assert_eq!(pti!(p, ptiMetricsStopCollection(group.device)), 200));
     });
 }
 
@@ -455,7 +452,7 @@ fn the_json_log_has_intels_keys() {
 
 #[test]
 fn the_json_file_keeps_the_rows_of_every_fetch() {
-    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("metrics log.json");
+    let file = workbench::output_dir("metrics-log").unwrap().join("metrics log.json");
     case().env("PTI_LogToFile", "1").env("PTI_LogFileName", &file).ours(|p| {
         let group = Group::basic(p, open(p).1);
         group.start(p);

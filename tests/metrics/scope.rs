@@ -387,7 +387,8 @@ fn memory_stops_at_the_limit_unless_records_are_read() {
 
 #[test]
 fn an_unknown_device_and_a_null_size_are_refused() {
-    case().fatal_to_intel(Difference::MetricsArguments, End::Crash, |p| {
+    harness::case().fatal_to_intel(Difference::MetricsArguments, End::Crash, |p| {
+        harness::require_function("zetDeviceEnableMetricsExp");
         Gpu::open();
         assert_eq!(pti!(p, ptiMetricsEnable(8)), 3);
     });

@@ -118,7 +118,7 @@ fn the_samples_match_and_come_sorted() {
         let gpu = Gpu::open();
         let (session, device) = (enable(p), gpu.device.raw() as Handle);
         ok!(p, ptiPcSamplingStartCollection(session));
-        run(gpu, "_Z6Squarev", &[1]);
+        run(gpu, p.name_to_show("_Z6Squarev", "Square()"), &[1]);
         run(gpu, "Cube", &[1, 1]);
         ok!(p, ptiPcSamplingStopCollection(session));
         let found = stalls(p, session, device);

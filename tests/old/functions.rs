@@ -2,9 +2,7 @@
 
 use crate::{LAST_RELEASE, compare_old};
 use harness::prelude::*;
-use std::{path::PathBuf, process::Command};
-use workbench::packages::{OLD_PTI_RELEASES, intel_pti_release};
-use workbench::{built, process::stdout_of};
+use workbench::packages::OLD_PTI_RELEASES;
 
 fn version(p: &Probe) -> ([u32; 3], String) {
     #[repr(C)]
@@ -75,34 +73,6 @@ fn each_kind_of_record_is_stepped_over_by_its_old_size() {
         });
         assert_eq!(sizes.collect::<Vec<_>>(), [168, 48, 56, 48, 24, 136, 136, 168, 72, 56]);
     });
-}
-
-fn exports(folder: PathBuf) -> anyhow::Result<String> {
-    let mut list = Command::new("nm");
-    list.args(["--dynamic", "--defined-only", "--format=posix"]);
-    let symbols = stdout_of(list.arg(folder.join("libpti_view.so.0")))?;
-    Ok(symbols.lines().flat_map(|line| [line.split(' ').next().unwrap(), "\n"]).collect())
-}
-
-#[test]
-fn only_intels_names_are_exported() -> anyhow::Result<()> {
-    let intels = exports(intel_pti_release(LAST_RELEASE)?)?;
-    let ours = exports(built::old_library_dir()?)?;
-    let added: Vec<_> = ours.lines().filter(|name| !intels.lines().any(|n| n == *name)).collect();
-    assert_eq!(added, ["ptiMetricGetCalculatedData"], "0.15 has only this name more");
-    Ok(())
-}
-
-#[test]
-fn all_that_intels_old_library_exports_is_found() -> anyhow::Result<()> {
-    let intels = exports(intel_pti_release(LAST_RELEASE)?)?;
-    case().old(LAST_RELEASE).ours(|p| {
-        let is_api = |name: &&str| ["pti", "xpti", "__itt"].iter().any(|s| name.starts_with(s));
-        // SAFETY: the functions are not called.
-        let found = intels.lines().filter(is_api).map(|name| unsafe { p.export::<usize>(name) });
-        assert!(found.filter(|address| *address != 0).count() > 150);
-    });
-    Ok(())
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_new_client_that_takes_over_gets_none() {
         p.start(PYTORCH);
         // Any kernel's record would be of the new size, which this client does not read.
         let gate = gpu.gate();
-        assert_eq!(buffers::install(Pti::open("libpti_view.so.1")), code::SUCCESS);
+        assert_eq!(buffers::install(Pti::open(host::LIBRARY)), code::SUCCESS);
         list.after(gate).launch(kernel);
         assert_eq!(p.take().0, []);
         p.start(PYTORCH);

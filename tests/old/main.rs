@@ -1,8 +1,11 @@
 //! `libpti_view.so.0`, for programs built against PTI 0.13 to 0.17. Its counters are tested in
 //! `tests/metrics`, and its records under SYCL in `tests/runtime`.
 
+#[cfg(unix)]
+mod exports;
 mod functions;
 mod hybrid;
+#[cfg(unix)]
 mod loading;
 mod records;
 

@@ -1,7 +1,6 @@
 //! The layouts of 0.x, and its buffers.
 
 use crate::{LAST_RELEASE, compare_old};
-use harness::itt::{Domain, ONECCL, UNSIGNED_64};
 use harness::prelude::*;
 
 /// A kernel, a copy, a fill and a copy between devices.
@@ -64,8 +63,10 @@ fn a_buffer_of_168_bytes_holds_any_record() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_collective_has_56_bytes() {
+    use harness::itt::{Domain, ONECCL, UNSIGNED_64};
     // A user of 0.17 names the library to oneCCL himself.
     let case = case().old(LAST_RELEASE).env("INTEL_LIBITTNOTIFY64", "libpti_view.so.0");
     case.compare(|p| {

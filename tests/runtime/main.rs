@@ -4,9 +4,12 @@
 mod dpnp;
 #[cfg(feature = "all-suites")]
 mod emulated;
+#[cfg(unix)]
 mod itt;
+#[cfg(unix)]
 mod loading;
 mod oneccl;
+#[cfg(unix)]
 mod ranges;
 mod samples;
 mod sycl;

@@ -1,12 +1,12 @@
 //! Hand-made notifications through the real dispatcher, for what the runtime seldom sends.
 
-use crate::{function, with_sycl_runtime};
+use crate::function;
 use harness::client::own::{Client, Habits};
+use harness::host::DISPATCHER;
 use harness::prelude::*;
 use std::ffi::c_char;
 use std::ptr::null;
 
-const DISPATCHER: &str = "libxptifw.so";
 const CREATE_CONTEXT: u32 = 1;
 const LAUNCH: u32 = 17;
 const COPY: u32 = 33;
@@ -75,7 +75,7 @@ fn apis(records: &Records) -> Vec<u32> {
 
 #[test]
 fn once_a_context_exists_the_dispatcher_is_on_only_while_the_view_is() {
-    with_sycl_runtime().compare(|p| {
+    case().with_dispatcher().compare(|p| {
         Calls::open(p).call(CREATE_CONTEXT, || {});
         assert!(!is_tracing());
         p.trace(&[view::RUNTIME_API], || assert!(is_tracing()));
@@ -85,7 +85,7 @@ fn once_a_context_exists_the_dispatcher_is_on_only_while_the_view_is() {
 
 #[test]
 fn a_failed_call_has_its_result_and_an_unknown_one_no_record() {
-    with_sycl_runtime().compare(|p| {
+    case().with_dispatcher().compare(|p| {
         let calls = Calls::open(p);
         let records = p.observe(&[view::RUNTIME_API], || {
             calls.call(UNKNOWN, || {});
@@ -99,7 +99,7 @@ fn a_failed_call_has_its_result_and_an_unknown_one_no_record() {
 #[test]
 fn a_variable_overrides_the_runtime_filter() {
     for (value, expected) in [("1", &[LAUNCH, COPY, UNKNOWN][..]), ("0", &[])] {
-        with_sycl_runtime().env("PTI_VIEW_RUNTIME_API", value).compare(|p| {
+        case().with_dispatcher().env("PTI_VIEW_RUNTIME_API", value).compare(|p| {
             let calls = Calls::open(p);
             let records = p.trace(&[view::RUNTIME_API], || {
                 p.filter_runtime_api(1, group::SYCL, LAUNCH);
@@ -112,7 +112,7 @@ fn a_variable_overrides_the_runtime_filter() {
 
 #[test]
 fn nested_calls_keep_their_own_ids() {
-    with_sycl_runtime().compare(|p| {
+    case().with_dispatcher().compare(|p| {
         let calls = Calls::open(p);
         let records =
             p.trace(&[view::RUNTIME_API], || calls.call(LAUNCH, || calls.call(COPY, || {})));
@@ -124,7 +124,7 @@ fn nested_calls_keep_their_own_ids() {
 
 #[test]
 fn a_client_links_several_appends_to_their_call_though_another_records_the_driver_calls() {
-    with_sycl_runtime().ours(|p| {
+    case().with_dispatcher().ours(|p| {
         let (calls, gpu) = (Calls::open(p), Gpu::open());
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let views = [view::KERNEL, view::RUNTIME_API, view::DRIVER_API];
@@ -149,7 +149,7 @@ fn several_appends_in_one_call_share_its_id_unless_each_has_a_driver_record() {
         &[view::KERNEL, view::RUNTIME_API][..],
         &[view::KERNEL, view::RUNTIME_API, view::DRIVER_API],
     ] {
-        with_sycl_runtime().compare(|p| {
+        case().with_dispatcher().compare(|p| {
             let (calls, gpu) = (Calls::open(p), Gpu::open());
             let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
             let records = p.trace(views, || {
@@ -165,7 +165,7 @@ fn several_appends_in_one_call_share_its_id_unless_each_has_a_driver_record() {
 
 #[test]
 fn operations_first_seen_inside_a_graph_call_belong_to_it() {
-    with_sycl_runtime().env("PTIX_COPY_OLD_WORK", "1").ours(|p| {
+    case().with_dispatcher().env("PTIX_COPY_OLD_WORK", "1").ours(|p| {
         let (calls, gpu) = (Calls::open(p), Gpu::open());
         let (runner, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let list = gpu.regular_list(ZE_COMMAND_LIST_FLAG_ENABLE_CMD_VISITING);
@@ -183,7 +183,7 @@ fn operations_first_seen_inside_a_graph_call_belong_to_it() {
 
 #[test]
 fn a_call_that_spans_a_switch_of_the_view_has_no_record() {
-    with_sycl_runtime().ours(|p| {
+    case().with_dispatcher().ours(|p| {
         let calls = Calls::open(p);
         p.trace(&[view::RUNTIME_API], || calls.begin(LAUNCH));
         let records = p.trace(&[view::RUNTIME_API], || {
@@ -211,7 +211,7 @@ fn the_detail_level_is_basic_for_sycl_alone() {
 #[test]
 fn an_old_client_learns_the_result_of_a_runtime_call() {
     for release in workbench::packages::OLD_PTI_RELEASES {
-        with_sycl_runtime().old(release).compare(|p| {
+        case().with_dispatcher().old(release).compare(|p| {
             let calls = Calls::open(p);
             let records = p.trace(&[view::RUNTIME_API], || {
                 calls.begin(LAUNCH);
@@ -228,7 +228,7 @@ fn a_runtime_call_has_its_range_and_the_tag_of_the_last_driver_call_inside_it() 
     extern "C" fn tag(_: u32, _: usize) -> u32 {
         7
     }
-    with_sycl_runtime().ours(|p| {
+    case().with_dispatcher().ours(|p| {
         let (calls, gpu) = (Calls::open(p), Gpu::open());
         let (list, kernel) = (gpu.immediate_list(), gpu.kernel("Square"));
         let views = [view::RUNTIME_API, view::KERNEL, view::RANGE];

@@ -18,12 +18,16 @@ pub fn software(profile: &str) -> Case {
 }
 
 pub fn each_profile() -> Vec<Case> {
-    PROFILES.map(software).into()
+    // A process takes much longer to start under Wine.
+    let profiles = if system() == System::Windows { &["pvc", "traps"][..] } else { &PROFILES };
+    profiles.iter().copied().map(software).collect()
 }
 
 /// Intel's driver on each emulated product, unless only the suites of CI run. The driver does not
 /// start under AddressSanitizer.
 pub fn each_emulated_gpu() -> Vec<Case> {
+    let is_mixed = cfg!(feature = "all-suites") && system() == System::Windows;
+    assert!(!is_mixed, "the Windows cases are built without the feature all-suites");
     let runs =
         cfg!(feature = "all-suites") && std::env::var_os(harness::SANITIZED_LIBRARY).is_none();
     let products = Emulated::ALL.into_iter().filter(|_| runs);

@@ -75,6 +75,7 @@ fn kernels_of_one_tick_still_have_a_duration_and_an_order() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn after_hours_of_idle_time() {
     let preload = |command: &mut std::process::Command| {

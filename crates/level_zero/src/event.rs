@@ -75,8 +75,11 @@ impl Gpu {
         self.counter_event(ANY_LIST | timestamps)
     }
 
-    /// A host-visible counter-based event with no pool.
+    /// A host-visible counter-based event with no pool. Behind an old loader, it is made by name.
     pub fn counter_event(self, flags: ze_event_counter_based_flags_t) -> Event {
+        if crate::loader().zeEventCounterBasedCreate.is_none() {
+            return self.counter_event_by_name(flags);
+        }
         let desc = counter_desc(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC, flags);
         let event =
             ze_get!(zeEventCounterBasedCreate(self.context.raw(), self.device.raw(), &desc));

@@ -26,8 +26,7 @@ pub(crate) const NEEDS_SOFTWARE_DEVICE: i32 = 77;
 #[track_caller]
 pub(crate) fn needs_software_device() -> ! {
     eprintln!("only the software device can do that, at {}", std::panic::Location::caller());
-    // SAFETY: it only ends the process.
-    unsafe { libc::_exit(NEEDS_SOFTWARE_DEVICE) }
+    crate::host::exit_at_once(NEEDS_SOFTWARE_DEVICE)
 }
 
 /// Defines methods that both controls have under the same name.

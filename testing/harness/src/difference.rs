@@ -48,6 +48,7 @@ differences! {
     FillValue,
     DeviceOfUploadsAndFills,
     PlainNames,
+    MangledNames,
     AppendTime,
     GraphRecords,
     ImageFields,

@@ -1,5 +1,6 @@
 //! The main test method. A case is a closure in a `#[test]`. It runs in a process of its own, on the
-//! software device or the emulated GPU, with the PTI library opened at run time.
+//! software device or the emulated GPU, with the PTI library opened at run time. With
+//! `PTI_TEST_SYSTEM=windows`, that process is a Windows program under Wine.
 //!
 //! ```no_run
 //! use harness::prelude::*;
@@ -31,6 +32,7 @@ pub mod client;
 pub mod device;
 mod difference;
 pub mod host;
+#[cfg(unix)]
 pub mod itt;
 pub mod level_zero;
 mod normalise;
@@ -39,7 +41,7 @@ pub mod truth;
 
 pub use case::{
     Case, EMULATED_GPU, End, Outcome, Probe, SANITIZED_LIBRARY, case, compare,
-    on_each_emulated_gpu, ours, run,
+    on_each_emulated_gpu, ours, require_function, require_linux, run, system,
 };
 pub use difference::Difference;
 
@@ -48,9 +50,10 @@ pub mod prelude {
     pub use crate::client::{Operation, Pti, Record, Records, class, code, group, loss, view};
     pub use crate::level_zero::*;
     pub use crate::{
-        Difference, End, Probe, case, compare, host, on_each_emulated_gpu, ours, ze, ze_get, ze_ok,
+        Difference, End, Probe, case, compare, host, on_each_emulated_gpu, ours, system, ze,
+        ze_get, ze_ok,
     };
     pub use level_zero_sys::*;
     pub use soft_device_control::{When, settings};
-    pub use workbench::Emulated;
+    pub use workbench::{Emulated, System};
 }

@@ -29,8 +29,8 @@ fn note(p: &Probe, heard: &Heard) {
 fn appends_match_their_records() {
     compare(|p| {
         let gpu = Gpu::open();
-        let (kernel, device, host) =
-            (gpu.kernel("_Z3fooPfi"), gpu.device_memory(64), gpu.host_memory(64));
+        let name = p.name_to_show("_Z3fooPfi", "foo(float*, int)");
+        let (kernel, device, host) = (gpu.kernel(name), gpu.device_memory(64), gpu.host_memory(64));
         p.start(view::OPERATIONS);
         let subscriber = Subscriber::new(p).hearing(&[APPENDED]);
         let append = |list: List| {

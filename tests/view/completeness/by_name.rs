@@ -4,6 +4,9 @@ use harness::prelude::*;
 use std::ffi::{CStr, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+/// One of the loader's functions with which the library copies a graph.
+const MAKES_COPIES: &str = "zeGraphInstantiateExt";
+
 /// Calls the function of that name with up to nine integers or pointers, and expects success.
 fn by_name(gpu: Gpu, name: &'static CStr) -> impl Fn(&[usize]) {
     type Call = extern "C" fn(usize, usize, usize, usize, usize, usize, usize, usize, usize) -> u32;
@@ -57,6 +60,7 @@ fn exp_graph(gpu: Gpu) -> impl Fn() {
 fn a_graph_made_with_the_exp_calls_gives_its_kernels() {
     for layer in ["0", "1"] {
         case().env("ZE_ENABLE_TRACING_LAYER", layer).ours(|p| {
+            harness::require_function(MAKES_COPIES);
             p.begin();
             exp_graph(Gpu::open())();
             p.verify(6);
@@ -67,6 +71,7 @@ fn a_graph_made_with_the_exp_calls_gives_its_kernels() {
 #[test]
 fn functions_looked_up_while_no_view_is_on_serve_every_later_profile() {
     ours(|p| {
+        harness::require_function(MAKES_COPIES);
         p.start(&[]);
         let work = exp_graph(Gpu::open());
         for _ in 0..2 {

@@ -41,21 +41,38 @@ fn a_failed_pci_query_gives_a_zero_address() {
     });
 }
 
+/// The name in the record of a kernel.
+fn recorded_name(p: &Probe, gpu: Gpu, kernel: &str) -> String {
+    let records = p.trace(&[view::KERNEL], || {
+        let list = gpu.immediate_list();
+        list.launch(gpu.kernel(kernel));
+        list.wait();
+    });
+    let [name] = records.names()[..] else { panic!("{records:#?}") };
+    name.to_owned()
+}
+
 #[test]
 fn kernel_names_are_demangled() {
     compare(|p| {
         let gpu = Gpu::open();
         let long = "x".repeat(5000);
-        for name in [
-            "_ZTSN2ns4GemmIfEE",
-            "_Z3fooPfi",
-            "_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_EUlNS0_2idILi1EEEE_",
-            "_ZTS6ReduceILm4EdE",
-            "_Znot_a_mangled_name",
-            "plain_name",
-            &long,
+        let keeps_names =
+            system() == System::Windows && p.either(Difference::MangledNames, false, true);
+        for (name, readable) in [
+            ("_ZTSN2ns4GemmIfEE", "ns::Gemm<float>"),
+            ("_Z3fooPfi", "foo(float*, int)"),
+            (
+                "_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_EUlNS0_2idILi1EEEE_",
+                "main::{lambda(sycl::_V1::handler&)#1}::operator()(sycl::_V1::handler&) const::\
+                 {lambda(sycl::_V1::id<1>)#1}",
+            ),
+            ("_ZTS6ReduceILm4EdE", "Reduce<4ul, double>"),
+            ("_Znot_a_mangled_name", "_Znot_a_mangled_name"),
+            ("plain_name", "plain_name"),
+            (&long, &long),
         ] {
-            only_operation(p, gpu, |list| list.launch(gpu.kernel(name)));
+            assert_eq!(recorded_name(p, gpu, name), if keeps_names { name } else { readable });
         }
     });
 }
@@ -63,13 +80,8 @@ fn kernel_names_are_demangled() {
 #[test]
 fn a_name_that_looks_like_a_type_is_kept() {
     compare(|p| {
-        let gpu = Gpu::open();
-        let records = p.trace(&[view::KERNEL], || {
-            let list = gpu.immediate_list();
-            list.launch(gpu.kernel("f"));
-            list.wait();
-        });
-        assert_eq!(records.names(), [p.either(Difference::PlainNames, "f", "float")]);
+        let demangles = system() == System::Linux && p.either(Difference::PlainNames, false, true);
+        assert_eq!(recorded_name(p, Gpu::open(), "f"), if demangles { "float" } else { "f" });
     });
 }
 
@@ -171,6 +183,10 @@ fn overhead_records_describe_the_librarys_own_calls() {
             assert_ne!(overhead.thread, 0);
             names.push(p.api_name(group::LEVEL_ZERO, overhead.api).expect("a driver call"));
         }
+        // SAFETY: the function is not called.
+        let is_in_loader = |name| unsafe { loader().export::<usize>(name) }.is_some();
+        // Intel's library also reports a call that it gives up because the loader lacks it.
+        names.retain(|name| p.is_ours() || is_in_loader(*name));
         // A graph call that is looked up by name reaches the driver in its `Exp` form.
         for name in names.iter().filter(|name| !name.contains("Graph")) {
             let made = after.get(name).unwrap_or(&0) - before.get(name).unwrap_or(&0);

@@ -1,6 +1,7 @@
 //! The program is unharmed: no abort, crash, hang or change in its results.
 
 mod callbacks;
+#[cfg(unix)]
 mod cxx_runtime;
 mod device_failures;
 mod neighbours;

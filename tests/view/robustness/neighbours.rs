@@ -56,6 +56,7 @@ fn another_tracer_misses_nothing_and_neither_do_we() {
         ours(|p| {
             let gpu = Gpu::open();
             if other_is_first {
+                harness::require_function("zelGetTracingLayerState");
                 start_other_tracer();
             }
             p.begin();

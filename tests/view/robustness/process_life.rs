@@ -2,33 +2,18 @@
 
 use super::checked_work;
 use super::neighbours::{start_built_in_loader, start_other_tracer};
+use harness::host::in_forked_child;
 use harness::prelude::*;
 use harness::subscriber::{APPENDED, Subscriber};
 use std::cell::OnceCell;
-use std::ffi::c_void;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use std::thread;
 use std::time::Duration;
 use workbench::packages::{DEFAULT_LOADER, LOADERS};
 use workbench::{Driver, Loader, Program, Setup};
 
 const VIEWS: &[u32] = &[view::KERNEL, view::DRIVER_API, view::SYNCHRONIZATION];
-
-/// Runs `child` in a forked process, which must then exit with 0.
-fn in_forked_child(child: impl FnOnce()) {
-    // SAFETY: the child makes only the calls under test, and never returns from here.
-    unsafe {
-        let id = libc::fork();
-        if id == 0 {
-            // A child that hangs must not outlive the case, whose thread is its parent.
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(child));
-            libc::_exit(i32::from(result.is_err()));
-        }
-        let mut status = -1;
-        assert_eq!((libc::waitpid(id, &mut status, 0), status), (id, 0));
-    }
-}
 
 /// Starts threads that launch and wait until the process ends.
 fn keep_busy(gpu: Gpu) {
@@ -148,7 +133,7 @@ fn dlclose_with_work_in_flight_and_threads_still_calling() {
         for _ in 0..5 {
             // SAFETY: these are the header's signatures, and nothing calls them after the close.
             let library = unsafe {
-                let library = libloading::Library::new("libpti_view.so.1").unwrap();
+                let library = libloading::Library::new(host::LIBRARY).unwrap();
                 assert_eq!(
                     library.get::<SetCallbacks>(b"ptiViewSetCallbacks").unwrap()(allocate, discard),
                     0
@@ -180,8 +165,7 @@ fn exit_with_work_in_flight_and_threads_still_calling() {
             // the loader's destructor, which no thread of any program survives calling into.
             extern "C" fn finish() {
                 thread::sleep(Duration::from_millis(20));
-                // SAFETY: it has no preconditions.
-                unsafe { libc::_exit(0) }
+                host::exit_at_once(0)
             }
             // SAFETY: the handler is a plain function.
             unsafe { libc::atexit(finish) };
@@ -198,36 +182,38 @@ fn exit_with_work_in_flight_and_threads_still_calling() {
 
 /// Registers an exit handler. The case fails unless it returns.
 fn at_exit(handler: impl FnOnce() + 'static) {
-    unsafe extern "C" {
-        fn on_exit(handler: extern "C" fn(i32, *mut c_void), data: *mut c_void) -> i32;
-    }
-    extern "C" fn run(_: i32, handler: *mut c_void) {
+    static HANDLER: AtomicPtr<Box<dyn FnOnce()>> = AtomicPtr::new(std::ptr::null_mut());
+    extern "C" fn run() {
         // SAFETY: it is the box below, and the process ends here.
-        unsafe {
-            Box::from_raw(handler.cast::<Box<dyn FnOnce()>>())();
-            libc::_exit(0);
-        }
+        let handler = unsafe { Box::from_raw(HANDLER.load(SeqCst)) };
+        handler();
+        host::exit_at_once(0)
     }
-    let handler: Box<Box<dyn FnOnce()>> = Box::new(Box::new(handler));
-    // SAFETY: `run` expects this data.
-    unsafe { on_exit(run, Box::into_raw(handler).cast()) };
+    HANDLER.store(Box::into_raw(Box::new(Box::new(handler))), SeqCst);
+    // SAFETY: the handler is a plain function.
+    unsafe { libc::atexit(run) };
 }
 
 /// Runs `body` for each way in which calls reach the hooks. It gets a function to call after the start.
 fn for_each_route(body: impl Fn(&'static Probe, fn())) {
-    let run = |case: harness::Case, after_start| {
-        case.ours(|p| {
-            // SAFETY: the process ends before this closure returns.
-            body(unsafe { &*std::ptr::from_ref(p) }, after_start);
-            std::process::exit(1);
-        });
-    };
-    run(case(), || {});
-    run(case(), start_other_tracer);
+    on_route(case(), || {}, &body);
+    for_each_route_through_the_layer(body);
+}
+
+fn for_each_route_through_the_layer(body: impl Fn(&'static Probe, fn())) {
+    on_route(case(), start_other_tracer, &body);
     for version in [LOADERS[0], LOADERS[1], LOADERS[2], DEFAULT_LOADER] {
         let case = case().loader(Loader::Version(version)).env("ZE_ENABLE_TRACING_LAYER", "1");
-        run(case, start_built_in_loader);
+        on_route(case, start_built_in_loader, &body);
     }
+}
+
+fn on_route(case: harness::Case, after_start: fn(), body: impl Fn(&'static Probe, fn())) {
+    case.ours(|p| {
+        // SAFETY: the process ends before this closure returns.
+        body(unsafe { &*std::ptr::from_ref(p) }, after_start);
+        host::exit(1);
+    });
 }
 
 #[test]
@@ -278,19 +264,31 @@ fn an_exit_handler_destroys_a_list_whose_work_was_not_collected() {
 
 #[test]
 fn no_subscriber_is_called_from_an_exit_handler() {
-    for_each_route(|p, after_start| {
-        let gpu = Gpu::open();
-        p.begin();
-        after_start();
-        let subscriber = Subscriber::new(p).hearing(&[APPENDED]);
-        checked_work(gpu);
-        assert_eq!(subscriber.take().len(), 8);
-        at_exit(move || {
+    for follows_ours in [true, false] {
+        for_each_route(|p, after_start| {
+            let gpu = Gpu::open();
+            let subscriber: &OnceCell<&Subscriber> = Box::leak(Box::default());
+            let handler = move || {
+                checked_work(gpu);
+                p.verify(8);
+                assert_eq!(subscriber.get().unwrap().take(), []);
+            };
+            if follows_ours {
+                at_exit(handler);
+            }
+            p.begin();
+            after_start();
+            let subscriber = subscriber.get_or_init(|| Subscriber::new(p).hearing(&[APPENDED]));
             checked_work(gpu);
-            p.verify(8);
-            assert_eq!(subscriber.take(), []);
+            assert_eq!(subscriber.take().len(), 8);
+            if !follows_ours {
+                harness::require_linux(
+                    "only Linux shows that the exit has begun before any handler",
+                );
+                at_exit(handler);
+            }
         });
-    });
+    }
 }
 
 #[test]
@@ -302,7 +300,7 @@ fn work_in_a_threads_last_destructor_is_recorded() {
         }
     }
     thread_local!(static DESTROYED_LAST: OnceCell<Work> = const { OnceCell::new() });
-    for_each_route(|p, after_start| {
+    let body = |p: &'static Probe, after_start: fn()| {
         let gpu = Gpu::open();
         p.begin();
         after_start();
@@ -312,6 +310,11 @@ fn work_in_a_threads_last_destructor_is_recorded() {
         });
         worker.join().unwrap();
         at_exit(|| drop(p.verify(8)));
+    };
+    on_route(case(), || {}, body);
+    for_each_route_through_the_layer(|p, after_start| {
+        harness::require_linux("a layer built with MinGW has freed its thread-locals by then");
+        body(p, after_start);
     });
 }
 
@@ -319,7 +322,7 @@ fn work_in_a_threads_last_destructor_is_recorded() {
 fn exit_from_inside_the_completion_callback() {
     ours(|p| {
         let gpu = Gpu::open();
-        buffers::on_delivery(|| std::process::exit(0));
+        buffers::on_delivery(|| host::exit(0));
         p.start(VIEWS);
         checked_work(gpu);
         p.flush();

@@ -1,19 +1,31 @@
 //! A safe client of the `emulatedGpu*` exports.
 
 use crate::{Counts, Operation};
-use libloading::os::unix::Library;
+use libloading::Library;
 use std::mem::MaybeUninit;
 
 /// The emulated GPU inside this process. No method makes a Level Zero call, so no tracer sees one.
 #[derive(Clone, Copy, Debug)]
 pub struct Control(());
 
+#[cfg(unix)]
+fn this_process() -> Library {
+    libloading::os::unix::Library::this().into()
+}
+
+/// Nothing is preloaded on Windows, so no export is found there.
+#[cfg(windows)]
+fn this_process() -> Library {
+    libloading::os::windows::Library::this().expect("the program is loaded").into()
+}
+
 /// Calls an export. The types are those in the emulated GPU's `control.rs`.
 macro_rules! call {
     ($export:ident($($argument:expr => $type:ty),*) -> $result:ty) => {{
         // SAFETY: the library defines the export with this type, and is never unloaded.
         unsafe {
-            let export = Library::this()
+            let process = this_process();
+            let export = process
                 .get::<unsafe extern "C" fn($($type),*) -> $result>(stringify!($export).as_bytes());
             export.expect("the emulated GPU is preloaded")($($argument),*)
         }
@@ -24,7 +36,7 @@ impl Control {
     /// `None` unless the emulated GPU is preloaded.
     pub fn find() -> Option<Self> {
         // SAFETY: the symbol is not used.
-        unsafe { Library::this().get::<*const ()>(b"emulatedGpuCounts") }.ok().map(|_| Self(()))
+        unsafe { this_process().get::<*const ()>(b"emulatedGpuCounts").is_ok() }.then_some(Self(()))
     }
 
     /// Switches the ground-truth log, which is off at first and grows while it is on.

@@ -5,23 +5,27 @@
 //! closure whose turn it is, and exits. So a test may hold many cases, in loops too, and the code
 //! around them must do the same on each pass.
 
+mod on_windows;
 mod probe;
 mod process;
 
+pub use on_windows::{require_function, require_linux, system};
 pub use probe::Probe;
 pub use process::{End, Outcome, run};
 
-use crate::{Difference, device::NEEDS_SOFTWARE_DEVICE};
+use crate::{Difference, device::NEEDS_SOFTWARE_DEVICE, host};
+use on_windows::NEEDS_LINUX;
 use soft_device_control::settings;
 use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
+use std::fmt::Debug;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fs, thread};
-use workbench::{Driver, Emulated, Loader, Setup};
+use workbench::{Driver, Emulated, Loader, Setup, System, packages, windows};
 
 /// The number of the case that a child is to run.
 const TURN: &str = "PTI_TEST_TURN";
@@ -51,6 +55,7 @@ pub struct Case {
     preparations: Vec<Preparation>,
     timeout: Duration,
     may_log: bool,
+    finds_dispatcher: bool,
     /// Intel's 0.x, if both libraries are opened as `libpti_view.so.0`.
     old_release: Option<&'static str>,
 }
@@ -66,6 +71,7 @@ pub fn case() -> Case {
         preparations: vec![],
         timeout: TIMEOUT,
         may_log: false,
+        finds_dispatcher: false,
         old_release: None,
     }
     .env(settings::KERNEL_NS, "5000")
@@ -134,7 +140,13 @@ impl Case {
         Self { old_release: Some(release), ..self }
     }
 
-    /// Changes the child's command. It runs in the parent alone, so it may build things.
+    /// Puts XPTI's dispatcher where either library finds it.
+    pub fn with_dispatcher(self) -> Self {
+        Self { finds_dispatcher: true, ..self }
+    }
+
+    /// Changes the child's command, and keeps it on Linux. It runs in the parent alone, so it may
+    /// build things.
     pub fn prepare(mut self, change: impl Fn(&mut Command) + 'static) -> Self {
         self.preparations.push(Box::new(change));
         self
@@ -220,29 +232,23 @@ impl Case {
         match env::var(TURN) {
             Ok(wanted) if wanted == turn.to_string() => {
                 print!("{STDOUT_MARK}");
-                let probe = Probe::new(
-                    is_ours,
-                    self.library(is_ours).soname(),
-                    &stem.with_extension("notes"),
-                );
+                on_windows::skip_on_missing_functions();
+                let file = self.old_release.map_or(host::LIBRARY, |_| host::OLD_LIBRARY);
+                let probe = Probe::new(is_ours, file, &stem.with_extension("notes"));
                 if catch_unwind(AssertUnwindSafe(|| body(&probe))).is_err() {
-                    // SAFETY: it only ends the process. Exit handlers could wait for a paused GPU.
-                    unsafe { libc::_exit(101) }
+                    // Exit handlers could wait for a paused GPU.
+                    host::exit_at_once(101)
                 }
-                std::process::exit(0)
+                host::exit(0)
             }
             Ok(_) => Outcome::read(&stem, End::Success),
             Err(_) => {
-                let run = |setup| {
-                    let mut command = self.command(setup, is_ours);
+                let mut outcome = self.run_where_possible(|binary, setup| {
+                    let system = setup.system;
+                    let mut command = self.command(binary, setup, is_ours);
                     command.env(TURN, turn.to_string()).env(FOLDER, &folder);
-                    process::run_into(&mut command, timeout, &stem)
-                };
-                let mut outcome = run(self.setup());
-                if self.is_portable && outcome.end == End::Failure(NEEDS_SOFTWARE_DEVICE) {
-                    TEST.with(Test::report_skip);
-                    outcome = run(self.setup.clone());
-                }
+                    process::run_into(&mut command, timeout, &stem).ended_on(system)
+                });
                 let stdout = outcome.stdout.split_once(STDOUT_MARK).map(|parts| parts.1.to_owned());
                 assert!(stdout.is_some() || outcome.end == End::Hang, "no case ran: {outcome}");
                 outcome.stdout = stdout.unwrap_or_default();
@@ -251,14 +257,57 @@ impl Case {
         }
     }
 
-    fn command(&self, setup: Setup, is_ours: bool) -> Command {
+    /// Runs the case where the variables ask for. If it cannot run there, this says so, and runs it
+    /// under its own conditions on Linux, so that the test still gets an outcome.
+    fn run_where_possible(&self, run: impl Fn(&Path, Setup) -> Outcome) -> Outcome {
+        if system() == System::Windows {
+            match self.run_on_windows(&run) {
+                Ok(outcome) => return outcome,
+                Err(reason) => TEST.with(|test| test.report_skip("Windows", &reason)),
+            }
+        }
+        let binary = env::current_exe().expect("the test binary has a path");
+        let outcome = run(&binary, self.setup());
+        if self.is_portable && outcome.end == End::Failure(NEEDS_SOFTWARE_DEVICE) {
+            TEST.with(|test| test.report_skip("the emulated GPU", outcome.last_message()));
+            return run(&binary, self.setup.clone());
+        }
+        outcome
+    }
+
+    /// The outcome on Windows, or why there can be none.
+    fn run_on_windows(&self, run: impl Fn(&Path, Setup) -> Outcome) -> Result<Outcome, String> {
+        let binary = on_windows::binary_with(&test_name()).ok_or("the test is for Linux")?;
+        let setup = self.setup();
+        if !self.preparations.is_empty() {
+            return Err("a case prepares a Linux process".into());
+        }
+        if !matches!(setup.driver, Driver::SoftwareEmptyKernels | Driver::None) {
+            return Err(format!("a case needs the driver {:?}", setup.driver));
+        }
+        if matches!(setup.loader, Loader::Version(version) if version != packages::DEFAULT_LOADER) {
+            return Err("a case needs another loader".into());
+        }
+        let outcome = run(binary, setup.on_windows());
+        match outcome.end {
+            End::Failure(NEEDS_LINUX) => Err(outcome.last_message().into()),
+            _ => Ok(outcome),
+        }
+    }
+
+    fn command(&self, binary: &Path, setup: Setup, is_ours: bool) -> Command {
         let sanitized = env::var_os(SANITIZED_LIBRARY).filter(|_| is_ours);
         let pti = match &sanitized {
             Some(folder) => workbench::Pti::In(folder.into()),
             None => self.library(is_ours),
         };
-        let binary = env::current_exe().expect("the test binary has a path");
-        let mut command = Setup { pti, ..setup }.command(binary).expect("set-up");
+        let mut setup = Setup { pti, ..setup };
+        if self.finds_dispatcher {
+            let is_linux = setup.system == System::Linux;
+            let folder = if is_linux { packages::xpti() } else { windows::xpti() };
+            setup.library_dirs.push(folder.expect("the dispatcher is fetched"));
+        }
+        let mut command = setup.command(binary).expect("set-up");
         // With one thread the runner prints no warning about a long test into the case's output.
         command.args([&test_name(), "--exact", "--nocapture", "--test-threads=1"]);
         command.env_remove("PTILOG_LEVEL").envs(self.variables.iter().cloned());
@@ -275,6 +324,7 @@ impl Case {
 impl std::fmt::Display for Case {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (Setup { driver, loader, .. }, intel) = (self.setup(), self.library(false));
+        let loader = if system() == System::Windows { &system() as &dyn Debug } else { &loader };
         writeln!(f, "with {intel:?}, {driver:?}, {loader:?} and {:?}:", self.variables)
     }
 }
@@ -299,17 +349,17 @@ thread_local!(static TEST: Test = Test::new());
 impl Test {
     fn new() -> Self {
         let folder = env::var_os(FOLDER).map_or_else(
-            || workbench::output_dir(&format!("cases/{}", crate::host::thread_id())),
+            || workbench::output_dir(&format!("cases/{}", host::thread_id())),
             |folder| Ok(folder.into()),
         );
         let folder = folder.expect("the target folder is writable");
         Self { turns: Cell::new(0), has_skipped: Cell::new(false), folder }
     }
 
-    fn report_skip(&self) {
+    fn report_skip(&self, place: &str, reason: &str) {
         if !self.has_skipped.replace(true) {
             // Not `eprintln!`, which a test would hold back.
-            let _ = writeln!(io::stderr(), "SKIPPED on the emulated GPU: {}", test_name());
+            let _ = writeln!(io::stderr(), "SKIPPED on {place}: {}: {reason}", test_name());
         }
     }
 

@@ -2,19 +2,20 @@
 
 use crate::client::{Pti, Records, code, loss, view};
 use crate::device::DeviceControl;
-use crate::{Difference, host, normalise, truth};
+use crate::{Difference, host, normalise, system, truth};
 use std::fmt::Debug;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use workbench::System;
 
 /// The library under test, which it dereferences to and opens at first use; the device; and
 /// the notes that are compared between the libraries.
 pub struct Probe {
     is_ours: bool,
-    soname: &'static str,
+    file: &'static str,
     notes: File,
     library: OnceLock<Pti>,
     device: OnceLock<DeviceControl>,
@@ -27,7 +28,7 @@ impl std::ops::Deref for Probe {
 
     fn deref(&self) -> &Pti {
         self.library.get_or_init(|| {
-            let library = Pti::open(self.soname);
+            let library = Pti::open(self.file);
             assert_eq!(library.is_ours(), self.is_ours, "the wrong library was found");
             library
         })
@@ -35,10 +36,10 @@ impl std::ops::Deref for Probe {
 }
 
 impl Probe {
-    pub(super) fn new(is_ours: bool, soname: &'static str, notes: &Path) -> Self {
+    pub(super) fn new(is_ours: bool, file: &'static str, notes: &Path) -> Self {
         let notes = File::options().append(true).open(notes).expect("the parent made the file");
         let (library, device, losses_seen) = Default::default();
-        Self { is_ours, soname, notes, library, device, losses_seen }
+        Self { is_ours, file, notes, library, device, losses_seen }
     }
 
     pub fn device(&self) -> DeviceControl {
@@ -78,6 +79,14 @@ impl Probe {
     pub fn either<T: PartialEq + Debug>(&self, difference: Difference, ours: T, intel: T) -> T {
         assert_ne!(ours, intel, "{difference:?} is no difference");
         if self.is_ours { ours } else { intel }
+    }
+
+    /// The name to give a kernel, for the library to report it as `readable`.
+    pub fn name_to_show<'a>(&self, mangled: &'a str, readable: &'a str) -> &'a str {
+        match system() {
+            System::Linux => mangled,
+            System::Windows => self.either(Difference::MangledNames, mangled, readable),
+        }
     }
 
     /// Starts to trace operations on the clock of the ground truth, and to log that truth.

@@ -1,16 +1,18 @@
 //! Runs a process to its end or to its timeout.
 
+use super::NEEDS_LINUX;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
+use workbench::System;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     Success,
     /// It exited with this status. A failed assertion gives 101.
     Failure(i32),
-    /// A signal ended it.
+    /// A signal or an exception ended it.
     Crash,
     /// It outlived its timeout.
     Hang,
@@ -27,6 +29,23 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Takes an exception for the crash that it is. Wine gives the low byte of its code as the exit
+    /// status, and no case exits with such a status of its own.
+    pub(super) fn ended_on(self, system: System) -> Self {
+        let is_exception =
+            matches!(self.end, End::Failure(status) if ![1, NEEDS_LINUX, 101].contains(&status));
+        if system == System::Windows && is_exception {
+            Self { end: End::Crash, ..self }
+        } else {
+            self
+        }
+    }
+
+    /// The last line on stderr.
+    pub(super) fn last_message(&self) -> &str {
+        self.stderr.lines().last().unwrap_or_default()
+    }
+
     pub(super) fn read(stem: &Path, end: End) -> Self {
         let read = |extension| {
             let bytes = fs::read(stem.with_extension(extension)).expect("the parent made the file");

@@ -8,6 +8,7 @@ mod record;
 
 pub use record::*;
 
+use crate::host;
 use libloading::Library;
 use std::ffi::{CStr, OsStr, c_char};
 use std::ptr::{null, null_mut};
@@ -167,7 +168,13 @@ impl Pti {
     /// `F` must be its function pointer type.
     pub unsafe fn export<F: Copy>(self, name: &str) -> F {
         // SAFETY: the caller's duty.
-        *unsafe { self.0.get::<F>(name.as_bytes()) }.unwrap_or_else(|error| panic!("{error}"))
+        let get = |library: Self| unsafe { library.0.get::<F>(name.as_bytes()) };
+        let found = match get(self) {
+            // On Windows, the 0.x front does not offer the additions of the library behind it.
+            Err(_) if name.starts_with("ptix") && self.is_ours() => get(Self::open(host::LIBRARY)),
+            found => found,
+        };
+        *found.unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
     /// Installs the callbacks of [`buffers`] and enables the views.

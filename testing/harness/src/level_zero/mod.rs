@@ -24,6 +24,9 @@ pub use timestamps::{Query, QueryTimestamps, written_ticks};
 #[macro_export]
 macro_rules! ze {
     ($function:ident($($argument:expr),* $(,)?)) => {{
+        if $crate::level_zero::loader().$function.is_none() {
+            $crate::require_function(stringify!($function));
+        }
         // SAFETY: a test passes handles and pointers as the program it stands for would.
         #[allow(clippy::macro_metavars_in_unsafe)]
         unsafe { $crate::level_zero::loader().$function($($argument),*) }

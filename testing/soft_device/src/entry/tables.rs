@@ -42,7 +42,7 @@ fn first_of_version(slot: usize, function: Function) -> Option<u32> {
         zetDeviceGetConcurrentMetricGroupsExp | zetMetricTracerCreateExp => 10,
         zetMetricCreateFromProgrammableExp2 | zetDeviceCreateMetricGroupsFromMetricsExp => 11,
         zetDeviceEnableMetricsExp | zetCommandListAppendMarkerExp => 13,
-        zesDeviceEnumActiveVFExp | zesVFManagementGetVFCapabilitiesExp => 13,
+        zesDeviceEnumActiveVFExp | zesVFManagementGetVFCapabilitiesExp => 12,
         zesDeviceEventRegister => 17,
         _ if ["Metric", "zesEngine", "zesDevice", "zesVF"]
             .iter()

@@ -10,7 +10,11 @@ use std::{fs, path::PathBuf, process::Command};
 pub const LOADER_VERSION: &str = "1.20.6";
 
 /// The folder of `ze_loader.dll` and its layers. The first call compiles them, which takes minutes.
+/// `WORKBENCH_WINDOWS_LOADER` names the folder of another release, to use in its place.
 pub fn loader() -> Result<PathBuf> {
+    if let Some(folder) = std::env::var_os("WORKBENCH_WINDOWS_LOADER") {
+        return Ok(std::path::absolute(folder)?);
+    }
     const LIBRARIES: [&str; 3] = ["ze_loader", "ze_tracing_layer", "ze_validation_layer"];
     let name = format!("level-zero-{LOADER_VERSION}");
     cached(&format!("windows-{name}"), &format!("{name} for Windows"), |folder| {
