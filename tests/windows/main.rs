@@ -3,5 +3,6 @@
 #![cfg(feature = "all-suites")]
 
 mod abi;
+mod dist;
 mod life;
 mod toolchain;

@@ -22,9 +22,9 @@ pub fn check(report: &mut Report, machine: &Machine, has_devices: bool, limit: L
                 false => Finding::pass("counters", format!("{counts} groups")),
                 true => Finding::warn(
                     "counters",
-                    format!("{counts} groups, but this driver cannot switch them on at run time"),
+                    format!("{counts} groups, but this loader or driver cannot switch them on at run time"),
                     format!(
-                        "Update it, or for a program that reads counters:\n{}",
+                        "Update both, or for a program that reads counters:\n{}",
                         shell::set("ZET_ENABLE_METRICS", "1")
                     ),
                 ),

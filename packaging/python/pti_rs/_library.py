@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 from pathlib import Path
+from typing import Any
 
 from ._system import system
 
@@ -95,7 +96,7 @@ def _pin_variable(name: str, value: str) -> None:
     os.environ[name] = value
     putenv = os.putenv
 
-    def pinned(key: str | bytes, wanted: str | bytes, /) -> None:
+    def pinned(key: Any, wanted: Any, /) -> None:
         putenv(key, value if os.fsdecode(key) == name else wanted)
 
-    os.putenv = pinned  # type: ignore[assignment]
+    os.putenv = pinned

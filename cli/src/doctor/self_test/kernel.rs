@@ -169,6 +169,7 @@ mod tests {
     use workbench::{output_dir, packages, process::stdout_of};
 
     #[test]
+    #[cfg_attr(windows, ignore = "the validator is fetched only on Linux")]
     fn the_module_is_valid_for_opencl() -> anyhow::Result<()> {
         let file = output_dir("self-test")?.join("kernel.spv");
         fs::write(&file, spirv().into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>())?;

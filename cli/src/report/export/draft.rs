@@ -21,7 +21,7 @@ impl Draft {
     }
 
     /// Fills the file, and puts it in its place.
-    pub fn publish(self, fill: impl FnOnce(&File) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    pub fn publish(mut self, fill: impl FnOnce(&File) -> anyhow::Result<()>) -> anyhow::Result<()> {
         system::remove_if_interrupted(self.file.path())?;
         let file = self.file.as_file();
         if let Ok(old) = fs::metadata(&self.destination) {
@@ -30,7 +30,9 @@ impl Draft {
         fill(file)?;
         // A network file system may report only here that it is full.
         file.sync_data()?;
-        self.file.persist(&self.destination).map_err(|failure| failure.error)?;
+        // Unlike `persist`, this takes paths of any length.
+        fs::rename(self.file.path(), &self.destination)?;
+        self.file.disable_cleanup(true);
         Ok(())
     }
 }

@@ -29,7 +29,7 @@ pub fn awkward_as_text() -> [String; 9] {
 
 /// Times are given from [`START`].
 pub struct Capture {
-    process: Process,
+    pub process: Process,
     records: Vec<Record>,
     names: u32,
 }

@@ -26,7 +26,9 @@ def signal_settings():
 
 
 gpu = open_gpu()
-SIGNAL_SETTINGS = signal_settings()
+IS_LINUX = sys.platform == "linux"
+SIGNAL_SETTINGS = signal_settings() if IS_LINUX else None
+linux_only = unittest.skipUnless(IS_LINUX, "it needs signals, fork, stacks or /proc")
 
 
 def report(*arguments):
@@ -73,6 +75,7 @@ class Profiles(unittest.TestCase):
             self.assertRaisesRegex(RuntimeError, "absent", p.save, folder / "absent/a.csv")
             self.assertRaisesRegex(ValueError, "kernels", p.summary, "absent")
 
+    @linux_only
     def test_the_agent_stands_in_for_nothing(self):
         with pti_rs.profile():
             self.assertEqual(signal_settings(), SIGNAL_SETTINGS)
@@ -117,6 +120,7 @@ class Profiles(unittest.TestCase):
         gpu.increment(1)
         self.assertEqual(kernels(p), {"Increment": 1})
 
+    @linux_only
     def test_a_forked_child_leaves_the_profile_to_its_parent(self):
         warnings.simplefilter("ignore", DeprecationWarning)
         with pti_rs.profile() as p:
@@ -160,6 +164,7 @@ class Profiles(unittest.TestCase):
                 self.assertIn(f"{count} kernels", report(capture))
             self.assertEqual(list(Path(folder).iterdir()), [capture])
 
+    @linux_only
     def test_failures_are_raised_though_the_program_ignores_its_children(self):
         self.addCleanup(
             signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -171,6 +176,7 @@ class Profiles(unittest.TestCase):
         with self.assertRaises(ValueError), pti_rs.profile(views="kernal"):
             pass
 
+    @linux_only
     def test_stacks_have_the_python_line_and_the_native_names(self):
         for _ in range(2):
             with pti_rs.profile(stacks=True) as p:
@@ -235,6 +241,7 @@ class Profiles(unittest.TestCase):
         running.clear()
         self.test_only_the_block_is_recorded()
 
+    @linux_only
     def test_many_in_a_row_keep_memory_threads_and_files_flat(self):
         def resources_after(count):
             for _ in range(count):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 def open_gpu():
     gpu = ctypes.CDLL(os.environ["GPU_LIBRARY"])
-    gpu.open_gpu(os.environb[b"GPU_LIBRARY"])
+    gpu.open_gpu(os.fsencode(os.environ["GPU_LIBRARY"]))
     return gpu
 
 
