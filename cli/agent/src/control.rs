@@ -12,7 +12,6 @@ use pti_abi::{
 use pti_trace_request::control::Action;
 use pti_trace_request::now;
 use std::cell::Cell;
-use std::env::consts::DLL_PREFIX;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::{env, mem, ptr};
@@ -36,7 +35,7 @@ pub fn prepare() {
 
 /// Listens to our library, if it is in the process. Doing so again changes nothing.
 pub fn subscribe_to_loaded() {
-    for library in pti_os::loaded_libraries_named(&format!("{DLL_PREFIX}pti_view")) {
+    for library in pti_os::loaded_libraries_named(pti_os::names::LIBRARY_PREFIX) {
         // SAFETY: that is its type, and our library is never unloaded.
         unsafe {
             if let Ok(function) = library.get::<Subscribe>(SUBSCRIBE.to_bytes()) {

@@ -48,7 +48,6 @@ mod system;
 static ALLOCATOR: pti_os::Allocator = pti_os::Allocator;
 
 pti_os::on_load!(on_load);
-pti_os::export_thread_count!();
 
 extern "C" fn on_load() {
     panics::guarded(|| {

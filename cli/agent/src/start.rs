@@ -68,7 +68,7 @@ pub fn profiler_starts(function: usize) -> bool {
 /// Runs `work`, and writes out what it has noted. Does nothing inside another such call.
 fn with_session(work: impl FnOnce(&'static Session)) {
     thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
-    if system::has_killed_threads() || INSIDE.replace(true) {
+    if pti_os::is_shutting_down() || INSIDE.replace(true) {
         return;
     }
     if let Some(session) = Session::get() {

@@ -41,7 +41,7 @@ pub fn start(session: &'static Session) {
         Ok(()) => {
             SESSION.get_or_init(|| session);
             pti_os::at_exit(exiting);
-            system::at_quick_exit(finish);
+            system::at_unseen_exit(finish);
         }
         Err(error) => session.recording.output.warn(&format!(
             "The last records are missing, because no thread could be started: {error}"
@@ -55,7 +55,7 @@ pub fn is_started() -> bool {
 
 /// The session, if the thread has been started in this very process, and the system has not killed it.
 pub fn own_session() -> Option<&'static Session> {
-    SESSION.get().copied().filter(|_| session::is_owner() && !system::has_killed_threads())
+    SESSION.get().copied().filter(|_| session::is_owner() && !pti_os::is_shutting_down())
 }
 
 /// Switches the views on the calling thread. That may be running a constructor, whose end this thread
@@ -93,6 +93,9 @@ pub extern "C" fn exiting() {
 
 /// Completes the capture. If the process goes on, as after a failed `exec`, so does the capture.
 pub extern "C" fn finish() {
+    if pti_os::is_shutting_down() {
+        return finish_alone();
+    }
     let Some(session) = own_session() else { return };
     WANTS_END.store(true, SeqCst);
     if !wait_for_tick() && !session.recording.is_sealed() {
@@ -100,6 +103,17 @@ pub extern "C" fn finish() {
         session.recording.avoid_heap(true);
         writer::end_capture(0);
         dying::cancel();
+    }
+}
+
+/// Completes the capture on the process's last thread, if ours have ended by themselves. Any that
+/// were killed may have held a lock.
+fn finish_alone() {
+    if let Some(session) = SESSION.get().filter(|_| !THREAD.is_running() && !writer::is_running()) {
+        guarded(|| {
+            session.recording.deliver();
+            session.recording.mark_end();
+        });
     }
 }
 

@@ -34,6 +34,10 @@ pub fn start(recording: &'static Recording) -> io::Result<()> {
     THREAD.start(|| tick(recording))
 }
 
+pub fn is_running() -> bool {
+    THREAD.is_running()
+}
+
 /// Brings the thread back to its short period if the recording has resumed.
 pub fn follow(recording: &Recording) {
     if recording.is_open() && IS_IDLE.swap(false, SeqCst) {

@@ -11,7 +11,8 @@ pub fn crash_name(signal: u32) -> Option<String> {
         8 => "SIGFPE",
         11 => "SIGSEGV",
         31 => "SIGSYS",
-        code => return exception_name(code),
+        ..=64 => return None,
+        code => return exception_name(code).or(Some(format!("exception {code:#010X}"))),
     };
     Some(name.into())
 }

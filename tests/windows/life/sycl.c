@@ -1,6 +1,6 @@
 /* `PROGRAM SPIRV PTI_DLL` starts Intel's SYCL runtime, launches a kernel through its Unified Runtime
  * as a `submit` does, and prints the records. No SYCL compiler for Windows runs here, so it calls the
- * runtime's exports by their names. */
+ * runtime's exports by their names. With a further argument, it loads the DLL and never calls it. */
 
 #include <pti/pti_view.h>
 #include <stdio.h>
@@ -71,10 +71,13 @@ int main(void) {
   UR(urProgramBuild, context, program, "");
   UR(urKernelCreate, program, "_ZTSN2ns4GemmIfLm4EEE", &kernel);
 
-  CHECK(PTI(ptiViewSetCallbacks)(request, complete));
-  CHECK(PTI(ptiViewEnable)(PTI_VIEW_DEVICE_GPU_KERNEL));
-  CHECK(PTI(ptiViewEnable)(PTI_VIEW_RUNTIME_API));
-  CHECK(PTI(ptiViewEnable)(PTI_VIEW_COMMUNICATION));
+  const int profiles = count == 3;
+  if (profiles) {
+    CHECK(PTI(ptiViewSetCallbacks)(request, complete));
+    CHECK(PTI(ptiViewEnable)(PTI_VIEW_DEVICE_GPU_KERNEL));
+    CHECK(PTI(ptiViewEnable)(PTI_VIEW_RUNTIME_API));
+    CHECK(PTI(ptiViewEnable)(PTI_VIEW_COMMUNICATION));
+  }
   const struct {
     const char *file, *function;
     unsigned long line, column;
@@ -84,7 +87,7 @@ int main(void) {
   UR(urEnqueueKernelLaunch, queue, kernel, NUMBER(1), &offset, &items, &items);
   SYCL("??1tls_code_loc_t@detail@_V1@sycl@@QEAA@XZ")(scope, NULL);
   UR(urQueueFinish, queue);
-  CHECK(PTI(ptiFlushAllViews)());
+  if (profiles) CHECK(PTI(ptiFlushAllViews)());
   /* The views stay on while the runtime shuts down. */
   return fflush(stdout);
 }

@@ -11,7 +11,7 @@ use windows_sys::core::BOOL;
 /// output after them.
 macro_rules! creators {
     ($($index:literal $name:ident $text:literal ($($before:ident)*))*) => {
-        pub static HOOKS: [Hook; [$($index),*].len()] = [$(Hook::new($text, $name as _)),*];
+        pub static HOOKS: [Hook; [$($index),*].len()] = [$(Hook::of_system($text, $name as _)),*];
         $(
             unsafe extern "system" fn $name(
                 $($before: usize,)*

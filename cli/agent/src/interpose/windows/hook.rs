@@ -5,28 +5,32 @@ use std::ffi::CStr;
 use std::mem::transmute_copy;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// The DLLs that export these functions. The first that has one holds its code. A later one may have
-/// a stub for it, which jumps through that DLL's import table, and so through the wrapper.
-const HOMES: [&str; 3] = ["kernelbase.dll", "kernel32.dll", "ucrtbase.dll"];
-
 pub struct Hook {
     name: &'static CStr,
     wrapper: *const (),
-    /// The function's address in each of the [`HOMES`], or 0.
-    addresses: [AtomicUsize; HOMES.len()],
+    /// The DLLs that export it. The first that does holds its code. A later one may have a stub for
+    /// it, which jumps through that DLL's import table, and so through the wrapper.
+    homes: &'static [&'static str],
+    /// Its address in each of those, or 0.
+    addresses: [AtomicUsize; 2],
 }
 
 // SAFETY: the pointer is to a function.
 unsafe impl Sync for Hook {}
 
 impl Hook {
-    pub const fn new(name: &'static CStr, wrapper: *const ()) -> Self {
-        Self { name, wrapper, addresses: [const { AtomicUsize::new(0) }; HOMES.len()] }
+    pub const fn of_system(name: &'static CStr, wrapper: *const ()) -> Self {
+        let homes = &["kernelbase.dll", "kernel32.dll"];
+        Self { name, wrapper, homes, addresses: [const { AtomicUsize::new(0) }; 2] }
+    }
+
+    pub const fn of_c_runtime(name: &'static CStr, wrapper: *const ()) -> Self {
+        Self { homes: &["ucrtbase.dll"], ..Self::of_system(name, wrapper) }
     }
 
     /// Looks the function up. That must come before any wrapper is in place.
     pub fn resolve(&self) {
-        for (home, address) in HOMES.iter().zip(&self.addresses) {
+        for (home, address) in self.homes.iter().zip(&self.addresses) {
             address.store(find_in(home, self.name).unwrap_or(0), Relaxed);
         }
     }

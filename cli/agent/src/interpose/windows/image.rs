@@ -1,4 +1,4 @@
-//! The name and the imports of a loaded module, as the PE format lays them out.
+//! The imports of a loaded module, as the PE format lays them out.
 
 use std::ffi::{CStr, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -35,19 +35,9 @@ impl Image {
             .then_some(Self { base: module as usize, headers })
     }
 
-    /// The name that it was linked under, if it has exports.
-    pub fn name(&self) -> Option<&CStr> {
-        let exports = self.directory(IMAGE_DIRECTORY_ENTRY_EXPORT)?;
-        self.text(self.read::<IMAGE_EXPORT_DIRECTORY>(exports)?.Name as usize)
-    }
-
-    pub fn is_named(&self, prefixes: &[&str]) -> bool {
-        self.name().is_some_and(|name| starts_with_any(name, prefixes))
-    }
-
     /// Replaces each import for which `replacement` gives a function.
     pub fn replace_imports(&self, replacement: impl Fn(Import) -> Option<usize>) {
-        let Some(table) = self.directory(IMAGE_DIRECTORY_ENTRY_IMPORT) else { return };
+        let Some(table) = self.import_table() else { return };
         for (_, library) in self.array::<IMAGE_IMPORT_DESCRIPTOR>(table) {
             let Some(file) = self.text(library.Name as usize).filter(|_| library.FirstThunk != 0)
             else {
@@ -68,11 +58,10 @@ impl Image {
         }
     }
 
-    fn directory(&self, index: IMAGE_DIRECTORY_ENTRY) -> Option<usize> {
-        let is_there = u32::from(index) < self.headers.NumberOfRvaAndSizes;
-        is_there
-            .then_some(self.headers.DataDirectory[index as usize].VirtualAddress as usize)
-            .filter(|&offset| offset != 0)
+    fn import_table(&self) -> Option<usize> {
+        let directories =
+            self.headers.DataDirectory.iter().take(self.headers.NumberOfRvaAndSizes as usize);
+        directories.map(|it| it.VirtualAddress as usize).nth(IMAGE_DIRECTORY_ENTRY_IMPORT.into())
     }
 
     /// The items from an offset on, each with its own offset.
@@ -117,10 +106,11 @@ impl Image {
     }
 }
 
-/// Whether the name of a file starts with one of these, in any case.
-pub fn starts_with_any(name: &CStr, prefixes: &[&str]) -> bool {
-    let start = |length| name.to_bytes().get(..length);
-    prefixes
-        .iter()
-        .any(|it| start(it.len()).is_some_and(|start| start.eq_ignore_ascii_case(it.as_bytes())))
+/// Whether a file name is that of a DLL and starts with one of these, in any case.
+pub fn is_dll_named(name: &[u8], prefixes: &[&str]) -> bool {
+    let is = |part: Option<&[u8]>, text: &str| {
+        part.is_some_and(|it| it.eq_ignore_ascii_case(text.as_bytes()))
+    };
+    is(name.last_chunk::<4>().map(|end| &end[..]), ".dll")
+        && prefixes.iter().any(|prefix| is(name.get(..prefix.len()), prefix))
 }

@@ -13,10 +13,10 @@ use windows_sys::core::BOOL;
 const ABORTED: u32 = 6;
 
 pub static HOOKS: [Hook; 4] = [
-    Hook::new(c"ExitProcess", ExitProcess as _),
-    Hook::new(c"TerminateProcess", TerminateProcess as _),
-    Hook::new(c"abort", abort as _),
-    Hook::new(c"SetUnhandledExceptionFilter", fatal::exchange_filter as _),
+    Hook::of_system(c"ExitProcess", ExitProcess as _),
+    Hook::of_system(c"TerminateProcess", TerminateProcess as _),
+    Hook::of_c_runtime(c"abort", abort as _),
+    Hook::of_system(c"SetUnhandledExceptionFilter", fatal::exchange_filter as _),
 ];
 
 unsafe extern "system" fn ExitProcess(status: u32) {

@@ -12,7 +12,7 @@ mod modules;
 
 use crate::session;
 use hook::Hook;
-use image::Image;
+use image::{Image, is_dll_named};
 use pti_trace_request::system::injection;
 
 /// Puts the wrappers in place, unless the program has only opened the agent to record itself.
@@ -31,18 +31,19 @@ fn common_hooks() -> impl Iterator<Item = &'static Hook> {
 }
 
 /// It runs under the loader's lock, before the module has started.
-fn wrap_imports(image: Image) {
-    if image.is_named(&["pti_trace_agent", "ntdll."]) {
+fn wrap_imports(name: &str, image: Image) {
+    let is_named = |prefixes| is_dll_named(name.as_bytes(), prefixes);
+    if is_named(&["pti_trace_agent", "ntdll."]) {
         return;
     }
-    let is_tracer = image.is_named(&["pti_", "pti."]);
+    let is_tracer = is_named(&["pti_", "pti."]);
     // A tracer or driver starts Level Zero in the middle of its own start, which ours would wait for.
-    let is_program = !is_tracer && !image.is_named(&["ze_", "kernel32.", "kernelbase."]);
+    let is_program = !is_tracer && !is_named(&["ze_", "kernel32.", "kernelbase."]);
     image.replace_imports(|import| {
         let mut hooks = common_hooks()
             .chain(variables::OF_TRACERS.iter().filter(|_| is_tracer))
             .chain(is_program.then_some(&routes::LOOK_UP));
-        let watched = || routes::wrapper(import.library, import.name?, import.function);
+        let watched = || routes::wrapper(import.library.to_bytes(), import.name?, import.function);
         hooks
             .find_map(|hook| hook.wrapper_of(import.function))
             .or_else(|| is_program.then(watched)?)

@@ -2,9 +2,8 @@
 
 use super::image::Image;
 use crate::panics::guarded;
-use std::ffi::c_void;
-use std::{mem, ptr};
-use windows_sys::Win32::Foundation::{HMODULE, NTSTATUS};
+use std::{mem, ptr, slice};
+use windows_sys::Win32::Foundation::{HMODULE, NTSTATUS, UNICODE_STRING};
 use windows_sys::Win32::System::ProcessStatus::K32EnumProcessModules;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
@@ -12,9 +11,10 @@ const LDR_DLL_NOTIFICATION_REASON_LOADED: u32 = 1;
 
 /// The start of `LDR_DLL_LOADED_NOTIFICATION_DATA`.
 #[repr(C)]
-struct Notification {
+struct Notification<'a> {
     _flags: u32,
-    _names: [*const c_void; 2],
+    _path: *const UNICODE_STRING,
+    name: &'a UNICODE_STRING,
     module: HMODULE,
 }
 
@@ -28,24 +28,38 @@ unsafe extern "system" {
     ) -> NTSTATUS;
 }
 
+/// It gets the file name of a module, and the module.
+type Visit = fn(&str, Image);
+
 /// Has `visit` called for each module, now or as it is loaded, and says whether that has worked. The
 /// caller must hold the loader's lock, as a DLL's constructor does.
 ///
 /// Since Windows 8, the notification comes after a module's imports are bound, and before it starts.
-pub fn follow(visit: fn(Image)) -> bool {
+pub fn follow(visit: Visit) -> bool {
     unsafe extern "system" fn notified(reason: u32, notification: &Notification, visit: usize) {
         if reason == LDR_DLL_NOTIFICATION_REASON_LOADED {
-            // SAFETY: the module is loaded, and the context is the function.
+            let Notification { name, module, .. } = *notification;
+            // SAFETY: the module is loaded, its name is that long, and the context is the function.
             guarded(|| unsafe {
-                Image::at(notification.module).map(mem::transmute::<usize, fn(Image)>(visit))
+                let name = slice::from_raw_parts(name.Buffer, usize::from(name.Length) / 2);
+                let visit = mem::transmute::<usize, Visit>(visit);
+                Image::at(module).map(|image| visit(&String::from_utf16_lossy(name), image))
             });
         }
     }
     // SAFETY: the agent is never unloaded, and no other module is while the lock is held.
     unsafe {
-        loaded().into_iter().filter_map(|module| Image::at(module)).for_each(visit);
+        for module in loaded() {
+            Image::at(module).into_iter().for_each(|image| visit(&name_of(module), image));
+        }
         LdrRegisterDllNotification(0, notified, visit as usize, &mut 0) >= 0
     }
+}
+
+/// The file name of a loaded DLL. It is empty for the program.
+pub fn name_of(module: HMODULE) -> String {
+    let path = pti_os::library_at(module as usize).unwrap_or_default();
+    path.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
 fn loaded() -> Vec<HMODULE> {

@@ -4,17 +4,18 @@
 //! ask `GetProcAddress`, which answers with a wrapper.
 
 use super::hook::Hook;
-use super::image::{Image, starts_with_any};
+use super::image::is_dll_named;
+use super::modules;
 use crate::interpose::watched::{self, RANGE_FUNCTIONS};
 use crate::{control, panics::guarded};
 use std::ffi::{CStr, c_char};
 use windows_sys::Win32::Foundation::HMODULE;
 
-pub static LOOK_UP: Hook = Hook::new(c"GetProcAddress", GetProcAddress as _);
+pub static LOOK_UP: Hook = Hook::of_system(c"GetProcAddress", GetProcAddress as _);
 
 /// The wrapper for a library's function, if that is watched. A driver exports the loader's names too.
-pub fn wrapper(library: &CStr, name: &CStr, function: usize) -> Option<usize> {
-    starts_with_any(library, &["ze_loader", "pti_view"]).then_some(())?;
+pub fn wrapper(library: &[u8], name: &CStr, function: usize) -> Option<usize> {
+    is_dll_named(library, &["ze_loader", "pti_view"]).then_some(())?;
     watched::wrapper(watched::named(name)?, function)
 }
 
@@ -31,7 +32,7 @@ unsafe extern "system" fn GetProcAddress(module: HMODULE, name: *const c_char) -
         if RANGE_FUNCTIONS.contains(&name) {
             guarded(|| control::subscribe_to(module));
         }
-        let wrapped = |_| wrapper(Image::at(module)?.name()?, name, found);
+        let wrapped = |_| wrapper(modules::name_of(module).as_bytes(), name, found);
         watched::named(name).and_then(wrapped).unwrap_or(found)
     }
 }

@@ -13,14 +13,14 @@ const SUBSCRIBERS: &str = "XPTI_SUBSCRIBERS";
 
 /// Each C runtime passes its changes on to one of these.
 pub static HOOKS: [Hook; 2] = [
-    Hook::new(c"SetEnvironmentVariableA", set_variable::<u8, 0> as _),
-    Hook::new(c"SetEnvironmentVariableW", set_variable::<u16, 1> as _),
+    Hook::of_system(c"SetEnvironmentVariableA", set_variable::<u8, 0> as _),
+    Hook::of_system(c"SetEnvironmentVariableW", set_variable::<u16, 1> as _),
 ];
 
 /// Only PTI libraries get these.
 pub static OF_TRACERS: [Hook; 2] = [
-    Hook::new(c"_putenv", put_variable::<0> as _),
-    Hook::new(c"_putenv_s", put_variable::<1> as _),
+    Hook::of_c_runtime(c"_putenv", put_variable::<0> as _),
+    Hook::of_c_runtime(c"_putenv_s", put_variable::<1> as _),
 ];
 
 unsafe extern "system" fn set_variable<Unit: Copy + Into<u16>, const HOOK: usize>(

@@ -9,15 +9,10 @@ pub fn after_fork(handler: extern "C" fn()) {
 }
 
 /// Makes `handler` run in `quick_exit`, which ends the process by no call that the agent sees.
-pub fn at_quick_exit(handler: extern "C" fn()) {
+pub fn at_unseen_exit(handler: extern "C" fn()) {
     unsafe extern "C" {
         fn __cxa_at_quick_exit(handler: extern "C" fn(), library: *const ()) -> i32;
     }
     // SAFETY: the agent is never unloaded.
     unsafe { __cxa_at_quick_exit(handler, ptr::null()) };
-}
-
-/// Whether the caller is the last thread of an ending process. Here the others live to the end.
-pub fn has_killed_threads() -> bool {
-    false
 }

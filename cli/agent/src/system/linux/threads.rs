@@ -3,6 +3,8 @@
 use std::fs;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
+pti_os::export_thread_count!();
+
 /// Takes a signal that has been sent to the process, and that another thread has yet to wake for.
 pub fn take_pending_signal() {
     // SAFETY: the sets are plain data, and the mask is put back, which makes the kernel look.

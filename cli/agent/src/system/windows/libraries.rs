@@ -1,9 +1,8 @@
 //! What the libraries in the process are.
 
-use pti_abi::LIBRARY_NAME;
 use pti_trace_request::system::wide;
 use std::ffi::{CStr, OsStr, c_void};
-use std::path::Path;
+use std::mem::transmute;
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
 
 /// The address of an export, or 0.
@@ -28,8 +27,10 @@ pub fn has_opencl() -> bool {
     find_in("OpenCL.dll", c"clGetPlatformIDs").is_some()
 }
 
-/// A number that is the same for all loaded PTI libraries whose calls reach one tracer.
+/// A number that is the same for all loaded PTI libraries whose calls reach one tracer of ours.
 pub fn tracer_of(library: &OsStr) -> Option<usize> {
-    let _ = (LIBRARY_NAME, Path::new(""));
-    find_in(library, c"xptiTraceInit")
+    // Our `pti_view-0.dll` gives the very string of the library behind it. Intel's lack the function.
+    let version = find_in(library, c"ptixVersionString")?;
+    // SAFETY: that is its type.
+    Some(unsafe { transmute::<usize, extern "C" fn() -> usize>(version) }())
 }

@@ -1,8 +1,11 @@
 //! Leaves Ctrl-C and the console's other events to the command, which gets them directly.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
 use windows_sys::Win32::System::Console::*;
 use windows_sys::core::BOOL;
+
+static IS_UP: AtomicBool = AtomicBool::new(false);
 
 /// While this exists, those events do not end this process. A child would inherit their being
 /// ignored, but it does not inherit a handler.
@@ -10,6 +13,7 @@ pub struct Shield(());
 
 impl Shield {
     pub fn new() -> Self {
+        IS_UP.store(true, SeqCst);
         // SAFETY: the handler may run on any thread.
         unsafe { SetConsoleCtrlHandler(Some(handle), 1) };
         Self(())
@@ -17,9 +21,9 @@ impl Shield {
 }
 
 impl Drop for Shield {
+    /// The handler stays, since removing it could wait for a call of it that never returns.
     fn drop(&mut self) {
-        // SAFETY: as above.
-        unsafe { SetConsoleCtrlHandler(Some(handle), 0) };
+        IS_UP.store(false, SeqCst);
     }
 }
 
@@ -31,5 +35,5 @@ extern "system" fn handle(event: u32) -> BOOL {
             thread::park();
         }
     }
-    1
+    IS_UP.load(SeqCst).into()
 }
