@@ -4,6 +4,7 @@ use super::{launcher_line, line};
 use crate::sandbox::{Outcome, Running, Sandbox, Start, eventually, names_in};
 use anyhow::Result;
 use std::os::unix::process::CommandExt;
+use workbench::{Program, windows};
 
 /// Runs a command line, and prints its exit status. Wine would give Linux only eight bits of it.
 fn with_status(sandbox: &Sandbox, line: &str) -> Result<Outcome> {
@@ -152,4 +153,21 @@ fn is_open(file: &std::path::Path) -> bool {
     let list = |folder| std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut descriptors = list("/proc".into()).flat_map(|process| list(process.path().join("fd")));
     descriptors.any(|it| it.path().read_link().is_ok_and(|target| target == file))
+}
+
+#[test]
+fn a_dll_may_use_the_gpu_or_end_the_process_under_the_loaders_lock() -> Result<()> {
+    let source = Program::new("constructor.dll").source("cli/tests/windows/run/constructor.c");
+    let dll = windows::path(source.flag("-shared").link_loader().for_windows().build()?);
+    let trace = |sandbox: &Sandbox, variable| {
+        let mut command = sandbox.trace_steps("-o t.csv", "load")?;
+        command.args([&dll, "open", "increment", "2"]).env(variable, "1");
+        // The device's own thread could not start under the lock, nor live at the end.
+        command.env("SOFT_DEVICE_ENGINE", "on_sync").end()
+    };
+    let sandbox = Sandbox::new()?;
+    assert_eq!(trace(&sandbox, "WORKS_AT_DETACH")?.ok().stdout.matches("launched").count(), 2);
+    assert_eq!(sandbox.table("t.csv")?.kernels(), "2 Increment, 1 Scramble");
+    trace(&sandbox, "EXITS_AT_ATTACH")?.code(8).says("may be missing");
+    Ok(())
 }
