@@ -146,8 +146,7 @@ fn every_check_of_the_self_test_that_the_loader_allows_passes() -> Result<()> {
     let said =
         report(doctor.args(["--self-test", "--device=0"]).env("SOFT_DEVICE_PROFILE", "traps_pvc"))?;
     said.ends_with(0).has("0 failed").has("ok life-backlog 5000 records");
-    let too_new_for_this_loader = "wait-device event-counter event-counter-ts list-graph \
-        launch-arguments time-own-counter late-timestamps late-graph";
+    let too_new_for_this_loader = "wait-device list-graph launch-arguments late-graph";
     assert_eq!(said.labelled("SKIP").join(" "), too_new_for_this_loader);
     assert!(said.labelled("ok").len() > 60);
     Ok(())

@@ -2,8 +2,15 @@
 
 #![cfg(feature = "all-suites")]
 
+mod doctor;
+mod report;
 mod run;
 
+#[allow(dead_code, reason = "some of it is for the tests on Linux")]
+#[path = "../cli/report/captures.rs"]
+mod captures;
+#[path = "../cli/doctor/said.rs"]
+mod said;
 #[allow(dead_code, reason = "some of it is for the tests on Linux")]
 #[path = "../cli/run/sandbox.rs"]
 mod sandbox;

@@ -11,7 +11,7 @@ pub struct Said {
 }
 
 /// Runs of white space become one, since the text is wrapped.
-fn squeezed(text: &str) -> String {
+pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

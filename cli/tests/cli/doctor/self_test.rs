@@ -247,7 +247,7 @@ fn it_ends_cleanly_on_intels_driver_for_gpus_that_are_not_emulated() -> Result<(
         said.has("FAIL untraced after the wait").has("as if no kernel had run");
         let said = self_test(&["--only", first_steps])?;
         let checks = said.stdout.split_once("Self-test").expect("it has that heading").1;
-        let unrun = super::squeezed(checks).matches("as if no kernel had run").count();
+        let unrun = super::said::squeezed(checks).matches("as if no kernel had run").count();
         assert_eq!(unrun, first_steps.split(',').count(), "{checks}");
     }
     Ok(())
