@@ -115,8 +115,8 @@ pub fn explain(reason: Reason) -> &'static CStr {
         }
         TOO_MANY_RANGES => c"A range began while 4,096 were open on its thread: end each range that you begin.",
         PROCESS_ENDED => {
-            c"The client flushed after the system had ended the process's other threads, when no call is traced and no \
-              operation can be collected: disable the views and flush before the process ends."
+            c"Work was submitted or flushed after the system had ended the process's other threads, when nothing \
+              is traced or collected: do both before the process ends, and not as a DLL is detached."
         }
         INTERNAL_ERROR => c"An internal error occurred: please report it with the output of PTILOG_LEVEL=debug.",
     }

@@ -78,8 +78,8 @@ typedef enum _ptix_loss_reason {
   PTIX_LOSS_ONECCL_NOT_CONNECTED = 12,
   // Ranges that began while `PTIX_MAX_OPEN_RANGES` were open on their thread.
   PTIX_LOSS_TOO_MANY_RANGES = 13,
-  // Flushes that came with a view still on, or in vain, after Windows had ended the process's
-  // other threads. Calls since then, and operations that were not yet collected, have no records.
+  // Submissions, and flushes with a view still on or in vain, that came after Windows had ended
+  // the process's other threads. Calls and operations that were not yet collected have no records.
   PTIX_LOSS_PROCESS_ENDED = 14,
   PTIX_LOSS_FORCE_UINT32 = 2147483647,
 } ptix_loss_reason;

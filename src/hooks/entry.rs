@@ -10,7 +10,7 @@ use crate::demand::{DRIVER_CALLS, Views};
 use crate::pipeline::event::Call;
 use crate::subscribers::{Domain, Needs, completions};
 use crate::sycl::{self, TaskKind};
-use crate::{correlation, driver, os};
+use crate::{correlation, driver, loss, os};
 use level_zero_sys::{ZE_RESULT_SUCCESS, ze_result_t};
 use std::ffi::c_void;
 
@@ -31,7 +31,12 @@ fn may_call_subscribers() -> bool {
 /// # Safety
 /// `arguments` must point to `H`'s.
 unsafe fn enter<H: Hook>(api: u32, arguments: *const c_void) -> bool {
-    let Some(gpu) = state::active_gpu().filter(|_| !driver::is_muted()) else { return false };
+    let Some(gpu) = state::active_gpu().filter(|_| !driver::is_muted()) else {
+        if H::TIMED_FOR == TimedFor::Submission && os::is_shutting_down() {
+            publish::loss(Views::DEVICE.clients(), loss::PROCESS_ENDED, 1);
+        }
+        return false;
+    };
     // SAFETY: the caller's duty.
     let arguments = unsafe { &*arguments.cast::<H::Arguments>() };
     with_thread(|thread| {

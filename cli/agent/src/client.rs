@@ -91,14 +91,19 @@ impl Client {
 
     pub fn count_losses(&self) {
         for reason in (1..).map_while(|reason| ptix_loss_reason::try_from(reason).ok()) {
-            let mut total = 0;
-            // SAFETY: `total` is writable, and the string is static.
-            let sentence = unsafe {
-                self.pti.ptixClientGetLostRecords(self.handle, reason as u32, &mut total);
-                text(self.pti.ptixLossReasonToString(reason as u32))
-            };
+            // SAFETY: the string is static.
+            let sentence = unsafe { text(self.pti.ptixLossReasonToString(reason as u32)) };
+            let total = self.lost(reason);
             self.output.lock().recorder.loss(&sentence, total, !reason.is_certain());
         }
+    }
+
+    /// The library's count of losses for a reason.
+    pub fn lost(&self, reason: ptix_loss_reason) -> u64 {
+        let mut total = 0;
+        // SAFETY: `total` is writable.
+        unsafe { self.pti.ptixClientGetLostRecords(self.handle, reason as u32, &mut total) };
+        total
     }
 
     /// How many operations have been submitted and have no record yet.

@@ -7,7 +7,7 @@ use crate::translate::Translator;
 use pti_capture::{Omission, Record};
 use pti_trace_request::Request;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 /// The translator and its recorder, behind one lock.
 pub struct Output {
@@ -34,6 +34,10 @@ impl Output {
     pub fn lock(&self) -> MutexGuard<'_, Translator> {
         self.uses.fetch_add(1, SeqCst);
         lock(&self.translator)
+    }
+
+    pub fn is_locked(&self) -> bool {
+        matches!(self.translator.try_lock(), Err(TryLockError::WouldBlock))
     }
 
     /// A number that grows for as long as something is being written.

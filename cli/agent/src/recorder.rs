@@ -17,6 +17,8 @@ pub struct Recorder {
     notes: FxHashSet<String>,
     /// The count written so far, for each reason.
     losses: FxHashMap<String, u64>,
+    /// The last end that an exit has written.
+    pub last_end: Option<End>,
     threads: FxHashSet<u32>,
     devices: FxHashMap<Uuid, u32>,
     /// What is known of the devices before they have a record.
@@ -56,6 +58,7 @@ impl Recorder {
             writer: Writer::new(file.ok()?, process).ok()?,
             notes: FxHashSet::default(),
             losses: FxHashMap::default(),
+            last_end: None,
             threads: FxHashSet::default(),
             devices: FxHashMap::default(),
             described_devices: FxHashMap::default(),
@@ -83,7 +86,8 @@ impl Recorder {
 
     /// Marks the capture as complete up to here, and writes it out.
     pub fn end(&mut self, unfinished: u64) {
-        self.write(Record::End(End { time: now(), unfinished, ..Default::default() }));
+        let end = *self.last_end.insert(End { time: now(), unfinished, ..Default::default() });
+        self.write(Record::End(end));
         self.flush();
     }
 

@@ -5,6 +5,7 @@ use crate::output::Output;
 use crate::panics::lock;
 use crate::tracing::{Switch, Tracing};
 use crate::{counters, devices, dying, library};
+use pti_abi::ptix_loss_reason;
 use pti_capture::{End, Record};
 use pti_trace_request::{Request, now};
 use std::error::Error;
@@ -218,6 +219,23 @@ impl Recording {
     /// How many operations have been submitted and have no record yet.
     pub fn unfinished_operations(&self) -> u64 {
         self.client.get().map_or(0, |client| client.unfinished_operations())
+    }
+
+    /// Counts the work that was submitted after the process's other threads had been killed, and
+    /// ends the capture again. It waits for no lock.
+    pub fn count_work_in_shutdown(&self) {
+        if let Some(client) = self.client.get()
+            && client.lost(ptix_loss_reason::PTIX_LOSS_PROCESS_ENDED) > 0
+            && !self.is_sealed()
+            && !self.output.is_locked()
+        {
+            client.count_losses();
+            let recorder = &mut self.output.lock().recorder;
+            match recorder.last_end {
+                Some(end) => recorder.end(end.unfinished),
+                None => _ = recorder.flush(),
+            }
+        }
     }
 
     /// Marks the capture as complete up to here. Gives the number of unfinished operations.

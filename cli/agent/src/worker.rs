@@ -109,12 +109,14 @@ pub extern "C" fn finish() {
 /// Completes the capture on the process's last thread, if ours have ended by themselves. Any that
 /// were killed may have held a lock.
 fn finish_alone() {
-    if let Some(session) = SESSION.get().filter(|_| !THREAD.is_running() && !writer::is_running()) {
-        guarded(|| {
+    let Some(session) = SESSION.get() else { return };
+    guarded(|| {
+        session.recording.count_work_in_shutdown();
+        if !THREAD.is_running() && !writer::is_running() {
             session.recording.deliver();
             session.recording.mark_end();
-        });
-    }
+        }
+    });
 }
 
 /// Asks the thread for a tick, and waits for its end while it gets on. Says whether it has ended.

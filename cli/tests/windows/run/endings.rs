@@ -166,7 +166,8 @@ fn a_dll_may_use_the_gpu_or_end_the_process_under_the_loaders_lock() -> Result<(
         command.env("SOFT_DEVICE_ENGINE", "on_sync").end()
     };
     let sandbox = Sandbox::new()?;
-    assert_eq!(trace(&sandbox, "WORKS_AT_DETACH")?.ok().stdout.matches("launched").count(), 2);
+    let late = trace(&sandbox, "WORKS_AT_DETACH")?.ok().says("as a DLL is detached");
+    assert_eq!(late.stdout.matches("launched").count(), 2);
     assert_eq!(sandbox.table("t.csv")?.kernels(), "2 Increment, 1 Scramble");
     trace(&sandbox, "EXITS_AT_ATTACH")?.code(8).says("may be missing");
     Ok(())

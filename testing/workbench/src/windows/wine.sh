@@ -4,7 +4,8 @@ export LD_LIBRARY_PATH="$files/usr/lib/x86_64-linux-gnu" LC_ALL=C.UTF-8
 export WINEDEBUG="${WINEDEBUG--all}"
 # No dialogues or debugger, and Microsoft's own runtimes.
 export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;ucrtbase,vcruntime140,vcruntime140_1,msvcp140=n,b'
-unset DISPLAY LD_PRELOAD
+# The server's socket lies under TMPDIR, so another value would start a second server.
+unset DISPLAY LD_PRELOAD TMPDIR
 wine="$files/usr/lib/wine/wine64"
 
 # Wine's services outlive the program, so they must not inherit its streams. The server ends a
