@@ -6,6 +6,7 @@ mod headers;
 mod level_zero_header;
 mod readme;
 mod reference;
+mod test;
 
 use anyhow::{Context, Result};
 use std::{
@@ -44,8 +45,8 @@ fn main() -> ExitCode {
             let setup = Setup::new(Pti::Ours, Driver::SoftwareEmptyKernels).on_windows();
             exec(setup.command(program), rest)
         }
-        ["test"] => test(false).map(success),
-        ["test", "--all"] => test(true).map(success),
+        ["test"] => test::run(false).map(success),
+        ["test", "--all"] => test::run(true).map(success),
         ["bench", ref rest @ ..] => bench(rest),
         ["dist"] => dist::build().map(list),
         ["dist", "--windows"] => dist::build_for_windows().map(list),
@@ -87,42 +88,6 @@ fn exec(command: Result<Command>, arguments: &[&str]) -> Result<ExitCode> {
     Err(error).with_context(|| format!("cannot start {}", command.get_program().display()))
 }
 
-fn test(all: bool) -> Result<()> {
-    step("Formatting", component("fmt", "rustfmt")?.args(["--all", "--check"]))?;
-    let everything = ["--workspace", "--all-targets", "--all-features"];
-    step("Lints", component("clippy", "clippy")?.args(everything).args(["--", "-D", "warnings"]))?;
-    python_lints()?;
-    eprintln!("== Headers");
-    headers::check()?;
-    let suites: &[&str] = if all { &["--features", "all-suites"] } else { &[] };
-    step("Tests", cargo().args(["test", "--workspace", "--no-fail-fast"]).args(suites))?;
-    if all { Emulated::ALL.into_iter().try_for_each(test_on_emulated_gpu) } else { Ok(()) }
-}
-
-/// The View and SYCL tests once more, with the harness told to use that GPU where a case can.
-fn test_on_emulated_gpu(product: Emulated) -> Result<()> {
-    for suite in [&["view"][..], &["runtime", "sycl::"]] {
-        let mut command = cargo();
-        command.args(["test", "--test"]).args(suite).env("PTI_TEST_GPU", product.name());
-        step(&format!("Tests of {} on {product:?}", suite[0]), &mut command)?;
-    }
-    Ok(())
-}
-
-fn python_lints() -> Result<()> {
-    eprintln!("== Python");
-    let python = workbench::packages::python_linters()?;
-    let tools = [
-        &["ruff", "format", "--check"][..],
-        &["ruff", "check"],
-        &["mypy"],
-        &["mypy", "--platform=win32"],
-    ];
-    tools.iter().try_for_each(|tool| {
-        run(Command::new(&python).current_dir(workbench::root()).arg("-m").args(*tool))
-    })
-}
-
 fn list(dist::Dist { prefix, archive, wheel }: dist::Dist) -> ExitCode {
     println!("{}\n{}\n{}", prefix.display(), archive.display(), wheel.display());
     ExitCode::SUCCESS
@@ -132,20 +97,6 @@ fn bench(arguments: &[&str]) -> Result<ExitCode> {
     let program = workbench::built::package("bench")?.join("bench");
     let succeeded = Command::new(program).args(arguments).status()?.success();
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn step(title: &str, command: &mut Command) -> Result<()> {
-    eprintln!("== {title}");
-    run(command)
-}
-
-/// A Cargo subcommand that a minimal toolchain lacks.
-fn component(subcommand: &str, component: &str) -> Result<Command> {
-    workbench::process::stdout_of(cargo().args([subcommand, "--version"]))
-        .with_context(|| format!("{component} is needed: `rustup component add {component}`"))?;
-    let mut command = cargo();
-    command.arg(subcommand);
-    Ok(command)
 }
 
 fn bindings() -> Result<()> {
