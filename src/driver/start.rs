@@ -22,7 +22,7 @@ impl Driver {
             flags: ZE_INIT_DRIVER_TYPE_FLAG_GPU,
             ..Default::default()
         };
-        let layer_was_on = is_layer_on(loader);
+        let may_be_in_use = may_layer_be_on(loader);
         // SAFETY: `enumerate_handles` passes a count and room for that many.
         let (result, old_way, new_way) = unsafe {
             let result = loader.zeInit(ZE_INIT_FLAG_GPU_ONLY);
@@ -42,7 +42,7 @@ impl Driver {
         if drivers.is_empty() {
             return Err(Error::NoDriver(result));
         }
-        if layer_was_on {
+        if may_be_in_use {
             restart_layer(loader);
         }
         Ok(Self { loader, drivers, report_overhead, shortcuts: Default::default() })
@@ -50,10 +50,10 @@ impl Driver {
 
     /// Calls `zesInit`, for the same reason.
     pub fn start_sysman(&self) {
-        let layer_was_on = is_layer_on(self.loader);
+        let may_be_in_use = may_layer_be_on(self.loader);
         // SAFETY: takes no pointers. A refusal serves as well as success.
         unsafe { self.loader.zesInit(0) };
-        if layer_was_on {
+        if may_be_in_use {
             restart_layer(self.loader);
         }
     }
@@ -97,13 +97,16 @@ pub(super) fn tracing_layer(loader: &Loader) -> Option<NonNull<c_void>> {
     NonNull::new(handle?())
 }
 
-fn is_layer_on(loader: &Loader) -> bool {
+/// Whether a tool has switched the tracing layer on, which a loader before 1.26 does not tell.
+fn may_layer_be_on(loader: &Loader) -> bool {
     // SAFETY: the output outlives the call.
-    optional(|out| unsafe { loader.zelGetTracingLayerState(out) }).unwrap_or(false)
+    let state = optional(|out| unsafe { loader.zelGetTracingLayerState(out) });
+    state.unwrap_or(loader.zelGetTracingLayerState.is_none())
 }
 
 /// Reconnects the tracing layer, which another tool had switched on and our initialisers may have
-/// cut off. Only an enable that takes the loader's count up from zero does that.
+/// cut off. Only an enable that takes the loader's count up from zero does that. An old loader's count
+/// goes below zero here, and on the way back passes from zero to one only if the layer was on.
 fn restart_layer(loader: &Loader) {
     const MOST_USERS: usize = 64;
     // With this variable the layer is part of the tables, and reads as on whatever the count.
@@ -112,8 +115,9 @@ fn restart_layer(loader: &Loader) {
     }
     // SAFETY: they take no arguments, and the count ends where it began.
     unsafe {
-        let disable =
-            |_: &usize| is_layer_on(loader) && loader.zelDisableTracingLayer() == ZE_RESULT_SUCCESS;
+        let disable = |_: &usize| {
+            may_layer_be_on(loader) && loader.zelDisableTracingLayer() == ZE_RESULT_SUCCESS
+        };
         for _ in 0..(0..MOST_USERS).take_while(disable).count() {
             loader.zelEnableTracingLayer();
         }

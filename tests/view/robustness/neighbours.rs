@@ -52,11 +52,12 @@ fn switching_loaders() -> impl Iterator<Item = harness::Case> {
 
 #[test]
 fn another_tracer_misses_nothing_and_neither_do_we() {
-    for other_is_first in [false, true] {
-        ours(|p| {
+    let both_orders = |case| [(false, case), (true, case)];
+    let cases: Vec<_> = switching_loaders().collect();
+    for (other_is_first, case) in cases.iter().flat_map(both_orders) {
+        case.ours(|p| {
             let gpu = Gpu::open();
             if other_is_first {
-                harness::require_function("zelGetTracingLayerState");
                 start_other_tracer();
             }
             p.begin();
