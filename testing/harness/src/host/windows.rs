@@ -1,6 +1,12 @@
 //! The facts about a process on Windows.
 
 use crate::require_linux;
+use std::{ffi::CString, ptr::null_mut};
+use windows_sys::Win32::System::Diagnostics::Debug::RtlCaptureStackBackTrace;
+use windows_sys::Win32::System::LibraryLoader::{
+    GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+    GetModuleHandleA, GetModuleHandleExA,
+};
 use windows_sys::Win32::System::Memory::{
     GetProcessHeap, HeapLock, HeapUnlock, HeapWalk, PROCESS_HEAP_ENTRY,
 };
@@ -70,9 +76,20 @@ pub fn exit_at_once(status: i32) -> ! {
     unreachable!("the process has ended")
 }
 
+/// Whether the PTI library has a frame on this thread's stack.
 pub fn is_inside_library() -> bool {
-    require_linux("it looks at the stack");
-    unreachable!("the case has ended")
+    let (mut frames, file) = ([null_mut(); 64], CString::new(LIBRARY).expect("it has no NUL"));
+    // SAFETY: each output has its room, and with these flags an address is not read.
+    unsafe {
+        let library = GetModuleHandleA(file.as_ptr().cast());
+        let depth = RtlCaptureStackBackTrace(0, frames.len() as _, frames.as_mut_ptr(), null_mut());
+        frames[..depth.into()].iter().any(|frame| {
+            let mut module = null_mut();
+            let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS
+                | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+            GetModuleHandleExA(flags, frame.cast(), &mut module) != 0 && module == library
+        })
+    }
 }
 
 pub fn in_forked_child(_child: impl FnOnce()) {
