@@ -4,6 +4,7 @@ use super::handles::RawHandle;
 use crate::abi::api_tables::LEVEL_ZERO_APIS;
 use crate::os;
 use level_zero_sys::*;
+use std::{ffi::c_void, ptr::NonNull};
 
 /// A Level Zero call that did not succeed.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -155,4 +156,12 @@ pub(super) fn clock_pair(
     let after = os::now();
     // The specification leaves the host clock open, so believe it only if it looks like ours.
     Ok((if (before..=after).contains(&host) { host } else { before.midpoint(after) }, ticks))
+}
+
+/// The handle of the tracing layer's library, which the loader opens once it has found a driver.
+pub(super) fn tracing_layer(loader: &Loader) -> Option<NonNull<c_void>> {
+    // SAFETY: this is the export's type.
+    let handle =
+        unsafe { loader.export::<extern "C" fn() -> *mut c_void>("zeLoaderGetTracingHandle") };
+    NonNull::new(handle?())
 }

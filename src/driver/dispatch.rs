@@ -8,7 +8,6 @@
 use super::calls::*;
 use super::handles::*;
 use super::instance::{Driver, Shortcuts};
-use super::start::tracing_layer;
 use crate::abi::api_tables::level_zero_id;
 use crate::os;
 use crate::os::MemoryReader;

@@ -6,7 +6,6 @@ use super::instance::{Driver, OverheadSink};
 use crate::error::Error;
 use level_zero_sys::*;
 use once_cell::sync::OnceCell;
-use std::{ffi::c_void, ptr::NonNull};
 
 impl Driver {
     /// Opens the loader and calls `zeInit` and `zeInitDrivers`. If the program were first to call
@@ -87,14 +86,6 @@ impl Driver {
         // SAFETY: takes no arguments.
         crate::os::is_shutting_down() || unsafe { self.loader.zelCheckIsLoaderInTearDown() }
     }
-}
-
-/// The handle of the tracing layer's library, which the loader opens once it has found a driver.
-pub(super) fn tracing_layer(loader: &Loader) -> Option<NonNull<c_void>> {
-    // SAFETY: this is the export's type.
-    let handle =
-        unsafe { loader.export::<extern "C" fn() -> *mut c_void>("zeLoaderGetTracingHandle") };
-    NonNull::new(handle?())
 }
 
 /// Whether a tool has switched the tracing layer on, which a loader before 1.26 does not tell.
