@@ -15,6 +15,10 @@ use std::{
 
 const SCRIPT: &str = include_str!("wine.sh");
 const PROCESS_PRNG: &str = include_str!("process_prng.c");
+/// Without the preloader, one start in some thousands fails: Linux has put the heap at an address
+/// that Windows programs need.
+const PACKAGES: [&str; 5] =
+    ["wine64=8.0*", "wine64-preloader=8.0*", "libwine=8.0*", "libz-mingw-w64", "libunwind8"];
 const MICROSOFTS: [&str; 4] =
     ["ucrtbase.dll", "vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll"];
 
@@ -39,7 +43,8 @@ pub fn search_path(folders: &[PathBuf]) -> String {
 pub(super) fn launcher() -> Result<PathBuf> {
     static LAUNCHER: Once = Once::new();
     once(&LAUNCHER, || {
-        let name = format!("wine-prefix-{}", content_hash((SCRIPT, PROCESS_PRNG, MICROSOFTS)));
+        let name =
+            format!("wine-prefix-{}", content_hash((SCRIPT, PACKAGES, PROCESS_PRNG, MICROSOFTS)));
         Ok(cached(&name, "a prefix for Wine", make_prefix)?.join("wine"))
     })
 }
@@ -63,8 +68,7 @@ fn make_prefix(prefix: &Path) -> Result<()> {
 }
 
 fn files() -> Result<PathBuf> {
-    let packages = ["wine64=8.0*", "libwine=8.0*", "libz-mingw-w64", "libunwind8"];
-    let files = debian::packages("wine-8.0", "bookworm", &packages)?;
+    let files = debian::packages("wine-8.0-with-preloader", "bookworm", &PACKAGES)?;
     // Installing `libwine` would make this file: MinGW's zlib, marked as one of Wine's own.
     let mut zlib = fs::read(files.join("usr/x86_64-w64-mingw32/lib/zlib1.dll"))?;
     zlib[64..96].fill(0);
