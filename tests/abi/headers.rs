@@ -173,7 +173,7 @@ fn function_checks(facts: &Value) -> [String; 2] {
     [
         same(&format!("__typeof__(&{name})"), &format!("{returns} (*)({parameters})")),
         // Conflicts with a declaration that has C++ linkage.
-        format!("C_LINKAGE {returns} {name}({parameters});"),
+        format!("C_LINKAGE PTI_EXPORT {returns} {name}({parameters});"),
     ]
 }
 
