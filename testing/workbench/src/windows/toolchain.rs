@@ -7,6 +7,7 @@ use crate::files::{publish_as, symlink, write_script};
 use crate::process::{self, stdout_of};
 use anyhow::{Context, Result};
 use std::{
+    env,
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
@@ -37,9 +38,13 @@ pub fn cargo(subcommand: &str) -> Result<Command> {
     let (kit, mut command) = (kit()?, process::cargo());
     command.args([subcommand, "--target", TARGET]);
     let flags = format!("--sysroot {} -Lnative={}", sysroot()?.display(), kit.display());
+    // What is shipped must not name the builder's home. Cargo splits these flags at spaces.
+    let home = env::home_dir().filter(|home| !home.to_string_lossy().contains(' '));
+    let remap = home.map(|home| format!(" --remap-path-prefix={}=~", home.display()));
     let setting = |name| format!("CARGO_TARGET_{}_{name}", TARGET.to_uppercase().replace('-', "_"));
     command.env(setting("LINKER"), rust_lld()?);
-    command.env(setting("RUSTFLAGS"), &flags).env(setting("RUSTDOCFLAGS"), &flags);
+    command.env(setting("RUSTDOCFLAGS"), &flags);
+    command.env(setting("RUSTFLAGS"), flags + &remap.unwrap_or_default());
     if matches!(subcommand, "test" | "run") {
         command.env(setting("RUNNER"), super::wine::launcher()?);
     }
