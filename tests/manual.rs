@@ -63,7 +63,7 @@ fn the_page_of_variables_has_a_row_for_each_that_the_code_names() -> Result<()> 
                 .all(|word| !word.is_empty() && word.chars().all(char::is_alphanumeric))
     };
     let mut in_code = BTreeSet::new();
-    for folder in ["src", "crates/compat/src"] {
+    for folder in ["src", "crates/compat/src", "crates/os/src"] {
         for file in files_under(&root().join(folder), "rs")? {
             let source = fs::read_to_string(file)?;
             // A C string is a label for clients, and the others are Cargo's.

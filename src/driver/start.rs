@@ -14,7 +14,7 @@ impl Driver {
         static LOADER: OnceCell<Loader> = OnceCell::new();
         // SAFETY: this is the loader's well-known name.
         let loader = LOADER
-            .get_or_try_init(|| unsafe { Loader::open(LOADER_NAME) })
+            .get_or_try_init(|| unsafe { Loader::open(crate::os::loader_file(LOADER_NAME)) })
             .map_err(Error::NoLoader)?;
         let mut wanted = ze_init_driver_type_desc_t {
             stype: ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC,

@@ -156,7 +156,9 @@ fn exit_does_not_wait_for_a_thread_that_is_blocked_in_the_driver() -> Result<()>
 #[test]
 fn our_threads_end_after_the_programs_last() -> Result<()> {
     for last in ["done", "disable done"] {
-        check(&["load", "callbacks enable", last, "ExitThread"], &[], &["done"])?;
+        for end in ["ExitThread", "TerminateThread"] {
+            check(&["load", "callbacks enable", last, end], &[], &["done"])?;
+        }
     }
     Ok(())
 }

@@ -111,6 +111,7 @@ impl Background {
         let sleeper = Arc::new(Sleeper::for_this_thread());
         *self.thread.write().unwrap_or_else(PoisonError::into_inner) = Some(sleeper.clone());
         loop {
+            watched::notice_killed_threads();
             let before = Epoch::now();
             let pause = catch_unwind(AssertUnwindSafe(&mut tick)).unwrap_or(AFTER_PANIC);
             // A client's callback may have called `start` on this thread.

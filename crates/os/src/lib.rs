@@ -21,7 +21,7 @@ mod system;
 
 pub use background::{Background, Pause, keep_background_threads, prepare_to_wait};
 pub use heap::{Allocator, avoid_heap};
-pub use libraries::own_path;
+pub use libraries::{loader_file, loader_folder, own_path};
 pub use memory::{MemoryReader, replace_word};
 pub use per_thread::PerThread;
 pub use processor::prefetch;

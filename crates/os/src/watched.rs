@@ -1,6 +1,7 @@
 //! Watched threads: those whose end we hear of.
 
 use crate::in_forked_child;
+use crate::system::thread_count::{CAN_KILL_THREADS, only_ours_are_left};
 use crate::system::thread_end::{end_handler, set_end_handler};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -29,6 +30,17 @@ pub fn unwatch_this_thread() {
     if end_handler().is_some() {
         set_end_handler(None);
         ended();
+    }
+}
+
+/// Counts all watched threads as ended if the program has no thread left. That is needed on a system
+/// that can kill a thread without a word.
+pub fn notice_killed_threads() {
+    if CAN_KILL_THREADS {
+        let watched = WATCHED.load(SeqCst);
+        if only_ours_are_left() {
+            ENDED.fetch_max(watched, SeqCst);
+        }
     }
 }
 

@@ -87,6 +87,27 @@ fn no_tracing_layer() {
 }
 
 #[test]
+fn the_loader_is_the_copy_that_sycl_will_open() {
+    let choose_a_copy = |command: &mut std::process::Command| {
+        let folder = workbench::output_dir("chosen-loader").unwrap();
+        for name in [LOADER_NAME, TRACING_LAYER] {
+            let original = packages::loader(DEFAULT_LOADER).unwrap().join(name);
+            fs::copy(original, folder.join(name)).unwrap();
+        }
+        command.env("ZEL_LIBRARY_PATH", folder);
+    };
+    case().prepare(choose_a_copy).ours(|p| {
+        p.begin();
+        let file = Path::new(&env::var_os("ZEL_LIBRARY_PATH").unwrap()).join(LOADER_NAME);
+        // SAFETY: it is the loader.
+        let chosen = unsafe { level_zero_sys::Loader::open(file) }.unwrap();
+        assert_eq!(chosen.zeInit.map(|it| it as usize), loader().zeInit.map(|it| it as usize));
+        checked_work(Gpu::open());
+        p.verify(4);
+    });
+}
+
+#[test]
 fn a_start_with_no_loader_can_be_retried() {
     let hide_loader = |folder: &Path| fs::write(folder.join(LOADER_NAME), "").unwrap();
     with_first_folder("late-loader", hide_loader).ours(|p| {

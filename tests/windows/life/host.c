@@ -37,6 +37,8 @@ int main(int count, char **arguments) {
       TerminateProcess(GetCurrentProcess(), STATUS);
     } else if (strcmp(step, "ExitThread") == 0) {
       ExitThread(STATUS);
+    } else if (strcmp(step, "TerminateThread") == 0) {
+      TerminateThread(GetCurrentThread(), STATUS);
     } else if (strcmp(step, "return") != 0) {
       take_steps(step);
     }

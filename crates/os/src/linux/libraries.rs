@@ -11,6 +11,11 @@ pub fn library_at(address: usize) -> Option<PathBuf> {
     elf::at(address, |object| (!object.path.is_empty()).then(|| path_of(object).into()))
 }
 
+/// The folder that the system names for Level Zero's libraries. Linux names none.
+pub fn registered_loader_folder() -> Option<std::ffi::OsString> {
+    None
+}
+
 /// Opens a library if it is already in the process.
 pub fn loaded_library(name: &OsStr) -> Option<libloading::Library> {
     let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;

@@ -38,6 +38,9 @@ pub fn count_ours(is_running: bool) {
     running_count().fetch_add(if is_running { 1 } else { usize::MAX }, SeqCst);
 }
 
+/// Whether a thread can end without running its destructors.
+pub const CAN_KILL_THREADS: bool = false;
+
 pub fn only_ours_are_left() -> bool {
     // Ours are counted twice, so that one which starts or ends cannot stand in for the program's.
     let ours = running_count().load(SeqCst);

@@ -23,6 +23,11 @@ pub fn library_at(address: usize) -> Option<PathBuf> {
     Module::at(address).filter(|module| !module.is_program()).map(|module| module.path())
 }
 
+/// The folder that the registry names for Level Zero's libraries.
+pub fn registered_loader_folder() -> Option<OsString> {
+    super::registry::machine_text(r"Software\Intel\oneAPI\LevelZero\1", "LevelZeroLoaderPath")
+}
+
 /// Opens a library if it is already in the process.
 pub fn loaded_library(name: &OsStr) -> Option<libloading::Library> {
     Module::named(name).map(Into::into)

@@ -8,6 +8,7 @@ pub mod memory;
 mod module;
 pub mod names;
 pub mod process;
+pub mod registry;
 pub mod remedies;
 pub mod sleeper;
 mod stack;
@@ -18,6 +19,7 @@ pub mod threads;
 /// What only code for Windows may use.
 pub mod only_here {
     pub use super::libraries::pin_this_library;
+    pub use super::registry;
     pub use super::thread_end::set_early_end_handler;
 }
 

@@ -3,9 +3,11 @@
 //! An ordinary timeout lasts until the system's next tick, which comes every 15.6 ms. A driver's
 //! buffer of samples can fill up sooner, so this uses a high-resolution timer.
 
+use super::thread_count::program_thread;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::ptr::null;
 use std::time::Duration;
+use windows_sys::Win32::Foundation::WAIT_OBJECT_0;
 use windows_sys::Win32::System::Threading::*;
 
 pub struct Sleeper {
@@ -31,7 +33,7 @@ impl Sleeper {
         self.wake_up.as_ref().map(|event| unsafe { SetEvent(event.as_raw_handle()) });
     }
 
-    /// Sleeps until it is woken, or for that long. Only its own thread may call this.
+    /// Sleeps until it is woken, or for that long. It may end sooner. Only its own thread may call this.
     pub fn sleep(&self, time: Option<Duration>) {
         let Some(wake_up) = self.wake_up.as_ref().map(AsRawHandle::as_raw_handle) else {
             // Nothing can wake it, so it looks for work often.
@@ -51,6 +53,12 @@ impl Sleeper {
                 ) != 0
             {
                 WaitForMultipleObjects(2, [wake_up, timer].as_ptr(), 0, INFINITE);
+            } else if let Some(thread) = time.is_none().then(program_thread).flatten() {
+                // It may be the program's last, and be killed. The pause keeps a caller from spinning.
+                let both = [wake_up, thread.as_raw_handle()];
+                if WaitForMultipleObjects(2, both.as_ptr(), 0, INFINITE) != WAIT_OBJECT_0 {
+                    WaitForSingleObject(wake_up, 10);
+                }
             } else {
                 let milliseconds = time.map(|time| time.as_micros().div_ceil(1000) as u32);
                 WaitForSingleObject(wake_up, milliseconds.unwrap_or(INFINITE));

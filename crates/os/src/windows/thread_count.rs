@@ -15,6 +15,9 @@ use windows_sys::Win32::System::Threading::{
 /// The end of the description of each of our threads.
 pub const MARK: &str = " (pti-rs)";
 
+/// Whether a thread can end without running its destructors, as it does by `TerminateThread`.
+pub const CAN_KILL_THREADS: bool = true;
+
 /// A thread of the program. Listing threads is slow, so that is done only once this one has ended.
 #[derive(Clone)]
 struct Witness {
@@ -36,6 +39,15 @@ pub fn count_ours(_is_running: bool) {}
 pub fn witness_this_thread() {
     let thread = threads::open(threads::thread_id());
     *witness() = thread.map(|thread| Witness { thread: thread.into(), is_ending: true });
+}
+
+/// Notes the calling thread unless one is known, so that its exit code is kept if it is killed.
+pub fn offer_this_thread() {
+    let mut known = witness();
+    if known.is_none() {
+        let thread = threads::open(threads::thread_id());
+        *known = thread.map(|thread| Witness { thread: thread.into(), is_ending: false });
+    }
 }
 
 /// The code with which the program's last thread ended, as far as we have seen. A process ends with
@@ -66,6 +78,11 @@ pub fn only_ours_are_left() -> bool {
     found
         .map(|thread| *witness() = Some(Witness { thread: thread.into(), is_ending: false }))
         .is_none()
+}
+
+/// The thread of the program that was last seen alive.
+pub fn program_thread() -> Option<Arc<OwnedHandle>> {
+    witness().as_ref().map(|it| it.thread.clone())
 }
 
 /// Keeps the thread's exit code if it has ended, and says whether it has.

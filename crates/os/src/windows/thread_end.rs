@@ -128,6 +128,9 @@ static ON_THREAD_EVENT: extern "system" fn(*mut c_void, u32, *mut c_void) = {
 
 /// Sets the function that this thread calls as it ends. Gives false if it is too late for that.
 pub fn set_end_handler(function: Option<fn()>) -> bool {
+    if function.is_some() && !is_shutting_down() {
+        thread_count::offer_this_thread();
+    }
     END_HANDLER.set(function.filter(|_| !IS_DETACHED.get()));
     !IS_DETACHED.get()
 }

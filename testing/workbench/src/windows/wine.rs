@@ -19,6 +19,8 @@ const PROCESS_PRNG: &str = include_str!("process_prng.c");
 /// that Windows programs need.
 const PACKAGES: [&str; 5] =
     ["wine64=8.0*", "wine64-preloader=8.0*", "libwine=8.0*", "libz-mingw-w64", "libunwind8"];
+/// It fills the prefix, which would otherwise claim to be Windows 7.
+const FIRST_COMMAND: [&str; 3] = ["winecfg", "-v", "win10"];
 const MICROSOFTS: [&str; 4] =
     ["ucrtbase.dll", "vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll"];
 
@@ -43,8 +45,10 @@ pub fn search_path(folders: &[PathBuf]) -> String {
 pub(super) fn launcher() -> Result<PathBuf> {
     static LAUNCHER: Once = Once::new();
     once(&LAUNCHER, || {
-        let name =
-            format!("wine-prefix-{}", content_hash((SCRIPT, PACKAGES, PROCESS_PRNG, MICROSOFTS)));
+        let name = format!(
+            "wine-prefix-{}",
+            content_hash((SCRIPT, PACKAGES, PROCESS_PRNG, FIRST_COMMAND, MICROSOFTS))
+        );
         Ok(cached(&name, "a prefix for Wine", make_prefix)?.join("wine"))
     })
 }
@@ -53,7 +57,7 @@ fn make_prefix(prefix: &Path) -> Result<()> {
     let (files, launcher) = (files()?, prefix.join("wine"));
     let names = format!("files='{}' prefix='{}'", files.display(), prefix.display());
     write_script(&launcher, &format!("{names}\n{SCRIPT}"))?;
-    stdout_of(Command::new(launcher).args(["cmd", "/c", "exit"]))?;
+    stdout_of(Command::new(launcher).args(FIRST_COMMAND))?;
     let system = prefix.join("drive_c/windows/system32");
     for name in MICROSOFTS {
         // Wine's services have the old file mapped.
