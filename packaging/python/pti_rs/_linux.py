@@ -37,12 +37,12 @@ def loaded_files(start: str) -> list[str]:
     return sorted({os.fsdecode(line.split(None, 5)[-1]) for line in lines if wanted in line})
 
 
-def become(command: list[str]) -> NoReturn:
-    """Become another program, undoing what Python's start would pass on to it."""
+def become(program: str) -> NoReturn:
+    """Become a program with our arguments, undoing what Python's start would pass on to it."""
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
     # As it was before Python set LC_CTYPE.
     entries = Path("/proc/self/environ").read_bytes().split(b"\0")
     parts = (entry.partition(b"=") for entry in entries)
     environment = {name: value for name, _, value in parts if name}
-    os.execve(command[0], command, environment)
+    os.execve(program, [program, *sys.argv[1:]], environment)

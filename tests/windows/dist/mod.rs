@@ -3,6 +3,7 @@
 
 mod files;
 mod installed;
+mod launcher;
 mod link;
 mod pip;
 mod python;

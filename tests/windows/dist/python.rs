@@ -139,16 +139,6 @@ print([(row['name'], row['range']) for row in support.rows(p, 'kernel')])";
 }
 
 #[test]
-fn the_command_passes_on_a_whole_exit_status() -> Result<()> {
-    let lines = "import subprocess, sys, pathlib
-command = pathlib.Path(sys.executable).with_name('pti-trace.exe')
-crash = 'import ctypes; ctypes.windll.kernel32.ExitProcess(-1073741819)'
-print(hex(subprocess.call([command, 'run', sys.executable, '-c', crash])))";
-    assert_eq!(script("status", &WHEEL, lines)?, "0xc0000005\n");
-    Ok(())
-}
-
-#[test]
 fn a_program_can_end_while_it_records() -> Result<()> {
     let lines = "import pti_rs, support
 p = pti_rs.profile().start()
