@@ -2,6 +2,7 @@
 
 import html
 import json
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,8 @@ _SCALES = {
     "bytes": ("B", "kB", "MB", "GB", "TB"),
     "bytes_per_s": ("B/s", "kB/s", "MB/s", "GB/s", "TB/s"),
 }
+# Stand-ins for the report's own signs. They are as wide, so the columns stay aligned.
+_PLAIN = {"µ": "u", "…": "~"}
 _ONE_LINE = "max-width:40em;overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
 
 
@@ -28,7 +31,12 @@ class Summary:
         self._is_whole = is_whole
 
     def __repr__(self) -> str:
-        return self._text
+        """Return the text, in characters that `print` can write to `sys.stdout`."""
+        text, encoding = self._text, getattr(sys.stdout, "encoding", None) or "utf-8"
+        for sign, plain in _PLAIN.items():
+            if not sign.encode(encoding, "ignore"):
+                text = text.replace(sign, plain)
+        return text.encode(encoding, "backslashreplace").decode(encoding)
 
     def _repr_html_(self) -> str | None:
         if (document := self._tables()) is None:

@@ -1,7 +1,9 @@
 """`pti_rs.profile`, in a process that started Level Zero before it loaded pti-rs."""
 
+import contextlib
 import ctypes
 import gc
+import io
 import json
 import os
 import signal
@@ -15,6 +17,7 @@ from pathlib import Path
 from unittest import mock
 
 import pti_rs
+import resources
 from support import kernels, leftovers, open_gpu, rows
 
 
@@ -74,6 +77,26 @@ class Profiles(unittest.TestCase):
             self.assertRaisesRegex(RuntimeError, "pftrace", p.save, folder / "a.txt")
             self.assertRaisesRegex(RuntimeError, "absent", p.save, folder / "absent/a.csv")
             self.assertRaisesRegex(ValueError, "kernels", p.summary, "absent")
+
+    def test_the_summary_prints_in_any_encoding(self):
+        with pti_rs.profile() as p:
+            for name in ("5 µs 核 🙂", "long" * 100):
+                with pti_rs.range(name):
+                    gpu.increment(1)
+        summary = p.summary()
+        for encoding, name, cut in [
+            ("utf-8", "5 µs 核 🙂", "…"),
+            ("gbk", r"5 us 核 \U0001f642", "…"),
+            ("cp932", r"5 us 核 \U0001f642", "…"),
+            ("cp437", r"5 µs \u6838 \U0001f642", "~"),
+            ("ascii", r"5 us \u6838 \U0001f642", "~"),
+        ]:
+            with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), encoding)) as output:
+                print(summary)
+            output.seek(0)
+            text = output.read()
+            self.assertIn(name, text)
+            self.assertIn(cut, text)
 
     @linux_only
     def test_the_agent_stands_in_for_nothing(self):
@@ -241,16 +264,15 @@ class Profiles(unittest.TestCase):
         running.clear()
         self.test_only_the_block_is_recorded()
 
-    @linux_only
     def test_many_in_a_row_keep_memory_threads_and_files_flat(self):
         def resources_after(count):
             for _ in range(count):
                 with pti_rs.profile(), pti_rs.range("step"):
                     gpu.increment(5)
-            pages = int(Path("/proc/self/statm").read_text().split()[1])
-            return pages * 4096, [len(os.listdir(f"/proc/self/{it}")) for it in ("fd", "task")]
+            return resources.held()
 
-        (before, handles), (after, handles_after) = resources_after(30), resources_after(200)
+        (before, *handles), (after, *handles_after) = resources_after(30), resources_after(200)
+        self.assertTrue(before and all(handles))
         self.assertEqual(handles_after, handles)
         self.assertLess(after - before, 1 << 20)
 
