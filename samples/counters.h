@@ -9,6 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _WIN32
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#include <windows.h>
+static inline void sleep_a_millisecond(void) { Sleep(1); }
+#else
+#include <threads.h>
+static inline void sleep_a_millisecond(void) {
+  const struct timespec pause = {0, 1000 * 1000};
+  thrd_sleep(&pause, NULL);
+}
+#endif
+
 #define CHECK(call) check_result((call), #call)
 #define NEW(type, count) ((type *)calloc((count) + 1, sizeof(type)))
 
@@ -99,7 +113,7 @@ static inline void stop_sampling(pti_device_handle_t device,
                                  const pti_metrics_group_properties_t *group) {
   /* The interval in progress is never reported, so let the last of the work's go by. */
   const uint64_t end = ptiViewGetTimestamp() + 2 * INTERVAL_NS;
-  while (ptiViewGetTimestamp() < end) continue;
+  while (ptiViewGetTimestamp() < end) sleep_a_millisecond();
   CHECK(ptiMetricsStopCollection(device));
 
   uint32_t count = 0;
