@@ -1,9 +1,9 @@
 //! What is in the zip and the wheel.
 
-use super::installed::{PREFIX, WHEEL, assert_is_the_prefix, printed, scratch};
+use super::installed::{DIST, PREFIX, WHEEL, assert_is_the_prefix, printed, scratch};
 use anyhow::Result;
-use std::{fs, process::Command};
-use workbench::{process::stdout_of, windows};
+use std::{env, fs, process::Command};
+use workbench::{built, process::stdout_of, target_dir, windows};
 
 #[test]
 fn the_zip_has_the_documented_files() -> Result<()> {
@@ -31,6 +31,22 @@ fn the_zip_has_the_documented_files() -> Result<()> {
     let notices = fs::read_to_string(PREFIX.join("share/doc/pti-rs/THIRD-PARTY-NOTICES"))?;
     assert!(notices.contains("==== windows-sys-") && notices.contains("==== rtrb-"));
     Ok(())
+}
+
+#[test]
+fn no_file_names_the_builders_home() -> Result<()> {
+    let home = format!("{}/", env::home_dir().unwrap().display());
+    for file in dist::windows::audit(&PREFIX)? {
+        let names_it = String::from_utf8_lossy(&fs::read(&file)?).contains(&home);
+        assert!(!names_it, "{} names {home}", file.display());
+    }
+    Ok(())
+}
+
+#[test]
+fn only_a_release_is_packed_where_releases_are() {
+    let is_there = DIST.archive.starts_with(target_dir().join("dist-windows"));
+    assert_eq!(is_there, built::profile() == "release");
 }
 
 #[test]

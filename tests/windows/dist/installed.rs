@@ -4,9 +4,10 @@ use anyhow::Result;
 use dist::Dist;
 use std::path::{Path, PathBuf};
 use std::{fs, process::Command, sync::LazyLock};
-use workbench::{Driver, Pti, Setup, output_dir, process::stdout_of, windows};
+use workbench::{Driver, Pti, Setup, built, output_dir, process::stdout_of, windows};
 
-pub static DIST: LazyLock<Dist> = LazyLock::new(|| dist::build_for_windows().unwrap());
+pub static DIST: LazyLock<Dist> =
+    LazyLock::new(|| dist::build_for_windows_in_profile(&built::profile()).unwrap());
 
 /// The zip's prefix.
 pub static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| unzip("unpacked (für mich)").unwrap());

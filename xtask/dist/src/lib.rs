@@ -20,7 +20,7 @@ pub use windows::local_wheel_tree;
 #[cfg(target_os = "linux")]
 pub use {
     linux::{audit::audit, local_wheel_tree},
-    pack::{Dist, build, build_for_windows},
+    pack::{Dist, build, build_for_windows, build_for_windows_in_profile},
 };
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -35,13 +35,17 @@ pub fn build() -> Result<Dist> {
 
 /// Writes `target/dist-windows` anew.
 pub fn build_for_windows() -> Result<Dist> {
+    build_for_windows_in_profile("release")
+}
+
+/// For tests. Only a release goes to `target/dist-windows`.
+pub fn build_for_windows_in_profile(profile: &str) -> Result<Dist> {
     // One package at a time, as the tests build them, so that nothing is compiled twice.
-    let profile = workbench::built::profile();
     let builds = ["pti-rs", "pti_view_0", "pti-trace", "pti_trace_agent"]
-        .map(|package| ["--package", package, "--profile", &profile]);
+        .map(|package| ["--package", package, "--profile", profile]);
     let builds = builds.each_ref().map(|arguments| &arguments[..]);
     let built = cargo::run(|| workbench::windows::cargo("build"), &builds)?;
-    let folder = emptied("dist-windows")?;
+    let folder = emptied(format!("dist-windows-{profile}").trim_end_matches("-release"))?;
     let prefix = folder.join(format!("pti-rs-{VERSION}"));
     windows::lay_out(&built, &prefix)?;
     windows::audit(&prefix)?;
