@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <pti/ptix_metrics.h>
 #include <sys/resource.h>
+#include <threads.h>
 #include <time.h>
 
 #include "../../../samples/counters.h"

@@ -21,9 +21,11 @@ fn check(dll: &Path, adapter: Adapter) -> Result<String> {
     command.args([windows::path(&PROGRAM.1), windows::path(dll)]).envs(adapter.variables());
     let name = format!("{adapter:?}-{}.log", dll.file_name().unwrap().display());
     let log = output_dir("life-sycl")?.join(name);
-    let outcome = outcome(command.env("PTILOG_LEVEL", "info").stderr(fs::File::create(&log)?))?;
+    let mut outcome = outcome(command.env("PTILOG_LEVEL", "info").stderr(fs::File::create(&log)?))?;
     let kernel = "ns::Gemm<float, 4ul> from gemm.cpp:42, queue 1, linked";
-    let lines = ["urEnqueueKernelLaunch", "urQueueFinish", kernel].map(String::from);
+    // The kernel's record can come before or after that of the wait.
+    outcome.1.sort();
+    let lines = [kernel, "urEnqueueKernelLaunch", "urQueueFinish"].map(String::from);
     let log = fs::read_to_string(log)?;
     assert_eq!(outcome, (Some(0), lines.into()), "{adapter:?}\n{log}");
     Ok(log)
