@@ -33,7 +33,7 @@ fn a_batch_file_is_found_without_its_extension() -> Result<()> {
 }
 
 /// Under Wine, Python takes no files as its standard streams.
-fn through_pipes(command: &mut Command) -> Result<Outcome> {
+pub fn through_pipes(command: &mut Command) -> Result<Outcome> {
     let output = command.stdin(Stdio::piped()).output()?;
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into());
@@ -96,12 +96,15 @@ fn the_program_runs_if_the_agent_or_the_library_cannot_be_loaded() -> Result<()>
 
 #[test]
 fn a_process_that_outlives_the_command_runs_on() -> Result<()> {
-    let sandbox = Sandbox::new()?;
-    let mut command = sandbox.trace_steps("--captures kept", "leave-behind")?;
-    let mut running = command.arg(line("await waiting open increment 2")).start()?;
-    running.printed("waiting")?;
-    eventually("the end", || matches!(running.child.try_wait(), Ok(Some(_))))?;
-    running.end()?.ok().says("still running");
-    let report = || sandbox.report_of("kept");
-    eventually("the kernels", || report().is_ok_and(|it| it.stdout.contains("2 kernels")))
+    for way in ["leave-behind", "break-away"] {
+        let sandbox = Sandbox::new()?;
+        let mut command = sandbox.trace_steps("--captures kept", way)?;
+        let mut running = command.arg(line("await waiting open increment 2")).start()?;
+        running.printed("waiting")?;
+        eventually("the end", || matches!(running.child.try_wait(), Ok(Some(_))))?;
+        running.end()?.ok().says("still running");
+        let report = || sandbox.report_of("kept");
+        eventually("the kernels", || report().is_ok_and(|it| it.stdout.contains("2 kernels")))?;
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ mod endings;
 mod options;
 mod other_tools;
 mod switching;
+mod termination;
 
 use crate::sandbox::{Outcome, Sandbox, Start};
 use anyhow::Result;

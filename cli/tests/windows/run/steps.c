@@ -15,6 +15,7 @@ static const pti_view_kind views[] = {PTI_VIEW_DEVICE_GPU_KERNEL, PTI_VIEW_INVAL
 static Workload work;
 static HMODULE library;
 static PROCESS_INFORMATION child;
+static HANDLE job;
 
 static void launch(ze_kernel_handle_t kernel, int times) {
   for (int i = 0; i < times; i++) workload_launch(&work, kernel);
@@ -62,6 +63,31 @@ static DWORD await_child(void) {
 static void spawn(wchar_t *line, DWORD flags, wchar_t *environment) {
   start(line, flags, environment);
   printf("status %#lx\n", await_child());
+}
+
+/* Starts a child in a job that ends with this process, as a virtual environment's launcher does. */
+static void start_in_job(wchar_t *line) {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
+  limits.BasicLimitInformation.LimitFlags =
+      JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK;
+  job = CreateJobObjectW(NULL, NULL);
+  SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+  start(line, 0, NULL);
+  require(AssignProcessToJobObject(job, child.hProcess), "the job");
+}
+
+/* Tries to end the child through a handle with these rights. */
+static void kill_with(DWORD rights) {
+  const BOOL result = TerminateProcess(OpenProcess(rights, FALSE, child.dwProcessId), 1);
+  printf("error %lu\n", result ? 0 : GetLastError());
+}
+
+/* An event that the processes of one test share. Each test has its own current folder. */
+static HANDLE event(const wchar_t *name) {
+  wchar_t whole[MAX_PATH * 2];
+  GetFullPathNameW(name, ARRAYSIZE(whole), whole, NULL);
+  for (wchar_t *slash; (slash = wcschr(whole, L'\\'));) *slash = L'/';
+  return CreateEventW(NULL, TRUE, FALSE, whole);
 }
 
 static void *function(const char *name) {
@@ -135,6 +161,12 @@ int wmain(int argc, wchar_t **argv) {
     else STEP("spawn-bare") spawn(*next++, 0, L"ONLY=this\0");
     else STEP("leave-behind") start(*next++, 0, NULL);
     else STEP("kill-child") TerminateProcess(child.hProcess, 1), await_child();
+    else STEP("kill-with") kill_with(NUMBER);
+    else STEP("break-away") start(*next++, CREATE_BREAKAWAY_FROM_JOB, NULL);
+    else STEP("start-in-job") start_in_job(*next++);
+    else STEP("kill-job") TerminateJobObject(job, 1), await_child();
+    else STEP("set") SetEvent(event(*next++));
+    else STEP("wait") require(WaitForSingleObject(event(*next++), 60000) == 0, "the event");
     else STEP("follow-child") return await_child();
     else STEP("system") require(_wsystem(*next++) == 0, "system");
     else STEP("filter") set_filter();

@@ -8,6 +8,7 @@
 //! Nothing returns the result of that call. So a *notice* among the captures says that the process
 //! is not traced, until the agent arrives there and removes it.
 
+use super::event::Event;
 use super::names::{host_name, wide};
 use super::result::checked;
 use crate::Request;
@@ -30,6 +31,7 @@ const NOT_ARRIVED: &str = "the agent did not start in it. It may have been given
 /// Makes a process load the agent when its main thread, which has not yet run, is resumed.
 pub fn inject(process: BorrowedHandle, thread: BorrowedHandle, agent: &Path, request: &Request) {
     let (process, thread) = (process.as_raw_handle(), thread.as_raw_handle());
+    Event::create(&presence(request)).inspect(|event| event.keep_for(process));
     let reason = match queue_load(process, thread, agent) {
         Ok(()) => NOT_ARRIVED.into(),
         Err(error) => format!("the agent cannot be loaded into it: {error}"),
@@ -38,6 +40,16 @@ pub fn inject(process: BorrowedHandle, thread: BorrowedHandle, agent: &Path, req
     let pid = unsafe { GetProcessId(process) };
     let text = format!("{} (pid {pid}) is not traced, because {reason}", program_of(process));
     let _ = fs::write(notice(request, pid), text);
+}
+
+/// Whether a process that has been through [`inject`] is still running, in whichever job.
+pub fn is_any_running(request: &Request) -> bool {
+    Event::open(&presence(request)).is_some()
+}
+
+/// The name of an event that each process of the run keeps in existence.
+fn presence(request: &Request) -> String {
+    format!("{}.running", request.run)
 }
 
 /// Removes the notice of this process.

@@ -41,7 +41,10 @@ pub fn run(
     while unsafe { WaitForSingleObject(child.as_raw_handle(), PERIOD_MS) } == WAIT_TIMEOUT {
         meanwhile();
     }
-    let ending = Ending { status: child.wait()?, left_processes: job.is_some_and(outlives_grace) };
+    // A process can leave the job, and only the job knows the children of an untraced one.
+    let is_any_running =
+        || injection::is_any_running(request) || job.as_ref().is_some_and(|job| !job.is_empty());
+    let ending = Ending { status: child.wait()?, left_processes: outlives_grace(is_any_running) };
     injection::take_notices(request).iter().for_each(|text| say(format_args!("warning: {text}")));
     Ok(ending)
 }
@@ -75,12 +78,12 @@ fn main_thread(pid: u32) -> io::Result<OwnedHandle> {
 }
 
 /// Whether a descendant is still running after [`GRACE`].
-fn outlives_grace(job: Job) -> bool {
+fn outlives_grace(is_any_running: impl Fn() -> bool) -> bool {
     let start = Instant::now();
-    while !job.is_empty() && start.elapsed() < GRACE {
+    while is_any_running() && start.elapsed() < GRACE {
         thread::sleep(Duration::from_millis(5));
     }
-    !job.is_empty()
+    is_any_running()
 }
 
 impl Ending {

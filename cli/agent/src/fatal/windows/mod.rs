@@ -1,7 +1,11 @@
-//! On Windows, an unhandled exception or an event of the console ends a process.
+//! On Windows, an unhandled exception, an event of the console or another process ends a process.
 //!
 //! The agent's filter of exceptions stands in front of the program's, and its handler of the
 //! console's events behind the program's. The program is never shown either.
+
+pub mod termination;
+
+pub mod jobs;
 
 use crate::panics::guarded;
 use crate::{dying, worker};
@@ -24,8 +28,9 @@ pub fn prepare() {
     }
 }
 
-/// Does nothing, since all is in place.
-pub fn watch() {}
+pub fn watch() {
+    termination::listen();
+}
 
 /// Runs `work`. The console's events come on threads of their own.
 pub fn deferred(work: impl FnOnce()) {
