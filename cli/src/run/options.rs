@@ -66,7 +66,7 @@ pub struct Options {
     capture_count: Option<u32>,
 
     /// Record the Python and native stack of each launch, copy, wait and allocation
-    #[arg(long)]
+    #[arg(long, hide = !system::HAS_STACKS)]
     pub stacks: bool,
 
     /// Sample these groups of counters, separated by commas; `pti-trace metrics` lists them
@@ -122,6 +122,7 @@ enum View {
     /// SYCL runtime calls
     Runtime,
     /// oneCCL collectives
+    #[value(hide = !system::HAS_ONECCL)]
     Communication,
     /// The phases that the program names, and its external ids
     Ranges,

@@ -1,6 +1,7 @@
 //! The files that `-o` names, one for each value of its placeholders.
 
 use crate::report::{self, Choice, Output};
+use crate::system::check_file_name;
 use anyhow::{Context, Result, bail};
 use pti_capture::{Reader, Record};
 use pti_trace_request::system::string_of;
@@ -105,6 +106,7 @@ impl Outputs {
         if Some(fixed) == path.parent() || path.parent().is_none() {
             Output::of_run(&name)?;
         } else {
+            check_file_name(&name).with_context(|| format!("cannot write {}", name.display()))?;
             let fixed = Pattern::new(fixed)?.fill(identity);
             Output::of_run(&fixed.join(name.file_name().unwrap_or_default()))?;
         }

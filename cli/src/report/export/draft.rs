@@ -13,7 +13,14 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(path: &Path) -> io::Result<Self> {
+        system::check_file_name(path)?;
         let destination = behind_links(path)?;
+        // The draft has another name, so the system would find this one too long only at the end.
+        if let Err(error) = fs::symlink_metadata(&destination)
+            && error.kind() == io::ErrorKind::InvalidFilename
+        {
+            return Err(error);
+        }
         let folder = destination.parent().unwrap_or(&destination);
         let mut builder = tempfile::Builder::new();
         let file = builder.prefix(".pti-trace-").make_in(folder, |path| File::create_new(path))?;

@@ -1,12 +1,17 @@
 //! What the user typed. The shell has done all the work.
 
-use std::{env, ffi::OsString, path::Path, path::PathBuf};
+use std::{env, ffi::OsString, io, path::Path, path::PathBuf};
 
 /// The variable that chooses the folder for temporary files.
 pub const TEMPORARY_FOLDER: &str = "TMPDIR";
 
 pub fn arguments() -> Vec<OsString> {
     env::args_os().collect()
+}
+
+/// Refuses a path that no file can have. Any letter is allowed here.
+pub fn check_file_name(_path: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 /// The files that a typed path stands for.

@@ -1,6 +1,6 @@
 //! Paths, arguments and options.
 
-use super::{STEPS, launcher_line, line};
+use super::{STEPS, launcher, launcher_line, line};
 use crate::sandbox::{Sandbox, Start, eventually, names_in};
 use anyhow::Result;
 use std::fs;
@@ -38,11 +38,34 @@ fn the_command_line_is_passed_on_as_it_was_written() -> Result<()> {
 }
 
 #[test]
+fn the_folder_for_captures_may_end_as_a_shell_completes_it() -> Result<()> {
+    for option in [r#"--captures "my caps\""#, r#"--captures="my caps\""#] {
+        let (sandbox, steps) = (Sandbox::new()?, line(r#"open print "a\" b" command-line"#));
+        let whole = launcher_line(&format!("run {option} {steps}"))?;
+        let stdout = sandbox.program(&*STEPS)?.args(["spawn", &whole]).end()?.ok().stdout;
+        assert_eq!(Vec::from_iter(stdout.lines()), ["a\" b", &steps, "status 0"]);
+        assert_eq!(names_in(&sandbox.path("my caps"))?.len(), 1);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_name_that_windows_forbids_is_refused_before_the_run() -> Result<()> {
+    for name in ["a?.json", "at12:30.csv", r"%r|\a.csv"] {
+        let outcome = Sandbox::new()?.trace_steps(&format!("-o {name}"), "print ran")?.end()?;
+        assert_eq!(outcome.code(125).says("Windows allows no").stdout, "");
+    }
+    Ok(())
+}
+
+#[test]
 fn what_windows_lacks_is_refused_by_name() -> Result<()> {
     for option in ["--stacks", "--views communication"] {
         let outcome = Sandbox::new()?.trace_steps(option, "print ran")?.end()?.code(125);
         assert_eq!(outcome.says(&format!("{option} is not available on Windows")).stdout, "");
     }
+    let help = Sandbox::new()?.program(launcher()?)?.args(["run", "--help"]).end()?.ok().stdout;
+    assert!(help.contains("--stalls") && !help.contains("--stacks") && !help.contains("oneCCL"));
     Ok(())
 }
 
