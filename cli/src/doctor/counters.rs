@@ -1,8 +1,8 @@
 //! Whether hardware counters and engines can be read. Tracing needs neither, so nothing here fails.
 
 use super::finding::Finding;
-use super::platform::{machine::Machine, shell};
 use super::report::Report;
+use super::system::{machine::Machine, shell};
 use crate::child_check::Limit;
 use crate::counters::{engines, groups};
 use std::time::Duration;

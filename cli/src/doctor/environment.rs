@@ -1,7 +1,7 @@
 //! The machine and the environment: what a bug report needs, and the variables that get in the way.
 
 use super::finding::Finding;
-use super::platform::{advice, machine, shell};
+use super::system::{advice, machine, shell};
 use std::env;
 
 /// The beginnings of the names of the variables that are shown.
@@ -60,7 +60,7 @@ const OBSTACLES: &[Obstacle] = &[
     ),
     (
         "INTEL_LIBITTNOTIFY64",
-        |value| !value.contains("libpti_view"),
+        |value| !value.contains("pti_view"),
         "gives oneCCL's notifications to another tool, so they have no records",
     ),
     (

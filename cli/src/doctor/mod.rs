@@ -4,15 +4,15 @@ mod client;
 mod counters;
 mod environment;
 mod finding;
-mod platform;
 pub mod program;
 mod report;
 pub mod self_test;
 pub mod stack;
+mod system;
 pub mod tracing;
 pub mod xpti;
 
-pub use platform::machine::Machine;
+pub use system::machine::Machine;
 
 use crate::child_check::Limit;
 use anyhow::{Result, ensure};

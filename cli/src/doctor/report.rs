@@ -1,7 +1,7 @@
 //! The report, into which findings are printed as they come.
 
 use super::finding::{Finding, Verdict};
-use super::platform::shell;
+use super::system::shell;
 use anyhow::{Context, Result};
 use std::io::{self, ErrorKind, Write};
 use std::{env, path::is_separator, process::ExitCode};

@@ -1,10 +1,8 @@
 //! The loader, the drivers and their devices, without any PTI library.
 
 use super::finding::Finding;
-use super::platform::advice::{
-    INSTALL_DRIVER, LIBRARY_PATH, LOADER_PACKAGE, NO_DEVICES, SYSTEM_LOG,
-};
-use super::platform::level_zero::{installed_drivers, open, tracing_layer, version_of};
+use super::system::advice::{INSTALL_DRIVER, LIBRARY_PATH, LOADER_PACKAGE, NO_DEVICES, SYSTEM_LOG};
+use super::system::level_zero::{installed_drivers, open, tracing_layer, version_of};
 use crate::child_check::{self, ChildCheck, Limit, doing};
 use crate::{devices, libraries, system};
 use anyhow::Result;

@@ -2,8 +2,8 @@
 
 use super::client::Client;
 use super::finding::{Finding, Verdict};
-use super::platform::{advice::LOADER_PACKAGE, shell};
 use super::report::Report;
+use super::system::{advice::LOADER_PACKAGE, shell};
 use crate::child_check::{self, ChildCheck, Limit};
 use crate::{devices, installation};
 use anyhow::{Result, ensure};

@@ -1,7 +1,7 @@
 //! The dispatcher through which SYCL reports its calls.
 
 use super::finding::Finding;
-use super::platform::advice::{DISPATCHER, FIND_DISPATCHER};
+use super::system::advice::{DISPATCHER, FIND_DISPATCHER};
 use crate::child_check::{self, ChildCheck, Limit};
 use crate::{libraries, system};
 use anyhow::Result;

@@ -1,4 +1,5 @@
-//! What several subcommands need from the operating system. Each system offers the same names.
+//! What several subcommands need from the operating system. Each system offers the same names,
+//! and may add some for its side of a subcommand.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -8,4 +9,4 @@ mod windows;
 #[cfg(target_os = "linux")]
 pub use linux::{command_line::*, process::*};
 #[cfg(windows)]
-pub use windows::{command_line::*, process::*};
+pub use windows::{command_line::*, job::Job, process::*};

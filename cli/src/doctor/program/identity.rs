@@ -1,7 +1,7 @@
 //! Whose a PTI library is, and whether a foreign one starts.
 
 use crate::child_check::{self, ChildCheck, Limit};
-use crate::doctor::platform::{advice::DISPATCHER, search};
+use crate::doctor::system::{advice::DISPATCHER, search};
 use crate::libraries;
 use anyhow::{Result, bail, ensure};
 use pti_abi::{Pti, pti_result::*, text};

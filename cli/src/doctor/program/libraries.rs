@@ -3,7 +3,7 @@
 use super::identity::{self, Identity};
 use crate::child_check::Limit;
 use crate::doctor::finding::{Finding, Verdict};
-use crate::doctor::platform::search::{self, Found, Reason};
+use crate::doctor::system::search::{self, Found, Reason};
 use crate::installation;
 use anyhow::Result;
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ mod libraries;
 mod python;
 
 use super::finding::Finding;
-use super::platform::{search, shell};
+use super::system::{search, shell};
 use crate::child_check::Limit;
 use anyhow::{Context, Result, ensure};
 use libraries::{by_name, linked};

@@ -1,7 +1,7 @@
 //! A Python's packages: Intel's library, ours, and the PyTorch that loads one of them.
 
 use super::super::finding::{Finding, Verdict};
-use super::super::platform::search;
+use super::super::system::search;
 use super::libraries::{by_name, linked};
 use crate::child_check::{Ending, Limit, watch};
 use anyhow::{Context, Result, bail};

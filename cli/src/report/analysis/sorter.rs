@@ -1,8 +1,8 @@
 //! Sorts any number of entries. What outgrows memory is sorted in a temporary file.
 
-use crate::system::TEMPORARY_FOLDER;
 use anyhow::{Context, Result};
 use itertools::Itertools;
+use pti_trace_request::system::TEMPORARY_VARIABLE;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -85,7 +85,7 @@ impl<const N: usize> Sorter<N> {
 }
 
 fn no_scratch() -> String {
-    format!("cannot use a temporary file; {TEMPORARY_FOLDER} chooses its folder")
+    format!("cannot use a temporary file; {TEMPORARY_VARIABLE} chooses its folder")
 }
 
 #[cfg(test)]

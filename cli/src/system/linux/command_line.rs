@@ -2,9 +2,6 @@
 
 use std::{env, ffi::OsString, io, path::Path, path::PathBuf};
 
-/// The variable that chooses the folder for temporary files.
-pub const TEMPORARY_FOLDER: &str = "TMPDIR";
-
 pub fn arguments() -> Vec<OsString> {
     env::args_os().collect()
 }

@@ -7,9 +7,6 @@ use std::os::windows::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 use windows_sys::Win32::System::Environment::GetCommandLineW;
 
-/// The variable that chooses the folder for temporary files.
-pub const TEMPORARY_FOLDER: &str = "TMP";
-
 const QUOTE: u16 = b'"' as u16;
 const BACKSLASH: u16 = b'\\' as u16;
 

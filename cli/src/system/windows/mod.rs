@@ -1,4 +1,5 @@
 //! What `system` offers on Windows.
 
 pub mod command_line;
+pub mod job;
 pub mod process;

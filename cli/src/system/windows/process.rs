@@ -1,38 +1,24 @@
 //! This process and its children.
 
-use std::ffi::{OsString, c_void};
-use std::os::windows::{ffi::OsStringExt, io::AsRawHandle};
+use super::job::Job;
+use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{LazyLock, Mutex, PoisonError};
-use std::{fs, io, ptr, time::Instant};
+use std::sync::{Mutex, PoisonError};
+use std::{fs, io, mem};
 use windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT;
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 use windows_sys::Win32::System::Diagnostics::Debug::{
     SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
 };
-use windows_sys::Win32::System::JobObjects::*;
-use windows_sys::Win32::System::LibraryLoader::*;
-use windows_sys::Win32::System::Threading::{ExitProcess, GetCurrentThreadId};
+use windows_sys::Win32::System::Threading::ExitProcess;
 use windows_sys::core::BOOL;
 
 /// Starts a child that does not outlive this process.
 pub fn spawn_tied(command: &mut Command) -> io::Result<Child> {
-    /// A job that ends its processes when its handle is closed, which the end of ours does.
-    static JOB: LazyLock<usize> = LazyLock::new(|| {
-        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
-        // SAFETY: the limits are those of their class, and a null job is refused.
-        unsafe {
-            let job = CreateJobObjectW(ptr::null(), ptr::null());
-            SetInformationJobObject(job, class, (&raw const limits).cast(), size);
-            job as usize
-        }
-    });
     let child = command.spawn()?;
-    // SAFETY: both handles are open. It fails for a child that has ended already.
-    unsafe { AssignProcessToJobObject(*JOB as _, child.as_raw_handle()) };
+    // The job lasts as long as this process. There is none for a child that has ended already.
+    mem::forget(Job::of(&child));
     Ok(child)
 }
 
@@ -68,29 +54,15 @@ pub fn remove_if_interrupted(path: &Path) -> io::Result<()> {
 }
 
 pub fn this_thread() -> u32 {
-    // SAFETY: takes no arguments.
-    unsafe { GetCurrentThreadId() }
+    pti_os::thread_id()
 }
 
-/// Reads the performance counter, in nanoseconds. Unlike the clock of records, this one is never
-/// sped up or slowed to follow a time server.
+/// Reads the performance counter, in nanoseconds. No time server speeds it up or slows it.
 pub fn unsteered_now() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_nanos() as u64
+    pti_os::now()
 }
 
 /// The DLL that holds an address.
 pub fn library_at(address: *const c_void) -> Option<PathBuf> {
-    const LONGEST_PATH: usize = 32_768;
-    let flags =
-        GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
-    let (mut module, mut path) = (ptr::null_mut(), vec![0; LONGEST_PATH]);
-    // SAFETY: the address is only compared, and the buffer has the stated length.
-    let length = unsafe {
-        if GetModuleHandleExW(flags, address.cast(), &mut module) == 0 {
-            return None;
-        }
-        GetModuleFileNameW(module, path.as_mut_ptr(), path.len() as u32)
-    };
-    (length > 0).then(|| OsString::from_wide(&path[..length as usize]).into())
+    pti_os::library_at(address.addr())
 }

@@ -6,7 +6,7 @@ use std::ffi::{CStr, OsStr, OsString, c_void};
 use std::ops::Range;
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::ptr;
+use std::{iter, ptr};
 use windows_sys::Win32::Foundation::MAX_PATH;
 use windows_sys::Win32::Globalization::*;
 use windows_sys::Win32::Storage::FileSystem::GetShortPathNameW;
@@ -44,12 +44,20 @@ pub fn is_bound_past(_address: usize, _library: &CStr) -> bool {
     false
 }
 
-/// A spelling of the path that any library can open if it reads it from a variable. `getenv` gives it
-/// in the system's code page, which lacks most letters, so the folder may need its short name.
+/// A spelling of the path that any library can open if it reads it from a variable.
 pub fn path_for_variable(path: &Path) -> Option<String> {
-    let shortened = || Some(short_name(path.parent()?)?.join(path.file_name()?));
-    let spelling = |path: &Path| path.to_str().filter(|it| fits_code_page(it)).map(String::from);
-    spelling(path).or_else(|| spelling(&shortened()?))
+    narrow_spellings(path).next()
+}
+
+/// The spellings of a path that `getenv` can give, best first. It uses the system's code page, which
+/// lacks most letters, so the folder may need its 8.3 name. The file's own name stays, since programs
+/// know a loaded DLL by it.
+pub fn narrow_spellings(path: &Path) -> impl Iterator<Item = String> {
+    let shortened = iter::once_with(|| Some(short_name(path.parent()?)?.join(path.file_name()?)));
+    let paths = iter::once(path.to_owned()).chain(shortened.flatten());
+    paths
+        .filter_map(|path| path.into_os_string().into_string().ok())
+        .filter(|it| fits_code_page(it))
 }
 
 fn fits_code_page(text: &str) -> bool {

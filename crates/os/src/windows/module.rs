@@ -1,16 +1,14 @@
-//! Reads the PE modules that are loaded: the program and its DLLs.
+//! The modules that are loaded: the program and its DLLs.
 
-use super::wide;
+use super::{image::Image, wide};
 use std::ffi::{CStr, OsString};
 use std::ops::Range;
 use std::os::windows::ffi::OsStringExt;
 use std::path::PathBuf;
-use std::{ptr, slice};
+use std::ptr;
 use windows_sys::Win32::Foundation::{FreeLibrary, HMODULE};
-use windows_sys::Win32::System::Diagnostics::Debug::*;
 use windows_sys::Win32::System::LibraryLoader::*;
 use windows_sys::Win32::System::ProcessStatus::K32EnumProcessModules;
-use windows_sys::Win32::System::SystemServices::{IMAGE_DOS_HEADER, IMAGE_IMPORT_DESCRIPTOR};
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 /// A module, which stays loaded while this lives. Its handle is the address of its headers.
@@ -89,67 +87,23 @@ impl Module {
         unsafe { GetProcAddress(self.0, name.as_ptr().cast()) }.map(|function| function as usize)
     }
 
+    pub fn address(&self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn image(&self) -> Option<Image<'_>> {
+        // SAFETY: the module stays loaded while it is borrowed.
+        unsafe { Image::at(self.0) }
+    }
+
     /// Whether it imports from the DLL of this name, at once or on first use.
     pub fn imports(&self, dll: &CStr) -> bool {
-        /// The size of an entry of the delayed imports, and the place of its name, in `u32`s.
-        const DELAYED: (usize, usize) = (8, 1);
-        const AT_ONCE: (usize, usize) = (size_of::<IMAGE_IMPORT_DESCRIPTOR>() / 4, 3);
-        let lists_it = |directory: IMAGE_DIRECTORY_ENTRY, (size, name): (usize, usize)| {
-            let table = self.headers().OptionalHeader.DataDirectory[usize::from(directory)];
-            let table = self.bytes(table.VirtualAddress, table.Size as usize);
-            let entries = table.as_chunks::<4>().0.chunks_exact(size);
-            let names = entries.map(|entry| u32::from_le_bytes(entry[name]));
-            let dll = dll.to_bytes_with_nul();
-            names
-                .take_while(|at| *at != 0)
-                .any(|at| self.bytes(at, dll.len()).eq_ignore_ascii_case(dll))
-        };
-        lists_it(IMAGE_DIRECTORY_ENTRY_IMPORT, AT_ONCE)
-            || lists_it(IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, DELAYED)
+        self.image().is_some_and(|image| image.imports(dll))
     }
 
     /// The addresses of its writable sections, in rising order.
     pub fn variables(&self) -> impl Iterator<Item = Range<usize>> {
-        let is_writable =
-            |it: &&IMAGE_SECTION_HEADER| it.Characteristics & IMAGE_SCN_MEM_WRITE != 0;
-        self.sections().iter().filter(is_writable).map(|section| self.range(section))
-    }
-
-    fn range(&self, section: &IMAGE_SECTION_HEADER) -> Range<usize> {
-        let start = self.0 as usize + section.VirtualAddress as usize;
-        // SAFETY: both members of the union are numbers.
-        start..start + unsafe { section.Misc.VirtualSize } as usize
-    }
-
-    /// Bytes at an offset in the module, or none unless one readable section holds them all.
-    fn bytes(&self, offset: u32, length: usize) -> &[u8] {
-        let start = self.0 as usize + offset as usize;
-        let holds_them = |section: &IMAGE_SECTION_HEADER| {
-            let range = self.range(section);
-            section.Characteristics & IMAGE_SCN_MEM_READ != 0
-                && range.start <= start
-                && start + length <= range.end
-        };
-        match self.sections().iter().any(holds_them) {
-            // SAFETY: the section is mapped while the module is loaded.
-            true => unsafe { slice::from_raw_parts(start as *const u8, length) },
-            false => &[],
-        }
-    }
-
-    fn headers(&self) -> &IMAGE_NT_HEADERS64 {
-        // SAFETY: the system has checked the headers of a module that it loaded.
-        unsafe { &*self.0.byte_add((*self.0.cast::<IMAGE_DOS_HEADER>()).e_lfanew as usize).cast() }
-    }
-
-    fn sections(&self) -> &[IMAGE_SECTION_HEADER] {
-        let headers = self.headers();
-        let IMAGE_FILE_HEADER { SizeOfOptionalHeader, NumberOfSections, .. } = headers.FileHeader;
-        // SAFETY: as above. The table follows the optional header.
-        unsafe {
-            let first = (&raw const headers.OptionalHeader).byte_add(SizeOfOptionalHeader.into());
-            slice::from_raw_parts(first.cast(), NumberOfSections.into())
-        }
+        self.image().into_iter().flat_map(|image| Vec::from_iter(image.variables()))
     }
 }
 

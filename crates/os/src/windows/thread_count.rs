@@ -5,12 +5,9 @@ use super::threads::{self, has_ended};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{ptr, slice};
-use windows_sys::Win32::Foundation::{INVALID_HANDLE_VALUE, LocalFree};
+use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
 use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
-use windows_sys::Win32::System::Threading::{
-    GetExitCodeThread, GetThreadDescription, WaitForSingleObject,
-};
+use windows_sys::Win32::System::Threading::{GetExitCodeThread, WaitForSingleObject};
 
 /// The end of the description of each of our threads.
 pub const MARK: &str = " (pti-rs)";
@@ -96,17 +93,7 @@ fn note_end(thread: &OwnedHandle) -> bool {
 }
 
 fn is_ours(thread: &OwnedHandle) -> bool {
-    let mut text = ptr::null_mut();
-    // SAFETY: on success it gives a terminated string, which is ours to free.
-    unsafe {
-        if GetThreadDescription(thread.as_raw_handle(), &mut text) < 0 {
-            return false;
-        }
-        let length = (0..).take_while(|index| *text.add(*index) != 0).count();
-        let description = String::from_utf16_lossy(slice::from_raw_parts(text, length));
-        LocalFree(text.cast());
-        description.ends_with(MARK)
-    }
+    threads::description(thread).is_some_and(|description| description.ends_with(MARK))
 }
 
 /// The threads of this process.

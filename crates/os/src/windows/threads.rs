@@ -2,8 +2,9 @@
 
 use super::{thread_count, wide};
 use std::ffi::c_void;
-use std::os::windows::io::{FromRawHandle, OwnedHandle};
-use std::{io, ptr};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::{io, ptr, slice};
+use windows_sys::Win32::Foundation::LocalFree;
 use windows_sys::Win32::System::Threading::*;
 
 /// The system's id of this thread.
@@ -22,9 +23,21 @@ pub fn open(id: u32) -> Option<OwnedHandle> {
 }
 
 pub fn has_ended(thread: &OwnedHandle) -> bool {
-    use std::os::windows::io::AsRawHandle;
     // SAFETY: the handle is open.
     unsafe { WaitForSingleObject(thread.as_raw_handle(), 0) == 0 }
+}
+
+/// What `SetThreadDescription` has set, if anything.
+pub fn description(thread: &OwnedHandle) -> Option<String> {
+    let mut text = ptr::null_mut();
+    // SAFETY: the handle is open. A success gives a terminated string, which is ours to free.
+    unsafe {
+        (GetThreadDescription(thread.as_raw_handle(), &mut text) >= 0).then_some(())?;
+        let length = (0..).take_while(|&index| *text.add(index) != 0).count();
+        let description = String::from_utf16_lossy(slice::from_raw_parts(text, length));
+        LocalFree(text.cast());
+        (length > 0).then_some(description)
+    }
 }
 
 /// Starts a thread, and does not wait for it: it begins only once the loader lock is free. The work

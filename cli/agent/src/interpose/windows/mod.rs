@@ -7,12 +7,12 @@ mod routes;
 mod variables;
 
 mod hook;
-mod image;
 mod modules;
 
 use crate::session;
 use hook::Hook;
-use image::{Image, is_dll_named};
+use modules::is_dll_named;
+use pti_os::Image;
 use pti_trace_request::system::injection;
 
 /// Puts the wrappers in place, unless the program has only opened the agent to record itself.
@@ -30,8 +30,8 @@ fn common_hooks() -> impl Iterator<Item = &'static Hook> {
     children::HOOKS.iter().chain(&leaving::HOOKS).chain(&variables::HOOKS)
 }
 
-/// It runs under the loader's lock, before the module has started.
-fn wrap_imports(name: &str, image: Image) {
+/// It usually runs under the loader's lock, before the module has started.
+fn wrap_imports(name: &str, image: &Image) {
     let is_named = |prefixes| is_dll_named(name.as_bytes(), prefixes);
     if is_named(&["pti_trace_agent", "ntdll."]) {
         return;

@@ -1,11 +1,10 @@
 //! The modules that are in the process, and those that come later.
 
-use super::image::Image;
-use crate::panics::guarded;
-use std::{mem, ptr, slice};
+use crate::panics::{guarded, lock};
+use pti_os::{Image, Module};
+use std::sync::Mutex;
+use std::{mem, slice};
 use windows_sys::Win32::Foundation::{HMODULE, NTSTATUS, UNICODE_STRING};
-use windows_sys::Win32::System::ProcessStatus::K32EnumProcessModules;
-use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 const LDR_DLL_NOTIFICATION_REASON_LOADED: u32 = 1;
 
@@ -29,12 +28,17 @@ unsafe extern "system" {
 }
 
 /// It gets the file name of a module, and the module.
-type Visit = fn(&str, Image);
+type Visit = fn(&str, &Image);
+
+/// The addresses of the modules that were seen before their imports were bound.
+static UNBOUND: Mutex<Vec<(usize, Visit)>> = Mutex::new(Vec::new());
 
 /// Has `visit` called for each module, now or as it is loaded, and says whether that has worked. The
 /// caller must hold the loader's lock, as a DLL's constructor does.
 ///
-/// Since Windows 8, the notification comes after a module's imports are bound, and before it starts.
+/// Microsoft's manual says that the notification comes "before dynamic linking takes place". Current
+/// Windows is believed to send it after a module's imports are bound, and before the module starts.
+/// If it does come earlier, the visit is left to [`visit_newly_bound`].
 pub fn follow(visit: Visit) -> bool {
     unsafe extern "system" fn notified(reason: u32, notification: &Notification, visit: usize) {
         if reason == LDR_DLL_NOTIFICATION_REASON_LOADED {
@@ -42,17 +46,34 @@ pub fn follow(visit: Visit) -> bool {
             // SAFETY: the module is loaded, its name is that long, and the context is the function.
             guarded(|| unsafe {
                 let name = slice::from_raw_parts(name.Buffer, usize::from(name.Length) / 2);
-                let visit = mem::transmute::<usize, Visit>(visit);
-                Image::at(module).map(|image| visit(&String::from_utf16_lossy(name), image))
+                let (name, visit) =
+                    (String::from_utf16_lossy(name), mem::transmute::<usize, Visit>(visit));
+                visit_if_bound(module as usize, &name, Image::at(module), visit);
             });
         }
     }
-    // SAFETY: the agent is never unloaded, and no other module is while the lock is held.
-    unsafe {
-        for module in loaded() {
-            Image::at(module).into_iter().for_each(|image| visit(&name_of(module), image));
-        }
-        LdrRegisterDllNotification(0, notified, visit as usize, &mut 0) >= 0
+    Module::all().for_each(|module| visit_loaded(&module, visit));
+    // SAFETY: the agent is never unloaded.
+    unsafe { LdrRegisterDllNotification(0, notified, visit as usize, &mut 0) >= 0 }
+}
+
+/// Makes the visits that were put off. `GetProcAddress` calls this, as the way into a new DLL.
+pub fn visit_newly_bound() {
+    let unbound = mem::take(&mut *lock(&UNBOUND));
+    for (address, visit) in unbound {
+        Module::at(address).inspect(|module| visit_loaded(module, visit));
+    }
+}
+
+fn visit_loaded(module: &Module, visit: Visit) {
+    visit_if_bound(module.address(), &name_of(module.address() as _), module.image(), visit);
+}
+
+fn visit_if_bound(address: usize, name: &str, image: Option<Image>, visit: Visit) {
+    match image {
+        Some(image) if image.is_bound() => visit(name, &image),
+        Some(_) => lock(&UNBOUND).push((address, visit)),
+        None => {}
     }
 }
 
@@ -62,17 +83,11 @@ pub fn name_of(module: HMODULE) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
-fn loaded() -> Vec<HMODULE> {
-    let mut modules = Vec::new();
-    loop {
-        let (room, mut needed) = (size_of_val(&modules[..]) as u32, 0);
-        // SAFETY: the list has that much room.
-        unsafe {
-            K32EnumProcessModules(GetCurrentProcess(), modules.as_mut_ptr(), room, &mut needed)
-        };
-        modules.resize(needed as usize / size_of::<HMODULE>(), ptr::null_mut());
-        if needed <= room {
-            return modules;
-        }
-    }
+/// Whether a file name is that of a DLL and starts with one of these, in any case.
+pub fn is_dll_named(name: &[u8], prefixes: &[&str]) -> bool {
+    let is = |part: Option<&[u8]>, text: &str| {
+        part.is_some_and(|it| it.eq_ignore_ascii_case(text.as_bytes()))
+    };
+    is(name.last_chunk::<4>().map(|end| &end[..]), ".dll")
+        && prefixes.iter().any(|prefix| is(name.get(..prefix.len()), prefix))
 }

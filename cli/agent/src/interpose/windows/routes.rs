@@ -4,8 +4,7 @@
 //! ask `GetProcAddress`, which answers with a wrapper.
 
 use super::hook::Hook;
-use super::image::is_dll_named;
-use super::modules;
+use super::modules::{self, is_dll_named};
 use crate::interpose::watched::{self, RANGE_FUNCTIONS};
 use crate::{control, panics::guarded};
 use std::ffi::{CStr, c_char};
@@ -25,6 +24,9 @@ unsafe extern "system" fn GetProcAddress(module: HMODULE, name: *const c_char) -
     // a loaded one, and the name is a C string unless it is a number of 16 bits.
     unsafe {
         let found = LOOK_UP.real::<Function>()(module, name);
+        if found != 0 {
+            guarded(modules::visit_newly_bound);
+        }
         if found == 0 || module.is_null() || name.addr() <= u16::MAX.into() {
             return found;
         }

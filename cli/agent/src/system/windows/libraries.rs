@@ -1,9 +1,8 @@
 //! What the libraries in the process are.
 
-use pti_trace_request::system::wide;
+use pti_os::Module;
 use std::ffi::{CStr, OsStr, c_void};
 use std::mem::transmute;
-use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
 
 /// The address of an export, or 0.
 ///
@@ -11,16 +10,12 @@ use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress
 /// `library` must be a handle that `GetProcAddress` takes.
 pub unsafe fn export_of(library: *mut c_void, name: &CStr) -> usize {
     // SAFETY: the caller's duty.
-    unsafe { GetProcAddress(library, name.as_ptr().cast()) }.map_or(0, |function| function as usize)
+    unsafe { pti_os::export_of(library, name) }.addr()
 }
 
 /// The address of an export of a loaded library.
 pub fn find_in(library: impl AsRef<OsStr>, name: &CStr) -> Option<usize> {
-    // SAFETY: the name has a terminator, and the handle is that of a loaded library.
-    unsafe {
-        let library = GetModuleHandleW(wide(library).as_ptr());
-        (!library.is_null()).then(|| export_of(library, name)).filter(|&address| address != 0)
-    }
+    Module::named(library)?.export(name)
 }
 
 pub fn has_opencl() -> bool {

@@ -1,9 +1,9 @@
 //! The clock and the name of a thread. It has no signals to take or unblock, and cannot be cancelled.
 
-use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
+use pti_os::{open_thread, thread_description};
+use std::os::windows::io::AsRawHandle;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
-use std::{ptr, slice};
-use windows_sys::Win32::Foundation::{FILETIME, LocalFree};
+use windows_sys::Win32::Foundation::FILETIME;
 use windows_sys::Win32::System::Threading::*;
 
 pub fn take_pending_signal() {}
@@ -34,7 +34,7 @@ impl ThreadClock {
 
     /// In nanoseconds, or 0 if it follows no thread.
     pub fn processor_time(&self) -> u64 {
-        let Some(thread) = open(self.0.load(SeqCst)) else { return 0 };
+        let Some(thread) = open_thread(self.0.load(SeqCst)) else { return 0 };
         let [mut start, mut end, mut kernel, mut user] = [FILETIME::default(); 4];
         // SAFETY: the handle is open, and the times are writable.
         unsafe {
@@ -48,20 +48,5 @@ impl ThreadClock {
 
 /// What the program has set with `SetThreadDescription`.
 pub fn thread_name(id: u32) -> Option<Vec<u8>> {
-    let mut text = ptr::null_mut();
-    // SAFETY: the handle is open. A success gives a string with a terminator, which is ours to free.
-    unsafe {
-        (GetThreadDescription(open(id)?.as_raw_handle(), &mut text) >= 0).then_some(())?;
-        let length = (0..).take_while(|&index| *text.add(index) != 0).count();
-        let name = String::from_utf16_lossy(slice::from_raw_parts(text, length));
-        LocalFree(text.cast());
-        (length > 0).then(|| name.into())
-    }
-}
-
-fn open(id: u32) -> Option<OwnedHandle> {
-    // SAFETY: the handle is new, or null.
-    unsafe { HandleOrNull::from_raw_handle(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, 0, id)) }
-        .try_into()
-        .ok()
+    thread_description(&open_thread(id)?).map(Into::into)
 }

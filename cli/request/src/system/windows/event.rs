@@ -1,7 +1,7 @@
 //! Events that processes find by name.
 
-use super::names::wide;
 use super::result::checked;
+use pti_os::wide;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::{ptr, time::Duration};
 use windows_sys::Win32::Foundation::{DuplicateHandle, HANDLE, WAIT_OBJECT_0};

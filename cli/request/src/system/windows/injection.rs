@@ -9,9 +9,10 @@
 //! is not traced, until the agent arrives there and removes it.
 
 use super::event::Event;
-use super::names::{host_name, wide};
+use super::names::host_name;
 use super::result::checked;
 use crate::Request;
+use pti_os::wide;
 use std::os::windows::io::{AsRawHandle, BorrowedHandle};
 use std::path::{Path, PathBuf};
 use std::{fs, io, mem, process, ptr};

@@ -1,7 +1,6 @@
 //! The names of the host, of folders and of files.
 
-use std::ffi::{OsStr, OsString};
-use std::os::windows::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use windows_sys::Win32::System::SystemInformation::{ComputerNameDnsHostname, GetComputerNameExW};
 
@@ -17,11 +16,6 @@ pub const FINDING_ANOTHER_RUN: &str = "set the same one here";
 /// The reverse of `OsStr::as_encoded_bytes`, which gives UTF-8.
 pub fn string_of(bytes: Vec<u8>) -> OsString {
     String::from_utf8_lossy(&bytes).into_owned().into()
-}
-
-/// A string as Windows takes it: in UTF-16, with a terminator.
-pub fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
-    text.as_ref().encode_wide().chain([0]).collect()
 }
 
 pub fn host_name() -> String {

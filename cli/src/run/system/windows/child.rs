@@ -1,6 +1,7 @@
 //! Runs the command with the agent in it, on the caller's console and streams.
 
-use super::{console::Shield, job::Job};
+use super::console::Shield;
+use crate::system::Job;
 use crate::terminal::say;
 use pti_trace_request::Request;
 use pti_trace_request::system::{checked, injection};

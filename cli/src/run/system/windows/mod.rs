@@ -4,7 +4,6 @@ mod advice;
 mod child;
 mod command;
 mod console;
-mod job;
 mod paths;
 
 pub use advice::{advice, explain_no_capture};

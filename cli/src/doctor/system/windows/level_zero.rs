@@ -1,18 +1,17 @@
 //! How the loader finds and opens its drivers and its tracing layer. It does not search `PATH`.
 
-use super::registry::{self, wide};
 use super::{adapters, advice::INSTALL_DRIVER, search::system_folder, shell};
 use crate::doctor::finding::Finding;
 use crate::libraries;
 use anyhow::{Result, ensure};
 use libloading::os::windows::{LOAD_LIBRARY_SEARCH_SYSTEM32, Library};
+use pti_os::{names::TRACING_LAYER, wide};
 use std::path::{Path, PathBuf};
 use std::{env, mem, ptr};
 use windows_sys::Win32::Storage::FileSystem::{
     GetFileVersionInfoSizeW, GetFileVersionInfoW, VS_FIXEDFILEINFO, VerQueryValueW,
 };
 
-const TRACING_LAYER: &str = "ze_tracing_layer.dll";
 const LAYER_FOLDER: &str = "ZEL_LIBRARY_PATH";
 
 /// The drivers that the loader tries by default.
@@ -49,9 +48,7 @@ pub fn version_of(loader: &Path) -> Option<String> {
 
 pub fn tracing_layer(loader: &Path) -> Finding {
     let chosen = env::var_os(LAYER_FOLDER).filter(|folder| !folder.is_empty());
-    let registered =
-        || registry::machine_text(r"Software\Intel\oneAPI\LevelZero\1", "LevelZeroLoaderPath");
-    let folder = chosen.clone().or_else(registered).map_or_else(system_folder, PathBuf::from);
+    let folder = pti_os::loader_folder().unwrap_or_else(system_folder);
     let layer = folder.join(TRACING_LAYER);
     let Err(error) = open(&layer) else {
         return Finding::pass("tracing layer", format!("{} can be loaded", layer.display()));

@@ -1,8 +1,9 @@
 //! What Windows shows of itself and of the GPUs.
 
 use super::adapters::{self, Adapter};
-use super::{advice::INSTALL_DRIVER, registry};
+use super::advice::INSTALL_DRIVER;
 use crate::doctor::finding::Finding;
+use pti_os::registry;
 use windows_sys::Wdk::System::SystemServices::RtlGetVersion;
 use windows_sys::Win32::Devices::DeviceAndDriverInstallation::{
     CM_PROB_DISABLED, CM_PROB_NEED_RESTART,

@@ -4,6 +4,5 @@ mod adapters;
 pub mod advice;
 pub mod level_zero;
 pub mod machine;
-mod registry;
 pub mod search;
 pub mod shell;

@@ -6,7 +6,8 @@ pub const VARIABLES: &[&str] = &[];
 /// The variable that lists the folders in which libraries are sought.
 pub const LIBRARY_PATH: &str = "PATH";
 
-pub const DISPATCHER: &str = "xptifw.dll";
+pub use pti_os::names::XPTI_DISPATCHER as DISPATCHER;
+
 pub const FIND_DISPATCHER: &str = "It comes with the SYCL runtime, and PyTorch finds it in the \
     Library\\bin of its Python. If SYCL calls have no records, add its folder to PATH, as oneAPI's \
     setvars.bat does.";

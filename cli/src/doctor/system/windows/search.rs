@@ -1,11 +1,12 @@
 //! Where a program finds its DLLs. This reads the import tables, and follows the search order that
 //! Microsoft documents. No code of the program runs.
 
-use super::{registry::unwide, shell};
+use super::shell;
 use crate::child_check::Limit;
 use anyhow::{Context, Result};
 use object::read::{ReadCache, pe::PeFile64};
 use object::{LittleEndian, pe::IMAGE_FILE_MACHINE_AMD64};
+use pti_os::registry::unwide;
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs::File, io};

@@ -1,4 +1,4 @@
-//! The job object that holds the command and its descendants.
+//! A job object, which holds a child and its descendants.
 
 use pti_trace_request::system::checked;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
@@ -7,6 +7,8 @@ use std::{io, ptr};
 use windows_sys::Win32::System::JobObjects::*;
 
 /// If this process is killed while the job exists, so are the job's. Dropping it lets them run on.
+///
+/// A descendant can leave it by asking, or unasked through a nested job with silent breakaway.
 pub struct Job(OwnedHandle);
 
 impl Job {

@@ -1,6 +1,6 @@
 //! The display adapters and compute accelerators, among which the loader looks for drivers.
 
-use super::registry::{self, unwide};
+use pti_os::registry::{self, unwide};
 use std::{ffi::OsString, path::PathBuf, ptr};
 use windows_sys::Win32::Devices::DeviceAndDriverInstallation::*;
 use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
