@@ -99,8 +99,8 @@ fn a_process_that_outlives_the_command_runs_on() -> Result<()> {
     for way in ["leave-behind", "break-away"] {
         let sandbox = Sandbox::new()?;
         let mut command = sandbox.trace_steps("--captures kept", way)?;
-        let mut running = command.arg(line("await waiting open increment 2")).start()?;
-        running.printed("waiting")?;
+        command.args([&line("set started await waiting open increment 2"), "wait", "started"]);
+        let mut running = command.start()?;
         eventually("the end", || matches!(running.child.try_wait(), Ok(Some(_))))?;
         running.end()?.ok().says("still running");
         let report = || sandbox.report_of("kept");
