@@ -15,6 +15,7 @@ pub mod sleeper;
 mod stack;
 pub mod thread_count;
 pub mod thread_end;
+mod thread_list;
 pub mod threads;
 
 /// What only code for Windows may use.
@@ -24,6 +25,7 @@ pub mod only_here {
     pub use super::module::Module;
     pub use super::registry;
     pub use super::thread_end::set_early_end_handler;
+    pub use super::thread_list::thread_ids;
     pub use super::threads::{description as thread_description, open as open_thread};
     pub use super::wide;
 }

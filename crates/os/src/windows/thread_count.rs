@@ -1,12 +1,11 @@
 //! Tells whether the program has a thread left. Ours are known by their description, whichever copy
 //! of this crate started them.
 
+use super::thread_list::thread_ids;
 use super::threads::{self, has_ended};
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
-use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
 use windows_sys::Win32::System::Threading::{GetExitCodeThread, WaitForSingleObject};
 
 /// The end of the description of each of our threads.
@@ -69,7 +68,7 @@ pub fn only_ours_are_left() -> bool {
     if last.is_some_and(|it| !note_end(&it.thread) && !is_ours(&it.thread)) {
         return false;
     }
-    let Some(ids) = thread_ids() else { return false };
+    let Ok(ids) = thread_ids(std::process::id()) else { return false };
     let mut threads = ids.into_iter().filter_map(threads::open);
     let found = threads.find(|thread| !has_ended(thread) && !is_ours(thread));
     found
@@ -94,25 +93,4 @@ fn note_end(thread: &OwnedHandle) -> bool {
 
 fn is_ours(thread: &OwnedHandle) -> bool {
     threads::description(thread).is_some_and(|description| description.ends_with(MARK))
-}
-
-/// The threads of this process.
-fn thread_ids() -> Option<Vec<u32>> {
-    let mut entry =
-        THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
-    let mut ids = Vec::new();
-    // SAFETY: the snapshot is ours to close, and the entry states its size.
-    unsafe {
-        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
-        let _owner =
-            (snapshot != INVALID_HANDLE_VALUE).then(|| OwnedHandle::from_raw_handle(snapshot))?;
-        let mut has_entry = Thread32First(snapshot, &mut entry);
-        while has_entry != 0 {
-            ids.extend(
-                (entry.th32OwnerProcessID == std::process::id()).then_some(entry.th32ThreadID),
-            );
-            has_entry = Thread32Next(snapshot, &mut entry);
-        }
-    }
-    Some(ids)
 }

@@ -5,14 +5,13 @@ use crate::system::Job;
 use crate::terminal::say;
 use pti_trace_request::Request;
 use pti_trace_request::system::{checked, injection};
-use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, HandleOrInvalid, OwnedHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Child, Command, ExitCode, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 use windows_sys::Win32::Foundation::WAIT_TIMEOUT;
-use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
 use windows_sys::Win32::System::Threading::*;
 
 /// How long the command's own children get to follow it, as Python's helper processes do.
@@ -63,19 +62,10 @@ fn start(child: &Child, agent: &Path, request: &Request) -> io::Result<()> {
 
 /// The first thread of a process. `Child` keeps its handle to itself.
 fn main_thread(pid: u32) -> io::Result<OwnedHandle> {
-    // SAFETY: the handles are new, and the entry has its size in it.
-    unsafe {
-        let all = HandleOrInvalid::from_raw_handle(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0));
-        let all = OwnedHandle::try_from(all).map_err(|_| io::Error::last_os_error())?;
-        let mut entry =
-            THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
-        checked(Thread32First(all.as_raw_handle(), &mut entry))?;
-        while entry.th32OwnerProcessID != pid {
-            checked(Thread32Next(all.as_raw_handle(), &mut entry))?;
-        }
-        let thread = checked(OpenThread(THREAD_ALL_ACCESS, 0, entry.th32ThreadID))?;
-        Ok(OwnedHandle::from_raw_handle(thread))
-    }
+    let first = pti_os::thread_ids(pid)?.first().copied();
+    let id = first.ok_or_else(|| io::Error::other("the new process has no thread"))?;
+    // SAFETY: the handle is new.
+    unsafe { Ok(OwnedHandle::from_raw_handle(checked(OpenThread(THREAD_ALL_ACCESS, 0, id))?)) }
 }
 
 /// Whether a descendant is still running after [`GRACE`].
